@@ -1,0 +1,1 @@
+"""The game's storage as the contracts see it: `(component, entity) -> bytes` cells."""

@@ -1,0 +1,102 @@
+"""Cells in memory, with the same two questions that the contracts answer."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
+
+from kamigym.ecs.values import codec
+
+Key: TypeAlias = tuple[str, int]
+"""A component's name and an entity."""
+Write: TypeAlias = tuple[str, int, bytes | None]
+"""A key and its new content; None removes the cell."""
+
+REVERSE_LOOKUPS = frozenset(
+    {
+        "id.anchor",
+        "id.to",
+        "id.type",
+        "id.kami.owns",
+        "id.inventory.owns",
+        "id.skill.owns",
+        "id.quest.owns",
+        "id.flag.owns",
+        "id.tax.owns",
+    }
+)
+
+
+class Source(ABC):
+    """Anything that cells can be read from. A chain can list entities only as `find` does."""
+
+    @abstractmethod
+    def raw(self, component: str, entity: int) -> bytes:
+        """The cell's content, empty if it is absent."""
+
+    @abstractmethod
+    def find(self, component: str, value: int) -> Sequence[int]:
+        """The entities with this value, in stored order, for a component in `REVERSE_LOOKUPS`."""
+
+    def has(self, component: str, entity: int) -> bool:
+        return bool(self.raw(component, entity))
+
+    def get(self, component: str, entity: int) -> Any:
+        """The decoded value; zero or empty if the cell is absent."""
+        return codec(component).decode(self.raw(component, entity))
+
+
+class Cells(Source):
+    def __init__(self, writes: Iterable[Write] = ()) -> None:
+        self._cells: dict[Key, bytes] = {}
+        self._lists: dict[Key, list[int]] = {}
+        for write in writes:
+            self.write(*write)
+
+    def raw(self, component: str, entity: int) -> bytes:
+        return self._cells.get((component, entity), b"")
+
+    def find(self, component: str, value: int) -> Sequence[int]:
+        return self._lists.get((component, value), ())
+
+    def entities(self, component: str) -> list[int]:
+        """Every entity that has this component."""
+        return [entity for name, entity in self._cells if name == component]
+
+    def write(self, component: str, entity: int, content: bytes | None) -> None:
+        old = self._cells.pop((component, entity), None)
+        if content:
+            self._cells[component, entity] = content
+        if component not in REVERSE_LOOKUPS:
+            return
+        if old:  # the contracts move the last entity into the gap
+            entities = self._lists[component, int.from_bytes(old)]
+            entities[entities.index(entity)] = entities[-1]
+            entities.pop()
+        if content:
+            self._lists.setdefault((component, int.from_bytes(content)), []).append(entity)
+
+
+class Watched(Source):
+    """Remembers what was read, to tell whether a later write makes the result stale."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._cells: set[Key] = set()
+        self._lists: set[Key] = set()
+
+    def raw(self, component: str, entity: int) -> bytes:
+        self._cells.add((component, entity))
+        return self._source.raw(component, entity)
+
+    def find(self, component: str, value: int) -> Sequence[int]:
+        self._lists.add((component, value))
+        return self._source.find(component, value)
+
+    def is_touched_by(self, write: Write) -> bool:
+        """Ask before the write is applied."""
+        component, entity, content = write
+        old = self._source.raw(component, entity)
+        if old == (content or b""):
+            return False
+        lists = {(component, int.from_bytes(value)) for value in (old, content) if value}
+        return (component, entity) in self._cells or not lists.isdisjoint(self._lists)

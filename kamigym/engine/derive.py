@@ -1,0 +1,62 @@
+"""Rebuild a world's derived fields from what the chain stores."""
+
+from kamigym.engine.bonuses import add_levels
+from kamigym.engine.harvest import join_node
+from kamigym.engine.stats import refresh
+from kamigym.jit.compile import entry, kernel
+from kamigym.jit.store import Block
+from kamigym.world.codes import NONE, HarvestState
+from kamigym.world.layout import Kami
+from kamigym.world.rules import MAX_TEMPORARY_BONUSES, Rules, as_rules
+from kamigym.world.state import World, as_world
+
+
+@kernel
+def _sum_bonuses(world: World, rules: Rules, kami: Kami) -> None:
+    for bonus_type in range(len(kami.bonus)):
+        kami.bonus[bonus_type] = 0
+    kami.endings = 0
+    for row in range(len(rules.skills)):
+        add_levels(rules, kami, rules.skills[row].bonuses, world.skills[kami.row, row])
+    for row in range(MAX_TEMPORARY_BONUSES):
+        if (kami.temporary[row >> 6] >> (row & 63)) & 1:
+            kami.bonus[rules.bonuses[row].type] += rules.bonuses[row].value
+            kami.endings |= rules.bonuses[row].ending
+
+
+@kernel
+def join_owner(world: World, kami: Kami) -> None:
+    """Insert the kami into its owner's list, which is in the order of kami indices."""
+    account = world.accounts[kami.owner]
+    if account.first_kami == NONE or world.kamis[account.first_kami].index > kami.index:
+        kami.next_owned, account.first_kami = account.first_kami, kami.row
+        return
+    previous = world.kamis[account.first_kami]
+    while previous.next_owned != NONE and world.kamis[previous.next_owned].index < kami.index:
+        previous = world.kamis[previous.next_owned]
+    kami.next_owned, previous.next_owned = previous.next_owned, kami.row
+
+
+@entry
+def _derive(world_block: Block, rules_block: Block) -> None:
+    world, rules = as_world(world_block), as_rules(rules_block)
+    for place in world.nodes:
+        place.first_kami = NONE
+        place.version += 1
+    for account in world.accounts:
+        account.first_kami = NONE
+        account.stock_version += 1
+    for row in range(len(world.kamis) - 1, -1, -1):  # backwards, so that most insertions are at the head
+        kami = world.kamis[row]
+        kami.next_on_node = kami.next_owned = NONE
+        _sum_bonuses(world, rules, kami)
+        refresh(world, rules, kami)
+        if kami.harvest_state == HarvestState.ACTIVE:
+            join_node(world, kami)
+        if kami.owner != NONE:
+            join_owner(world, kami)
+
+
+def derive(world: World, rules: Rules) -> None:
+    """Call this after writing to a world's rows from Python."""
+    _derive(world.block, rules.block)

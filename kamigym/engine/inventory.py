@@ -1,0 +1,37 @@
+"""Balances of items."""
+
+from kamigym.jit.compile import kernel
+from kamigym.world.codes import ABSENT, NONE
+from kamigym.world.rules import Rules
+from kamigym.world.state import World
+
+
+@kernel
+def balance(world: World, account: int, item: int) -> int:
+    return 0 if item == NONE else max(world.inventory[account, item], 0)
+
+
+@kernel
+def credit(world: World, account: int, item: int, amount: int) -> None:
+    """Even a credit of nothing creates the inventory."""
+    held = balance(world, account, item)
+    world.inventory[account, item] = held + amount
+    world.accounts[account].stock_version += held == 0
+
+
+@kernel
+def debit(world: World, account: int, item: int, amount: int) -> None:
+    """The caller has checked the balance. An inventory that reaches 0 is deleted."""
+    left = balance(world, account, item) - amount
+    world.inventory[account, item] = left if left else ABSENT
+    world.accounts[account].stock_version += left == 0
+
+
+@kernel
+def receive(world: World, rules: Rules, giver: int, account: int, item: int, amount: int) -> None:
+    """A credit that comes from another player, and so must never count as earnings."""
+    credit(world, account, item, amount)
+    if giver != account and item == rules.musu:
+        world.accounts[account].gifted_musu += amount
+    elif giver != account and item == rules.ether_shard:
+        world.accounts[account].gifted_shards += amount

@@ -1,0 +1,99 @@
+"""Using items on a kami or on the account."""
+
+from kamigym.engine.accounts import sync_stamina
+from kamigym.engine.bonuses import expire
+from kamigym.engine.conditions import check_conditions
+from kamigym.engine.effects import affect_account, affect_kami
+from kamigym.engine.inventory import balance, debit
+from kamigym.engine.refusals import Refusal
+from kamigym.engine.stats import adjusted_health
+from kamigym.engine.vitals import can_sync, is_near, sync
+from kamigym.jit.compile import kernel
+from kamigym.world.codes import NONE, Ending, State, Target
+from kamigym.world.layout import Kami
+from kamigym.world.rules import Rules
+from kamigym.world.state import World
+
+ONYX_REVIVE_SHARDS = 33
+ONYX_REVIVE_HEALTH = 33
+
+
+@kernel
+def _ended_by(rules: Rules, item: int) -> int:
+    return 0 if rules.items[item].keeps_bonuses else Ending.UPON_HARVEST_ACTION
+
+
+@kernel
+def _check_stock(world: World, rules: Rules, account: int, kami: int, item: int, amount: int) -> int:
+    conditions = rules.items[item].conditions
+    refusal = check_conditions(world, rules, conditions, account, kami, Refusal.ITEM_CONDITIONS)
+    if refusal:
+        return refusal
+    if balance(world, account, item) < amount:
+        return Refusal.NOT_ENOUGH
+    return Refusal.OK if rules.items[item].modelled else Refusal.UNMODELLED
+
+
+@kernel
+def check_patient(world: World, rules: Rules, account: int, kami: Kami) -> int:
+    """The checks of an item's use that do not depend on the item."""
+    if kami.owner != account:
+        return Refusal.NOT_MINE
+    if not is_near(world, rules, kami):
+        return Refusal.KAMI_TOO_FAR
+    return Refusal.ON_COOLDOWN if world.now < kami.ready_at else Refusal.OK
+
+
+@kernel
+def check_dose(world: World, rules: Rules, kami: Kami, item: int) -> int:
+    """The other checks, for a kami that has passed `check_patient`."""
+    target = Target.OTHER if item == NONE else rules.items[item].target
+    if target != Target.KAMI and target != Target.ANY_KAMI:
+        return Refusal.NOT_FOR_KAMI
+    if rules.items[item].disabled:
+        return Refusal.ITEM_DISABLED
+    refusal = _check_stock(world, rules, kami.owner, kami.row, item, 1)
+    return Refusal.BAD_BONUS if not refusal and not can_sync(rules, kami, _ended_by(rules, item)) else refusal
+
+
+@kernel
+def use_item(world: World, rules: Rules, kami: Kami, item: int) -> None:
+    expire(world, rules, kami, _ended_by(rules, item))  # before the sync, so the whole stretch loses them
+    sync(world, rules, kami)
+    debit(world, kami.owner, item, 1)
+    affect_kami(world, rules, kami, rules.items[item].effects)
+    if kami.state == State.HARVESTING:
+        kami.harvest_reset_at = world.now
+
+
+@kernel
+def check_account_item(world: World, rules: Rules, account: int, item: int, amount: int) -> int:
+    if item != NONE and rules.items[item].disabled:
+        return Refusal.ITEM_DISABLED
+    if item == NONE or rules.items[item].target != Target.ACCOUNT:
+        return Refusal.NOT_FOR_ACCOUNT
+    return _check_stock(world, rules, account, NONE, item, amount)
+
+
+@kernel
+def use_account_item(world: World, rules: Rules, account: int, item: int, amount: int) -> None:
+    sync_stamina(world, rules, world.accounts[account])
+    debit(world, account, item, amount)
+    affect_account(world, rules, account, rules.items[item].effects, amount)
+
+
+@kernel
+def check_onyx_revive(world: World, rules: Rules, account: int, kami: Kami) -> int:
+    if kami.owner != account:
+        return Refusal.NOT_MINE
+    if kami.state != State.DEAD:
+        return Refusal.NOT_DEAD
+    return Refusal.NOT_ENOUGH if balance(world, account, rules.onyx_shard) < ONYX_REVIVE_SHARDS else Refusal.OK
+
+
+@kernel
+def onyx_revive(world: World, rules: Rules, kami: Kami) -> None:
+    debit(world, kami.owner, rules.onyx_shard, ONYX_REVIVE_SHARDS)
+    sync(world, rules, kami)
+    kami.state = State.RESTING
+    kami.health = adjusted_health(kami, ONYX_REVIVE_HEALTH)

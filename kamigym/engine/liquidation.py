@@ -1,0 +1,97 @@
+"""One kami killing another."""
+
+from kamigym.engine.bonuses import expire
+from kamigym.engine.harvest import end_harvest
+from kamigym.engine.inventory import credit
+from kamigym.engine.refusals import Refusal
+from kamigym.engine.stats import adjusted_health
+from kamigym.engine.vitals import can_sync, check_fit, check_ready, is_near, set_cooldown, strain, sync
+from kamigym.jit.compile import kernel
+from kamigym.world.codes import BonusType, Ending, HarvestState, Matchup, State
+from kamigym.world.layout import Kami
+from kamigym.world.rules import STAT_LIMIT, Rules, Share
+from kamigym.world.state import World
+
+
+@kernel
+def threshold(rules: Rules, killer: Kami, victim: Kami) -> int:
+    """The killer can liquidate the victim while its health is below this."""
+    matchup = rules.matchups[killer.hand, victim.body]
+    efficacy = rules.attack_efficacy[matchup]
+    if matchup == Matchup.STRONG or matchup == Matchup.SPECIAL:
+        efficacy += killer.bonus[BonusType.ATK_THRESHOLD_RATIO] - victim.bonus[BonusType.DEF_THRESHOLD_RATIO]
+    shift = killer.bonus[BonusType.ATK_THRESHOLD_SHIFT] - victim.bonus[BonusType.DEF_THRESHOLD_SHIFT]
+    animosity = rules.animosity[min(killer.violence, STAT_LIMIT - 1), min(victim.harmony, STAT_LIMIT - 1)]
+    reach = animosity * max(0, efficacy) + rules.threshold_shift_scale * shift
+    return max(0, reach) * victim.max_health // rules.threshold_divisor
+
+
+@kernel
+def _share(terms: Share, amount: int, power: int, bonus: int) -> int:
+    return amount * min(terms.whole, terms.base + terms.per_power * power + bonus) // terms.whole
+
+
+@kernel
+def split_bounty(rules: Rules, killer: Kami, victim: Kami, bounty: int) -> tuple[int, int]:
+    """The victim's salvage and the killer's spoils. The rest is destroyed."""
+    salvage = _share(rules.salvage, bounty, victim.power, victim.bonus[BonusType.DEF_SALVAGE_RATIO])
+    return salvage, _share(rules.spoils, bounty - salvage, killer.power, killer.bonus[BonusType.ATK_SPOILS_RATIO])
+
+
+@kernel
+def recoil(rules: Rules, killer: Kami, victim: Kami, spoils: int) -> int:
+    karma = rules.karma[victim.violence, killer.harmony]
+    karma += max(0, rules.karma_efficacy[rules.matchups[victim.hand, killer.body]])
+    boost = killer.bonus[BonusType.ATK_RECOIL_BOOST] + victim.bonus[BonusType.DEF_RECOIL_BOOST]
+    return karma * strain(rules, killer, spoils) * max(0, rules.recoil_boost + boost) // rules.recoil_divisor
+
+
+@kernel
+def check_killer(world: World, rules: Rules, account: int, killer: Kami, health: int) -> int:
+    """The checks that do not depend on the victim."""
+    refusal = check_ready(world, account, killer, State.HARVESTING) or check_fit(rules, killer, health)
+    return Refusal.NODE_TOO_FAR if not refusal and not is_near(world, rules, killer) else refusal
+
+
+@kernel
+def check_victim(rules: Rules, killer: Kami, victim: Kami, victim_health: int) -> int:
+    """The checks on a victim that harvests on the killer's node."""
+    if max(killer.violence, killer.harmony, victim.violence, victim.harmony) >= STAT_LIMIT:
+        return Refusal.UNMODELLED
+    if victim_health >= threshold(rules, killer, victim):
+        return Refusal.TOO_WEAK
+    lowest_stat = min(killer.violence, killer.harmony, victim.violence, victim.harmony)
+    lowest_bonus = min(killer.bonus[BonusType.ATK_SPOILS_RATIO], victim.bonus[BonusType.DEF_SALVAGE_RATIO])
+    return Refusal.OK if lowest_stat > 0 and lowest_bonus >= 0 and can_sync(rules, victim, 0) else Refusal.BAD_BONUS
+
+
+@kernel
+def check_liquidate(
+    world: World, rules: Rules, account: int, killer: Kami, health: int, victim: Kami, victim_health: int
+) -> int:
+    """All the checks, with the victim's two put in their place among the killer's."""
+    refusal = check_ready(world, account, killer, State.HARVESTING)
+    if not refusal and victim.harvest_state != HarvestState.ACTIVE:
+        return Refusal.HARVEST_INACTIVE
+    refusal = check_killer(world, rules, account, killer, health)
+    if (not refusal or refusal == Refusal.NODE_TOO_FAR) and victim.node != killer.node:
+        return Refusal.TARGET_TOO_FAR
+    return refusal or check_victim(rules, killer, victim, victim_health)
+
+
+@kernel
+def liquidate(world: World, rules: Rules, killer: Kami, victim: Kami) -> None:
+    sync(world, rules, killer)
+    sync(world, rules, victim)
+    salvage, spoils = split_bounty(rules, killer, victim, victim.bounty)
+    if salvage > 0:
+        credit(world, victim.owner, rules.nodes[victim.node].item, salvage)
+        victim.xp += salvage
+    killer.bounty += spoils
+    killer.health = adjusted_health(killer, -recoil(rules, killer, victim, spoils))
+    credit(world, killer.owner, rules.obol, 1)
+    expire(world, rules, killer, Ending.UPON_LIQUIDATION | Ending.UPON_KILL_OR_KILLED)
+    set_cooldown(world, rules, killer)
+    victim.health = 0
+    end_harvest(world, rules, victim, State.DEAD)
+    expire(world, rules, victim, Ending.UPON_DEATH | Ending.UPON_KILL_OR_KILLED)

@@ -1,0 +1,137 @@
+"""Constant-product pools. `side` is the position in the pool of a call's first item."""
+
+from kamigym.engine.call import Call
+from kamigym.engine.harvest import BASIS_POINTS
+from kamigym.engine.inventory import balance, credit, debit
+from kamigym.engine.refusals import Refusal
+from kamigym.jit.compile import kernel
+from kamigym.jit.wide import mul_div
+from kamigym.transactions.base import Verb
+from kamigym.world.codes import ABSENT, NONE
+from kamigym.world.rules import Rules
+from kamigym.world.state import World
+
+MAX_POOL_AMOUNT = 10**14
+"""The most that a swap's 64-bit terms can take, as a reserve or as an input."""
+
+
+@kernel
+def _find_pool(rules: Rules, call: Call) -> tuple[int, int]:
+    for row in range(len(rules.pools)):
+        for side in range(2):
+            if rules.pools[row].items[side] == call.items[0] and rules.pools[row].items[1 - side] == call.items[1]:
+                return row, side
+    return NONE, 0
+
+
+@kernel
+def scaled_output(reserve_in: int, reserve_out: int, fee_bps: int, amount: int, scale: int) -> int:
+    """What a swap pays, times `scale` before it is rounded down."""
+    after_fee = min(amount, MAX_POOL_AMOUNT) * (BASIS_POINTS - fee_bps)
+    return mul_div(after_fee, reserve_out * scale, BASIS_POINTS * reserve_in + after_fee) if after_fee else 0
+
+
+@kernel
+def swap_output(world: World, rules: Rules, pool: int, side: int, amount: int) -> int:
+    reserves = world.pools[pool].reserves
+    return scaled_output(reserves[side], reserves[1 - side], rules.pools[pool].fee_bps, amount, 1)
+
+
+@kernel
+def _swap(world: World, rules: Rules, call: Call, pool: int, side: int) -> tuple[int, int, int, int]:
+    amount, output = call.amounts[0], swap_output(world, rules, pool, side, call.amounts[0])
+    refusal = Refusal.OK
+    if amount == 0:
+        refusal = Refusal.ZERO_INPUT
+    elif output == 0:
+        refusal = Refusal.ZERO_OUTPUT
+    elif output < call.amounts[1]:
+        refusal = Refusal.SLIPPAGE
+    return refusal, amount, -output, 0
+
+
+@kernel
+def _deposit(world: World, call: Call, pool: int, side: int) -> tuple[int, int, int, int]:
+    state = world.pools[pool]
+    reserve_a, reserve_b = state.reserves[side], state.reserves[1 - side]
+    a, b, refusal = call.amounts[0], mul_div(call.amounts[0], reserve_b, reserve_a), Refusal.OK
+    if b > call.amounts[1]:
+        a, b = mul_div(call.amounts[1], reserve_a, reserve_b), call.amounts[1]
+        refusal = Refusal.TOO_LITTLE_A if a < call.amounts[2] else Refusal.OK
+    elif b < call.amounts[3]:
+        refusal = Refusal.TOO_LITTLE_B
+    shares = min(mul_div(a, state.shares, reserve_a), mul_div(b, state.shares, reserve_b))
+    return Refusal.NOTHING_MINTED if not refusal and shares == 0 else refusal, a, b, shares
+
+
+@kernel
+def share_of(world: World, pool: int, side: int, shares: int) -> int:
+    """What `shares` are worth of one reserve."""
+    return mul_div(shares, world.pools[pool].reserves[side], world.pools[pool].shares)
+
+
+@kernel
+def _withdrawal(world: World, call: Call, pool: int, side: int) -> tuple[int, int, int, int]:
+    shares = call.amounts[0]
+    a, b = share_of(world, pool, side, shares), share_of(world, pool, 1 - side, shares)
+    refusal = Refusal.OK
+    if shares == 0:
+        refusal = Refusal.ZERO_SHARES
+    elif a == 0 and b == 0:
+        refusal = Refusal.NOTHING_BURNED
+    elif a < call.amounts[1] or b < call.amounts[2]:
+        refusal = Refusal.SLIPPAGE
+    elif world.pool_shares[call.account, pool] < shares:
+        refusal = Refusal.NOT_ENOUGH
+    return refusal, -a, -b, -shares
+
+
+@kernel
+def _terms(world: World, rules: Rules, call: Call, pool: int, side: int) -> tuple[int, int, int, int]:
+    """A refusal, what the pool gains of each item, and the shares that the account gains."""
+    if call.verb == Verb.SWAP:
+        return _swap(world, rules, call, pool, side)
+    if call.verb == Verb.ADD_LIQUIDITY:
+        return _deposit(world, call, pool, side)
+    return _withdrawal(world, call, pool, side)
+
+
+@kernel
+def check_pool_call(world: World, rules: Rules, call: Call) -> int:
+    pool, side = _find_pool(rules, call)
+    if pool == NONE:
+        return Refusal.NO_POOL
+    if call.verb != Verb.REMOVE_LIQUIDITY:
+        if rules.pools[pool].disabled:
+            return Refusal.POOL_DISABLED
+        if not (rules.items[call.items[0]].tradable and rules.items[call.items[1]].tradable):
+            return Refusal.UNTRADABLE
+    refusal, a, b, _ = _terms(world, rules, call, pool, side)
+    if refusal:
+        return refusal
+    if balance(world, call.account, call.items[0]) < a or balance(world, call.account, call.items[1]) < b:
+        return Refusal.NOT_ENOUGH
+    reserves = world.pools[pool].reserves
+    fits = max(reserves[side] + a, reserves[1 - side] + b) <= MAX_POOL_AMOUNT
+    return Refusal.OK if fits else Refusal.UNMODELLED
+
+
+@kernel
+def _pay_in(world: World, rules: Rules, account: int, pool: int, side: int, amount: int) -> None:
+    world.pools[pool].reserves[side] += amount
+    if amount > 0:
+        debit(world, account, rules.pools[pool].items[side], amount)
+    else:
+        credit(world, account, rules.pools[pool].items[side], -amount)
+
+
+@kernel
+def run_pool_call(world: World, rules: Rules, call: Call) -> None:
+    pool, side = _find_pool(rules, call)
+    _, a, b, shares = _terms(world, rules, call, pool, side)
+    _pay_in(world, rules, call.account, pool, side, a)
+    _pay_in(world, rules, call.account, pool, 1 - side, b)
+    if shares:
+        world.pools[pool].shares += shares
+        held = max(world.pool_shares[call.account, pool], 0) + shares
+        world.pool_shares[call.account, pool] = held if held else ABSENT

@@ -1,0 +1,91 @@
+"""Levels, skills and respec."""
+
+from kamigym.engine.bonuses import add_levels
+from kamigym.engine.conditions import check_conditions
+from kamigym.engine.effects import affect_kami
+from kamigym.engine.inventory import balance, debit
+from kamigym.engine.refusals import Refusal
+from kamigym.engine.stats import refresh
+from kamigym.engine.vitals import can_sync, check_mine_in, sync
+from kamigym.jit.compile import kernel
+from kamigym.world.codes import State
+from kamigym.world.layout import Kami
+from kamigym.world.rules import Rules
+from kamigym.world.state import World
+
+
+@kernel
+def level_cost_xp(rules: Rules, kami: Kami) -> int:
+    return rules.levels[min(kami.level, len(rules.levels) - 1)].cost_xp
+
+
+@kernel
+def check_pupil(rules: Rules, account: int, kami: Kami) -> int:
+    """What levelling and learning both need."""
+    refusal = check_mine_in(account, kami, State.RESTING)
+    return Refusal.BAD_BONUS if not refusal and not can_sync(rules, kami, 0) else refusal
+
+
+@kernel
+def check_level_up(rules: Rules, account: int, kami: Kami) -> int:
+    refusal = check_pupil(rules, account, kami)
+    return Refusal.NEEDS_XP if not refusal and kami.xp < level_cost_xp(rules, kami) else refusal
+
+
+@kernel
+def level_up(world: World, rules: Rules, kami: Kami) -> None:
+    sync(world, rules, kami)
+    kami.xp -= level_cost_xp(rules, kami)
+    kami.level += 1
+    kami.skill_points += 1
+    kami.version += 1
+
+
+@kernel
+def check_prerequisites(world: World, rules: Rules, kami: Kami, row: int) -> int:
+    """Whether the kami could learn this skill next, if it had the points."""
+    skill = rules.skills[row]
+    if not skill.modelled:
+        return Refusal.UNMODELLED
+    if world.skills[kami.row, row] >= skill.max_level or max(0, kami.bonus[skill.tree]) < skill.tree_points:
+        return Refusal.SKILL_CONDITIONS
+    return check_conditions(world, rules, skill.conditions, kami.owner, kami.row, Refusal.SKILL_CONDITIONS)
+
+
+@kernel
+def check_upgrade(world: World, rules: Rules, account: int, kami: Kami, row: int) -> int:
+    refusal = check_pupil(rules, account, kami) or check_prerequisites(world, rules, kami, row)
+    return Refusal.SKILL_CONDITIONS if not refusal and kami.skill_points < rules.skills[row].cost else refusal
+
+
+@kernel
+def learn(world: World, rules: Rules, kami: Kami, row: int, levels: int) -> None:
+    """Buy levels of a skill, or return them if negative. The caller refreshes the kami."""
+    kami.skill_points -= rules.skills[row].cost * levels
+    world.skills[kami.row, row] += levels
+    add_levels(rules, kami, rules.skills[row].bonuses, levels)
+
+
+@kernel
+def upgrade(world: World, rules: Rules, kami: Kami, row: int) -> None:
+    sync(world, rules, kami)
+    learn(world, rules, kami, row, 1)
+    refresh(world, rules, kami)
+
+
+@kernel
+def check_respec(world: World, rules: Rules, account: int, kami: Kami) -> int:
+    refusal = check_mine_in(account, kami, State.RESTING)
+    if not refusal and balance(world, account, rules.respec_potion) < 1:
+        return Refusal.NOT_ENOUGH
+    return Refusal.UNMODELLED if not refusal and not rules.items[rules.respec_potion].modelled else refusal
+
+
+@kernel
+def respec(world: World, rules: Rules, kami: Kami) -> None:
+    debit(world, kami.owner, rules.respec_potion, 1)
+    affect_kami(world, rules, kami, rules.items[rules.respec_potion].effects)
+    for row in range(len(rules.skills)):
+        learn(world, rules, kami, row, -world.skills[kami.row, row])
+    refresh(world, rules, kami)
+    sync(world, rules, kami)  # last, so the pending rest is paid without the skills

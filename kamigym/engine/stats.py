@@ -1,0 +1,84 @@
+"""A kami's stats, and the rates that follow from them."""
+
+from kamigym.jit.compile import kernel
+from kamigym.world.codes import NONE, Affinity, BonusType, HarvestState, Stat
+from kamigym.world.layout import Kami
+from kamigym.world.rules import Efficacy, Rules
+from kamigym.world.state import World
+
+PER_MILLE = 1000
+HOUR_S = 3600
+
+
+@kernel
+def boosted(points: int, boost: int) -> int:
+    return max(0, (PER_MILLE + boost) * points // PER_MILLE)
+
+
+@kernel
+def total(kami: Kami, stat: int) -> int:
+    own = kami.stats[stat]
+    points = own.base + own.shift + kami.bonus[BonusType.STAT_HEALTH_SHIFT + stat]
+    return boosted(points, own.boost + kami.bonus[BonusType.STAT_HEALTH_BOOST + stat])
+
+
+@kernel
+def _trait_efficacy(terms: Efficacy, trait: int, side: int, boost: int) -> int:
+    if trait == Affinity.NORMAL:
+        return terms.neutral + (boost // 2 if boost >= 0 else -(-boost // 2))
+    if side == Affinity.NORMAL or side == Affinity.EMPTY or trait == Affinity.EMPTY:
+        return terms.neutral
+    return terms.match + boost if trait == side else -terms.clash
+
+
+@kernel
+def efficacy(rules: Rules, kami: Kami, node: int) -> int:
+    """How well the kami's body and hand suit the node, per mille."""
+    for_body, for_hand = rules.nodes[node].affinities[0], rules.nodes[node].affinities[1]
+    if kami.body == for_hand or (kami.body != for_body and kami.hand == for_body):
+        for_body, for_hand = for_hand, for_body
+    boost = kami.bonus[BonusType.HARV_FERTILITY_BOOST]
+    body = _trait_efficacy(rules.body_efficacy, kami.body, for_body, boost)
+    return max(0, rules.efficacy_base + body + _trait_efficacy(rules.hand_efficacy, kami.hand, for_hand, boost))
+
+
+@kernel
+def fertility(rules: Rules, kami: Kami, node: int) -> int:
+    """The steady part of the yield, in units a second x 10**6."""
+    return rules.fertility_gain * kami.power * efficacy(rules, kami, node) // HOUR_S
+
+
+@kernel
+def refresh(world: World, rules: Rules, kami: Kami) -> None:
+    """Recompute the derived fields, after a change of stat or bonus."""
+    kami.max_health = total(kami, Stat.HEALTH)
+    kami.power = total(kami, Stat.POWER)
+    kami.violence = total(kami, Stat.VIOLENCE)
+    kami.harmony = total(kami, Stat.HARMONY)
+    metabolism = rules.rest_boost + kami.bonus[BonusType.REST_METABOLISM_BOOST]
+    kami.rest_rate = rules.rest_gain * (kami.harmony + rules.rest_harmony) * metabolism // HOUR_S
+    kami.fertility = 0 if kami.node == NONE else fertility(rules, kami, kami.node)
+    kami.version += 1
+    if kami.harvest_state == HarvestState.ACTIVE:
+        world.nodes[kami.node].version += 1
+
+
+@kernel
+def adjusted_health(kami: Kami, change: int) -> int:
+    """No change means no clamp: health can stay above a maximum that has fallen."""
+    return kami.health if change == 0 else min(max(kami.health + change, 0), kami.max_health)
+
+
+@kernel
+def grant(world: World, rules: Rules, kami: Kami, stat: int, shift: int, boost: int, amount: int) -> None:
+    if shift != 0 or boost != 0:
+        kami.stats[stat].shift += shift
+        kami.stats[stat].boost += boost
+        refresh(world, rules, kami)
+    current = (kami.health if stat == Stat.HEALTH else kami.stats[stat].current) + amount
+    if amount > 0:
+        current = min(max(current, 0), total(kami, stat))
+    if stat == Stat.HEALTH:
+        kami.health = current
+    else:
+        kami.stats[stat].current = current

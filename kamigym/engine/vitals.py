@@ -1,0 +1,123 @@
+"""What time does to a kami. Nothing ticks: a sync settles the whole stretch since the last one."""
+
+from kamigym.engine.bonuses import expire, lasting
+from kamigym.engine.refusals import Refusal
+from kamigym.engine.stats import PER_MILLE, adjusted_health
+from kamigym.jit.compile import kernel
+from kamigym.jit.wide import mul_div
+from kamigym.world.codes import BonusType, Ending, State
+from kamigym.world.layout import Kami
+from kamigym.world.rules import Rules
+from kamigym.world.state import World
+
+REST_RATE_SCALE = 10**9
+
+
+@kernel
+def strain_ratio(rules: Rules, kami: Kami) -> tuple[int, int]:
+    """Health lost per unit of bounty, as a numerator and a denominator."""
+    numerator = rules.strain_gain * (rules.strain_boost + kami.bonus[BonusType.STND_STRAIN_BOOST])
+    return numerator, rules.strain_divisor * (kami.harmony + rules.strain_harmony)
+
+
+@kernel
+def strain(rules: Rules, kami: Kami, bounty: int) -> int:
+    numerator, denominator = strain_ratio(rules, kami)
+    return (bounty * numerator + denominator - 1) // denominator
+
+
+@kernel
+def intensity(rules: Rules, kami: Kami, minutes: int) -> int:
+    """The part of the yield that grows while a kami is left alone, in units a second x 10**6."""
+    boost = rules.intensity_boost + max(0, kami.bonus[BonusType.HARV_INTENSITY_BOOST])
+    points = rules.intensity_violence * kami.violence + minutes
+    return rules.intensity_gain * points * boost // rules.intensity_divisor
+
+
+@kernel
+def _harvested(rules: Rules, kami: Kami, now: int) -> int:
+    """The bounty since the last sync. The rate at its end is paid for all of it, until health runs out."""
+    rate = kami.fertility + intensity(rules, kami, (now - kami.harvest_reset_at) // 60)
+    boost = max(0, rules.bounty_boost + kami.bonus[BonusType.HARV_BOUNTY_BOOST])
+    bounty = mul_div(rate * (now - kami.harvest_synced_at), boost, rules.bounty_divisor)
+    numerator, denominator = strain_ratio(rules, kami)
+    if kami.health <= 0:
+        return 0
+    if numerator > 0 and (bounty >= 2**31 or bounty * numerator > kami.health * denominator):
+        return min(bounty, kami.health * denominator // numerator)
+    return bounty
+
+
+@kernel
+def project(rules: Rules, kami: Kami, now: int) -> tuple[int, int]:
+    """The health and the unclaimed bounty that a sync at `now` would leave."""
+    if kami.state == State.RESTING:
+        return adjusted_health(kami, (now - kami.synced_at) * kami.rest_rate // REST_RATE_SCALE), 0
+    if kami.state != State.HARVESTING:
+        return kami.health, 0
+    harvested = _harvested(rules, kami, now)
+    multiplier = kami.multiplier if kami.multiplier else rules.nodes[kami.node].multiplier
+    bounty = max(kami.bounty, 0) + (harvested * multiplier + PER_MILLE // 2) // PER_MILLE
+    return adjusted_health(kami, -strain(rules, kami, harvested)), bounty
+
+
+@kernel
+def health_now(world: World, rules: Rules, kami: Kami) -> int:
+    return project(rules, kami, world.now)[0]
+
+
+@kernel
+def sync(world: World, rules: Rules, kami: Kami) -> None:
+    kami.health, bounty = project(rules, kami, world.now)
+    kami.synced_at = world.now
+    if kami.state == State.HARVESTING:
+        kami.bounty = bounty
+        kami.multiplier = rules.nodes[kami.node].multiplier
+        kami.harvest_synced_at = world.now
+
+
+@kernel
+def can_sync(rules: Rules, kami: Kami, after_endings: int) -> bool:
+    """False where a sum of bonuses is so far below zero that the contracts' unsigned maths reverts."""
+    if kami.state == State.RESTING:
+        return lasting(rules, kami, BonusType.REST_METABOLISM_BOOST, after_endings) >= 0
+    return kami.state != State.HARVESTING or (
+        lasting(rules, kami, BonusType.STND_STRAIN_BOOST, after_endings) >= -rules.strain_boost
+        and lasting(rules, kami, BonusType.HARV_BOUNTY_BOOST, after_endings) >= -rules.bounty_boost
+    )
+
+
+@kernel
+def set_cooldown(world: World, rules: Rules, kami: Kami) -> None:
+    kami.ready_at = world.now + max(0, rules.cooldown_s + kami.bonus[BonusType.STND_COOLDOWN_SHIFT])
+    expire(world, rules, kami, Ending.UPON_COOLDOWN_SET)
+
+
+@kernel
+def is_near(world: World, rules: Rules, kami: Kami) -> bool:
+    """Whether the kami is in its owner's room, as it always is unless it harvests."""
+    return kami.state != State.HARVESTING or rules.nodes[kami.node].room == world.accounts[kami.owner].room
+
+
+@kernel
+def check_mine_in(account: int, kami: Kami, state: int) -> int:
+    """`state` is RESTING or HARVESTING."""
+    if kami.owner != account:
+        return Refusal.NOT_MINE
+    if kami.state != state:
+        return Refusal.NOT_RESTING if state == State.RESTING else Refusal.NOT_HARVESTING
+    return Refusal.OK
+
+
+@kernel
+def check_fit(rules: Rules, kami: Kami, health: int) -> int:
+    """The sync and the check for starving that follows it. `health` is projected to now."""
+    if not can_sync(rules, kami, 0):
+        return Refusal.BAD_BONUS
+    return Refusal.OK if health > 0 else Refusal.STARVING
+
+
+@kernel
+def check_ready(world: World, account: int, kami: Kami, state: int) -> int:
+    refusal = check_mine_in(account, kami, state)
+    return Refusal.ON_COOLDOWN if not refusal and world.now < kami.ready_at else refusal

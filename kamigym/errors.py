@@ -1,0 +1,20 @@
+"""The errors that kamigym raises on purpose."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class KamiError(Exception):
+    """Base of every error that kamigym raises on purpose."""
+
+
+class ConfigError(KamiError, ValueError):
+    """A keyword, action or file is not acceptable. The message names it and the remedy."""
+
+
+def unknown(what: str, given: object, choices: Iterable[object]) -> ConfigError:
+    """The error for a value that is not among `choices`, with the nearest one if there is any."""
+    names = [str(choice) for choice in choices]
+    nearest = difflib.get_close_matches(str(given), names, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return ConfigError(f"Unknown {what} {given!r}.{hint} Valid choices: {', '.join(names)}.")

@@ -1,0 +1,1 @@
+"""How kamigym uses Numba. Nothing here knows about the game."""

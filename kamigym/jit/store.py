@@ -1,0 +1,191 @@
+"""A set of named arrays in one block of memory, which compiled code takes as a single pointer.
+
+The block starts with each table's offset and shape. So one compiled function serves stores of
+every size, a copy is one `memcpy`, and a batch of stores is a two-dimensional array of bytes.
+"""
+
+import math
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
+from numba.extending import intrinsic, lower_getattr_generic, lower_setattr_generic, models, register_model
+from numba.np.arrayobj import populate_array
+
+from kamigym.jit.compile import array_type, record_type
+
+_CACHE_LINE_BYTES = 64
+_SPAN_FIELDS = 3  # offset, rows, columns
+
+Block = Annotated[np.ndarray, array_type(np.uint8)]
+
+
+def record(**fields: Any) -> np.dtype:
+    """An aligned record dtype. A field is a dtype, or a dtype and a shape."""
+    return np.dtype(
+        [(name, *kind) if isinstance(kind, tuple) else (name, kind) for name, kind in fields.items()],
+        align=True,
+    )
+
+
+def _round_up(size_bytes: int) -> int:
+    return -(-size_bytes // _CACHE_LINE_BYTES) * _CACHE_LINE_BYTES
+
+
+class Store:
+    """Subclasses declare `SCALARS` and `TABLES`, which are attributes in Python and in kernels.
+
+    A table of records has one dimension, and a table of numbers has two.
+    """
+
+    SCALARS: ClassVar[dict[str, Any]]
+    TABLES: ClassVar[dict[str, Any]]
+    header_dtype: ClassVar[np.dtype]
+    numba_type: ClassVar[Any]
+    block: np.ndarray
+
+    def __init_subclass__(cls) -> None:
+        cls.header_dtype = record(spans=(np.int32, (len(cls.TABLES), _SPAN_FIELDS)), **cls.SCALARS)
+        cls.numba_type = _StoreType(cls)
+
+    def __init__(self, block: np.ndarray) -> None:
+        header = block[: self.header_dtype.itemsize].view(self.header_dtype)[0]
+        vars(self).update(block=block, _header=header)
+        for (name, kind), span in zip(self.TABLES.items(), header["spans"].tolist(), strict=True):
+            offset, rows, columns = span
+            dtype = np.dtype(kind)
+            table = block[offset : offset + rows * columns * dtype.itemsize].view(dtype)
+            vars(self)[name] = table if dtype.names else table.reshape(rows, columns)
+
+    @classmethod
+    def allocate(cls, **shapes: int | tuple[int, ...]) -> Self:
+        """A store of zeros, with the given shape for each table."""
+        spans, offset = [], _round_up(cls.header_dtype.itemsize)
+        for name, kind in cls.TABLES.items():
+            shape = shapes[name]
+            rows, columns = (*shape, 1)[:2] if isinstance(shape, tuple) else (shape, 1)
+            spans.append((offset, rows, columns))
+            offset += _round_up(math.prod((rows, columns, np.dtype(kind).itemsize)))
+        block = np.zeros(offset, np.uint8)
+        block[: cls.header_dtype.itemsize].view(cls.header_dtype)["spans"] = spans
+        return cls(block)
+
+    @classmethod
+    def holding(cls, **tables: np.ndarray) -> Self:
+        """A store with a copy of each table."""
+        store = cls.allocate(**{name: table.shape for name, table in tables.items()})
+        for name, table in tables.items():
+            getattr(store, name)[...] = table
+        return store
+
+    def copy(self) -> Self:
+        return type(self)(self.block.copy())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.block,)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self.SCALARS:
+            raise AttributeError(name)
+        value = self._header[name]
+        return value.item() if isinstance(value, np.number | np.bool_) else value
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self._header[name] = value
+
+
+class _StoreType(types.Type):
+    def __init__(self, store: type[Store]) -> None:
+        self.tables = {
+            name: array_type(kind, 1 if np.dtype(kind).names else 2) for name, kind in store.TABLES.items()
+        }
+        self.header = record_type(store.header_dtype)
+        super().__init__(store.__name__)
+
+
+@register_model(_StoreType)
+class _StoreModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, store_type: _StoreType) -> None:
+        super().__init__(manager, store_type, manager.lookup(store_type.header).get_value_type())
+
+
+@infer_getattr
+class _Attributes(AttributeTemplate):
+    key = _StoreType
+
+    def generic_resolve(self, store_type: _StoreType, name: str) -> Any:
+        header = store_type.header
+        return header.typeof(name) if name in header.fields else store_type.tables.get(name)
+
+
+@lower_getattr_generic(_StoreType)
+def _get(context: Any, builder: Any, store_type: _StoreType, store: Any, name: str) -> Any:
+    if name not in store_type.tables:
+        return context.get_getattr(store_type.header, name)(context, builder, store_type.header, store, name)
+    first = list(store_type.tables).index(name) * _SPAN_FIELDS
+    spans = builder.bitcast(store, ir.IntType(32).as_pointer())
+    offset, rows, columns = (
+        builder.zext(builder.load(cgutils.gep_inbounds(builder, spans, first + field)), cgutils.intp_t)
+        for field in range(_SPAN_FIELDS)
+    )
+    table_type = store_type.tables[name]
+    table = context.make_array(table_type)(context, builder)
+    item_bytes = cgutils.intp_t(context.get_abi_sizeof(context.get_data_type(table_type.dtype)))
+    start = builder.gep(builder.bitcast(store, cgutils.voidptr_t), [offset], inbounds=True)
+    populate_array(
+        table,
+        data=builder.bitcast(start, table.data.type),
+        shape=[rows, columns][: table_type.ndim],
+        strides=[builder.mul(columns, item_bytes), item_bytes][-table_type.ndim :],
+        itemsize=item_bytes,
+        meminfo=None,
+    )
+    return table._getvalue()
+
+
+@lower_setattr_generic(_StoreType)
+def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
+    as_record = types.none(signature.args[0].header, signature.args[1])
+    context.get_setattr(name, as_record)(builder, args)
+
+
+@intrinsic
+def copy_block(_: Any, source: Any, target: Any) -> Any:
+    """For kernels: overwrite `target` with as many bytes of `source`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        original, copy = (context.make_array(source)(context, builder, array) for array in args)
+        cgutils.raw_memcpy(builder, copy.data, original.data, copy.nitems, 1)
+
+    return types.none(source, target), generate
+
+
+def viewer(target: Any) -> Any:
+    """A function for kernels that reads an array or a record as `target`: a store class or a record dtype."""
+    result = record_type(target) if isinstance(target, np.dtype) else target.numba_type
+
+    def typed(_: Any, array: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            is_array = isinstance(array, types.Array)
+            data = context.make_array(array)(context, builder, args[0]).data if is_array else args[0]
+            return builder.bitcast(data, context.get_value_type(result))
+
+        return result(array), generate
+
+    return intrinsic(typed)
+
+
+def stack_allocator(dtype: np.dtype) -> Any:
+    """A function for kernels that gives an uninitialised record, valid until the caller returns."""
+    result = record_type(dtype)
+
+    def typed(_: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            words = cgutils.alloca_once(builder, ir.ArrayType(cgutils.intp_t, -(-dtype.itemsize // 8)))
+            return builder.bitcast(words, context.get_value_type(result))
+
+        return result(), generate
+
+    return intrinsic(typed)

@@ -1,0 +1,98 @@
+"""Integer arithmetic beyond 64 bits, for the few rules that need the chain's word size."""
+
+import operator
+from typing import Annotated, Any
+
+from llvmlite import ir
+from numba.core import types
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model
+
+from kamigym.jit.compile import kernel
+
+_BITS = ir.IntType(320)  # any 256-bit value with room for a sign
+
+
+class _WideType(types.Type):
+    pass
+
+
+_wide_type = _WideType("wide")
+Wide = Annotated[Any, _wide_type]
+"""A signed 320-bit integer. It has `+ - * << >> < ==`, and mixes with ordinary integers."""
+
+
+@register_model(_WideType)
+class _WideModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, wide_type: _WideType) -> None:
+        super().__init__(manager, wide_type, _BITS)
+
+
+@lower_cast(types.Integer, _WideType)
+@lower_cast(types.IntegerLiteral, _WideType)
+def _extend(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
+    return builder.sext(value, _BITS) if source.signed else builder.zext(value, _BITS)
+
+
+def _define(operation: Any, result: Any, emit: Any) -> None:
+    @infer_global(operation)
+    class Template(AbstractTemplate):
+        def generic(self, args: Any, kws: Any) -> Any:
+            return result(_wide_type, _wide_type) if _wide_type in args else None
+
+    @lower_builtin(operation, _WideType, _WideType)
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return emit(builder, *args)
+
+
+_define(operator.add, _wide_type, ir.IRBuilder.add)
+_define(operator.sub, _wide_type, ir.IRBuilder.sub)
+_define(operator.mul, _wide_type, ir.IRBuilder.mul)
+_define(operator.lshift, _wide_type, ir.IRBuilder.shl)
+_define(operator.rshift, _wide_type, ir.IRBuilder.ashr)
+_define(operator.lt, types.boolean, lambda builder, a, b: builder.icmp_signed("<", a, b))
+_define(operator.eq, types.boolean, lambda builder, a, b: builder.icmp_signed("==", a, b))
+
+
+@intrinsic
+def widen(_: Any, value: Any) -> Any:
+    return _wide_type(_wide_type), lambda context, builder, signature, args: args[0]
+
+
+@intrinsic
+def narrow(_: Any, value: Any) -> Any:
+    """The low 64 bits."""
+    return types.int64(value), lambda context, builder, sig, args: builder.trunc(args[0], ir.IntType(64))
+
+
+@intrinsic
+def _divide(_: Any, numerator: Any, denominator: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.function.attributes.add("noinline")  # LLVM expands each wide division into a long loop
+        return builder.sdiv(*args)
+
+    return _wide_type(_wide_type, _wide_type), generate
+
+
+@kernel
+def quotient(numerator: Wide, denominator: Wide) -> Wide:
+    """Division that rounds toward zero, as on chain."""
+    return _divide(numerator, denominator)
+
+
+LARGEST = 2**62
+"""Amounts saturate here. Nobody holds as much, so what asks for more fails as it would on chain."""
+
+
+@kernel
+def mul_div(a: int, b: int, divisor: int) -> int:
+    """Exactly `min(a * b // divisor, LARGEST)`, for `a, b >= 0` and `divisor > 0`."""
+    product = float(a) * b
+    if product < 2.0**62:
+        return a * b // divisor
+    if product < 2.0**110 and divisor < 2**60 and product < 2.0**61 * divisor:
+        # The estimate is so near that the remainder fits, although both of its terms wrap.
+        estimate = int(product / divisor)
+        return estimate + (a * b - estimate * divisor) // divisor
+    exact = quotient(widen(a) * b, divisor)
+    return narrow(exact) if exact < LARGEST else LARGEST

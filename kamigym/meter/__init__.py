@@ -1,0 +1,1 @@
+"""The meter prices what happened, in integer wei. It only reads the game."""

@@ -1,0 +1,119 @@
+"""Keeping an agent's books. Earnings are read off what it owns, so no verb can be booked wrongly."""
+
+from kamigym.engine.call import Call
+from kamigym.engine.inventory import balance
+from kamigym.engine.pools import scaled_output, share_of
+from kamigym.jit.compile import kernel
+from kamigym.jit.wide import mul_div
+from kamigym.meter.tariff import Tariff, fee_wei, gas_limit
+from kamigym.world.codes import NONE
+from kamigym.world.offchain import Ledger
+from kamigym.world.rules import Rules
+from kamigym.world.scenario import SHARD_WEI
+from kamigym.world.state import World
+
+DAY_S = 86_400
+
+
+@kernel
+def _in_liquidity(world: World, rules: Rules, account: int) -> tuple[int, int]:
+    """The MUSU and the shards that withdrawing the account's pool shares would pay."""
+    shares = 0 if rules.cash_pool == NONE else world.pool_shares[account, rules.cash_pool]
+    if shares <= 0:
+        return 0, 0
+    return share_of(world, rules.cash_pool, 0, shares), share_of(world, rules.cash_pool, 1, shares)
+
+
+@kernel
+def musu_value_wei(world: World, rules: Rules, account: int, musu: int) -> int:
+    """What the pool would pay, with its fee and slippage, once the account's own liquidity is out."""
+    if rules.cash_pool == NONE:
+        return 0
+    own_musu, own_shards = _in_liquidity(world, rules, account)
+    reserves, fee_bps = world.pools[rules.cash_pool].reserves, rules.pools[rules.cash_pool].fee_bps
+    return scaled_output(reserves[0] - own_musu, reserves[1] - own_shards, fee_bps, musu, SHARD_WEI)
+
+
+@kernel
+def read_holdings(world: World, rules: Rules, ledger: Ledger) -> None:
+    """Bring the books up to date with what the account owns now."""
+    account = world.accounts[ledger.account]
+    musu, shards = _in_liquidity(world, rules, ledger.account)
+    musu += balance(world, ledger.account, rules.musu)
+    shards += balance(world, ledger.account, rules.ether_shard)
+    value_wei = musu_value_wei(world, rules, ledger.account, musu)
+    new_musu, new_shards = account.gifted_musu - ledger.gifted_musu, account.gifted_shards - ledger.gifted_shards
+    if new_musu:
+        ledger.marked_transfers += value_wei - musu_value_wei(world, rules, ledger.account, max(0, musu - new_musu))
+        ledger.unsold_gifts += new_musu
+    ledger.marked_transfers += new_shards * SHARD_WEI
+    ledger.realised_transfers += new_shards * SHARD_WEI
+    sold, bought = ledger.musu + new_musu - musu, shards - new_shards - ledger.shards
+    if ledger.unsold_gifts and sold > 0 and bought > 0:
+        # Gifts are swapped first, so that their shards are never realised earnings.
+        gifts = min(sold, ledger.unsold_gifts)
+        ledger.unsold_gifts -= gifts
+        ledger.realised_transfers += mul_div(bought * SHARD_WEI, gifts, sold)
+    ledger.musu, ledger.shards, ledger.musu_value = musu, shards, value_wei
+    ledger.gifted_musu, ledger.gifted_shards = account.gifted_musu, account.gifted_shards
+
+
+@kernel
+def open_books(world: World, rules: Rules, ledger: Ledger) -> None:
+    """For a blank ledger with its account and wallets set. Nothing owned now will count as earned."""
+    account = world.accounts[ledger.account]
+    ledger.gifted_musu, ledger.gifted_shards = account.gifted_musu, account.gifted_shards
+    read_holdings(world, rules, ledger)
+    ledger.opened_at = world.now
+    ledger.opening_shards, ledger.opening_musu_value = ledger.shards, ledger.musu_value
+    ledger.seed = ledger.operator_wei + ledger.owner_wei + ledger.shards * SHARD_WEI
+
+
+@kernel
+def pay_gas(tariff: Tariff, ledger: Ledger, call: Call, used: int, succeeded: bool) -> None:
+    fee = fee_wei(tariff.gas_price_wei, gas_limit(tariff, call), used, succeeded)
+    ledger.gas += fee
+    if tariff.verbs[call.verb].owner_signs:
+        ledger.owner_wei -= fee
+    else:
+        ledger.operator_wei -= fee
+
+
+@kernel
+def bill_step(world: World, tariff: Tariff, ledger: Ledger) -> None:
+    ledger.inference += tariff.inference_wei_per_step
+    ledger.rent = mul_div(tariff.rent_wei_per_day, world.now - ledger.opened_at, DAY_S)
+
+
+@kernel
+def _gain_wei(ledger: Ledger, marked: bool) -> int:
+    """Earnings and incoming transfers together."""
+    shards_wei = (ledger.shards - ledger.opening_shards) * SHARD_WEI
+    return shards_wei + (ledger.musu_value - ledger.opening_musu_value if marked else 0)
+
+
+@kernel
+def transfers_wei(ledger: Ledger, marked: bool) -> int:
+    return ledger.marked_transfers if marked else ledger.realised_transfers
+
+
+@kernel
+def earnings_wei(ledger: Ledger, marked: bool) -> int:
+    return _gain_wei(ledger, marked) - transfers_wei(ledger, marked)
+
+
+@kernel
+def profit_wei(ledger: Ledger, marked: bool) -> int:
+    """The part of the balance that rewards add up to."""
+    return earnings_wei(ledger, marked) - ledger.gas - ledger.inference - ledger.rent
+
+
+@kernel
+def balance_wei(ledger: Ledger, marked: bool) -> int:
+    return ledger.seed + profit_wei(ledger, marked) + transfers_wei(ledger, marked)
+
+
+@kernel
+def spendable_wei(ledger: Ledger) -> int:
+    """ETH in the wallets, less the bills that have not been paid from them."""
+    return ledger.operator_wei + ledger.owner_wei - ledger.inference - ledger.rent

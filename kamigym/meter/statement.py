@@ -1,0 +1,48 @@
+"""The meter's report to the agent."""
+
+from dataclasses import dataclass
+from types import SimpleNamespace
+
+from kamigym.meter import ledger as books
+from kamigym.meter.tariff import Tariff
+from kamigym.world.state import World
+
+
+@dataclass(frozen=True)
+class Statement:
+    """`balance = seed + earnings - gas - inference - rent + transfers`, under the chosen valuation."""
+
+    balance_wei: int
+    seed_wei: int
+    earnings_wei: int
+    gas_wei: int
+    inference_wei: int
+    rent_wei: int
+    transfers_wei: int
+    profit_wei: int
+    """The balance without the seed and the transfers: the sum of the rewards."""
+    marked_earnings_wei: int
+    realised_earnings_wei: int
+    spendable_wei: int
+    session_floor_wei: int
+    elapsed_s: int
+
+
+def make_statement(world: World, tariff: Tariff, agent: int = 0) -> Statement:
+    row = world.ledgers[agent]
+    ledger = SimpleNamespace(**dict(zip(row.dtype.names, row.tolist(), strict=True)))
+    return Statement(
+        balance_wei=books.balance_wei(ledger, tariff.marked),
+        seed_wei=ledger.seed,
+        earnings_wei=books.earnings_wei(ledger, tariff.marked),
+        gas_wei=ledger.gas,
+        inference_wei=ledger.inference,
+        rent_wei=ledger.rent,
+        transfers_wei=books.transfers_wei(ledger, tariff.marked),
+        profit_wei=books.profit_wei(ledger, tariff.marked),
+        marked_earnings_wei=books.earnings_wei(ledger, True),
+        realised_earnings_wei=books.earnings_wei(ledger, False),
+        spendable_wei=books.spendable_wei(ledger),
+        session_floor_wei=tariff.session_floor_wei,
+        elapsed_s=world.now - ledger.opened_at,
+    )

@@ -1,0 +1,94 @@
+"""A scenario's party and rivals, compiled into arrays."""
+
+from enum import auto
+from typing import Annotated, Any
+
+from numpy import bool_, float64, int64
+
+from kamigym.jit.codes import Codes
+from kamigym.jit.compile import record_type
+from kamigym.jit.store import Store, record, viewer
+from kamigym.world.builds import BUILDS
+from kamigym.world.catalog import Catalog, fill_table
+from kamigym.world.rules import SPAN
+from kamigym.world.scenario import Party, Rivals, Scenario
+
+
+class Style(Codes):
+    AGENT = auto()
+    HARVESTER = auto()
+    PREDATOR = auto()
+
+
+GROUP = record(
+    style=int64,
+    accounts=int64,
+    kamis=int64,
+    level=(int64, 2),
+    best_of=int64,
+    builds=SPAN,
+    rooms=SPAN,
+    items=SPAN,
+    visit_s=(int64, 2),
+    stop_at=(float64, 2),
+    feed_chance=float64,
+    collect_chance=float64,
+    scouts=int64,
+)
+Group = Annotated[Any, record_type(GROUP)]
+
+
+class Crowd(Store):
+    """The agent's party is group 0."""
+
+    SCALARS = {"idle": bool_}  # noqa: RUF012
+    TABLES = {  # noqa: RUF012
+        "groups": GROUP,
+        "builds": record(lessons=SPAN, hunts=bool_),
+        "lessons": record(skill=int64, levels=int64),
+        "rooms": record(room=int64),
+        "items": record(row=int64, amount=int64),
+    }
+
+
+as_crowd = viewer(Crowd)
+
+
+def make_crowd(scenario: Scenario, catalog: Catalog, *, idle: bool) -> Crowd:
+    rows: dict[str, list[dict[str, Any]]] = {name: [] for name in Crowd.TABLES}
+
+    def append(table: str, new_rows: list[dict[str, Any]]) -> tuple[int, int]:
+        rows[table] += new_rows
+        return len(rows[table]) - len(new_rows), len(rows[table])
+
+    lessons = {
+        name: append("lessons", [{"skill": catalog.skill_rows[skill], "levels": n} for skill, n in build])
+        for name, build in BUILDS.items()
+    }
+    for group in (scenario.party, *scenario.rivals):
+        builds = [{"lessons": lessons[name], "hunts": name == "predator"} for name in group.builds]
+        items = [{"row": catalog.item_rows[index], "amount": amount} for index, amount in group.items.items()]
+        spans = {
+            "builds": append("builds", builds),
+            "rooms": append("rooms", [{"room": room} for room in group.rooms]),
+            "items": append("items", items),
+        }
+        rows["groups"].append(_habits(group) | spans)
+    crowd = Crowd.holding(**{name: fill_table(Crowd.TABLES[name], table) for name, table in rows.items()})
+    crowd.idle = idle
+    return crowd
+
+
+def _habits(group: Party) -> dict[str, Any]:
+    row = {"style": Style.AGENT, "accounts": 1, "kamis": group.kamis, "level": group.level, "best_of": group.best_of}
+    if not isinstance(group, Rivals):
+        return row
+    return row | {
+        "style": Style[group.style.upper()],
+        "accounts": group.accounts,
+        "visit_s": [round(60 * minutes) for minutes in group.visit_minutes],
+        "stop_at": group.stop_at_health,
+        "feed_chance": group.feed_chance,
+        "collect_chance": group.collect_chance,
+        "scouts": group.scouts,
+    }

@@ -1,0 +1,109 @@
+"""The small things that every rival does. Each is a real transaction, which the engine may refuse."""
+
+from kamigym.engine import dispatch
+from kamigym.engine.call import Call, add_amount, add_item, add_kami, begin, new_call
+from kamigym.engine.inventory import balance
+from kamigym.engine.shops import check_line
+from kamigym.engine.skills import check_level_up, check_upgrade
+from kamigym.jit.compile import kernel
+from kamigym.transactions.base import Verb
+from kamigym.world.codes import NONE, ItemGroup
+from kamigym.world.layout import Kami
+from kamigym.world.rules import Rules
+from kamigym.world.state import World
+
+_FOOD_ORDER, _REVIVE_ORDER = 20, 8
+
+
+@kernel
+def send(world: World, rules: Rules, call: Call) -> bool:
+    if dispatch.check(world, rules, call):
+        return False
+    dispatch.apply(world, rules, call)
+    world.rival_transactions += 1
+    return True
+
+
+@kernel
+def tell(world: World, rules: Rules, verb: int, kami: Kami, index: int) -> bool:
+    """Send a verb that takes one kami, and perhaps a node or a skill."""
+    call = new_call()
+    begin(call, verb, kami.owner, index)
+    add_kami(call, kami.row)
+    return send(world, rules, call)
+
+
+@kernel
+def _held(world: World, rules: Rules, account: int, group: int) -> int:
+    """The item of the group that restores most, of those that the account has."""
+    for row in range(rules.item_groups[group].start, rules.item_groups[group].stop):
+        if balance(world, account, rules.grouped_items[row].row):
+            return rules.grouped_items[row].row
+    return NONE
+
+
+@kernel
+def treat(world: World, rules: Rules, kami: Kami, group: int) -> bool:
+    """Give the kami food or a revive item."""
+    call = new_call()
+    begin(call, Verb.USE_ITEM, kami.owner, NONE)
+    add_kami(call, kami.row)
+    add_item(call, _held(world, rules, kami.owner, group))
+    return send(world, rules, call)
+
+
+@kernel
+def train(world: World, rules: Rules, kami: Kami) -> None:
+    """Take a level that is due, and put its point into the most advanced skill that is open."""
+    if check_level_up(rules, kami.owner, kami) or not tell(world, rules, Verb.LEVEL_UP, kami, NONE):
+        return
+    best = NONE
+    for row in range(len(rules.skills)):
+        if not check_upgrade(world, rules, kami.owner, kami, row) and (
+            best == NONE or rules.skills[row].tree_points >= rules.skills[best].tree_points
+        ):
+            best = row
+    tell(world, rules, Verb.UPGRADE_SKILL, kami, best)
+
+
+@kernel
+def walk(world: World, rules: Rules, account: int, goal: int) -> bool:
+    """Go toward a room until stamina runs out. True on arrival."""
+    call = new_call()
+    while world.accounts[account].room != goal:
+        room = world.accounts[account].room
+        if rules.first_door[room, goal] == NONE:
+            return False
+        begin(call, Verb.MOVE, account, rules.doors[rules.rooms[room].doors.start + rules.first_door[room, goal]].room)
+        if not send(world, rules, call):
+            return False
+    return True
+
+
+@kernel
+def _wanted(world: World, rules: Rules, account: int, npc: int, group: int, amount: int) -> int:
+    """If the account has run out of the group: the best item of it that it can afford at this shop."""
+    if _held(world, rules, account, group) != NONE:
+        return NONE
+    for position in range(rules.item_groups[group].start, rules.item_groups[group].stop):
+        item = rules.grouped_items[position].row
+        for row in range(rules.npcs[npc].listings.start, rules.npcs[npc].listings.stop):
+            if rules.listings[row].item == item and not check_line(world, rules, account, row, amount, True)[0]:
+                return item
+    return NONE
+
+
+@kernel
+def restock(world: World, rules: Rules, account: int) -> None:
+    """Walk to the nearest shop for food or revive items, if either has run out."""
+    npc = rules.rooms[world.accounts[account].room].nearest_shop
+    if npc == NONE:
+        return
+    call = new_call()
+    for group, amount in ((ItemGroup.FOOD, _FOOD_ORDER), (ItemGroup.REVIVE, _REVIVE_ORDER)):
+        item = _wanted(world, rules, account, npc, group, amount)
+        if item != NONE and (rules.npcs[npc].room == 0 or walk(world, rules, account, rules.npcs[npc].room)):
+            begin(call, Verb.BUY, account, npc)
+            add_item(call, item)
+            add_amount(call, amount)
+            send(world, rules, call)

@@ -1,0 +1,1 @@
+"""Recordings of the real contracts, run against the engine."""

@@ -1,0 +1,177 @@
+"""Predict each recorded transaction with the engine, and compare it with what the chain did."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from kamigym.ecs import ids
+from kamigym.ecs.cells import Cells, Key, Write
+from kamigym.ecs.values import PREFIX, codec
+from kamigym.engine.call import TooManyEntriesError, to_call
+from kamigym.engine.dispatch import transact
+from kamigym.engine.refusals import Refusal
+from kamigym.engine.replica import Replica
+from kamigym.errors import ConfigError
+from kamigym.replay.recording import Play, Setup
+from kamigym.replay.statistics import Statistics
+from kamigym.transactions import Register, Transaction
+from kamigym.transactions.base import Signer
+from kamigym.transactions.calldata import UnknownCallError, from_calldata
+from kamigym.world import layout, to_cells
+from kamigym.world.codes import NONE
+from kamigym.world.state import World
+
+_SCORE_EPOCH = ids.hashed("is.config", "SCORE_EPOCH")
+_ACCOUNT_TABLES = ("accounts", "inventory", "scavenge_points", "pool_shares")
+_KAMI_TABLES = ("kamis", "skills", "kami_counters")
+
+Labelled = dict[Key, tuple[bytes, str]]
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    line: int
+    transaction: Transaction
+    field: str
+    simulated: str
+    recorded: str
+
+    def __str__(self) -> str:
+        return (
+            f"line {self.line}: {self.transaction}\n  {self.field}\n"
+            f"    simulated: {self.simulated}\n    recorded:  {self.recorded}"
+        )
+
+
+@dataclass
+class Report:
+    """`checked` and `unsupported` count transactions by system."""
+
+    checked: Counter[str] = field(default_factory=Counter)
+    unsupported: Counter[str] = field(default_factory=Counter)
+    cells: int = 0
+    mismatches: list[Mismatch] = field(default_factory=list)
+    other_reasons: list[Mismatch] = field(default_factory=list)
+    """Both sides refused, with different words. The words are not game state."""
+
+
+def _show(component: str, content: bytes) -> str:
+    if not content:
+        return "absent"
+    value = codec(component).decode(content)
+    if codec(component).encode(value) != content:
+        return f"0x{content.hex()}"
+    return hex(value) if isinstance(value, int) and value >= 2**64 else repr(value)
+
+
+def _changed_rows(before: World, after: World, tables: Iterable[str]) -> list[int]:
+    rows: set[int] = set()
+    for name in tables:
+        old, new = (getattr(world, name) for world in (before, after))
+        if old.size:
+            differs = old.view(np.uint8).reshape(len(old), -1) != new.view(np.uint8).reshape(len(new), -1)
+            rows.update(np.flatnonzero(differs.any(axis=1)).tolist())
+    return sorted(rows)
+
+
+class Replay:
+    def __init__(self, genesis: Iterable[Write]) -> None:
+        cells = Cells(genesis)
+        if not cells.has("type.entity", ids.indexed("room", 1)):
+            raise ConfigError("The genesis holds no game world: it has no room 1. Is it the right file?")
+        self.report = Report()
+        self._replica = Replica(cells)
+        self._statistics = Statistics(self._replica.catalog.ruleset)
+
+    def run(self, lines: Iterable[Setup | Play], on_line: Callable[[], None] = lambda: None) -> Report:
+        for line in lines:
+            try:
+                if isinstance(line, Play) and self._predicts(line):
+                    self._replica.note(line.writes)
+                else:
+                    self._replica.apply(line.writes)
+            except OverflowError:
+                if not self.report.mismatches:
+                    raise ConfigError(f"Line {line.line} stores a number too large for the simulator.") from None
+                break  # the mismatch is reported, and nothing can follow from such a value
+            on_line()
+        return self.report
+
+    def _predicts(self, play: Play) -> bool:
+        """Whether the engine did what the chain did. If not, the world is left as it was."""
+        try:
+            transaction = from_calldata(play.system, play.calldata)
+            calls = self._call(transaction, play.sender)
+        except (UnknownCallError, TooManyEntriesError):
+            self.report.unsupported[play.system] += 1
+            return False
+        except ConfigError as error:
+            raise ConfigError(f"Line {play.line}: {error}") from None
+        world = self._replica.world
+        world.now = play.timestamp
+        before = world.copy()
+        refusal = transact(world, self._replica.catalog.rules, calls)
+        if refusal is Refusal.UNMODELLED:
+            self.report.unsupported[play.system] += 1
+            return False
+        self.report.checked[play.system] += 1
+        simulated = f"reverted ({refusal.text})" if refusal else "success"
+        recorded = "success" if play.succeeded else f"reverted ({play.revert})"
+        if play.succeeded == bool(refusal):
+            differences = [("status", simulated, recorded)]
+        else:
+            differences = self._differences(before, world, play)
+            if refusal and refusal.revert != play.revert:
+                self.report.other_reasons.append(Mismatch(play.line, transaction, "reason", simulated, recorded))
+        self.report.mismatches += [Mismatch(play.line, transaction, *parts) for parts in differences]
+        if differences:
+            world.block[:] = before.block
+        return not differences
+
+    def _call(self, transaction: Transaction, sender: int) -> np.ndarray:
+        replica, signer = self._replica, transaction.spec.signer
+        if getattr(transaction, "tax_bps", 0):
+            replica.holder_row(transaction.taxer)  # type: ignore[attr-defined]
+        own = replica.holder_row(sender) if isinstance(transaction, Register) else replica.world.account_row(sender)
+        is_owner = own != NONE and replica.world.accounts[own]["registered"]
+        as_owner = signer is Signer.OWNER or (signer is Signer.EITHER and is_owner)
+        account = own if as_owner else replica.world.operated_row(sender)
+        return to_call(transaction, account, replica.world, replica.catalog)
+
+    def _cells(self, world: World, accounts: list[int], kamis: list[int]) -> Labelled:
+        entities = self._replica.entities
+        described = [
+            to_cells.describe_markets(world, entities),
+            *(to_cells.describe_account(world, entities, row) for row in accounts),
+            *(to_cells.describe_kami(world, entities, row) for row in kamis),
+        ]
+        return {key: cell for part in described for key, cell in to_cells.encode(part).items()}
+
+    def _differences(self, before: World, after: World, play: Play) -> list[tuple[str, str, str]]:
+        """Every cell that either side changed and the two leave different."""
+        rows = _changed_rows(before, after, _ACCOUNT_TABLES), _changed_rows(before, after, _KAMI_TABLES)
+        old, new = self._cells(before, *rows), self._cells(after, *rows)
+        ours = {key: new.get(key, (b"",))[0] for key in old | new if old.get(key) != new.get(key)}
+        self._cover_statistics(after, play.timestamp)
+        chain = self._replica.cells
+        theirs = {(component, entity): content or b"" for component, entity, content in play.writes}
+        differences = []
+        for key in ours | theirs:
+            stored = chain.raw(*key)
+            simulated, recorded = ours.get(key, stored), theirs.get(key, stored)
+            if key in self._statistics or simulated == recorded == stored:
+                continue
+            self.report.cells += 1
+            if simulated != recorded:
+                label = (old | new).get(key, (b"", "entity"))[1]
+                name = f"{PREFIX}{key[0]} of {label} ({key[1]:#066x})"
+                differences.append((name, _show(key[0], simulated), _show(key[0], recorded)))
+        return differences
+
+    def _cover_statistics(self, world: World, timestamp: int) -> None:
+        holders = [(layout.from_words(row["entity"]), row) for row in world.accounts]
+        accounts = {entity: int(row["index"]) for entity, row in holders if row["registered"]}
+        others = [entity for entity, row in holders if not row["registered"]]
+        self._statistics.cover(accounts, others, self._replica.cells.get("value", _SCORE_EPOCH), timestamp)

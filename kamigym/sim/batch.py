@@ -1,0 +1,96 @@
+"""Many worlds in one array. One env is a batch of one."""
+
+import itertools
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kamigym.engine.call import CALL, from_call, to_call
+from kamigym.sim import loop
+from kamigym.sim.setup import Setup
+from kamigym.sim.step import OUTCOME
+from kamigym.spaces import features, table
+from kamigym.transactions import Transaction
+from kamigym.world.state import World
+
+_NO_CALLS, _NO_SPARE = np.zeros(0, CALL), np.zeros(0, np.uint8)
+_WORLDS_PER_THREAD = 256  # with fewer, handing over the work costs more than it saves
+
+
+class Result(NamedTuple):
+    """New arrays, with a row for each world."""
+
+    observations: np.ndarray
+    masks: np.ndarray
+    outcomes: np.ndarray
+
+
+class Batch:
+    def __init__(self, setup: Setup, size: int, threads: int | None = 1) -> None:
+        self.setup = setup
+        self.blocks = np.tile(setup.template.block, (size, 1))
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self._threads = min(threads, size) if threads else max(1, min(cores, size // _WORLDS_PER_THREAD))
+        self._pool: tuple[int, ThreadPoolExecutor] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_pool": None}
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool[1].shutdown()
+            self._pool = None
+
+    def world(self, number: int) -> World:
+        """A view, not a copy."""
+        return World(self.blocks[number])
+
+    def seed(self, number: int, seed: int) -> None:
+        """Set the seed that `Order.RESET` uses."""
+        header = self.blocks[number, : World.header_dtype.itemsize].view(World.header_dtype)
+        header["seed"] = seed
+
+    def run(self, orders: np.ndarray, calls: np.ndarray = _NO_CALLS, into: Result | None = None) -> Result:
+        """Carry out one `Order` or action in each world. The caller has checked them."""
+        size, setup = len(orders), self.setup
+        result = into or Result(
+            np.empty((size, features.SIZE), np.float32), np.empty((size, table.SIZE), np.int8), np.zeros(size, OUTCOME)
+        )
+        shared = setup.template.block, setup.catalog.rules.block, setup.tariff.block, setup.crowd.block
+        validate = setup.settings.validate
+        if self._threads == 1:
+            loop.run(self.blocks, *shared, validate, orders, calls, self._spare(calls), *result)
+            return result
+
+        def run_part(part: slice) -> None:
+            outputs = (array[part] for array in result)
+            loop.run(self.blocks[part], *shared, validate, orders[part], calls[part], self._spare(calls), *outputs)
+
+        bounds = [size * thread // self._threads for thread in range(self._threads + 1)]
+        first, *others = itertools.starmap(slice, itertools.pairwise(bounds))
+        pending = [self._executor().submit(run_part, part) for part in others]
+        run_part(first)
+        for future in pending:
+            future.result()
+        return result
+
+    def _spare(self, calls: np.ndarray) -> np.ndarray:
+        return np.empty(self.blocks.shape[1], np.uint8) if len(calls) else _NO_SPARE
+
+    def _executor(self) -> ThreadPoolExecutor:
+        if self._pool is None or self._pool[0] != os.getpid():  # threads do not survive a fork
+            self._pool = os.getpid(), ThreadPoolExecutor(self._threads - 1, "kamigym")
+        return self._pool[1]
+
+    def to_call(self, number: int, transaction: Transaction) -> np.ndarray:
+        world = self.world(number)
+        return to_call(transaction, int(world.ledgers[0]["account"]), world, self.setup.catalog)
+
+    def decode(self, number: int, actions: Sequence[int]) -> list[Transaction | None]:
+        """What entries of the action table stand for now. None where a slot is empty."""
+        calls, catalog, world = np.zeros(len(actions), CALL), self.setup.catalog, self.world(number)
+        loop.decode_actions(world.block, catalog.rules.block, np.array(actions, np.int64), calls)
+        return [from_call(call, world, catalog) if call["verb"] >= 0 else None for call in calls]

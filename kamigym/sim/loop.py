@@ -1,0 +1,103 @@
+"""The one compiled entry that resets, steps and observes a range of worlds."""
+
+from typing import Annotated
+
+import numpy as np
+
+from kamigym.engine.call import new_call
+from kamigym.engine.dispatch import Calls
+from kamigym.engine.refusals import Refusal
+from kamigym.jit.codes import Codes
+from kamigym.jit.compile import array_type, entry, kernel
+from kamigym.jit.store import Block, copy_block
+from kamigym.meter.ledger import balance_wei, profit_wei, spendable_wei
+from kamigym.meter.tariff import Tariff, as_tariff
+from kamigym.population.crowd import Crowd, as_crowd
+from kamigym.sim.reset import following_seed, start_episode
+from kamigym.sim.step import OUTCOME, Outcome, Status, act, duration_s, pass_time
+from kamigym.spaces.decoder import decode
+from kamigym.spaces.observe import observe
+from kamigym.world.rules import Rules, as_rules
+from kamigym.world.scenario import SHARD_WEI
+from kamigym.world.state import as_world
+
+Integers = Annotated[np.ndarray, array_type(np.int64)]
+
+
+class Order(Codes):
+    """What to do with a world. A number from 0 up is an entry of the action table."""
+
+    CALL = -1  # step with the world's entry of `calls`
+    RESET = -2  # start an episode with the seed that the world holds
+    NEXT_EPISODE = -3
+    OBSERVE = -4
+    SKIP = -5
+
+
+@kernel
+def _step(
+    block: Block,
+    spare: Block,
+    rules: Rules,
+    tariff: Tariff,
+    crowd: Crowd,
+    order: int,
+    calls: Calls,
+    validate: bool,
+    outcome: Outcome,
+) -> None:
+    world = as_world(block)
+    ledger, started_at = world.ledgers[0], world.now
+    profit_before = profit_wei(ledger, tariff.marked)
+    call = calls[0] if order == Order.CALL else new_call()
+    if order == Order.CALL or decode(world, rules, world.views[0], ledger.account, order, call):
+        outcome.status, outcome.refusal = act(block, spare, rules, tariff, ledger, call, validate)
+    else:
+        outcome.status, outcome.refusal = Status.REJECTED, Refusal.EMPTY_SLOT
+    pass_time(world, rules, tariff, crowd, duration_s(outcome.status, call))
+    outcome.elapsed_s = world.now - started_at
+    outcome.reward = (profit_wei(ledger, tariff.marked) - profit_before) / SHARD_WEI
+    outcome.terminated = spendable_wei(ledger) < tariff.session_floor_wei
+    outcome.truncated = world.now >= world.ends_at
+
+
+@entry
+def run(
+    worlds: Annotated[np.ndarray, array_type(np.uint8, 2)],
+    template: Block,
+    rules_block: Block,
+    tariff_block: Block,
+    crowd_block: Block,
+    validate: bool,
+    orders: Integers,
+    calls: Calls,
+    spare: Block,
+    observations: Annotated[np.ndarray, array_type(np.float32, 2)],
+    masks: Annotated[np.ndarray, array_type(np.int8, 2)],
+    outcomes: Annotated[np.ndarray, array_type(OUTCOME)],
+) -> None:
+    """`calls` and `spare` may be empty if no order is CALL. `outcomes` starts as zeros."""
+    rules, tariff, crowd = as_rules(rules_block), as_tariff(tariff_block), as_crowd(crowd_block)
+    for number in range(len(orders)):
+        block, order, outcome = worlds[number], orders[number], outcomes[number]
+        world = as_world(block)
+        if order >= Order.CALL:
+            _step(block, spare, rules, tariff, crowd, order, calls[number:], validate, outcome)
+        elif order >= Order.NEXT_EPISODE:
+            seed = world.seed if order == Order.RESET else following_seed(world.seed)
+            copy_block(template, block)
+            start_episode(world, rules, crowd, seed)
+        elif order == Order.SKIP:
+            continue
+        observe(world, rules, tariff, 0, observations[number], masks[number])
+        outcome.balance_wei = balance_wei(world.ledgers[0], tariff.marked)
+
+
+@entry
+def decode_actions(block: Block, rules_block: Block, actions: Integers, calls: Calls) -> None:
+    """The calls of these entries of the table. One with an empty slot gets a negative verb."""
+    world = as_world(block)
+    for number in range(len(actions)):
+        account = world.ledgers[0].account
+        if not decode(world, as_rules(rules_block), world.views[0], account, actions[number], calls[number]):
+            calls[number].verb = -1

@@ -1,0 +1,42 @@
+"""Making a new world from a template and a seed."""
+
+from kamigym.engine.conditions import PHASE_S, PHASES
+from kamigym.jit.compile import kernel
+from kamigym.jit.random import between, scramble
+from kamigym.meter.ledger import open_books
+from kamigym.population.crowd import Crowd
+from kamigym.population.draw import draw_players
+from kamigym.population.schedule import draw_minds, run_rivals
+from kamigym.world.rules import Rules
+from kamigym.world.state import World
+
+DERIVED_SEEDS = 2**62
+"""Episodes that nobody seeded get seeds from here up, which evaluation never uses."""
+_WARM_UP_S = 16 * 3600
+
+
+@kernel
+def following_seed(seed: int) -> int:
+    return scramble(seed + 1) | DERIVED_SEEDS
+
+
+@kernel
+def start_episode(world: World, rules: Rules, crowd: Crowd, seed: int) -> None:
+    """`world` is a copy of the template.
+
+    An empty template gets new players. One that already has players keeps all that is public, and
+    only the rivals' intentions are drawn.
+    """
+    world.seed, world.random.state = seed, scramble(seed)
+    if world.accounts_registered:
+        draw_minds(world, rules, crowd, True)
+        return
+    horizon_s = world.ends_at - world.now
+    world.now += between(world.random, 0, PHASES * PHASE_S - 1)
+    draw_players(world, rules, crowd)
+    draw_minds(world, rules, crowd, False)
+    run_rivals(world, rules, crowd, world.now + _WARM_UP_S)  # so that the crowd is in mid-play
+    for listing in world.listings:
+        listing.sold, listing.started_at = 0, world.now  # shops open at their target prices
+    world.rival_transactions, world.ends_at = 0, world.now + horizon_s
+    open_books(world, rules, world.ledgers[0])

@@ -1,0 +1,63 @@
+"""Everything that the worlds of one env share."""
+
+from dataclasses import dataclass, replace
+from math import isqrt
+from typing import Self
+
+from kamigym.meter.ledger import DAY_S
+from kamigym.meter.tariff import Tariff, make_tariff
+from kamigym.population.crowd import Crowd, make_crowd
+from kamigym.sim.settings import Settings
+from kamigym.world import layout
+from kamigym.world.catalog import Catalog, bundled_catalog
+from kamigym.world.scenario import Scenario, load_scenario, to_wei
+from kamigym.world.state import World
+
+FIRST_DAY_AT = 1_798_156_800  # 2026-12-25
+NEVER_S = 2**60
+_OWNERS, _OPERATORS = 0xA << 156, 0xB << 156  # made-up addresses, plus the account's number
+
+
+@dataclass(frozen=True)
+class Setup:
+    settings: Settings
+    catalog: Catalog
+    tariff: Tariff
+    crowd: Crowd
+    template: World
+
+    @classmethod
+    def build(cls, settings: Settings) -> Self:
+        scenario, catalog = load_scenario(settings.scenario), bundled_catalog()
+        return cls(
+            settings,
+            catalog,
+            make_tariff(scenario.money, marked=settings.valuation == "marked"),
+            make_crowd(scenario, catalog, idle=settings.rivals == "idle"),
+            _empty_world(scenario, catalog, settings.horizon_days),
+        )
+
+    def starting_from(self, world: World) -> Self:
+        """A setup whose episodes all begin with what is public of `world`."""
+        template = world.copy()
+        accounts = template.minds["account"].copy()
+        template.minds[:] = template.wake_ups[:] = template.seed = template.random = 0
+        template.minds["account"] = accounts
+        return replace(self, template=template)
+
+
+def _empty_world(scenario: Scenario, catalog: Catalog, horizon_days: float | None) -> World:
+    accounts = scenario.account_count
+    world = World.empty(catalog, accounts=accounts, kamis=scenario.kami_count, agents=1, minds=accounts - 1)
+    world.now = FIRST_DAY_AT
+    world.ends_at = FIRST_DAY_AT + (NEVER_S if horizon_days is None else round(horizon_days * DAY_S))
+    world.listings["started_at"] = FIRST_DAY_AT
+    pool = scenario.pool
+    world.pools[catalog.rules.cash_pool] = (pool.musu, pool.shards), isqrt(pool.musu * pool.shards)
+    world.ledgers["operator_wei"] = to_wei(scenario.money.operator_eth)
+    world.ledgers["owner_wei"] = to_wei(scenario.money.owner_eth)
+    for row, account in enumerate(world.accounts):
+        account["entity"] = layout.to_words(_OWNERS + row + 1)
+        account["operator"] = layout.to_words(_OPERATORS + row + 1)
+        account["name"] = layout.to_name(f"rival-{row}" if row else "agent")
+    return world

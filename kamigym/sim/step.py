@@ -1,0 +1,84 @@
+"""What one step does to one world: the agent acts, then the clock and the rivals move."""
+
+from enum import auto
+from typing import Annotated, Any
+
+from numpy import bool_, float64, int8, int16, int64
+
+from kamigym.engine import dispatch
+from kamigym.engine.call import Call
+from kamigym.engine.refusals import Refusal
+from kamigym.jit.codes import Codes
+from kamigym.jit.compile import kernel, record_type
+from kamigym.jit.store import Block, record
+from kamigym.meter.ledger import bill_step, pay_gas, read_holdings
+from kamigym.meter.tariff import Tariff, check_sendable, gas_used
+from kamigym.population.crowd import Crowd
+from kamigym.population.schedule import run_rivals
+from kamigym.transactions.account import SHORTEST_WAIT_S
+from kamigym.transactions.base import Verb
+from kamigym.world.offchain import Ledger
+from kamigym.world.rules import Rules
+from kamigym.world.state import World, as_world
+
+BLOCK_S = 2
+
+
+class Status(Codes):
+    WAITED = auto()
+    SUCCESS = auto()
+    REVERTED = auto()
+    REJECTED = auto()
+
+
+OUTCOME = record(
+    reward=float64,
+    balance_wei=int64,
+    elapsed_s=int64,
+    refusal=int16,
+    status=int8,
+    terminated=bool_,
+    truncated=bool_,
+)
+Outcome = Annotated[Any, record_type(OUTCOME)]
+
+
+@kernel
+def act(
+    block: Block, spare: Block, rules: Rules, tariff: Tariff, ledger: Ledger, call: Call, validate: bool
+) -> tuple[int, int]:
+    """A status and a refusal. `spare` may be empty for a call from the action table."""
+    if call.verb == Verb.WAIT:
+        return Status.WAITED, Refusal.OK
+    world = as_world(block)
+    refusal, unsendable = dispatch.check(world, rules, call), check_sendable(tariff, ledger, call)
+    if unsendable:
+        return Status.REJECTED, unsendable
+    used = gas_used(world, tariff, call)
+    if not refusal:
+        refusal = dispatch.apply_whole(block, spare, rules, call) if len(spare) else dispatch.apply(world, rules, call)
+    if refusal and (validate or refusal == Refusal.UNMODELLED):
+        return Status.REJECTED, refusal
+    pay_gas(tariff, ledger, call, used, not refusal)
+    read_holdings(world, rules, ledger)
+    return Status.REVERTED if refusal else Status.SUCCESS, refusal
+
+
+@kernel
+def duration_s(status: int, call: Call) -> int:
+    if status == Status.WAITED:
+        return call.amounts[0]
+    return SHORTEST_WAIT_S if status == Status.REJECTED else BLOCK_S
+
+
+@kernel
+def pass_time(world: World, rules: Rules, tariff: Tariff, crowd: Crowd, seconds: int) -> None:
+    """The clock stops at the horizon, so that every episode is equally long."""
+    until = min(world.now + seconds, world.ends_at) if world.now < world.ends_at else world.now + seconds
+    if crowd.idle:
+        world.now = until
+    else:
+        run_rivals(world, rules, crowd, until)
+    for ledger in world.ledgers:
+        read_holdings(world, rules, ledger)
+        bill_step(world, tariff, ledger)

@@ -1,0 +1,1 @@
+"""What a policy sees and what it can do. The same code serves every kind of world."""

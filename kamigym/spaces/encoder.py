@@ -1,0 +1,169 @@
+"""Write a world into an observation, in game units, and then scale it."""
+
+from typing import Annotated
+
+import numpy as np
+
+from kamigym.engine.accounts import stamina_now
+from kamigym.engine.conditions import day_phase
+from kamigym.engine.inventory import balance
+from kamigym.engine.prices import estimated_price
+from kamigym.engine.shops import check_shop, decay_time_s
+from kamigym.engine.skills import level_cost_xp
+from kamigym.engine.stats import HOUR_S
+from kamigym.engine.vitals import REST_RATE_SCALE, is_near
+from kamigym.jit.compile import array_type, kernel
+from kamigym.jit.store import viewer
+from kamigym.meter.ledger import spendable_wei
+from kamigym.meter.tariff import Tariff
+from kamigym.spaces.features import HIGHS, KAMI_FEATURES, LISTING_SLOTS, OBSERVATION, SIZE, KamiFeatures, Observation
+from kamigym.spaces.outlook import survey
+from kamigym.world.codes import NONE, PriceRule, State
+from kamigym.world.layout import Kami
+from kamigym.world.offchain import EXIT_SLOTS, ITEM_SLOTS, KAMI_ITEM_SLOTS, Ledger, View
+from kamigym.world.rules import Rules
+from kamigym.world.state import World
+
+Values = Annotated[np.ndarray, array_type(np.float32)]
+_as_observation = viewer(OBSERVATION)
+_as_kami_features = viewer(KAMI_FEATURES)  # the party's and the rivals' slots both begin with these
+_SCALES = 1 / HIGHS
+_ZERO, _ONE = np.float32(0), np.float32(1)
+
+
+@kernel
+def _account(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, out: Observation) -> None:
+    account, features = world.accounts[ledger.account], out.account[0]
+    features.stamina = stamina_now(world, rules, account)
+    features.musu = balance(world, ledger.account, rules.musu)
+    features.shards = balance(world, ledger.account, rules.ether_shard)
+    features.runway = spendable_wei(ledger) / max(tariff.session_floor_wei, 1)
+    features.time_left = (world.ends_at - world.now) * (1 / HOUR_S)
+    phase = day_phase(world.now)
+    features.daylight, features.evenfall, features.moonside = phase == 1, phase == 2, phase == 3
+    npc = rules.rooms[account.room].nearest_shop
+    features.at_shop = npc != NONE and not check_shop(world, rules, ledger.account, npc)
+    if rules.cash_pool != NONE:
+        reserves = world.pools[rules.cash_pool].reserves
+        out.pool[0].price, out.pool[0].depth = reserves[0] / max(reserves[1], 1), reserves[1]
+
+
+@kernel
+def _kami(world: World, kami: Kami, health: int, bounty: int, features: KamiFeatures) -> None:
+    features.present = 1
+    features.health = health / max(kami.max_health, 1)
+    features.max_health, features.bounty, features.cooldown = kami.max_health, bounty, kami.ready_at - world.now
+    features.power, features.violence, features.harmony = kami.power, kami.violence, kami.harmony
+    features.body, features.hand = kami.body, kami.hand
+
+
+@kernel
+def _party(world: World, rules: Rules, view: View, out: Observation) -> None:
+    for slot in range(view.party_size):
+        member, features = view.party[slot], out.party[slot]
+        kami = world.kamis[member.kami]
+        _kami(world, kami, member.health, member.bounty, _as_kami_features(features))
+        features.resting, features.harvesting = kami.state == State.RESTING, kami.state == State.HARVESTING
+        features.away = not is_near(world, rules, kami)
+        features.kill_line = member.kill_line / max(kami.max_health, 1)
+        features.rate, features.strain = member.first_rate, member.strain
+        features.rate_growth = 2 * member.rate_growth  # a higher intensity is paid for the past too
+        if kami.state == State.HARVESTING:
+            hours = (2 * world.now - kami.harvest_reset_at - kami.harvest_synced_at) * (1 / HOUR_S)
+            features.rate = member.first_rate + member.rate_growth * hours if member.health else 0
+        features.rest_rate = kami.rest_rate * (HOUR_S / REST_RATE_SCALE)
+        features.level, features.skill_points = kami.level, kami.skill_points
+        features.xp = kami.xp / max(level_cost_xp(rules, kami), 1)
+
+
+@kernel
+def _totals(view: View, out: Observation) -> None:
+    totals = out.totals[0]
+    totals.lowest_health = totals.lowest_margin = 1
+    for slot in range(view.party_size):
+        kami = out.party[slot]
+        totals.resting += kami.resting
+        totals.harvesting += kami.harvesting
+        totals.away += kami.away
+        totals.bounty += kami.bounty
+        totals.resting_health += kami.resting * kami.health
+        if kami.harvesting:
+            totals.starving += kami.health == 0
+            totals.harvesting_health += kami.health
+            totals.lowest_health = min(totals.lowest_health, kami.health)
+            totals.lowest_margin = min(totals.lowest_margin, kami.health - kami.kill_line)
+    totals.dead = view.party_size - totals.resting - totals.harvesting
+    totals.resting_health /= max(totals.resting, _ONE)
+    totals.harvesting_health /= max(totals.harvesting, _ONE)
+
+
+@kernel
+def _nodes(world: World, rules: Rules, view: View, account: int, out: Observation) -> None:
+    here = world.accounts[account].room
+    doors = rules.rooms[here].doors
+    for slot in range(1 + min(doors.stop - doors.start, EXIT_SLOTS)):
+        features, way = out.nodes[slot], view.prospects[slot]
+        features.present, features.best_rate, features.best_moves = 1, way.best_rate, way.best_moves
+        node = rules.rooms[rules.doors[doors.start + slot - 1].room if slot else here].node
+        if node != NONE:
+            features.has_node, features.pays_musu, features.rate = 1, rules.nodes[node].item == rules.musu, way.rate
+            features.affinity_a, features.affinity_b = rules.nodes[node].affinities[0], rules.nodes[node].affinities[1]
+            features.harvesters, features.top_violence = survey(world, node, account)
+
+
+@kernel
+def _signposts(world: World, rules: Rules, view: View, here: int, out: Observation) -> None:
+    npc = rules.rooms[here].nearest_shop
+    if npc != NONE and 0 <= rules.first_door[here, rules.npcs[npc].room] < EXIT_SLOTS:
+        shop = rules.npcs[npc].room
+        out.nodes[1 + rules.first_door[here, shop]].shop_moves = rules.moves[here, shop]
+    for slot in range(view.party_size):
+        if out.party[slot].away:
+            room = rules.nodes[world.kamis[view.party[slot].kami].node].room
+            if 0 <= rules.first_door[here, room] < EXIT_SLOTS:
+                way = out.nodes[1 + rules.first_door[here, room]]
+                if way.party_moves == 0 or rules.moves[here, room] < way.party_moves:
+                    way.party_moves = rules.moves[here, room]
+
+
+@kernel
+def _goods(world: World, rules: Rules, view: View, account: int, out: Observation) -> None:
+    for slot in range(ITEM_SLOTS):
+        if view.items[slot] != NONE:
+            item, features = rules.items[view.items[slot]], out.inventory[slot]
+            features.count = balance(world, account, view.items[slot])
+            features.restores = item.health if slot < KAMI_ITEM_SLOTS else item.stamina
+    npc = rules.rooms[world.accounts[account].room].nearest_shop
+    if npc == NONE:
+        return
+    listings = rules.npcs[npc].listings
+    for slot in range(min(listings.stop - listings.start, LISTING_SLOTS)):
+        row = listings.start + slot
+        listing, offer = rules.listings[row], out.prices[slot]
+        item = rules.items[listing.item]
+        offer.health, offer.stamina, offer.revives = item.health, item.stamina, item.revives
+        if listing.buy == PriceRule.GDA:
+            offer.price = estimated_price(listing, world.listings[row].sold, decay_time_s(world, rules, row), 1)
+        elif listing.buy == PriceRule.FIXED:
+            offer.price = listing.price
+
+
+@kernel
+def encode(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, view: View, values: Values) -> None:
+    """`view` is up to date."""
+    for position in range(SIZE):
+        values[position] = _ZERO
+    out = _as_observation(values)
+    _account(world, rules, tariff, ledger, out)
+    _party(world, rules, view, out)
+    _totals(view, out)
+    for slot in range(view.rival_count):
+        rival = view.rivals[slot]
+        _kami(world, world.kamis[rival.kami], rival.health, rival.bounty, _as_kami_features(out.rivals[slot]))
+    _nodes(world, rules, view, ledger.account, out)
+    _signposts(world, rules, view, world.accounts[ledger.account].room, out)
+    _goods(world, rules, view, ledger.account, out)
+    for position in range(SIZE):
+        value = values[position] * _SCALES[position]
+        value = value if value > _ZERO else _ZERO
+        values[position] = value if value < _ONE else _ONE

@@ -1,0 +1,101 @@
+"""Which entries of the action table would succeed now, by the engine's own checks."""
+
+from typing import Annotated
+
+import numpy as np
+
+from kamigym.engine import accounts, harvest, items, liquidation, pools, shops, skills
+from kamigym.engine.call import new_call
+from kamigym.jit.compile import array_type, kernel
+from kamigym.meter.tariff import MAX_TRANSACTION_GAS, Tariff, check_sendable
+from kamigym.spaces import table
+from kamigym.spaces.decoder import decode, decode_swap, next_skill
+from kamigym.spaces.features import LISTING_SLOTS
+from kamigym.spaces.table import BUY_AMOUNTS, DANGER_MARGIN, RESTED_HEALTH, SKILL_COLUMNS, SWAPS, Batch
+from kamigym.world.codes import NONE
+from kamigym.world.offchain import EXIT_SLOTS, ITEM_SLOTS, KAMI_ITEM_SLOTS, NAMED_BATCHES, RIVAL_SLOTS, Ledger, View
+from kamigym.world.rules import Rules
+from kamigym.world.state import World
+
+Mask = Annotated[np.ndarray, array_type(np.int8)]
+
+
+@kernel
+def _harvests(world: World, rules: Rules, view: View, account: int, slot: int, mask: Mask) -> None:
+    member, bit = view.party[slot], 1 << slot
+    kami, node = world.kamis[member.kami], rules.rooms[world.accounts[account].room].node
+    if node != NONE and not harvest.check_start(world, rules, account, kami, member.health, node):
+        mask[table.START + slot] = 1
+        view.batches[Batch.START_READY] |= bit
+        if member.health >= RESTED_HEALTH * kami.max_health:
+            view.batches[Batch.START_RESTED] |= bit
+    if not harvest.check_claim(world, rules, account, kami, member.health):
+        mask[table.COLLECT + slot] = mask[table.STOP + slot] = 1
+        view.batches[Batch.COLLECT_READY] |= bit
+        view.batches[Batch.STOP_READY] |= bit
+        if 2 * member.health <= kami.max_health:
+            view.batches[Batch.STOP_WEAK] |= bit
+        if member.health - member.kill_line < DANGER_MARGIN * kami.max_health:
+            view.batches[Batch.STOP_ENDANGERED] |= bit
+    if view.rival_count and not liquidation.check_killer(world, rules, account, kami, member.health):
+        for rival in range(view.rival_count):
+            victim = view.rivals[rival]
+            refusal = liquidation.check_victim(rules, kami, world.kamis[victim.kami], victim.health)
+            mask[table.LIQUIDATE + slot * RIVAL_SLOTS + rival] = not refusal
+
+
+@kernel
+def _care(world: World, rules: Rules, view: View, account: int, slot: int, mask: Mask) -> None:
+    kami = world.kamis[view.party[slot].kami]
+    if not items.check_patient(world, rules, account, kami):
+        for item in range(KAMI_ITEM_SLOTS):
+            if view.items[item] != NONE:
+                refusal = items.check_dose(world, rules, kami, view.items[item])
+                mask[table.USE_ITEM + slot * KAMI_ITEM_SLOTS + item] = not refusal
+    mask[table.LEVEL_UP + slot] = not skills.check_level_up(rules, account, kami)
+    if kami.skill_points >= rules.cheapest_skill and not skills.check_pupil(rules, account, kami):
+        for column in range(SKILL_COLUMNS):
+            skill = next_skill(world, rules, kami, column)
+            if skill != NONE:
+                refusal = skills.check_upgrade(world, rules, account, kami, skill)
+                mask[table.UPGRADE_SKILL + slot * SKILL_COLUMNS + column] = not refusal
+
+
+@kernel
+def _errands(world: World, rules: Rules, view: View, account: int, mask: Mask) -> None:
+    room = rules.rooms[world.accounts[account].room]
+    for door in range(min(room.doors.stop - room.doors.start, EXIT_SLOTS)):
+        mask[table.MOVE + door] = not accounts.check_door(world, rules, account, room.doors.start + door)
+    for slot in range(KAMI_ITEM_SLOTS, ITEM_SLOTS):
+        if view.items[slot] != NONE:
+            refusal = items.check_account_item(world, rules, account, view.items[slot], 1)
+            mask[table.USE_ACCOUNT_ITEM + slot - KAMI_ITEM_SLOTS] = not refusal
+    if room.nearest_shop != NONE and not shops.check_shop(world, rules, account, room.nearest_shop):
+        listings = rules.npcs[room.nearest_shop].listings
+        for entry in range(min(listings.stop - listings.start, LISTING_SLOTS) * len(BUY_AMOUNTS)):
+            row, amount = listings.start + entry // len(BUY_AMOUNTS), BUY_AMOUNTS[entry % len(BUY_AMOUNTS)]
+            mask[table.BUY + entry] = not shops.check_line(world, rules, account, row, amount, True)[0]
+    call = new_call()
+    for choice in range(len(SWAPS)):
+        if decode_swap(world, rules, account, choice, call):
+            mask[table.SWAP + choice] = not pools.check_pool_call(world, rules, call)
+
+
+@kernel
+def fill_mask(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, view: View, mask: Mask) -> None:
+    """Also settles who is in each named batch. `view` is otherwise up to date."""
+    for action in range(table.SIZE):
+        mask[action] = action < table.MOVE
+    for batch in range(NAMED_BATCHES):
+        view.batches[batch] = 0
+    for slot in range(view.party_size):
+        _harvests(world, rules, view, ledger.account, slot, mask)
+        _care(world, rules, view, ledger.account, slot, mask)
+    for batch in range(NAMED_BATCHES):
+        mask[table.BATCH + batch] = view.batches[batch] != 0
+    _errands(world, rules, view, ledger.account, mask)
+    if ledger.operator_wei <= MAX_TRANSACTION_GAS * tariff.gas_price_wei:
+        call = new_call()
+        for action in range(table.MOVE, table.SIZE):
+            if mask[action] and decode(world, rules, view, ledger.account, action, call):
+                mask[action] = not check_sendable(tariff, ledger, call)

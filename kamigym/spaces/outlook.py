@@ -1,0 +1,113 @@
+"""What a player works out from public state: yields, dangers and the best nodes nearby.
+
+These change rarely, so each is kept until the versions that it was made from change.
+"""
+
+from kamigym.engine.harvest import check_node
+from kamigym.engine.liquidation import threshold
+from kamigym.engine.stats import HOUR_S, fertility
+from kamigym.engine.vitals import intensity, strain_ratio
+from kamigym.jit.compile import kernel
+from kamigym.jit.random import scramble
+from kamigym.world.codes import NONE, BonusType, State
+from kamigym.world.layout import Kami
+from kamigym.world.offchain import EXIT_SLOTS, Member, View
+from kamigym.world.rules import Rules
+from kamigym.world.state import World
+
+LOOKAHEAD_MOVES = 5
+MOVE_DISCOUNT = 0.01
+"""A node further away must be better by this much for each move."""
+_TYPICAL_HARVEST_MINUTES = 360
+
+
+@kernel
+def _hourly(rules: Rules, kami: Kami, rate: int) -> float:
+    return rate * HOUR_S * (rules.bounty_boost + kami.bonus[BonusType.HARV_BOUNTY_BOOST]) / rules.bounty_divisor
+
+
+@kernel
+def _assess(world: World, rules: Rules, member: Member, kami: Kami, node: int) -> None:
+    numerator, denominator = strain_ratio(rules, kami)
+    member.strain, member.kill_line, member.first_rate, member.rate_growth = numerator / denominator, 0, 0, 0
+    if node == NONE or (kami.state != State.HARVESTING and check_node(world, rules, kami, node)):
+        return
+    first = intensity(rules, kami, 0)
+    member.first_rate = _hourly(rules, kami, fertility(rules, kami, node) + first)
+    member.rate_growth = _hourly(rules, kami, intensity(rules, kami, 60) - first)
+    row = world.nodes[node].first_kami
+    while row != NONE:
+        if world.kamis[row].owner != kami.owner:
+            member.kill_line = max(member.kill_line, threshold(rules, world.kamis[row], kami))
+        row = world.kamis[row].next_on_node
+
+
+@kernel
+def _party_rate(world: World, rules: Rules, view: View, node: int) -> float:
+    rate = 0.0
+    for slot in range(view.party_size):
+        kami = world.kamis[view.party[slot].kami]
+        if not check_node(world, rules, kami, node):
+            rate += _hourly(rules, kami, fertility(rules, kami, node) + intensity(rules, kami, _TYPICAL_HARVEST_MINUTES))
+    return rate * rules.nodes[node].multiplier / 1000
+
+
+@kernel
+def _find_prospects(world: World, rules: Rules, view: View, room: int) -> None:
+    for prospect in range(1 + EXIT_SLOTS):
+        way = view.prospects[prospect]
+        way.rate = way.best_rate = way.best_moves = way.best_score = 0
+    doors = rules.rooms[room].doors
+    for door in range(min(doors.stop - doors.start, EXIT_SLOTS)):
+        node = rules.rooms[rules.doors[doors.start + door].room].node
+        if node != NONE:
+            view.prospects[1 + door].rate = _party_rate(world, rules, view, node)
+    for rank in range(rules.nearby_nodes.shape[1]):
+        node = rules.nearby_nodes[room, rank]
+        if node == NONE or rules.moves[room, rules.nodes[node].room] > LOOKAHEAD_MOVES:
+            return
+        moves, door = rules.moves[room, rules.nodes[node].room], rules.first_door[room, rules.nodes[node].room]
+        pays_musu = rules.nodes[node].item == rules.musu
+        if door >= EXIT_SLOTS or (moves > 0 and not pays_musu):
+            continue
+        way = view.prospects[1 + door]  # the room itself has door NONE
+        rate = way.rate if moves == 1 else _party_rate(world, rules, view, node)
+        if moves == 0:
+            way.rate = rate
+        if pays_musu and rate * (1 - MOVE_DISCOUNT * moves) > way.best_score:
+            way.best_rate, way.best_moves, way.best_score = rate, moves, rate * (1 - MOVE_DISCOUNT * moves)
+
+
+@kernel
+def update_outlook(world: World, rules: Rules, view: View, account: int) -> None:
+    room = world.accounts[account].room
+    party_key = room + 1
+    for slot in range(view.party_size):
+        member = view.party[slot]
+        kami = world.kamis[member.kami]
+        own_key = (kami.row << 16) + (kami.version & 0xFFFF)
+        party_key = scramble(party_key + own_key)
+        node = kami.node if kami.state == State.HARVESTING else rules.rooms[room].node
+        key = (own_key << 32) + ((node + 2) << 23) + (0 if node == NONE else world.nodes[node].version & 0x7FFFFF)
+        if member.key != key:
+            member.key = key
+            _assess(world, rules, member, kami, node)
+    if view.prospects_key != party_key:
+        view.prospects_key = party_key
+        _find_prospects(world, rules, view, room)
+
+
+@kernel
+def survey(world: World, node: int, account: int) -> tuple[int, int]:
+    """How many kamis of other players are on the node, and their highest violence."""
+    place = world.nodes[node]
+    if place.surveyed_version != place.version or place.surveyed_for != account:
+        place.surveyed_version, place.surveyed_for, place.harvesters, place.top_violence = place.version, account, 0, 0
+        row = place.first_kami
+        while row != NONE:
+            kami = world.kamis[row]
+            if kami.owner != account:
+                place.harvesters += 1
+                place.top_violence = max(place.top_violence, kami.violence)
+            row = kami.next_on_node
+    return place.harvesters, place.top_violence

@@ -1,0 +1,56 @@
+"""The flat table of discrete actions: where each verb's entries lie, and what they are called."""
+
+import itertools
+from enum import auto
+
+from kamigym.jit.codes import Codes
+from kamigym.spaces.features import LISTING_SLOTS
+from kamigym.world.offchain import EXIT_SLOTS, ITEM_SLOTS, KAMI_ITEM_SLOTS, PARTY_SLOTS, RIVAL_SLOTS
+
+WAITS_S = (60, 180, 900, 1800, 3600, 7200, 14_400, 28_800)
+SKILL_COLUMNS = 12
+BUY_AMOUNTS = (1, 10)
+SWAPS = ("all_musu", "half_musu", "all_shards", "half_shards")
+RESTED_HEALTH = 0.9
+DANGER_MARGIN = 0.1
+
+
+class Batch(Codes):
+    """Each holds those of the party for whom the verb would succeed, and who meet its own test."""
+
+    START_READY = auto()
+    START_RESTED = auto()  # at least `RESTED_HEALTH`
+    COLLECT_READY = auto()
+    STOP_READY = auto()
+    STOP_WEAK = auto()  # at most half health
+    STOP_ENDANGERED = auto()  # less than `DANGER_MARGIN` above the kill line
+
+
+_PARTY = range(PARTY_SLOTS)
+_ARGUMENTS = {
+    "wait": (WAITS_S,),
+    "move": (range(EXIT_SLOTS),),
+    "batch": ([batch.name.lower() for batch in Batch],),
+    "start": (_PARTY,),
+    "collect": (_PARTY,),
+    "stop": (_PARTY,),
+    "liquidate": (_PARTY, range(RIVAL_SLOTS)),
+    "use_item": (_PARTY, range(KAMI_ITEM_SLOTS)),
+    "use_account_item": (range(KAMI_ITEM_SLOTS, ITEM_SLOTS),),
+    "level_up": (_PARTY,),
+    "upgrade_skill": (_PARTY, range(SKILL_COLUMNS)),
+    "buy": (range(LISTING_SLOTS), BUY_AMOUNTS),
+    "swap": (SWAPS,),
+}
+ENTRIES = [(verb, *values) for verb, ranges in _ARGUMENTS.items() for values in itertools.product(*ranges)]
+"""Each action's name, such as `("wait", 900)` or `("use_item", party slot, item slot)`."""
+ACTIONS = {entry: action for action, entry in enumerate(ENTRIES)}
+SIZE = len(ENTRIES)
+RANGES = {
+    verb: range(ACTIONS[entries[0]], ACTIONS[entries[-1]] + 1)
+    for verb, entries in ((verb, [entry for entry in ENTRIES if entry[0] == verb]) for verb in _ARGUMENTS)
+}
+
+MOVE, BATCH, START, COLLECT, STOP, LIQUIDATE, USE_ITEM, USE_ACCOUNT_ITEM, LEVEL_UP, UPGRADE_SKILL, BUY, SWAP = (
+    actions.start for actions in list(RANGES.values())[1:]
+)

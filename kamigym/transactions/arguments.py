@@ -1,0 +1,91 @@
+"""The kinds of argument that transactions take: their ranges, and their types on chain."""
+
+import operator
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Annotated, Any
+
+from kamigym.errors import ConfigError
+
+
+class EntityId(int):
+    """A raw 256-bit id where a kami's index belongs: calldata may name something that is no kami."""
+
+    def __repr__(self) -> str:
+        return f"EntityId({self:#x})"
+
+
+class Meaning(Enum):
+    KAMI = auto()  # an index here, the kami's id on chain
+    HARVEST = auto()  # a kami's index here, its harvest's id on chain
+    KAMI_INDEX = auto()  # an index on both sides
+    ITEM = auto()
+    SKILL = auto()
+    PLACE = auto()  # a room, a node or a shopkeeper
+    AMOUNT = auto()
+    HOLDER = auto()  # an entity that can hold items; an account's id is its owner's address
+    ADDRESS = auto()
+    TEXT = auto()
+
+
+@dataclass(frozen=True)
+class Argument:
+    meaning: Meaning
+    abi_type: str
+
+    @property
+    def is_list(self) -> bool:
+        return self.abi_type.endswith("[]")
+
+    def checked(self, name: str, value: Any) -> Any:
+        """`value` as plain, hashable Python data. Raises if it is outside this argument's range."""
+        if not self.is_list:
+            return self._checked_one(name, value)
+        if isinstance(value, str) or not hasattr(value, "__iter__"):
+            raise ConfigError(f"{name} must be a sequence of whole numbers, not {value!r}.")
+        return tuple(self._checked_one(name, entry) for entry in value)
+
+    def _checked_one(self, name: str, value: Any) -> Any:
+        if self.meaning is Meaning.TEXT:
+            if not isinstance(value, str):
+                raise ConfigError(f"{name} must be text, not {value!r}.")
+            return value
+        if self.meaning is Meaning.ADDRESS:
+            if not isinstance(value, str) or not re.fullmatch("0x[0-9a-fA-F]{40}", value):
+                # The value is not echoed: it could be a key in the wrong place.
+                raise ConfigError(f"{name} must be an address: 0x and 40 hex digits.")
+            return value.lower()
+        names_kami = self.meaning in (Meaning.KAMI, Meaning.HARVEST)
+        if names_kami and isinstance(value, EntityId):
+            return EntityId(whole_number(name, value, 0, 2**256 - 1))
+        bits = 32 if names_kami or self.abi_type.startswith("uint32") else 256
+        return whole_number(name, value, 0, 2**bits - 1)
+
+
+def whole_number(name: str, value: Any, low: int, high: int) -> int:
+    try:
+        number = int(operator.index(value))
+    except TypeError:
+        number = None
+    if number is None or isinstance(value, bool) or not low <= number <= high:
+        top = f"2**{high.bit_length()} - 1" if high >= 2**32 - 1 else high
+        raise ConfigError(f"{name} must be a whole number from {low} to {top}, not {value!r}.")
+    return number
+
+
+Kami = Annotated[int, Argument(Meaning.KAMI, "uint256")]
+Kamis = Annotated[tuple[int, ...], Argument(Meaning.KAMI, "uint256[]")]
+Harvester = Annotated[int, Argument(Meaning.HARVEST, "uint256")]
+Harvesters = Annotated[tuple[int, ...], Argument(Meaning.HARVEST, "uint256[]")]
+KamiIndex = Annotated[int, Argument(Meaning.KAMI_INDEX, "uint256")]
+Item = Annotated[int, Argument(Meaning.ITEM, "uint32")]
+Items = Annotated[tuple[int, ...], Argument(Meaning.ITEM, "uint32[]")]
+Skill = Annotated[int, Argument(Meaning.SKILL, "uint32")]
+Place = Annotated[int, Argument(Meaning.PLACE, "uint32")]
+Amount = Annotated[int, Argument(Meaning.AMOUNT, "uint256")]
+Amounts = Annotated[tuple[int, ...], Argument(Meaning.AMOUNT, "uint256[]")]
+ShopAmounts = Annotated[tuple[int, ...], Argument(Meaning.AMOUNT, "uint32[]")]
+Holder = Annotated[int, Argument(Meaning.HOLDER, "uint256")]
+Address = Annotated[str, Argument(Meaning.ADDRESS, "address")]
+Text = Annotated[str, Argument(Meaning.TEXT, "string")]

@@ -1,0 +1,262 @@
+"""A ruleset compiled into arrays, with the look-ups between game indices and rows."""
+
+import functools
+import itertools
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from kamigym.world import fixed_point, settings
+from kamigym.world import ruleset as schema
+from kamigym.world.clauses import Clauses, Span, revives
+from kamigym.world.codes import NONE, Affinity, BonusType, ItemGroup, PriceRule, Stat, Target
+from kamigym.world.routes import find_doors, find_routes
+from kamigym.world.rules import UNREACHABLE, Rules
+
+Row = dict[str, Any]
+_NAMED_ITEMS = {
+    "musu": schema.MUSU,
+    "ether_shard": schema.ETHER_SHARD,
+    "onyx_shard": schema.ONYX_SHARD,
+    "obol": schema.OBOL,
+    "respec_potion": schema.RESPEC_POTION,
+}
+
+
+def affinity_code(name: str) -> Affinity:
+    return Affinity.__members__.get(name, Affinity.EMPTY)
+
+
+def fill_table(dtype: np.dtype, rows: Iterable[Row] | dict[int, Row]) -> np.ndarray:
+    """A record array from rows in order, or from rows by position. Fields left out are 0."""
+    placed = rows if isinstance(rows, dict) else dict(enumerate(rows))
+    table = np.zeros(max(placed, default=-1) + 1, dtype)
+    for position, row in placed.items():
+        for name, value in row.items():
+            table[name][position] = value
+    return table
+
+
+def _spans(groups: Iterable[list[Any]]) -> list[Span]:
+    return list(itertools.pairwise(itertools.accumulate(map(len, groups), initial=0)))
+
+
+def _restores(item: schema.Item, stat: str) -> int:
+    number = schema.STAT_NAMES.index(stat) + 1
+    return sum(effect.stat[2] for effect in item.effects if (effect.type, effect.index) == ("STAT", number))
+
+
+class Catalog:
+    """`rules` is what the engine reads. `unmodelled` names the content that it refuses to guess at."""
+
+    def __init__(self, ruleset: schema.Ruleset) -> None:
+        self.ruleset = ruleset
+        self.clauses = Clauses(ruleset)
+        self.item_rows, self.skill_rows = self.clauses.item_rows, self.clauses.skill_rows
+        self.unmodelled = self.clauses.unmodelled
+        self.traits = {(trait.kind, trait.index): trait for trait in ruleset.traits}
+        self.rules = self._compile()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.ruleset is schema.bundled_ruleset():
+            return bundled_catalog, ()
+        return Catalog, (self.ruleset,)
+
+    def _compile(self) -> Rules:
+        ruleset, config = self.ruleset, self.ruleset.config
+        doors = find_doors(ruleset)
+        routes = find_routes(ruleset, doors)
+        item_groups = self._item_groups()
+        traits = [self._traits(kind) for kind in schema.TRAIT_KINDS]
+        costs = settings.level_costs(config["KAMI_LVL_REQ_BASE"][-1], *config["KAMI_LVL_REQ_MULT_BASE"][:2])
+        rows: dict[str, Any] = {
+            "items": [self._item(item) for item in ruleset.items],
+            "nodes": {node.index: self._node(node) for node in ruleset.nodes},
+            "skills": [self._skill(skill) for skill in ruleset.skills],
+            "doors": [
+                {"room": room, "gates": self.clauses.conditions(f"room {room}", gates, on_kami=False)}
+                for room, gates in itertools.chain(*doors.values())
+            ],
+            "rooms": {
+                index: self._room(index, span, routes["moves"][index])
+                for index, span in zip(doors, _spans(doors.values()), strict=True)
+            },
+            "npcs": self._shopkeepers(),
+            "listings": [self._listing(listing) for listing in ruleset.listings],
+            "pools": [self._pool(pool) for pool in ruleset.pools],
+            "traits": list(itertools.chain(*traits)),
+            "grouped_items": [{"row": row} for row in itertools.chain(*item_groups)],
+            "levels": [{"cost_xp": cost} for cost in costs],
+            "conditions": self.clauses.condition_rows,
+            "effects": self.clauses.effect_rows,
+            "bonuses": self.clauses.bonus_rows,
+        }
+        tables = {name: fill_table(Rules.TABLES[name], table) for name, table in rows.items()}
+        rules = Rules.holding(
+            **tables, **routes, **settings.combat_tables(config), skill_columns=self._skill_columns()
+        )
+        cash_pair = schema.MUSU, schema.ETHER_SHARD
+        scalars = settings.scalar_settings(config) | {
+            **{name: self.item_rows.get(index, NONE) for name, index in _NAMED_ITEMS.items()},
+            "cash_pool": next((row for row, pool in enumerate(ruleset.pools) if pool.items == cash_pair), NONE),
+            "cheapest_skill": min((skill.cost for skill in ruleset.skills), default=0),
+            "item_groups": _spans(item_groups),
+            "trait_kinds": _spans(traits),
+        }
+        for name, value in scalars.items():
+            setattr(rules, name, value)
+        return rules
+
+    def _room(self, index: int, doors: Span, moves: np.ndarray) -> Row:
+        shops = [(moves[npc.room] if npc.room else 0, npc.index) for npc in self.ruleset.shopkeepers]
+        distance, shop = min(shops, default=(UNREACHABLE, NONE))
+        return {
+            "exists": True,
+            "doors": doors,
+            "node": next((node.index for node in self.ruleset.nodes if node.room == index), NONE),
+            "nearest_shop": shop if distance < UNREACHABLE else NONE,
+        }
+
+    def _item(self, item: schema.Item) -> Row:
+        owner, target = f"item {item.index} ({item.name})", Target.__members__.get(item.target, Target.OTHER)
+        row: Row = {
+            "index": item.index,
+            "target": target,
+            "disabled": item.disabled,
+            "is_token": item.is_token,
+            "tradable": "NOT_TRADABLE" not in item.flags,
+            "burnable": "ITEM_UNBURNABLE" not in item.flags,
+            "keeps_bonuses": "BYPASS_BONUS_RESET" in item.flags,
+        }
+        if target is not Target.OTHER:  # no transaction runs the others' effects
+            row |= {
+                "conditions": self.clauses.conditions(owner, item.conditions, on_kami=item.target != "ACCOUNT"),
+                "effects": self.clauses.effects(owner, item),
+                "revives": revives(item),
+                "health": _restores(item, "health"),
+                "stamina": _restores(item, "stamina"),
+                "xp": sum(effect.value for effect in item.effects if effect.type == "XP"),
+            }
+        self.clauses.bonuses(owner, "EQUIP", item.index, item.worn_bonuses)
+        return row | {"modelled": owner not in self.unmodelled}
+
+    def _item_groups(self) -> list[list[int]]:
+        """The rows of the usable items in each `ItemGroup`, those that restore most first."""
+        groups: list[list[int]] = [[] for _ in ItemGroup]
+        ranked = sorted(self.ruleset.items, key=lambda i: -_restores(i, "health") - _restores(i, "stamina"))
+        for item in ranked:
+            if item.target == "ACCOUNT":
+                groups[ItemGroup.ACCOUNT].append(self.item_rows[item.index])
+            elif item.target in ("KAMI", "ANY_KAMI"):
+                other = ItemGroup.FOOD if _restores(item, "health") else ItemGroup.BOOST
+                groups[ItemGroup.REVIVE if revives(item) else other].append(self.item_rows[item.index])
+        return groups
+
+    def _node(self, node: schema.Node) -> Row:
+        owner, sides = f"node {node.index} ({node.name})", node.affinity.split("-")
+        item = self.item_rows.get(node.item)
+        if item is None or self.ruleset.items[item].is_token:
+            self.clauses.lacks(owner, f"yield of item {node.item}")
+        return {
+            "exists": True,
+            "room": node.room,
+            "item": item or 0,
+            "affinities": (affinity_code(sides[0]), affinity_code(sides[-1])),
+            "multiplier": node.multiplier,
+            "scavenges": node.scavenge_cost > 0,
+            "conditions": self.clauses.conditions(owner, node.conditions, on_kami=True),
+            "bonuses": self.clauses.bonuses(owner, "NODE", node.index, node.bonuses),
+            "modelled": owner not in self.unmodelled,
+        }
+
+    def _skill(self, skill: schema.Skill) -> Row:
+        owner, trees = f"skill {skill.index} ({skill.name})", self.clauses.trees
+        if skill.target != "KAMI" or skill.tree not in trees or skill.max_level > 100:
+            self.clauses.lacks(owner, f"a skill for {skill.target} in tree {skill.tree}")
+        return {
+            "index": skill.index,
+            "tree": BonusType.FIRST_SKILL_TREE + (trees.index(skill.tree) if skill.tree in trees else 0),
+            "cost": skill.cost,
+            "max_level": skill.max_level,
+            "tree_points": self.ruleset.config["KAMI_TREE_REQ"][skill.tier],
+            "conditions": self.clauses.conditions(owner, skill.conditions, on_kami=True),
+            "bonuses": self.clauses.bonuses(owner, "SKILL", skill.index, skill.bonuses),
+            "modelled": owner not in self.unmodelled,
+        }
+
+    def _skill_columns(self) -> np.ndarray:
+        columns: dict[tuple[str, int], list[int]] = {}
+        for row, skill in enumerate(self.ruleset.skills):
+            columns.setdefault((skill.tree, skill.index % 10), []).append(row)
+        padded = list(itertools.zip_longest(*columns.values(), fillvalue=NONE))
+        return np.array(padded, np.int16).reshape(len(padded), len(columns)).T
+
+    def _traits(self, kind: str) -> list[Row]:
+        traits = [trait for trait in self.ruleset.traits if trait.kind == kind]
+        weights = itertools.accumulate(2**trait.rarity // 2 for trait in traits)
+        return [
+            {
+                "index": trait.index,
+                "affinity": affinity_code(trait.affinity),
+                "stats": [trait.stats.get(stat.name.lower(), 0) for stat in Stat],
+                "weight_so_far": weight,
+            }
+            for trait, weight in zip(traits, weights, strict=True)
+        ]
+
+    def _shopkeepers(self) -> dict[int, Row]:
+        npcs = self.ruleset.shopkeepers
+        spans = _spans([listing for listing in self.ruleset.listings if listing.npc == npc.index] for npc in npcs)
+        return {
+            npc.index: {"exists": True, "room": npc.room, "listings": span}
+            for npc, span in zip(npcs, spans, strict=True)
+        }
+
+    def _listing(self, listing: schema.Listing) -> Row:
+        owner = f"listing of item {listing.item} at shop {listing.npc}"
+        row: Row = {
+            "item": self.item_rows[listing.item],
+            "currency": self.item_rows.get(listing.currency, 0),
+            "price": min(listing.price, 2**40),
+            "conditions": self.clauses.conditions(owner, listing.conditions, on_kami=False),
+            "sell_scale": listing.sell.scale if listing.sell else 0,
+        }
+        in_range = listing.currency in self.item_rows and listing.price < 2**40
+        for side, pricing, moving in (("buy", listing.buy, "GDA"), ("sell", listing.sell, "SCALED")):
+            if pricing is None:
+                continue
+            curve = _price_curve(pricing) if pricing.type == "GDA" else {}
+            if in_range and pricing.type in ("FIXED", moving) and curve is not None:
+                row |= {side: PriceRule[pricing.type], **curve}
+            else:
+                row[side] = PriceRule.UNMODELLED
+                self.clauses.lacks(owner, f"{side} price {pricing.type}")
+        return row
+
+    def _pool(self, pool: schema.Pool) -> Row:
+        rows = [self.item_rows[index] for index in pool.items]
+        return {"items": rows, "fee_bps": pool.fee_bps, "disabled": pool.disabled}
+
+
+def _price_curve(pricing: schema.Pricing) -> Row | None:
+    """The parts of a moving price that never change. None if they do not fit 64 bits."""
+    if not (0.11e6 < pricing.decay < 1e6 and pricing.rate > 0 and pricing.period_s > 0):
+        return None
+    decay = pricing.decay * 10**12
+    growth = fixed_point.power(decay, -(fixed_point.ONE // pricing.rate))
+    return {
+        "period_s": pricing.period_s,
+        "rate": pricing.rate,
+        "decay": decay,
+        "log2_decay": fixed_point.log2(decay),
+        "growth": growth,
+        "log2_growth": fixed_point.log2(growth),
+        "ln_decay": math.log(pricing.decay / 1e6),
+    }
+
+
+@functools.cache
+def bundled_catalog() -> Catalog:
+    return Catalog(schema.bundled_ruleset())

@@ -1,0 +1,226 @@
+"""Read a ruleset from component values, asking only what a chain can answer."""
+
+from collections.abc import Iterator
+
+from kamigym.ecs import ids
+from kamigym.ecs.cells import Source
+from kamigym.ecs.values import config_slots, signed, stat_fields
+from kamigym.world import ruleset as schema
+
+CONFIG_KEYS = (
+    "ACCOUNT_STAMINA",
+    "KAMI_STANDARD_COOLDOWN",
+    "KAMI_REST_METABOLISM",
+    "KAMI_HARV_FERTILITY",
+    "KAMI_HARV_EFFICACY_BODY",
+    "KAMI_HARV_EFFICACY_HAND",
+    "KAMI_HARV_INTENSITY",
+    "KAMI_HARV_BOUNTY",
+    "KAMI_HARV_STRAIN",
+    "KAMI_LIQ_ANIMOSITY",
+    "KAMI_LIQ_EFFICACY",
+    "KAMI_LIQ_THRESHOLD",
+    "KAMI_LIQ_SALVAGE",
+    "KAMI_LIQ_SPOILS",
+    "KAMI_LIQ_KARMA",
+    "KAMI_LIQ_KARMA_EFFICACY",
+    "KAMI_LIQ_RECOIL",
+    "KAMI_LVL_REQ_BASE",
+    "KAMI_LVL_REQ_MULT_BASE",
+    "KAMI_TREE_REQ",
+)
+ITEM_TYPES = (
+    "MISC,MATERIAL,RING,KEY ITEM,NFT,TOOL,ERC20,FOOD,LOOTBOX,POTION,REVIVE,CONSUMABLE,SPELL CARD,EQUIPMENT"
+).split(",")
+
+# The contracts cannot list these catalogs, so their indices are probed.
+ROOM_INDICES = range(1, 256)
+SKILL_INDICES = range(1, 1024)
+NPC_INDICES = range(1, 32)
+GOAL_INDICES = range(1, 1024)
+POOL_CURRENCIES = (schema.MUSU, schema.ONYX_SHARD, schema.ETHER_SHARD)
+
+
+def extract_ruleset(source: Source) -> schema.Ruleset:
+    items = tuple(_item(source, index) for index in _item_indices(source))
+    rooms = tuple(_room(source, *found) for found in _probe(source, "room", ROOM_INDICES))
+    shopkeepers = tuple(
+        schema.Shopkeeper(index=index, name=source.get("name", npc), room=source.get("index.room", npc))
+        for index, npc in _probe(source, "NPC", NPC_INDICES)
+    )
+    return schema.Ruleset(
+        format=1,
+        config={key: config_slots(source.get("value", ids.hashed("is.config", key))) for key in CONFIG_KEYS},
+        rooms=rooms,
+        nodes=tuple(_node(source, *found) for found in _probe(source, "node", ROOM_INDICES)),
+        items=items,
+        skills=tuple(_skill(source, *found) for found in _probe(source, "registry.skill", SKILL_INDICES)),
+        traits=tuple(trait for kind in schema.TRAIT_KINDS for trait in _traits(source, kind)),
+        shopkeepers=shopkeepers,
+        listings=tuple(listing for npc in shopkeepers for listing in _listings(source, npc.index, items)),
+        pools=tuple(_pools(source, items)),
+        finished_goals=tuple(i for i in GOAL_INDICES if source.has("is.complete", ids.indexed("goal", i))),
+    )
+
+
+def _probe(source: Source, label: str, indices: range) -> list[tuple[int, int]]:
+    candidates = ((index, ids.indexed(label, index)) for index in indices)
+    return [(index, entity) for index, entity in candidates if source.has("type.entity", entity)]
+
+
+def _condition(source: Source, entity: int) -> schema.Condition:
+    kind, index, value = (source.get(name, entity) for name in ("type", "index", "value"))
+    if kind == "COMPLETE_COMP":
+        goal = next((i for i in GOAL_INDICES if ids.indexed("goal", i) == value), None)
+        if goal is not None:
+            kind, index, value = "GOAL", goal, 0
+    logic, subject = source.get("logictype", entity), source.get("for", entity)
+    return schema.Condition(type=kind, logic=logic, index=index, value=value, subject=subject)
+
+
+def _conditions(source: Source, anchor: int) -> tuple[schema.Condition, ...]:
+    return tuple(_condition(source, entity) for entity in source.find("id.anchor", anchor))
+
+
+def _bonuses(source: Source, anchor: int) -> tuple[schema.Bonus, ...]:
+    return tuple(
+        schema.Bonus(
+            type=source.get("type", entity),
+            value=signed(source.get("value", entity)),
+            ends=source.get("subtype", entity),
+            duration_s=source.get("Time", entity),
+        )
+        for entity in source.find("id.anchor", anchor)
+    )
+
+
+def _effect(source: Source, entity: int) -> schema.Effect:
+    kind, index, value = (source.get(name, entity) for name in ("type", "index", "value"))
+    if kind == "STAT":
+        return schema.Effect(type=kind, index=index, stat=stat_fields(value)[1:])
+    if kind == "BONUS":
+        return schema.Effect(type=kind, bonuses=_bonuses(source, entity))
+    drops = tuple(zip(source.get("keys", entity), source.get("weights", entity), strict=False))
+    return schema.Effect(type=kind, index=index, value=signed(value), drops=drops)
+
+
+def _effects(source: Source, use_case: int) -> tuple[schema.Effect, ...]:
+    entities = source.find("id.anchor", ids.hashed("item.allo", use_case))
+    return tuple(_effect(source, entity) for entity in entities)
+
+
+def _item_indices(source: Source) -> list[int]:
+    flags = (flag for kind in ITEM_TYPES for flag in source.find("id.type", ids.hashed("flag.type", "ITEM", kind)))
+    indices = {source.get("index.item", source.get("id.flag.owns", flag)) for flag in flags}
+    return sorted(indices - {0})
+
+
+def _item(source: Source, index: int) -> schema.Item:
+    entity, use = ids.indexed("registry.item", index), ids.item_use(index, "USE")
+    kind = source.get("type", entity)
+    flags = {source.get("type", flag) for flag in source.find("id.flag.owns", entity)} - {kind}
+    worn = _effects(source, ids.item_use(index, "EQUIP"))
+    return schema.Item(
+        index=index,
+        name=source.get("name", entity),
+        type=kind,
+        target=source.get("for", entity),
+        flags=tuple(sorted(flags)),
+        is_token=source.has("token.address", entity),
+        disabled=source.has("is.disabled", entity),
+        conditions=_conditions(source, ids.hashed("item.requirement", use)),
+        effects=_effects(source, use),
+        worn_bonuses=tuple(bonus for effect in worn for bonus in effect.bonuses),
+    )
+
+
+def _room(source: Source, index: int, entity: int) -> schema.Room:
+    gates = []
+    for gate in source.find("id.to", ids.indexed("room.gate.to", index)):
+        origin = source.get("id.from", gate)
+        from_room = next((i for i in ROOM_INDICES if ids.indexed("room.gate.from", i) == origin), 0)
+        gates.append(schema.Gate(condition=_condition(source, gate), from_room=from_room))
+    return schema.Room(
+        index=index,
+        name=source.get("name", entity),
+        location=source.get("location", entity),
+        exits=source.get("exits", entity),
+        gates=tuple(gates),
+    )
+
+
+def _node(source: Source, index: int, entity: int) -> schema.Node:
+    return schema.Node(
+        index=index,
+        name=source.get("name", entity),
+        room=source.get("index.room", entity),
+        item=source.get("index.item", entity),
+        affinity=source.get("affiinity", entity),
+        multiplier=source.get("harvest.multiplier", entity) & 0xFFFF or 1000,
+        scavenge_cost=source.get("value", ids.hashed("registry.scavenge", "NODE", ids.u32(index))),
+        conditions=_conditions(source, ids.indexed("node.requirement", index)),
+        bonuses=_bonuses(source, ids.indexed("node.bonus", index)),
+    )
+
+
+def _skill(source: Source, index: int, entity: int) -> schema.Skill:
+    return schema.Skill(
+        index=index,
+        name=source.get("name", entity),
+        tree=source.get("type", entity),
+        tier=source.get("level", entity),
+        cost=source.get("cost", entity),
+        max_level=source.get("max", entity),
+        target=source.get("for", entity),
+        conditions=_conditions(source, ids.indexed("registry.skill.requirement", index)),
+        bonuses=_bonuses(source, ids.indexed("registry.skill.bonus", index)),
+    )
+
+
+def _traits(source: Source, kind: str) -> Iterator[schema.Trait]:
+    for entity in source.find("id.anchor", ids.hashed("registry.trait.type", kind.upper())):
+        stats = {name: source.get(f"stat.{name}", entity)[0] for name in schema.STAT_NAMES}
+        yield schema.Trait(
+            kind=kind,
+            index=source.get(f"index.{kind}", entity),
+            name=source.get("name", entity),
+            rarity=source.get("rarity", entity),
+            affinity=source.get("affiinity", entity),
+            stats={name: value for name, value in stats.items() if value},
+        )
+
+
+def _pricing(source: Source, entity: int) -> schema.Pricing | None:
+    if not source.has("type", entity):
+        return None
+    return schema.Pricing(
+        type=source.get("type", entity),
+        period_s=source.get("period", entity),
+        decay=source.get("decay", entity),
+        rate=source.get("rate", entity),
+        scale=source.get("scale", entity),
+    )
+
+
+def _listings(source: Source, npc: int, items: tuple[schema.Item, ...]) -> Iterator[schema.Listing]:
+    for item in items:
+        entity = ids.listing(npc, item.index)
+        if source.has("type.entity", entity):
+            yield schema.Listing(
+                npc=npc,
+                item=item.index,
+                currency=source.get("index.currency", entity),
+                price=source.get("value", entity),
+                buy=_pricing(source, ids.hashed("listing.buy", entity)),
+                sell=_pricing(source, ids.hashed("listing.sell", entity)),
+                conditions=_conditions(source, ids.hashed("listing.requirement", entity)),
+            )
+
+
+def _pools(source: Source, items: tuple[schema.Item, ...]) -> Iterator[schema.Pool]:
+    pairs = {(min(a, b.index), max(a, b.index)) for a in POOL_CURRENCIES for b in items if a != b.index}
+    for pair in sorted(pairs):
+        entity = ids.pool(*pair)
+        if source.has("type.entity", entity):
+            disabled = source.has("is.disabled", entity)
+            yield schema.Pool(items=pair, fee_bps=source.get("rate", entity), disabled=disabled)

@@ -1,0 +1,101 @@
+"""The rows of a world that the chain holds too. Times are Unix seconds, and 0 means never."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from numpy import bool_, int8, int16, int32, int64
+
+from kamigym.jit.compile import record_type
+from kamigym.jit.store import record
+from kamigym.world.codes import BONUS_TYPES, Stat
+from kamigym.world.rules import MAX_TEMPORARY_BONUSES
+from kamigym.world.ruleset import TRAIT_KINDS
+
+ID_WORDS = 4
+MAX_NAME_BYTES = 16
+NAME = record(words=(int64, MAX_NAME_BYTES // 8), size_bytes=int64)
+
+# Fields that every step reads come first, to keep them in few cache lines.
+KAMI = record(
+    state=int8,
+    harvest_state=int8,
+    body=int8,
+    hand=int8,
+    node=int16,
+    tax_bps=int16,
+    health=int32,  # as of `synced_at`
+    max_health=int32,  # derived, like the next three: bonuses included
+    power=int16,
+    violence=int16,
+    harmony=int16,
+    level=int16,
+    owner=int32,
+    row=int32,
+    ready_at=int64,
+    synced_at=int64,
+    harvest_synced_at=int64,
+    harvest_reset_at=int64,
+    bounty=int64,  # as of `harvest_synced_at`, or ABSENT
+    fertility=int32,  # derived: units a second x 10**6
+    rest_rate=int32,  # derived: health a second x 10**9
+    multiplier=int32,  # per mille
+    next_on_node=int32,
+    next_owned=int32,
+    index=int32,
+    xp=int64,
+    skill_points=int16,
+    version=int16,  # changes with the derived fields, so that observers can cache
+    endings=int16,  # derived: the `Ending` bits of the temporary bonuses
+    bonus=(int16, BONUS_TYPES),  # derived: the sum of each type
+    taxer=int32,
+    harvest_started_at=int64,
+    temporary=(int64, MAX_TEMPORARY_BONUSES // 64),
+    stats=(record(base=int16, shift=int16, boost=int16, current=int16), len(Stat)),
+    traits=(int8, len(TRAIT_KINDS)),
+)
+
+# Anything that holds items has a row: a harvest's tax may go to an entity that is no account.
+ACCOUNT = record(
+    registered=bool_,
+    room=int16,
+    stamina=int32,  # as of `stamina_synced_at`
+    stamina_base=int32,
+    stamina_shift=int32,
+    stamina_boost=int32,
+    first_kami=int32,  # a list, by kami index
+    stamina_synced_at=int64,
+    stock_version=int64,  # changes when an item appears or runs out
+    gifted_musu=int64,  # all that other accounts ever sent it, for the meter
+    gifted_shards=int64,
+    xp=int64,
+    index=int64,
+    registered_at=int64,
+    entity=(int64, ID_WORDS),
+    operator=(int64, ID_WORDS),
+    name=NAME,
+)
+
+# Derived. `version` changes when a harvester comes, goes or changes its stats.
+NODE_STATE = record(first_kami=int32, version=int32, surveyed_version=int32, surveyed_for=int32, harvesters=int16, top_violence=int16)
+LISTING_STATE = record(sold=int64, started_at=int64)
+POOL_STATE = record(reserves=(int64, 2), shares=int64)
+
+Kami = Annotated[Any, record_type(KAMI)]
+Account = Annotated[Any, record_type(ACCOUNT)]
+
+
+def to_words(entity: int) -> np.ndarray:
+    return np.frombuffer(entity.to_bytes(8 * ID_WORDS), int64)
+
+
+def from_words(words: np.ndarray) -> int:
+    return int.from_bytes(words.tobytes())
+
+
+def to_name(text: str) -> tuple[np.ndarray, int]:
+    data = text.encode(errors="surrogateescape")
+    return np.frombuffer(data[:MAX_NAME_BYTES].ljust(MAX_NAME_BYTES, b"\0"), int64), len(data)
+
+
+def from_name(name: np.void) -> str:
+    return str(name["words"].tobytes()[: name["size_bytes"]].decode(errors="surrogateescape"))

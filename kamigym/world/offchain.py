@@ -1,0 +1,71 @@
+"""The rows of a world that no chain holds: the agents' books and slots, and the rivals' intentions."""
+
+from typing import Annotated, Any
+
+from numpy import float32, float64, int16, int32, int64
+
+from kamigym.jit.compile import record_type
+from kamigym.jit.store import record
+
+PARTY_SLOTS = 10
+RIVAL_SLOTS = 6
+EXIT_SLOTS = 6
+NAMED_BATCHES = 6
+ITEM_SLOTS_BY_GROUP = (2, 1, 3, 3)  # in the order of `ItemGroup`
+KAMI_ITEM_SLOTS = sum(ITEM_SLOTS_BY_GROUP[:-1])
+ITEM_SLOTS = sum(ITEM_SLOTS_BY_GROUP)
+
+# Amounts of money are in wei.
+LEDGER = record(
+    account=int64,
+    operator_wei=int64,
+    owner_wei=int64,
+    opened_at=int64,
+    seed=int64,
+    gas=int64,
+    inference=int64,
+    rent=int64,
+    opening_shards=int64,
+    opening_musu_value=int64,
+    shards=int64,  # what was owned at the last reading, liquidity included
+    musu=int64,
+    musu_value=int64,
+    gifted_shards=int64,  # the account's counters at the last reading
+    gifted_musu=int64,
+    unsold_gifts=int64,  # MUSU from others that has not been swapped yet
+    marked_transfers=int64,
+    realised_transfers=int64,
+)
+
+# What the slots of the last observation stand for. A `key` says what a cached part was made from.
+SIGHTING = record(kami=int32, health=int32, bounty=int64)
+MEMBER = record(
+    kami=int32,
+    health=int32,
+    bounty=int64,
+    key=int64,
+    kill_line=int32,
+    first_rate=float32,  # units an hour at the start of a harvest
+    rate_growth=float32,  # what each hour of intensity adds to that
+    strain=float32,
+)
+_PROSPECT = record(rate=float32, best_rate=float32, best_moves=float32, best_score=float32)
+VIEW = record(
+    party_size=int64,
+    rival_count=int64,
+    party=(MEMBER, PARTY_SLOTS),
+    batches=(int16, NAMED_BATCHES),  # a bit for each party slot
+    rivals=(SIGHTING, RIVAL_SLOTS),
+    items_key=int64,
+    items=(int16, ITEM_SLOTS),
+    prospects_key=int64,
+    prospects=(_PROSPECT, 1 + EXIT_SLOTS),
+)
+
+MIND = record(account=int32, group=int16, home=int16, stop_at=float64)
+WAKE_UP = record(at=int64, mind=int64)
+
+Ledger = Annotated[Any, record_type(LEDGER)]
+View = Annotated[Any, record_type(VIEW)]
+Member = Annotated[Any, record_type(MEMBER)]
+Mind = Annotated[Any, record_type(MIND)]

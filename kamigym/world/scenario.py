@@ -1,0 +1,161 @@
+"""Scenarios: what a seed draws a world from."""
+
+import os
+import tomllib
+from decimal import Decimal
+from importlib import resources
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, model_validator
+
+from kamigym.ecs.ids import MAX_KAMI_INDEX
+from kamigym.errors import ConfigError, unknown
+from kamigym.files import Model, check_format, read_text
+from kamigym.world.builds import BUILDS
+from kamigym.world.ruleset import ETHER_SHARD, bundled_ruleset
+
+FORMAT = 1
+MAX_FILE_BYTES = 2**20
+MAX_ETH = 9
+MAX_ACCOUNTS = 10_000
+SHARD_WEI = 10**13
+_BUNDLED = resources.files(__package__) / "data" / "scenarios"
+
+
+def _both_ends(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else (value, value)
+
+
+def _in_order(ends: tuple[Any, Any]) -> tuple[Any, Any]:
+    if ends[0] > ends[1]:
+        raise ValueError(f"A range is [lowest, highest], not {list(ends)}.")
+    return ends
+
+
+def _known_build(name: str) -> str:
+    if name not in BUILDS:
+        raise unknown("build", name, BUILDS)
+    return name
+
+
+def _known_room(index: int) -> int:
+    rooms = [room.index for room in bundled_ruleset().rooms]
+    if index not in rooms:
+        raise unknown("room", index, rooms)
+    return index
+
+
+def _item_index(key: Any) -> int:
+    """An item is named by its index or by its name."""
+    indices = {item.name: item.index for item in bundled_ruleset().items}
+    index = int(key) if str(key).isdecimal() else indices.get(key)
+    if index not in indices.values():
+        raise unknown("item", key, indices)
+    return int(index or 0)
+
+
+_RANGE = BeforeValidator(_both_ends), AfterValidator(_in_order)
+_Level = Annotated[StrictInt, Field(ge=1, le=150)]
+_Minutes = Annotated[float, Field(ge=1, le=100_000)]
+_Fraction = Annotated[float, Field(ge=0, le=1)]
+_Eth = Annotated[Decimal, Field(ge=0, le=MAX_ETH, decimal_places=18)]
+_Bill = Annotated[Decimal, Field(ge=0, le=Decimal("0.01"), decimal_places=18)]
+_Items = dict[Annotated[int, BeforeValidator(_item_index)], Annotated[StrictInt, Field(ge=0, le=10**12)]]
+
+
+def to_wei(eth: Decimal) -> int:
+    return int(eth * 10**18)
+
+
+class Money(Model):
+    operator_eth: _Eth = Decimal("0.02")
+    owner_eth: _Eth = Decimal(0)
+    gas_price_wei: Annotated[StrictInt, Field(ge=0, le=10**10)] = 2_500_000
+    rent_eth_per_day: _Bill = Decimal(0)
+    inference_eth_per_step: _Bill = Decimal(0)
+    session_floor_eth: _Eth | None = None
+    """By default, what it takes to prepay stopping a full batch."""
+
+
+class CashPool(Model):
+    """The reserves of Yominet's pool on 2026-10-04."""
+
+    musu: Annotated[StrictInt, Field(ge=1000, le=10**12)] = 9_521_225
+    shards: Annotated[StrictInt, Field(ge=1000, le=900_000)] = 15_827
+
+
+class Party(Model):
+    kamis: Annotated[StrictInt, Field(ge=0, le=1000)] = 10
+    level: Annotated[tuple[_Level, _Level], *_RANGE] = (36, 48)
+    builds: Annotated[tuple[Annotated[str, AfterValidator(_known_build)], ...], Field(min_length=1)] = (
+        "guardian",
+        "enlightened",
+        "harvester",
+    )
+    best_of: Annotated[StrictInt, Field(ge=1, le=100)] = 4
+    """Players keep their better kamis: each is the best of this many random sets of traits."""
+    rooms: Annotated[tuple[Annotated[StrictInt, AfterValidator(_known_room)], ...], Field(min_length=1)] = (
+        *(5, 9, 10, 12, 25, 26, 32, 33, 34, 37, 56),
+    )
+    items: _Items = {1: 2000, 11304: 10, 11301: 10, 11001: 5}  # noqa: RUF012
+
+
+class Rivals(Party):
+    style: Literal["harvester", "predator"] = "harvester"
+    accounts: Annotated[StrictInt, Field(ge=1, le=MAX_ACCOUNTS)] = 1
+    visit_minutes: Annotated[tuple[_Minutes, _Minutes], *_RANGE] = (60, 240)
+    stop_at_health: Annotated[tuple[_Fraction, _Fraction], *_RANGE] = (0.4, 0.7)
+    feed_chance: _Fraction = 0.3
+    collect_chance: _Fraction = 0.1
+    scouts: Annotated[StrictInt, Field(ge=1, le=1000)] = 8
+
+
+class Scenario(Model):
+    format: int = FORMAT
+    money: Money = Money()
+    pool: CashPool = CashPool()
+    party: Party = Party()
+    rivals: Annotated[tuple[Rivals, ...], Field(max_length=100)] = ()
+
+    @property
+    def account_count(self) -> int:
+        return 1 + sum(group.accounts for group in self.rivals)
+
+    @property
+    def kami_count(self) -> int:
+        return self.party.kamis + sum(group.accounts * group.kamis for group in self.rivals)
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if self.kami_count > MAX_KAMI_INDEX or self.account_count > MAX_ACCOUNTS:
+            raise ValueError(f"A world holds at most {MAX_KAMI_INDEX:,} kamis and {MAX_ACCOUNTS:,} accounts.")
+        wallets_wei = to_wei(self.money.operator_eth + self.money.owner_eth)
+        shards = self.pool.shards + self.party.items.get(ETHER_SHARD, 0)
+        if wallets_wei > MAX_ETH * 10**18 or wallets_wei + shards * SHARD_WEI > 92 * 10**17:
+            raise ValueError(f"The simulator holds {MAX_ETH} ETH in wallets, and 9.2 with all Ether Shards. Use less.")
+        return self
+
+
+def bundled_scenarios() -> list[str]:
+    return sorted(path.name.removesuffix(".toml") for path in _BUNDLED.iterdir())
+
+
+def load_scenario(name: Any) -> Scenario:
+    """A bundled name, or the path of a TOML file."""
+    if not isinstance(name, str | os.PathLike):
+        raise ConfigError(f"scenario must be a path or one of {', '.join(bundled_scenarios())}, not {name!r}.")
+    if name in bundled_scenarios():
+        text = (_BUNDLED / f"{name}.toml").read_text(encoding="utf-8")
+    elif (path := Path(name).expanduser()).suffix or path.is_file():
+        text = read_text(path, MAX_FILE_BYTES)
+    else:
+        raise unknown("scenario", str(name), [*bundled_scenarios(), "the path of a TOML file"])
+    try:
+        data = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError, ValueError) as error:
+        raise ConfigError(f"{name} is not valid TOML: {error}. Correct it there.") from None
+    if not data:
+        raise ConfigError(f"{name} holds no settings. Start from a copy of a bundled scenario.")
+    check_format(data.get("format", FORMAT), FORMAT, str(name))
+    return Scenario.parse(data, str(name))

@@ -1,0 +1,154 @@
+"""The component values that a world's rows stand for."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from kamigym.ecs import ids
+from kamigym.ecs.cells import Key
+from kamigym.ecs.values import codec
+from kamigym.world import layout
+from kamigym.world.codes import ABSENT, NONE, HarvestState, Stat, State
+from kamigym.world.entities import ACCOUNT_COUNTER, Entities
+from kamigym.world.ruleset import TRAIT_KINDS
+from kamigym.world.state import World
+
+Described = Iterator[tuple[str, int, dict[str, Any]]]
+"""A label for people, an entity, and its values by component. A value of None is an absent cell."""
+
+
+def encode(described: Described) -> dict[Key, tuple[bytes, str]]:
+    """Each cell's content, with its entity's label."""
+    return {
+        (component, entity): (codec(component).encode(value), label)
+        for label, entity, values in described
+        for component, value in values.items()
+        if value is not None
+    }
+
+
+def _holder_id(world: World, row: int) -> int:
+    return layout.from_words(world.accounts[row]["entity"])
+
+
+def _inventory(label: str, holder: int, item: int, amount: int) -> Described:
+    values = {"type.entity": "INVENTORY", "index.item": item, "id.inventory.owns": holder, "value": amount}
+    yield f"{label}'s item {item}", ids.inventory(holder, item), values
+
+
+def _present(amounts: np.ndarray) -> list[tuple[int, int]]:
+    return [(column, int(amounts[column])) for column in np.flatnonzero(amounts != ABSENT).tolist()]
+
+
+def describe_markets(world: World, entities: Entities) -> Described:
+    ruleset = entities.catalog.ruleset
+    yield "the number of accounts", ACCOUNT_COUNTER, {"value": world.accounts_registered or None}
+    for listing, (sold, started_at) in zip(ruleset.listings, world.listings.tolist(), strict=True):
+        label = f"shop {listing.npc}'s listing of item {listing.item}"
+        yield label, ids.listing(listing.npc, listing.item), {"balance": sold, "Time.Start": started_at}
+    for pool, state in zip(ruleset.pools, world.pools, strict=True):
+        label, entity = f"pool {pool.items}", ids.pool(*pool.items)
+        yield label, entity, {"value": int(state["shares"])}
+        for item, reserve in zip(pool.items, state["reserves"].tolist(), strict=True):
+            yield from _inventory(label, entity, item, reserve)
+
+
+def describe_account(world: World, entities: Entities, row: int) -> Described:
+    account, ruleset, entity = world.accounts[row], entities.catalog.ruleset, _holder_id(world, row)
+    label = f"account {entity:#x}"
+    for item, amount in _present(world.inventory[row]):
+        yield from _inventory(label, entity, ruleset.items[item].index, amount)
+    if not account["registered"]:
+        return
+    operator = layout.from_words(account["operator"])
+    yield f"{label}'s operator", operator, {"cache.operator": entity}
+    values = {
+        "type.entity": "ACCOUNT",
+        "index.account": int(account["index"]),
+        "address.owner": entity,
+        "address.operator": operator,
+        "name": layout.from_name(account["name"]),
+        "index.room": int(account["room"]),
+        "stat.stamina": account[["stamina_base", "stamina_shift", "stamina_boost", "stamina"]].tolist(),
+        "Time.Start": int(account["registered_at"]),
+        "Time.LastAction": int(account["stamina_synced_at"]),
+        "experience": int(account["xp"]) or None,
+    }
+    yield label, entity, values
+    for node, points in _present(world.scavenge_points[row]):
+        yield f"{label}'s scavenge points at node {node}", ids.scavenge_points(node, entity), {"value": points}
+    for column, shares in _present(world.pool_shares[row]):
+        pool = ids.pool(*ruleset.pools[column].items)
+        values = {"type.entity": "POOL_SHARE", "id.holder": entity, "id.type": pool, "value": shares}
+        yield f"{label}'s pool shares", ids.pool_share(pool, entity), values
+
+
+def describe_kami(world: World, entities: Entities, row: int) -> Described:
+    kami = world.kamis[row]
+    index = int(kami["index"])
+    label, entity = f"kami {index}", ids.kami(index)
+    stats = dict(zip(Stat, kami["stats"].tolist(), strict=True))
+    stats[Stat.HEALTH] = (*stats[Stat.HEALTH][:-1], int(kami["health"]))
+    values = {
+        "type.entity": "KAMI",
+        "index.kami": index,
+        "id.kami.owns": None if kami["owner"] == NONE else _holder_id(world, kami["owner"]),
+        "state": State(kami["state"]).name,
+        "level": int(kami["level"]),
+        "experience": int(kami["xp"]),
+        "skill.point": int(kami["skill_points"]),
+        "Time.Last": int(kami["synced_at"]) or None,
+        "Time.Next": int(kami["ready_at"]) or None,
+        **{f"stat.{stat.name.lower()}": fields for stat, fields in stats.items()},
+        **{f"index.{kind}": trait for kind, trait in zip(TRAIT_KINDS, kami["traits"].tolist(), strict=True)},
+    }
+    yield label, entity, values
+    counts = world.kami_counters[row].tolist()
+    for (name, key), count in zip(entities.catalog.clauses.kami_counters, counts, strict=True):
+        yield f"{label}'s {name}", ids.counter(entity, key, name), {"value": count or None}
+    if kami["harvest_state"] != HarvestState.NEVER_STARTED:
+        yield from _harvest(world, kami, label, entity)
+    yield from _skills_and_bonuses(world, entities, row, label, entity)
+
+
+def _harvest(world: World, kami: np.void, label: str, kami_id: int) -> Described:
+    harvest = ids.harvest(kami_id)
+    values = {
+        "type.entity": "HARVEST",
+        "id.holder": kami_id,
+        "id.source": ids.indexed("node", int(kami["node"])),
+        "state": HarvestState(kami["harvest_state"]).name,
+        "Time.Start": int(kami["harvest_started_at"]),
+        "Time.Reset": int(kami["harvest_reset_at"]),
+        "Time.Last": int(kami["harvest_synced_at"]),
+        "value": None if kami["bounty"] == ABSENT else int(kami["bounty"]),
+        "harvest.multiplier": int(kami["multiplier"]) or None,
+    }
+    yield f"{label}'s harvest", harvest, values
+    if kami["taxer"] != NONE:
+        taxer = _holder_id(world, kami["taxer"])
+        values = {"type.entity": "TAX", "id.tax.owns": harvest, "id.target": taxer, "value": int(kami["tax_bps"])}
+        yield f"{label}'s tax", ids.hashed("tax.instance", harvest, taxer), values
+
+
+def _skills_and_bonuses(world: World, entities: Entities, row: int, label: str, kami_id: int) -> Described:
+    catalog = entities.catalog
+
+    def instance(bonus_row: int, level: int, anchor: int) -> tuple[str, int, dict[str, Any]]:
+        registry, origin = entities.bonuses[bonus_row], catalog.clauses.bonus_origins[bonus_row]
+        kind = ids.hashed("bonus.type", origin.bonus.type, kami_id)
+        values = {"id.source": registry, "level": level, "id.type": kind, "id.anchor": anchor}
+        name = f"{label}'s {origin.bonus.type} from {origin.index}"
+        return name, ids.hashed("bonus.instance", registry, kami_id, 0), values
+
+    for skill_row in np.flatnonzero(world.skills[row]).tolist():
+        index, level = catalog.ruleset.skills[skill_row].index, int(world.skills[row, skill_row])
+        skill = ids.hashed("skill.instance", kami_id, ids.u32(index))
+        values = {"type.entity": "SKILL", "id.skill.owns": kami_id, "index.skill": index, "skill.point": level}
+        yield f"{label}'s skill {index}", skill, values
+        for bonus_row in range(*catalog.rules.skills[skill_row]["bonuses"].tolist()):
+            yield instance(bonus_row, level, skill)
+    bits = np.unpackbits(world.kamis[row]["temporary"].astype("<i8").view(np.uint8), bitorder="little")
+    for bonus_row in np.flatnonzero(bits).tolist():
+        yield instance(bonus_row, 1, ids.bonus_ending(catalog.clauses.bonus_origins[bonus_row].bonus.ends, kami_id))
