@@ -1,7 +1,8 @@
 """The errors that kamigym raises on purpose."""
 
+import contextlib
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 
 class KamiError(Exception):
@@ -18,3 +19,15 @@ def unknown(what: str, given: object, choices: Iterable[object]) -> ConfigError:
     nearest = difflib.get_close_matches(str(given), names, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     return ConfigError(f"Unknown {what} {given!r}.{hint} Valid choices: {', '.join(names)}.")
+
+
+@contextlib.contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Turn a failed import of an optional dependency into the command that installs it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ConfigError(
+            f"This needs {error.name}, from kamigym's '{extra}' extra. "
+            f'In a clone of kamigym, run: pip install ".[{extra}]"'
+        ) from None

@@ -5,6 +5,7 @@ from kamigym.engine.conditions import check_conditions
 from kamigym.engine.refusals import Refusal
 from kamigym.engine.stats import boosted
 from kamigym.jit.compile import kernel
+from kamigym.jit.wide import div
 from kamigym.world.codes import NONE
 from kamigym.world.layout import ID_WORDS, MAX_NAME_BYTES, Account
 from kamigym.world.rules import Rules
@@ -20,7 +21,7 @@ def max_stamina(account: Account) -> int:
 
 @kernel
 def stamina_now(world: World, rules: Rules, account: Account) -> int:
-    recovered = (world.now - account.stamina_synced_at) // rules.stamina_period_s
+    recovered = div(world.now - account.stamina_synced_at, rules.stamina_period_s)
     return min(max(account.stamina + recovered, 0), max_stamina(account))
 
 

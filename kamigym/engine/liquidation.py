@@ -7,6 +7,7 @@ from kamigym.engine.refusals import Refusal
 from kamigym.engine.stats import adjusted_health
 from kamigym.engine.vitals import can_sync, check_fit, check_ready, is_near, set_cooldown, strain, sync
 from kamigym.jit.compile import kernel
+from kamigym.jit.wide import div
 from kamigym.world.codes import BonusType, Ending, HarvestState, Matchup, State
 from kamigym.world.layout import Kami
 from kamigym.world.rules import STAT_LIMIT, Rules, Share
@@ -23,7 +24,7 @@ def threshold(rules: Rules, killer: Kami, victim: Kami) -> int:
     shift = killer.bonus[BonusType.ATK_THRESHOLD_SHIFT] - victim.bonus[BonusType.DEF_THRESHOLD_SHIFT]
     animosity = rules.animosity[min(killer.violence, STAT_LIMIT - 1), min(victim.harmony, STAT_LIMIT - 1)]
     reach = animosity * max(0, efficacy) + rules.threshold_shift_scale * shift
-    return max(0, reach) * victim.max_health // rules.threshold_divisor
+    return div(max(0, reach) * victim.max_health, rules.threshold_divisor)
 
 
 @kernel

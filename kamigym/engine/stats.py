@@ -58,7 +58,13 @@ def refresh(world: World, rules: Rules, kami: Kami) -> None:
     metabolism = rules.rest_boost + kami.bonus[BonusType.REST_METABOLISM_BOOST]
     kami.rest_rate = rules.rest_gain * (kami.harmony + rules.rest_harmony) * metabolism // HOUR_S
     kami.fertility = 0 if kami.node == NONE else fertility(rules, kami, kami.node)
+    kami.overdrawn = (
+        kami.bonus[BonusType.REST_METABOLISM_BOOST] < 0
+        or kami.bonus[BonusType.STND_STRAIN_BOOST] < -rules.strain_boost
+        or kami.bonus[BonusType.HARV_BOUNTY_BOOST] < -rules.bounty_boost
+    )
     kami.version += 1
+    kami.projected_for_s = NONE
     if kami.harvest_state == HarvestState.ACTIVE:
         world.nodes[kami.node].version += 1
 

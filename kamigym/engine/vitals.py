@@ -4,13 +4,14 @@ from kamigym.engine.bonuses import expire, lasting
 from kamigym.engine.refusals import Refusal
 from kamigym.engine.stats import PER_MILLE, adjusted_health
 from kamigym.jit.compile import kernel
-from kamigym.jit.wide import mul_div
-from kamigym.world.codes import BonusType, Ending, State
+from kamigym.jit.wide import div, mul_div
+from kamigym.world.codes import NONE, BonusType, Ending, State
 from kamigym.world.layout import Kami
 from kamigym.world.rules import Rules
 from kamigym.world.state import World
 
 REST_RATE_SCALE = 10**9
+_MAX_STRETCH_BOUNTY = 2**25  # reached only by years without any strain
 
 
 @kernel
@@ -23,7 +24,7 @@ def strain_ratio(rules: Rules, kami: Kami) -> tuple[int, int]:
 @kernel
 def strain(rules: Rules, kami: Kami, bounty: int) -> int:
     numerator, denominator = strain_ratio(rules, kami)
-    return (bounty * numerator + denominator - 1) // denominator
+    return div(bounty * max(numerator, 0) + denominator - 1, denominator)
 
 
 @kernel
@@ -31,34 +32,45 @@ def intensity(rules: Rules, kami: Kami, minutes: int) -> int:
     """The part of the yield that grows while a kami is left alone, in units a second x 10**6."""
     boost = rules.intensity_boost + max(0, kami.bonus[BonusType.HARV_INTENSITY_BOOST])
     points = rules.intensity_violence * kami.violence + minutes
-    return rules.intensity_gain * points * boost // rules.intensity_divisor
+    return div(rules.intensity_gain * points * boost, rules.intensity_divisor)
 
 
 @kernel
 def _harvested(rules: Rules, kami: Kami, now: int) -> int:
     """The bounty since the last sync. The rate at its end is paid for all of it, until health runs out."""
+    if kami.health <= 0:
+        return 0
     rate = kami.fertility + intensity(rules, kami, (now - kami.harvest_reset_at) // 60)
     boost = max(0, rules.bounty_boost + kami.bonus[BonusType.HARV_BOUNTY_BOOST])
     bounty = mul_div(rate * (now - kami.harvest_synced_at), boost, rules.bounty_divisor)
     numerator, denominator = strain_ratio(rules, kami)
-    if kami.health <= 0:
-        return 0
-    if numerator > 0 and (bounty >= 2**31 or bounty * numerator > kami.health * denominator):
-        return min(bounty, kami.health * denominator // numerator)
-    return bounty
+    return min(bounty, div(kami.health * denominator, numerator)) if numerator > 0 else bounty
+
+
+@kernel
+def _project_harvest(rules: Rules, kami: Kami, now: int) -> None:
+    harvested = min(_harvested(rules, kami, now), _MAX_STRETCH_BOUNTY)
+    multiplier = kami.multiplier if kami.multiplier else rules.nodes[kami.node].multiplier
+    kami.projected_gain = (harvested * multiplier + PER_MILLE // 2) // PER_MILLE
+    kami.projected_health = adjusted_health(kami, -strain(rules, kami, harvested))
+    kami.projected_for_s = now - kami.harvest_synced_at
 
 
 @kernel
 def project(rules: Rules, kami: Kami, now: int) -> tuple[int, int]:
-    """The health and the unclaimed bounty that a sync at `now` would leave."""
+    """The health and the unclaimed bounty that a sync at `now` would leave.
+
+    Deciding, checking and syncing all ask at the same second, so the kami keeps the last answer.
+    """
     if kami.state == State.RESTING:
         return adjusted_health(kami, (now - kami.synced_at) * kami.rest_rate // REST_RATE_SCALE), 0
     if kami.state != State.HARVESTING:
         return kami.health, 0
-    harvested = _harvested(rules, kami, now)
-    multiplier = kami.multiplier if kami.multiplier else rules.nodes[kami.node].multiplier
-    bounty = max(kami.bounty, 0) + (harvested * multiplier + PER_MILLE // 2) // PER_MILLE
-    return adjusted_health(kami, -strain(rules, kami, harvested)), bounty
+    if now == kami.harvest_synced_at:
+        return kami.health, max(kami.bounty, 0)
+    if kami.projected_for_s != now - kami.harvest_synced_at:
+        _project_harvest(rules, kami, now)
+    return kami.projected_health, max(kami.bounty, 0) + kami.projected_gain
 
 
 @kernel
@@ -69,7 +81,7 @@ def health_now(world: World, rules: Rules, kami: Kami) -> int:
 @kernel
 def sync(world: World, rules: Rules, kami: Kami) -> None:
     kami.health, bounty = project(rules, kami, world.now)
-    kami.synced_at = world.now
+    kami.synced_at, kami.projected_for_s = world.now, NONE
     if kami.state == State.HARVESTING:
         kami.bounty = bounty
         kami.multiplier = rules.nodes[kami.node].multiplier
@@ -79,6 +91,8 @@ def sync(world: World, rules: Rules, kami: Kami) -> None:
 @kernel
 def can_sync(rules: Rules, kami: Kami, after_endings: int) -> bool:
     """False where a sum of bonuses is so far below zero that the contracts' unsigned maths reverts."""
+    if not kami.endings & after_endings and not kami.overdrawn:
+        return True
     if kami.state == State.RESTING:
         return lasting(rules, kami, BonusType.REST_METABOLISM_BOOST, after_endings) >= 0
     return kami.state != State.HARVESTING or (

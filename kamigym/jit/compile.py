@@ -21,7 +21,7 @@ from numba.core.errors import NumbaError
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
-from kamigym.jit.linking import compile_fragment
+from kamigym.jit.linking import compile_fragment, link
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -76,7 +76,7 @@ def kernel(function: F) -> F:
 
     @lower_builtin(function, types.VarArg(types.Any))
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        context.add_linking_libs([compiled().library])
+        link(context, compiled())
         return context.call_internal(builder, compiled().fndesc, signature, args)
 
     infer_global(function, types.Function(Template))

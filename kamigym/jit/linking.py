@@ -8,7 +8,6 @@ Numba's code libraries work.
 from collections.abc import Callable
 from typing import Any
 
-import llvmlite.binding as llvm
 from numba.core import compiler
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
@@ -24,26 +23,40 @@ class _Fragment(JITCodeLibrary):
     def finalize(self) -> None:
         self._finalized = True
 
-    def _reachable(self, found: dict[Any, None]) -> dict[Any, None]:
-        found[self] = None
-        for library in self._linking_libraries:
-            if isinstance(library, _Fragment) and library not in found:
-                library._reachable(found)
-            found[library] = None
-        return found
+
+class _Bundle(_Fragment):
+    """All the kernels that one entry needs. Only those that it calls itself stay visible."""
+
+    def __init__(self, codegen: Any) -> None:
+        super().__init__(codegen, "kernels")
+        self.called: set[str] = set()
 
     def _get_module_for_linking(self) -> Any:
-        module = self._final_module.clone()
-        libraries = list(self._reachable({}))[1:]
-        for fragment in (library for library in libraries if isinstance(library, _Fragment)):
-            module.link_in(fragment._final_module, preserve=True)
+        libraries, module = list(dict.fromkeys(self._linking_libraries)), self._final_module
+        for library in libraries:  # which grows meanwhile
+            if isinstance(library, _Fragment):
+                module.link_in(library._final_module, preserve=True)
+                libraries += [new for new in dict.fromkeys(library._linking_libraries) if new not in libraries]
         # Last, because the linker takes from Numba's own libraries only what is already called.
-        for library in (library for library in libraries if not isinstance(library, _Fragment)):
-            module.link_in(library._get_module_for_linking(), preserve=True)
+        for library in libraries:
+            if not isinstance(library, _Fragment):
+                module.link_in(library._get_module_for_linking(), preserve=True)
         for function in module.functions:
-            if not function.is_declaration and function.linkage == llvm.Linkage.external:
-                function.linkage = "linkonce_odr"
+            if not function.is_declaration:
+                function.linkage = "linkonce_odr" if function.name in self.called else "internal"
         return module
+
+
+def link(context: Any, compiled: Any) -> None:
+    """Note that the function being compiled calls this kernel."""
+    caller = context.active_code_library
+    if not isinstance(caller, _Fragment):
+        if not hasattr(caller, "kernels"):
+            caller.kernels = _Bundle(context.codegen())
+            caller.add_linking_library(caller.kernels)
+        caller = caller.kernels
+        caller.called.add(compiled.fndesc.mangled_name)
+    caller.add_linking_library(compiled.library)
 
 
 @global_compiler_lock

@@ -5,15 +5,18 @@ every size, a copy is one `memcpy`, and a batch of stores is a two-dimensional a
 """
 
 import math
+import operator
+import zlib
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import intrinsic, lower_getattr_generic, lower_setattr_generic, models, register_model
+from numba.extending import intrinsic, lower_builtin, lower_getattr_generic, lower_setattr_generic, models, register_model
 from numba.np.arrayobj import populate_array
 
+from kamigym.errors import ConfigError
 from kamigym.jit.compile import array_type, record_type
 
 _CACHE_LINE_BYTES = 64
@@ -32,6 +35,15 @@ def record(**fields: Any) -> np.dtype:
 
 def _round_up(size_bytes: int) -> int:
     return -(-size_bytes // _CACHE_LINE_BYTES) * _CACHE_LINE_BYTES
+
+
+def repeated(block: np.ndarray, count: int) -> np.ndarray:
+    """Copies of a block as the rows of one array, each at the start of a cache line."""
+    memory = np.empty(count * block.size + _CACHE_LINE_BYTES, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE_BYTES
+    blocks = memory[start : start + count * block.size].reshape(count, block.size)
+    blocks[:] = block
+    return blocks
 
 
 class Store:
@@ -84,7 +96,11 @@ class Store:
         return type(self)(self.block.copy())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.block,)
+        return _unpickle, (type(self), self.layout_digest(), self.block)
+
+    @classmethod
+    def layout_digest(cls) -> int:
+        return zlib.crc32(repr([cls.header_dtype, *map(np.dtype, cls.TABLES.values())]).encode())
 
     def __getattr__(self, name: str) -> Any:
         if name not in self.SCALARS:
@@ -96,10 +112,44 @@ class Store:
         self._header[name] = value
 
 
+def _unpickle(kind: type[Store], layout_digest: int, block: np.ndarray) -> Store:
+    if layout_digest != kind.layout_digest():  # compiled code would read past its rows
+        raise ConfigError("This pickle is from another release of kamigym. Load it with that release.")
+    return kind(block)
+
+
+class _TableType(types.Array):
+    """An array in which a negative index does not count from the end, which saves a test on each access."""
+
+    def __init__(self, dtype: Any, ndim: int) -> None:
+        super().__init__(dtype, ndim, "C", name=f"table({dtype}, {ndim})")
+
+
+register_model(_TableType)(models.ArrayModel)
+
+
+@lower_builtin(operator.getitem, _TableType, types.Integer)
+@lower_builtin(operator.getitem, _TableType, types.BaseTuple)
+def _table_item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    table_type, index_type = signature.args
+    is_pair = isinstance(index_type, types.BaseTuple)
+    given = zip(cgutils.unpack_tuple(builder, args[1]), index_type, strict=True) if is_pair else [(args[1], index_type)]
+    indices = [context.cast(builder, index, kind, types.intp) for index, kind in given]
+    if len(indices) < table_type.ndim:
+        as_array = types.Array(table_type.dtype, table_type.ndim, "C")
+        return context.get_function(operator.getitem, signature.return_type(as_array, index_type))(builder, args)
+    table = context.make_array(table_type)(context, builder, args[0])
+    pointer = cgutils.get_item_pointer(
+        context, builder, table_type, table, indices, boundscheck=context.enable_boundscheck
+    )
+    return context.unpack_value(builder, table_type.dtype, pointer)
+
+
 class _StoreType(types.Type):
     def __init__(self, store: type[Store]) -> None:
         self.tables = {
-            name: array_type(kind, 1 if np.dtype(kind).names else 2) for name, kind in store.TABLES.items()
+            name: _TableType(record_type(np.dtype(kind)), 1 if np.dtype(kind).names else 2)
+            for name, kind in store.TABLES.items()
         }
         self.header = record_type(store.header_dtype)
         super().__init__(store.__name__)
@@ -126,10 +176,10 @@ def _get(context: Any, builder: Any, store_type: _StoreType, store: Any, name: s
         return context.get_getattr(store_type.header, name)(context, builder, store_type.header, store, name)
     first = list(store_type.tables).index(name) * _SPAN_FIELDS
     spans = builder.bitcast(store, ir.IntType(32).as_pointer())
-    offset, rows, columns = (
-        builder.zext(builder.load(cgutils.gep_inbounds(builder, spans, first + field)), cgutils.intp_t)
-        for field in range(_SPAN_FIELDS)
-    )
+    loads = [builder.load(cgutils.gep_inbounds(builder, spans, first + field)) for field in range(_SPAN_FIELDS)]
+    for load in loads:  # a store's shape never changes, so LLVM may keep it in registers
+        load.set_metadata("invariant.load", builder.module.add_metadata([]))
+    offset, rows, columns = (builder.zext(load, cgutils.intp_t) for load in loads)
     table_type = store_type.tables[name]
     table = context.make_array(table_type)(context, builder)
     item_bytes = cgutils.intp_t(context.get_abi_sizeof(context.get_data_type(table_type.dtype)))
@@ -151,6 +201,11 @@ def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> No
     context.get_setattr(name, as_record)(builder, args)
 
 
+def _address(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    data = context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
+    return builder.bitcast(data, cgutils.voidptr_t)
+
+
 @intrinsic
 def copy_block(_: Any, source: Any, target: Any) -> Any:
     """For kernels: overwrite `target` with as many bytes of `source`."""
@@ -162,15 +217,30 @@ def copy_block(_: Any, source: Any, target: Any) -> Any:
     return types.none(source, target), generate
 
 
+@intrinsic
+def prefetch(_: Any, target: Any, size_bytes: Any) -> Any:
+    """For kernels: start loading this many bytes, from an array, a record or a store on, into the cache."""
+    if not isinstance(size_bytes, types.IntegerLiteral):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        start = _address(context, builder, target, args[0])
+        for offset in range(0, size_bytes.literal_value, _CACHE_LINE_BYTES):
+            read_data_keep = [cgutils.int32_t(flag) for flag in (0, 3, 1)]
+            builder.call(function, [builder.gep(start, [cgutils.intp_t(offset)]), *read_data_keep])
+
+    return types.none(target, size_bytes), generate
+
+
 def viewer(target: Any) -> Any:
     """A function for kernels that reads an array or a record as `target`: a store class or a record dtype."""
     result = record_type(target) if isinstance(target, np.dtype) else target.numba_type
 
     def typed(_: Any, array: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            is_array = isinstance(array, types.Array)
-            data = context.make_array(array)(context, builder, args[0]).data if is_array else args[0]
-            return builder.bitcast(data, context.get_value_type(result))
+            return builder.bitcast(_address(context, builder, array, args[0]), context.get_value_type(result))
 
         return result(array), generate
 

@@ -67,16 +67,13 @@ def narrow(_: Any, value: Any) -> Any:
 
 @intrinsic
 def _divide(_: Any, numerator: Any, denominator: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.function.attributes.add("noinline")  # LLVM expands each wide division into a long loop
-        return builder.sdiv(*args)
-
-    return _wide_type(_wide_type, _wide_type), generate
+    return _wide_type(_wide_type, _wide_type), lambda context, builder, sig, args: builder.sdiv(*args)
 
 
 @kernel
 def quotient(numerator: Wide, denominator: Wide) -> Wide:
     """Division that rounds toward zero, as on chain."""
+    _never_inline()  # LLVM expands each wide division into a long loop
     return _divide(numerator, denominator)
 
 
@@ -84,15 +81,38 @@ LARGEST = 2**62
 """Amounts saturate here. Nobody holds as much, so what asks for more fails as it would on chain."""
 
 
+@intrinsic
+def div(_: Any, numerator: Any, denominator: Any) -> Any:
+    """`//` without its branches, for a numerator that is not negative and a positive denominator."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        word = args[1].type
+        divisor = builder.select(builder.icmp_signed("<", args[1], word(1)), word(1), args[1])  # never trap
+        # The xor changes nothing, but stops LLVM from first testing whether 32 bits would do:
+        # a branch that cannot be predicted here.
+        return builder.udiv(builder.xor(args[0], builder.ashr(args[0], word(63))), divisor)
+
+    return types.int64(types.int64, types.int64), generate
+
+
+@intrinsic
+def _never_inline(_: Any) -> Any:
+    return types.none(), lambda context, builder, sig, args: builder.function.attributes.add("noinline")
+
+
 @kernel
-def mul_div(a: int, b: int, divisor: int) -> int:
-    """Exactly `min(a * b // divisor, LARGEST)`, for `a, b >= 0` and `divisor > 0`."""
+def _large_mul_div(a: int, b: int, divisor: int) -> int:
+    _never_inline()  # keeps the common case small
     product = float(a) * b
-    if product < 2.0**62:
-        return a * b // divisor
     if product < 2.0**110 and divisor < 2**60 and product < 2.0**61 * divisor:
         # The estimate is so near that the remainder fits, although both of its terms wrap.
         estimate = int(product / divisor)
         return estimate + (a * b - estimate * divisor) // divisor
-    exact = quotient(widen(a) * b, divisor)
+    exact = quotient(widen(a) * b, max(divisor, 1))
     return narrow(exact) if exact < LARGEST else LARGEST
+
+
+@kernel
+def mul_div(a: int, b: int, divisor: int) -> int:
+    """Exactly `min(a * b // divisor, LARGEST)`, for `a, b >= 0` and `divisor > 0`."""
+    return div(a * b, divisor) if float(a) * b < 2.0**61 else _large_mul_div(a, b, divisor)

@@ -3,14 +3,16 @@
 from enum import auto
 from typing import Annotated, Any
 
-from numpy import bool_, float64, int64
+import numpy as np
+from numpy import bool_, float64, int16, int64
 
 from kamigym.jit.codes import Codes
 from kamigym.jit.compile import record_type
 from kamigym.jit.store import Store, record, viewer
 from kamigym.world.builds import BUILDS
-from kamigym.world.catalog import Catalog, fill_table
+from kamigym.world.catalog import Catalog, fill_table, spans_of
 from kamigym.world.rules import SPAN
+from kamigym.world.ruleset import TRAIT_KINDS
 from kamigym.world.scenario import Party, Rivals, Scenario
 
 
@@ -30,6 +32,7 @@ GROUP = record(
     rooms=SPAN,
     items=SPAN,
     visit_s=(int64, 2),
+    harvest_s=(int64, 2),
     stop_at=(float64, 2),
     feed_chance=float64,
     collect_chance=float64,
@@ -41,11 +44,12 @@ Group = Annotated[Any, record_type(GROUP)]
 class Crowd(Store):
     """The agent's party is group 0."""
 
-    SCALARS = {"idle": bool_}  # noqa: RUF012
+    SCALARS = {"idle": bool_, "lotteries": (SPAN, len(TRAIT_KINDS))}  # noqa: RUF012
     TABLES = {  # noqa: RUF012
         "groups": GROUP,
         "builds": record(lessons=SPAN, hunts=bool_),
         "lessons": record(skill=int64, levels=int64),
+        "tickets": record(trait=int16),  # a trait's row, as often as its rarity makes it likely
         "rooms": record(room=int64),
         "items": record(row=int64, amount=int64),
     }
@@ -74,8 +78,13 @@ def make_crowd(scenario: Scenario, catalog: Catalog, *, idle: bool) -> Crowd:
             "items": append("items", items),
         }
         rows["groups"].append(_habits(group) | spans)
-    crowd = Crowd.holding(**{name: fill_table(Crowd.TABLES[name], table) for name, table in rows.items()})
-    crowd.idle = idle
+    tables = {name: fill_table(Crowd.TABLES[name], table) for name, table in rows.items()}
+    traits = catalog.ruleset.traits
+    weights = [2**trait.rarity // 2 for trait in traits]
+    tables["tickets"] = np.repeat(np.arange(len(traits), dtype=int16), weights).view(Crowd.TABLES["tickets"])
+    crowd = Crowd.holding(**tables)
+    sizes = [sum(w for w, trait in zip(weights, traits, strict=True) if trait.kind == kind) for kind in TRAIT_KINDS]
+    crowd.idle, crowd.lotteries = idle, spans_of(sizes)
     return crowd
 
 
@@ -87,6 +96,7 @@ def _habits(group: Party) -> dict[str, Any]:
         "style": Style[group.style.upper()],
         "accounts": group.accounts,
         "visit_s": [round(60 * minutes) for minutes in group.visit_minutes],
+        "harvest_s": [round(60 * minutes) for minutes in group.harvest_minutes],
         "stop_at": group.stop_at_health,
         "feed_chance": group.feed_chance,
         "collect_chance": group.collect_chance,

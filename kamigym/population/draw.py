@@ -25,26 +25,12 @@ def pick(world: World, span: Span) -> int:
 
 
 @kernel
-def _draw_trait(world: World, rules: Rules, kind: int) -> int:
-    """By rarity, as the gacha does."""
-    low, high = int(rules.trait_kinds[kind].start), rules.trait_kinds[kind].stop - 1
-    roll = between(world.random, 0, rules.traits[high].weight_so_far - 1)
-    while low < high:
-        middle = (low + high) // 2
-        if rules.traits[middle].weight_so_far > roll:
-            high = middle
-        else:
-            low = middle + 1
-    return low
-
-
-@kernel
-def _draw_traits(world: World, rules: Rules, kami: Kami, best_of: int, prized_stat: int) -> None:
+def _draw_traits(world: World, rules: Rules, crowd: Crowd, kami: Kami, best_of: int, prized_stat: int) -> None:
     best_rows, best_score = 0, -1
     for _ in range(best_of):
         rows, score = 0, 0  # the five rows, packed
         for kind in range(_KINDS):
-            row = _draw_trait(world, rules, kind)
+            row = int(crowd.tickets[pick(world, crowd.lotteries[kind])].trait)
             rows |= row << (_ROW_BITS * kind)
             stats = rules.traits[row].stats
             score += 20 * stats[prized_stat] + 10 * stats[Stat.POWER] + stats[Stat.HEALTH]
@@ -67,7 +53,7 @@ def _draw_traits(world: World, rules: Rules, kami: Kami, best_of: int, prized_st
 @kernel
 def _draw_kami(world: World, rules: Rules, crowd: Crowd, group: Group, kami: Kami) -> None:
     build = crowd.builds[pick(world, group.builds)]
-    _draw_traits(world, rules, kami, group.best_of, Stat.VIOLENCE if build.hunts else Stat.HARMONY)
+    _draw_traits(world, rules, crowd, kami, group.best_of, Stat.VIOLENCE if build.hunts else Stat.HARMONY)
     kami.level = kami.skill_points = between(world.random, group.level[0], group.level[1])
     kami.xp = 0 if kami.level == 1 else between(world.random, 0, level_cost_xp(rules, kami) - 1)
     for row in range(build.lessons.start, build.lessons.stop):

@@ -9,6 +9,7 @@ from kamigym.jit.compile import kernel
 from kamigym.transactions.base import Verb
 from kamigym.world.codes import NONE, ItemGroup
 from kamigym.world.layout import Kami
+from kamigym.world.offchain import Mind
 from kamigym.world.rules import Rules
 from kamigym.world.state import World
 
@@ -43,12 +44,15 @@ def _held(world: World, rules: Rules, account: int, group: int) -> int:
 
 
 @kernel
-def treat(world: World, rules: Rules, kami: Kami, group: int) -> bool:
+def treat(world: World, rules: Rules, mind: Mind, kami: Kami, group: int) -> bool:
     """Give the kami food or a revive item."""
+    if not balance(world, kami.owner, mind.supplies[group]):
+        mind.supplies[group] = _held(world, rules, kami.owner, group)
     call = new_call()
     begin(call, Verb.USE_ITEM, kami.owner, NONE)
     add_kami(call, kami.row)
-    add_item(call, _held(world, rules, kami.owner, group))
+    add_item(call, mind.supplies[group])
+    mind.ran_out |= balance(world, kami.owner, call.items[0]) <= 1
     return send(world, rules, call)
 
 
@@ -94,8 +98,11 @@ def _wanted(world: World, rules: Rules, account: int, npc: int, group: int, amou
 
 
 @kernel
-def restock(world: World, rules: Rules, account: int) -> None:
+def restock(world: World, rules: Rules, mind: Mind) -> None:
     """Walk to the nearest shop for food or revive items, if either has run out."""
+    if not mind.ran_out:
+        return
+    account, mind.ran_out = mind.account, False
     npc = rules.rooms[world.accounts[account].room].nearest_shop
     if npc == NONE:
         return

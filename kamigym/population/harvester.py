@@ -16,30 +16,49 @@ RESTED = 0.85
 
 
 @kernel
-def _tend(world: World, rules: Rules, group: Group, mind: Mind, kami: Kami) -> None:
-    health = health_now(world, rules, kami)
-    if kami.state == State.DEAD:
-        treat(world, rules, kami, ItemGroup.REVIVE)
-    elif kami.state == State.RESTING:
-        train(world, rules, kami)
-        if health >= RESTED * kami.max_health:
-            tell(world, rules, Verb.START, kami, rules.rooms[mind.home].node)
-    elif health >= mind.stop_at * kami.max_health:
-        if uniform(world.random) < group.collect_chance:
-            tell(world, rules, Verb.COLLECT, kami, NONE)
-    else:
-        keeps_going = uniform(world.random) < group.feed_chance
-        fed = (keeps_going or health == 0) and treat(world, rules, kami, ItemGroup.FOOD)
-        if not (fed and keeps_going):
-            tell(world, rules, Verb.STOP, kami, NONE)
+def _send_out(world: World, rules: Rules, mind: Mind, kami: Kami) -> None:
+    train(world, rules, kami)
+    if health_now(world, rules, kami) >= RESTED * kami.max_health:
+        tell(world, rules, Verb.START, kami, rules.rooms[mind.home].node)
 
 
 @kernel
-def visit_harvest(world: World, rules: Rules, group: Group, mind: Mind) -> None:
-    if not walk(world, rules, mind.account, mind.home):
+def _tend(world: World, rules: Rules, group: Group, mind: Mind, kami: Kami) -> None:
+    health = health_now(world, rules, kami)
+    if health >= mind.stop_at * kami.max_health:
+        if uniform(world.random) < group.collect_chance:
+            tell(world, rules, Verb.COLLECT, kami, NONE)
         return
+    keeps_going = uniform(world.random) < group.feed_chance
+    fed = (keeps_going or health == 0) and treat(world, rules, mind, kami, ItemGroup.FOOD)
+    if not (fed and keeps_going):
+        tell(world, rules, Verb.STOP, kami, NONE)
+
+
+@kernel
+def _harvesting(world: World, account: int) -> tuple[int, int]:
+    """How many of the account's kamis harvest, and how many it has."""
+    out, owned, row = 0, 0, world.accounts[account].first_kami
+    while row != NONE:
+        out, owned, row = out + (world.kamis[row].state == State.HARVESTING), owned + 1, world.kamis[row].next_owned
+    return out, owned
+
+
+@kernel
+def visit_harvest(world: World, rules: Rules, group: Group, mind: Mind) -> bool:
+    """Kamis go out together: none starts while half or more still harvest. True if they are left out."""
+    if not walk(world, rules, mind.account, mind.home):
+        return True
+    out, owned = _harvesting(world, mind.account)
     row = world.accounts[mind.account].first_kami
     while row != NONE:
-        _tend(world, rules, group, mind, world.kamis[row])
-        row = world.kamis[row].next_owned
-    restock(world, rules, mind.account)
+        kami = world.kamis[row]
+        if kami.state == State.DEAD:
+            treat(world, rules, mind, kami, ItemGroup.REVIVE)
+        elif kami.state == State.HARVESTING:
+            _tend(world, rules, group, mind, kami)
+        elif 2 * out < owned:
+            _send_out(world, rules, mind, kami)
+        row = kami.next_owned
+    restock(world, rules, mind)
+    return 2 * _harvesting(world, mind.account)[0] >= owned

@@ -20,103 +20,100 @@ _MAX_MEALS = 4
 
 
 @kernel
-def _prize(world: World, rules: Rules, killer: Kami, victim: Kami) -> int:
-    """The bounty of a rival's kami that the killer could liquidate, else NONE."""
-    if victim.state != State.HARVESTING or victim.owner == killer.owner:
-        return NONE
+def _consider(world: World, rules: Rules, mind: Mind, victim: Kami, best_bounty: int) -> int:
+    """Make this kami the prey if it carries more, and one of ours could kill it. Returns the best bounty."""
+    if victim.state != State.HARVESTING or victim.owner == mind.account:
+        return best_bounty
     health, bounty = project(rules, victim, world.now)
-    return bounty if health < threshold(rules, killer, victim) else NONE
-
-
-@kernel
-def _richest_prey(world: World, rules: Rules, killer: Kami, node: int) -> int:
-    best, best_prize, row = NONE, NONE, world.nodes[node].first_kami
+    row = world.accounts[mind.account].first_kami if bounty > best_bounty else NONE
     while row != NONE:
-        prize = _prize(world, rules, killer, world.kamis[row])
-        if prize > best_prize or (prize == best_prize and row < best):
-            best, best_prize = row, prize
-        row = world.kamis[row].next_on_node
-    return best
+        killer = world.kamis[row]
+        can_kill = killer.state != State.DEAD and health < threshold(rules, killer, victim)
+        if can_kill and not check_node(world, rules, killer, victim.node):
+            mind.prey, mind.killer = victim.row, row
+            return bounty
+        row = killer.next_owned
+    return best_bounty
 
 
 @kernel
-def _heal(world: World, rules: Rules, mind: Mind, kami: Kami) -> None:
+def _scout(world: World, rules: Rules, group: Group, mind: Mind) -> None:
+    """Look through a random run of the kamis, for prey within walking range."""
+    account, best_bounty = world.accounts[mind.account], NONE
+    reach = stamina_now(world, rules, account) // max(rules.move_stamina, 1)
+    row, mind.first_scouted = mind.first_scouted, between(world.random, 0, len(world.kamis) - 1)
+    for _ in range(min(group.scouts, len(world.kamis))):
+        victim = world.kamis[row]
+        row = row + 1 if row + 1 < len(world.kamis) else 0
+        if victim.node != NONE and rules.moves[account.room, rules.nodes[victim.node].room] <= reach:
+            best_bounty = _consider(world, rules, mind, victim, best_bounty)
+
+
+@kernel
+def _look_around(world: World, rules: Rules, mind: Mind, node: int) -> None:
+    row, best_bounty = world.nodes[node].first_kami, NONE
+    while row != NONE:
+        best_bounty = _consider(world, rules, mind, world.kamis[row], best_bounty)
+        row = world.kamis[row].next_on_node
+
+
+@kernel
+def _heal(world: World, rules: Rules, mind: Mind, kami: Kami, fraction: float) -> None:
     for _ in range(_MAX_MEALS):
-        fit = health_now(world, rules, kami) > mind.stop_at * kami.max_health
-        if fit or not treat(world, rules, kami, ItemGroup.FOOD):
+        fit = health_now(world, rules, kami) > fraction * kami.max_health
+        if fit or not treat(world, rules, mind, kami, ItemGroup.FOOD):
             return
 
 
 @kernel
-def _strike(world: World, rules: Rules, mind: Mind, killer: Kami) -> bool:
-    """Kill on the node of the account's room, or get ready to. True if there is reason to stay."""
-    node = rules.rooms[world.accounts[mind.account].room].node
-    if killer.state == State.DEAD:
-        treat(world, rules, killer, ItemGroup.REVIVE)
-    prey = NONE if node == NONE else _richest_prey(world, rules, killer, node)
-    if killer.state == State.RESTING:
-        train(world, rules, killer)
-        if prey == NONE or check_node(world, rules, killer, node):
-            return False
-        _heal(world, rules, mind, killer)
-        return tell(world, rules, Verb.START, killer, node)
-    if killer.state != State.HARVESTING:
+def _pursue(world: World, rules: Rules, mind: Mind) -> bool:
+    """Take the next step against the prey. False if it has got away."""
+    victim, killer = world.kamis[mind.prey], world.kamis[mind.killer]
+    if victim.state != State.HARVESTING or not walk(world, rules, mind.account, rules.nodes[victim.node].room):
         return False
     if world.now < killer.ready_at:
         return True
-    _heal(world, rules, mind, killer)
-    if prey != NONE:
-        call = new_call()
-        begin(call, Verb.LIQUIDATE, mind.account, NONE)
-        add_kami(call, prey)
-        add_kami(call, killer.row)
-        if send(world, rules, call):
-            return True
-    tell(world, rules, Verb.STOP, killer, NONE)
-    return False
+    _heal(world, rules, mind, killer, mind.stop_at)
+    if killer.state != State.HARVESTING:
+        return tell(world, rules, Verb.START, killer, victim.node)
+    call = new_call()
+    begin(call, Verb.LIQUIDATE, mind.account, NONE)
+    add_kami(call, victim.row)
+    add_kami(call, killer.row)
+    if not send(world, rules, call):
+        return False
+    mind.prey = NONE
+    _look_around(world, rules, mind, victim.node)
+    return True
 
 
 @kernel
-def _scout(world: World, rules: Rules, group: Group, mind: Mind) -> int:
-    """The room of the richest prey within walking range, among a random sample of all kamis."""
-    account = world.accounts[mind.account]
-    reach = stamina_now(world, rules, account) // max(rules.move_stamina, 1)
-    best_room, best_prize = NONE, NONE
-    for _ in range(group.scouts):
-        victim = world.kamis[between(world.random, 0, len(world.kamis) - 1)]
-        if victim.state != State.HARVESTING or rules.moves[account.room, rules.nodes[victim.node].room] > reach:
-            continue
-        row = account.first_kami
-        while row != NONE:
-            killer = world.kamis[row]
-            prize = _prize(world, rules, killer, victim) if killer.state == State.RESTING else NONE
-            if prize > best_prize and not check_node(world, rules, killer, victim.node):
-                best_room, best_prize = rules.nodes[victim.node].room, prize
-            row = killer.next_owned
-    return best_room
-
-
-@kernel
-def _hunt_here(world: World, rules: Rules, mind: Mind) -> tuple[bool, int]:
-    """Whether to stay, and the room of a kami that is still harvesting."""
-    stays, camp, row = False, NONE, world.accounts[mind.account].first_kami
+def _withdraw(world: World, rules: Rules, mind: Mind) -> bool:
+    """Bring every kami back to rest. False if one is still out."""
+    all_back, row = True, world.accounts[mind.account].first_kami
     while row != NONE:
-        killer = world.kamis[row]
-        stays |= _strike(world, rules, mind, killer)
-        if killer.state == State.HARVESTING:
-            camp = rules.nodes[killer.node].room
-        row = killer.next_owned
-    return stays, camp
+        kami = world.kamis[row]
+        if kami.state == State.DEAD:
+            treat(world, rules, mind, kami, ItemGroup.REVIVE)
+        elif kami.state == State.RESTING:
+            train(world, rules, kami)
+        elif kami.state == State.HARVESTING and walk(world, rules, mind.account, rules.nodes[kami.node].room):
+            _heal(world, rules, mind, kami, 0)
+            tell(world, rules, Verb.STOP, kami, NONE)
+        all_back &= kami.state != State.HARVESTING
+        row = kami.next_owned
+    return all_back
 
 
 @kernel
 def visit_hunt(world: World, rules: Rules, group: Group, mind: Mind) -> bool:
     """True while a hunt is on, and the next visit should come as soon as cooldowns allow."""
-    if world.accounts[mind.account].first_kami == NONE:
-        return False
-    stays, camp = _hunt_here(world, rules, mind)
-    if stays:
+    if mind.prey != NONE and _pursue(world, rules, mind):
         return True
-    restock(world, rules, mind.account)
-    goal = camp if camp != NONE else _scout(world, rules, group, mind)
-    return goal != NONE and walk(world, rules, mind.account, goal) and _hunt_here(world, rules, mind)[0]
+    was_hunting, mind.prey = mind.killer != NONE, NONE
+    all_back, mind.killer = _withdraw(world, rules, mind), NONE
+    restock(world, rules, mind)
+    if was_hunting or not all_back:
+        return False
+    _scout(world, rules, group, mind)
+    return mind.prey != NONE and _pursue(world, rules, mind)

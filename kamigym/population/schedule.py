@@ -33,16 +33,14 @@ def run_rivals(world: World, rules: Rules, crowd: Crowd, until: int) -> None:
     while len(world.wake_ups) and world.wake_ups[0].at <= until:
         world.now, row = world.wake_ups[0].at, world.wake_ups[0].mind
         mind = world.minds[row]
-        group, hunting = crowd.groups[mind.group], False
+        group = crowd.groups[mind.group]
+        soonest_s, latest_s = group.visit_s[0], group.visit_s[1]
         if group.style == Style.PREDATOR:
-            hunting = visit_hunt(world, rules, group, mind)
-        else:
-            visit_harvest(world, rules, group, mind)
-        if hunting:
-            pause_s = rules.cooldown_s + between(world.random, _REACTION_S[0], _REACTION_S[1])
-        else:
-            pause_s = between(world.random, group.visit_s[0], group.visit_s[1])
-        _sink(world, 0, world.now + pause_s, row)
+            if visit_hunt(world, rules, group, mind):
+                soonest_s, latest_s = rules.cooldown_s + _REACTION_S[0], rules.cooldown_s + _REACTION_S[1]
+        elif visit_harvest(world, rules, group, mind):
+            soonest_s, latest_s = group.harvest_s[0], group.harvest_s[1]
+        _sink(world, 0, world.now + between(world.random, soonest_s, latest_s), row)
     world.now = until
 
 
@@ -81,6 +79,9 @@ def draw_minds(world: World, rules: Rules, crowd: Crowd, guess_groups: bool) -> 
         if guess_groups:
             mind.group = _guess_group(world, crowd, mind)
         group = crowd.groups[mind.group]
+        mind.first_kami = world.accounts[mind.account].first_kami
+        mind.prey = mind.killer = mind.supplies[0] = mind.supplies[1] = NONE
+        mind.first_scouted = between(world.random, 0, len(world.kamis) - 1)
         mind.home = _seen_at(world, rules, mind.account)
         mind.stop_at = group.stop_at[0] + uniform(world.random) * (group.stop_at[1] - group.stop_at[0])
         _sink(world, row, world.now + between(world.random, 1, group.visit_s[1]), row)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kamigym.engine.call import CALL, from_call, to_call
+from kamigym.jit.store import repeated
 from kamigym.sim import loop
 from kamigym.sim.setup import Setup
 from kamigym.sim.step import OUTCOME
@@ -21,7 +22,7 @@ _WORLDS_PER_THREAD = 256  # with fewer, handing over the work costs more than it
 
 
 class Result(NamedTuple):
-    """New arrays, with a row for each world."""
+    """A row for each world."""
 
     observations: np.ndarray
     masks: np.ndarray
@@ -31,7 +32,7 @@ class Result(NamedTuple):
 class Batch:
     def __init__(self, setup: Setup, size: int, threads: int | None = 1) -> None:
         self.setup = setup
-        self.blocks = np.tile(setup.template.block, (size, 1))
+        self.blocks = repeated(setup.template.block, size)
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self._threads = min(threads, size) if threads else max(1, min(cores, size // _WORLDS_PER_THREAD))
         self._pool: tuple[int, ThreadPoolExecutor] | None = None
@@ -53,12 +54,14 @@ class Batch:
         header = self.blocks[number, : World.header_dtype.itemsize].view(World.header_dtype)
         header["seed"] = seed
 
+    def new_result(self) -> Result:
+        size = len(self.blocks)
+        observations, masks = np.empty((size, features.SIZE), np.float32), np.empty((size, table.SIZE), np.int8)
+        return Result(observations, masks, np.empty(size, OUTCOME))
+
     def run(self, orders: np.ndarray, calls: np.ndarray = _NO_CALLS, into: Result | None = None) -> Result:
         """Carry out one `Order` or action in each world. The caller has checked them."""
-        size, setup = len(orders), self.setup
-        result = into or Result(
-            np.empty((size, features.SIZE), np.float32), np.empty((size, table.SIZE), np.int8), np.zeros(size, OUTCOME)
-        )
+        size, setup, result = len(orders), self.setup, into or self.new_result()
         shared = setup.template.block, setup.catalog.rules.block, setup.tariff.block, setup.crowd.block
         validate = setup.settings.validate
         if self._threads == 1:

@@ -9,29 +9,38 @@ from kamigym.engine.dispatch import Calls
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.codes import Codes
 from kamigym.jit.compile import array_type, entry, kernel
-from kamigym.jit.store import Block, copy_block
+from kamigym.jit.store import Block, copy_block, prefetch
 from kamigym.meter.ledger import balance_wei, profit_wei, spendable_wei
 from kamigym.meter.tariff import Tariff, as_tariff
 from kamigym.population.crowd import Crowd, as_crowd
+from kamigym.sim.lookahead import warm_account, warm_kamis, warm_surroundings, warm_visits
 from kamigym.sim.reset import following_seed, start_episode
 from kamigym.sim.step import OUTCOME, Outcome, Status, act, duration_s, pass_time
 from kamigym.spaces.decoder import decode
-from kamigym.spaces.observe import observe
+from kamigym.spaces.encoder import encode
+from kamigym.spaces.mask import fill_mask
+from kamigym.spaces.outlook import update_outlook
+from kamigym.spaces.slots import fill_slots
+from kamigym.spaces.table import WAITS_S
+from kamigym.world.codes import NONE
+from kamigym.world.offchain import KAMI_ITEM_SLOTS, PARTY_SLOTS
 from kamigym.world.rules import Rules, as_rules
 from kamigym.world.scenario import SHARD_WEI
-from kamigym.world.state import as_world
+from kamigym.world.state import World, as_world
 
 Integers = Annotated[np.ndarray, array_type(np.int64)]
+_HELPING_BYTES = 1152  # two of these cover the tables from the header to the listings
 
 
 class Order(Codes):
     """What to do with a world. A number from 0 up is an entry of the action table."""
 
     CALL = -1  # step with the world's entry of `calls`
-    RESET = -2  # start an episode with the seed that the world holds
-    NEXT_EPISODE = -3
-    OBSERVE = -4
-    SKIP = -5
+    EMPTY_SLOT = -2  # step with an action that stands for no transaction
+    RESET = -3  # start an episode with the seed that the world holds
+    NEXT_EPISODE = -4
+    OBSERVE = -5
+    SKIP = -6
 
 
 @kernel
@@ -50,7 +59,7 @@ def _step(
     ledger, started_at = world.ledgers[0], world.now
     profit_before = profit_wei(ledger, tariff.marked)
     call = calls[0] if order == Order.CALL else new_call()
-    if order == Order.CALL or decode(world, rules, world.views[0], ledger.account, order, call):
+    if order == Order.CALL or (order >= 0 and decode(world, rules, world.views[0], ledger.account, order, call)):
         outcome.status, outcome.refusal = act(block, spare, rules, tariff, ledger, call, validate)
     else:
         outcome.status, outcome.refusal = Status.REJECTED, Refusal.EMPTY_SLOT
@@ -76,21 +85,36 @@ def run(
     masks: Annotated[np.ndarray, array_type(np.int8, 2)],
     outcomes: Annotated[np.ndarray, array_type(OUTCOME)],
 ) -> None:
-    """`calls` and `spare` may be empty if no order is CALL. `outcomes` starts as zeros."""
+    """`calls` and `spare` may be empty if no order is CALL."""
     rules, tariff, crowd = as_rules(rules_block), as_tariff(tariff_block), as_crowd(crowd_block)
     for number in range(len(orders)):
         block, order, outcome = worlds[number], orders[number], outcomes[number]
         world = as_world(block)
-        if order >= Order.CALL:
+        following, after_that = min(number + 1, len(orders) - 1), worlds[min(number + 2, len(orders) - 1)]
+        upcoming = as_world(worlds[following])
+        warm_visits(upcoming, crowd, orders[following])
+        if order == Order.SKIP:
+            continue
+        outcome.reward = outcome.elapsed_s = outcome.refusal = 0
+        outcome.status, outcome.terminated, outcome.truncated = Status.WAITED, False, False
+        if order >= Order.EMPTY_SLOT:
             _step(block, spare, rules, tariff, crowd, order, calls[number:], validate, outcome)
         elif order >= Order.NEXT_EPISODE:
             seed = world.seed if order == Order.RESET else following_seed(world.seed)
             copy_block(template, block)
             start_episode(world, rules, crowd, seed)
-        elif order == Order.SKIP:
-            continue
-        observe(world, rules, tariff, 0, observations[number], masks[number])
-        outcome.balance_wei = balance_wei(world.ledgers[0], tariff.marked)
+        ledger, view = world.ledgers[0], world.views[0]
+        prefetch(after_that[_HELPING_BYTES:], _HELPING_BYTES)
+        fill_slots(world, rules, view, ledger.account)
+        warm_kamis(upcoming, 0, PARTY_SLOTS // 2)
+        warm_account(upcoming, 0)
+        update_outlook(world, rules, 0)
+        warm_kamis(upcoming, PARTY_SLOTS // 2, PARTY_SLOTS // 2)
+        fill_mask(world, rules, tariff, ledger, view, masks[number])
+        warm_surroundings(upcoming, rules)
+        encode(world, rules, tariff, ledger, view, observations[number])
+        prefetch(after_that, _HELPING_BYTES)
+        outcome.balance_wei = balance_wei(ledger, tariff.marked)
 
 
 @entry

@@ -1,5 +1,6 @@
 """Everything that the worlds of one env share."""
 
+import functools
 from dataclasses import dataclass, replace
 from math import isqrt
 from typing import Self
@@ -36,6 +37,12 @@ class Setup:
             make_crowd(scenario, catalog, idle=settings.rivals == "idle"),
             _empty_world(scenario, catalog, settings.horizon_days),
         )
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        """Equal for setups that can take each other's worlds."""
+        shapes = [getattr(self.template, name).shape for name in World.TABLES]
+        return repr((self.catalog.ruleset.fingerprint, shapes, self.crowd.groups.tolist()))
 
     def starting_from(self, world: World) -> Self:
         """A setup whose episodes all begin with what is public of `world`."""

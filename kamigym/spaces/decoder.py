@@ -30,24 +30,32 @@ def next_skill(world: World, rules: Rules, kami: Kami, column: int) -> int:
 
 
 @kernel
-def decode_swap(world: World, rules: Rules, account: int, choice: int, call: Call) -> bool:
-    """Outputs round down, so the call pays only the least input that buys the same output."""
+def offer_swap(world: World, rules: Rules, account: int, choice: int, call: Call) -> bool:
+    """A swap of all or half of one of the cash pool's items, for any output."""
     pool, side = rules.cash_pool, choice // 2
-    if pool == NONE:
-        return False
-    amount = balance(world, account, rules.pools[pool].items[side]) >> (choice % 2)
+    amount = 0 if pool == NONE else balance(world, account, rules.pools[pool].items[side]) >> (choice % 2)
     if amount == 0:
         return False
-    output = swap_output(world, rules, pool, side, amount)
-    if output:
-        reserves, kept_bps = world.pools[pool].reserves, BASIS_POINTS - rules.pools[pool].fee_bps
-        amount = mul_div(output * BASIS_POINTS, reserves[side], (reserves[1 - side] - output) * kept_bps)
-        amount += swap_output(world, rules, pool, side, amount) < output
     begin(call, Verb.SWAP, account, NONE)
     add_item(call, rules.pools[pool].items[side])
     add_item(call, rules.pools[pool].items[1 - side])
     add_amount(call, amount)
-    add_amount(call, max(1, output - output * SLIPPAGE_BPS // BASIS_POINTS))
+    add_amount(call, 1)
+    return True
+
+
+@kernel
+def _decode_swap(world: World, rules: Rules, account: int, choice: int, call: Call) -> bool:
+    """Outputs round down, so the call pays only the least input that buys what the offer would."""
+    if not offer_swap(world, rules, account, choice, call):
+        return False
+    pool, side = rules.cash_pool, choice // 2
+    output = swap_output(world, rules, pool, side, call.amounts[0])
+    if output:
+        reserves, kept_bps = world.pools[pool].reserves, BASIS_POINTS - rules.pools[pool].fee_bps
+        amount = mul_div(output * BASIS_POINTS, reserves[side], (reserves[1 - side] - output) * kept_bps)
+        call.amounts[0] = amount + (swap_output(world, rules, pool, side, amount) < output)
+        call.amounts[1] = output - output * SLIPPAGE_BPS // BASIS_POINTS
     return True
 
 
@@ -129,4 +137,4 @@ def decode(world: World, rules: Rules, view: View, account: int, action: int, ca
         return _decode_for_kami(world, rules, view, account, action, call)
     if action < table.SWAP:
         return _decode_buy(world, rules, account, action - table.BUY, call)
-    return decode_swap(world, rules, account, action - table.SWAP, call)
+    return _decode_swap(world, rules, account, action - table.SWAP, call)

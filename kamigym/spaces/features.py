@@ -1,12 +1,13 @@
 """Every observed feature, declared once. A value is its raw amount over `high`, clipped to [0, 1]."""
 
-import itertools
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 
+from kamigym.errors import ConfigError
 from kamigym.jit.compile import record_type
+from kamigym.world.catalog import spans_of
 from kamigym.world.offchain import EXIT_SLOTS, ITEM_SLOTS, PARTY_SLOTS, RIVAL_SLOTS
 
 LISTING_SLOTS = 10
@@ -153,7 +154,7 @@ HIGHS = np.array(
     [feature.high for section in SECTIONS.values() for feature in section.features * section.slots], np.float32
 )
 SIZE = len(HIGHS)
-_ENDS = itertools.pairwise(itertools.accumulate((section.size for section in SECTIONS.values()), initial=0))
+_ENDS = spans_of(section.size for section in SECTIONS.values())
 SLICES = {name: slice(*ends) for name, ends in zip(SECTIONS, _ENDS, strict=True)}
 
 
@@ -172,8 +173,11 @@ def as_dict(flat: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def as_flat(observation: Any) -> np.ndarray:
-    if isinstance(observation, dict):
-        return np.concatenate([observation[name] for name in SECTIONS], axis=-1)
+    """One observation of either mode as a flat one."""
+    if isinstance(observation, dict) and observation.keys() == SECTIONS.keys():
+        observation = np.concatenate([observation[name] for name in SECTIONS], axis=-1)
+    if np.shape(observation) != (SIZE,):
+        raise ConfigError(f"Expected one observation of {SIZE} features, from KamiBench-Sim-v0 without wrappers.")
     return np.asarray(observation)
 
 

@@ -9,7 +9,7 @@ from kamigym.engine.call import new_call
 from kamigym.jit.compile import array_type, kernel
 from kamigym.meter.tariff import MAX_TRANSACTION_GAS, Tariff, check_sendable
 from kamigym.spaces import table
-from kamigym.spaces.decoder import decode, decode_swap, next_skill
+from kamigym.spaces.decoder import decode, next_skill, offer_swap
 from kamigym.spaces.features import LISTING_SLOTS
 from kamigym.spaces.table import BUY_AMOUNTS, DANGER_MARGIN, RESTED_HEALTH, SKILL_COLUMNS, SWAPS, Batch
 from kamigym.world.codes import NONE
@@ -77,7 +77,7 @@ def _errands(world: World, rules: Rules, view: View, account: int, mask: Mask) -
             mask[table.BUY + entry] = not shops.check_line(world, rules, account, row, amount, True)[0]
     call = new_call()
     for choice in range(len(SWAPS)):
-        if decode_swap(world, rules, account, choice, call):
+        if offer_swap(world, rules, account, choice, call):
             mask[table.SWAP + choice] = not pools.check_pool_call(world, rules, call)
 
 

@@ -8,10 +8,9 @@ from kamigym.engine.liquidation import threshold
 from kamigym.engine.stats import HOUR_S, fertility
 from kamigym.engine.vitals import intensity, strain_ratio
 from kamigym.jit.compile import kernel
-from kamigym.jit.random import scramble
 from kamigym.world.codes import NONE, BonusType, State
 from kamigym.world.layout import Kami
-from kamigym.world.offchain import EXIT_SLOTS, Member, View
+from kamigym.world.offchain import EXIT_SLOTS, Member
 from kamigym.world.rules import Rules
 from kamigym.world.state import World
 
@@ -19,6 +18,7 @@ LOOKAHEAD_MOVES = 5
 MOVE_DISCOUNT = 0.01
 """A node further away must be better by this much for each move."""
 _TYPICAL_HARVEST_MINUTES = 360
+_KEY_MIXER = 6364136223846793005
 
 
 @kernel
@@ -43,17 +43,21 @@ def _assess(world: World, rules: Rules, member: Member, kami: Kami, node: int) -
 
 
 @kernel
-def _party_rate(world: World, rules: Rules, view: View, node: int) -> float:
-    rate = 0.0
+def _party_rate(world: World, rules: Rules, agent: int, node: int) -> float:
+    if world.party_rates[agent, node]:
+        return world.party_rates[agent, node]
+    view, rate = world.views[agent], 1e-9
     for slot in range(view.party_size):
         kami = world.kamis[view.party[slot].kami]
         if not check_node(world, rules, kami, node):
             rate += _hourly(rules, kami, fertility(rules, kami, node) + intensity(rules, kami, _TYPICAL_HARVEST_MINUTES))
-    return rate * rules.nodes[node].multiplier / 1000
+    world.party_rates[agent, node] = rate * rules.nodes[node].multiplier / 1000
+    return world.party_rates[agent, node]
 
 
 @kernel
-def _find_prospects(world: World, rules: Rules, view: View, room: int) -> None:
+def _find_prospects(world: World, rules: Rules, agent: int, room: int) -> None:
+    view = world.views[agent]
     for prospect in range(1 + EXIT_SLOTS):
         way = view.prospects[prospect]
         way.rate = way.best_rate = way.best_moves = way.best_score = 0
@@ -61,7 +65,7 @@ def _find_prospects(world: World, rules: Rules, view: View, room: int) -> None:
     for door in range(min(doors.stop - doors.start, EXIT_SLOTS)):
         node = rules.rooms[rules.doors[doors.start + door].room].node
         if node != NONE:
-            view.prospects[1 + door].rate = _party_rate(world, rules, view, node)
+            view.prospects[1 + door].rate = _party_rate(world, rules, agent, node)
     for rank in range(rules.nearby_nodes.shape[1]):
         node = rules.nearby_nodes[room, rank]
         if node == NONE or rules.moves[room, rules.nodes[node].room] > LOOKAHEAD_MOVES:
@@ -71,7 +75,7 @@ def _find_prospects(world: World, rules: Rules, view: View, room: int) -> None:
         if door >= EXIT_SLOTS or (moves > 0 and not pays_musu):
             continue
         way = view.prospects[1 + door]  # the room itself has door NONE
-        rate = way.rate if moves == 1 else _party_rate(world, rules, view, node)
+        rate = way.rate if moves == 1 else _party_rate(world, rules, agent, node)
         if moves == 0:
             way.rate = rate
         if pays_musu and rate * (1 - MOVE_DISCOUNT * moves) > way.best_score:
@@ -79,22 +83,26 @@ def _find_prospects(world: World, rules: Rules, view: View, room: int) -> None:
 
 
 @kernel
-def update_outlook(world: World, rules: Rules, view: View, account: int) -> None:
-    room = world.accounts[account].room
-    party_key = room + 1
+def update_outlook(world: World, rules: Rules, agent: int) -> None:
+    view, room = world.views[agent], world.accounts[world.ledgers[agent].account].room
+    party_key = 1
     for slot in range(view.party_size):
         member = view.party[slot]
         kami = world.kamis[member.kami]
         own_key = (kami.row << 16) + (kami.version & 0xFFFF)
-        party_key = scramble(party_key + own_key)
+        party_key = party_key * _KEY_MIXER + own_key
         node = kami.node if kami.state == State.HARVESTING else rules.rooms[room].node
         key = (own_key << 32) + ((node + 2) << 23) + (0 if node == NONE else world.nodes[node].version & 0x7FFFFF)
         if member.key != key:
             member.key = key
             _assess(world, rules, member, kami, node)
-    if view.prospects_key != party_key:
-        view.prospects_key = party_key
-        _find_prospects(world, rules, view, room)
+    if view.party_key != party_key:
+        view.party_key, view.prospects_room = party_key, NONE
+        for node in range(len(rules.nodes)):
+            world.party_rates[agent, node] = 0
+    if view.prospects_room != room:
+        view.prospects_room = room
+        _find_prospects(world, rules, agent, room)
 
 
 @kernel

@@ -39,8 +39,9 @@ def fill_table(dtype: np.dtype, rows: Iterable[Row] | dict[int, Row]) -> np.ndar
     return table
 
 
-def _spans(groups: Iterable[list[Any]]) -> list[Span]:
-    return list(itertools.pairwise(itertools.accumulate(map(len, groups), initial=0)))
+def spans_of(sizes: Iterable[int]) -> list[Span]:
+    """Where runs of these sizes lie when they are put end to end."""
+    return list(itertools.pairwise(itertools.accumulate(sizes, initial=0)))
 
 
 def _restores(item: schema.Item, stat: str) -> int:
@@ -69,7 +70,6 @@ class Catalog:
         doors = find_doors(ruleset)
         routes = find_routes(ruleset, doors)
         item_groups = self._item_groups()
-        traits = [self._traits(kind) for kind in schema.TRAIT_KINDS]
         costs = settings.level_costs(config["KAMI_LVL_REQ_BASE"][-1], *config["KAMI_LVL_REQ_MULT_BASE"][:2])
         rows: dict[str, Any] = {
             "items": [self._item(item) for item in ruleset.items],
@@ -81,12 +81,12 @@ class Catalog:
             ],
             "rooms": {
                 index: self._room(index, span, routes["moves"][index])
-                for index, span in zip(doors, _spans(doors.values()), strict=True)
+                for index, span in zip(doors, spans_of(map(len, doors.values())), strict=True)
             },
             "npcs": self._shopkeepers(),
             "listings": [self._listing(listing) for listing in ruleset.listings],
             "pools": [self._pool(pool) for pool in ruleset.pools],
-            "traits": list(itertools.chain(*traits)),
+            "traits": [_trait(trait) for trait in ruleset.traits],
             "grouped_items": [{"row": row} for row in itertools.chain(*item_groups)],
             "levels": [{"cost_xp": cost} for cost in costs],
             "conditions": self.clauses.condition_rows,
@@ -102,8 +102,7 @@ class Catalog:
             **{name: self.item_rows.get(index, NONE) for name, index in _NAMED_ITEMS.items()},
             "cash_pool": next((row for row, pool in enumerate(ruleset.pools) if pool.items == cash_pair), NONE),
             "cheapest_skill": min((skill.cost for skill in ruleset.skills), default=0),
-            "item_groups": _spans(item_groups),
-            "trait_kinds": _spans(traits),
+            "item_groups": spans_of(map(len, item_groups)),
         }
         for name, value in scalars.items():
             setattr(rules, name, value)
@@ -193,22 +192,9 @@ class Catalog:
         padded = list(itertools.zip_longest(*columns.values(), fillvalue=NONE))
         return np.array(padded, np.int16).reshape(len(padded), len(columns)).T
 
-    def _traits(self, kind: str) -> list[Row]:
-        traits = [trait for trait in self.ruleset.traits if trait.kind == kind]
-        weights = itertools.accumulate(2**trait.rarity // 2 for trait in traits)
-        return [
-            {
-                "index": trait.index,
-                "affinity": affinity_code(trait.affinity),
-                "stats": [trait.stats.get(stat.name.lower(), 0) for stat in Stat],
-                "weight_so_far": weight,
-            }
-            for trait, weight in zip(traits, weights, strict=True)
-        ]
-
     def _shopkeepers(self) -> dict[int, Row]:
         npcs = self.ruleset.shopkeepers
-        spans = _spans([listing for listing in self.ruleset.listings if listing.npc == npc.index] for npc in npcs)
+        spans = spans_of(sum(listing.npc == npc.index for listing in self.ruleset.listings) for npc in npcs)
         return {
             npc.index: {"exists": True, "room": npc.room, "listings": span}
             for npc, span in zip(npcs, spans, strict=True)
@@ -238,6 +224,11 @@ class Catalog:
     def _pool(self, pool: schema.Pool) -> Row:
         rows = [self.item_rows[index] for index in pool.items]
         return {"items": rows, "fee_bps": pool.fee_bps, "disabled": pool.disabled}
+
+
+def _trait(trait: schema.Trait) -> Row:
+    stats = [trait.stats.get(stat.name.lower(), 0) for stat in Stat]
+    return {"index": trait.index, "affinity": affinity_code(trait.affinity), "stats": stats}
 
 
 def _price_curve(pricing: schema.Pricing) -> Row | None:

@@ -46,7 +46,7 @@ class Stat(Codes):
     SLOTS = auto()
 
 
-MAX_SKILL_TREES = 6
+MAX_SKILL_TREES = 7
 
 
 class BonusType(Codes):

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 import numpy as np
-from numpy import bool_, int8, int16, int32, int64
+from numpy import bool_, int8, int16, int32, int64, uint16
 
 from kamigym.jit.compile import record_type
 from kamigym.jit.store import record
@@ -30,7 +30,8 @@ KAMI = record(
     harmony=int16,
     level=int16,
     owner=int32,
-    row=int32,
+    row=int16,
+    index=int16,
     ready_at=int64,
     synced_at=int64,
     harvest_synced_at=int64,
@@ -38,20 +39,23 @@ KAMI = record(
     bounty=int64,  # as of `harvest_synced_at`, or ABSENT
     fertility=int32,  # derived: units a second x 10**6
     rest_rate=int32,  # derived: health a second x 10**9
-    multiplier=int32,  # per mille
-    next_on_node=int32,
-    next_owned=int32,
-    index=int32,
-    xp=int64,
+    projected_for_s=int32,  # the stretch that the next two were last worked out for, or NONE
+    projected_health=int32,
+    projected_gain=int32,
+    multiplier=uint16,  # per mille
+    next_on_node=int16,
+    next_owned=int16,
     skill_points=int16,
     version=int16,  # changes with the derived fields, so that observers can cache
-    endings=int16,  # derived: the `Ending` bits of the temporary bonuses
+    endings=int8,  # derived: the `Ending` bits of the temporary bonuses
+    overdrawn=bool_,  # derived: a sum of bonuses is below what the contracts can sync with
+    xp=int64,
     bonus=(int16, BONUS_TYPES),  # derived: the sum of each type
+    stats=(record(base=int16, shift=int16, boost=int16, current=int16), len(Stat)),
+    traits=(int8, len(TRAIT_KINDS)),
     taxer=int32,
     harvest_started_at=int64,
     temporary=(int64, MAX_TEMPORARY_BONUSES // 64),
-    stats=(record(base=int16, shift=int16, boost=int16, current=int16), len(Stat)),
-    traits=(int8, len(TRAIT_KINDS)),
 )
 
 # Anything that holds items has a row: a harvest's tax may go to an entity that is no account.

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from numpy import float32, float64, int16, int32, int64
+from numpy import bool_, float32, float64, int16, int32, int64
 
 from kamigym.jit.compile import record_type
 from kamigym.jit.store import record
@@ -58,11 +58,12 @@ VIEW = record(
     rivals=(SIGHTING, RIVAL_SLOTS),
     items_key=int64,
     items=(int16, ITEM_SLOTS),
-    prospects_key=int64,
+    party_key=int64,
+    prospects_room=int64,
     prospects=(_PROSPECT, 1 + EXIT_SLOTS),
 )
 
-MIND = record(account=int32, group=int16, home=int16, stop_at=float64)
+MIND = record(account=int32, first_kami=int32, prey=int32, killer=int32, first_scouted=int32, supplies=(int16, 2), group=int16, home=int16, ran_out=bool_, stop_at=float64)
 WAKE_UP = record(at=int64, mind=int64)
 
 Ledger = Annotated[Any, record_type(LEDGER)]

@@ -7,7 +7,6 @@ from numpy import bool_, float64, int8, int16, int32, int64
 from kamigym.jit.compile import record_type
 from kamigym.jit.store import Store, record, viewer
 from kamigym.world.codes import Affinity, ItemGroup, Matchup, Stat
-from kamigym.world.ruleset import TRAIT_KINDS
 
 STAT_LIMIT = 256
 """Violence and harmony are tabulated below this. Real kamis stay under 80."""
@@ -57,7 +56,7 @@ SKILL = record(
     bonuses=SPAN,
     index=int32,
 )
-TRAIT = record(index=int16, affinity=int8, stats=(int16, len(Stat)), weight_so_far=int64)
+TRAIT = record(index=int16, affinity=int8, stats=(int16, len(Stat)))
 NPC = record(exists=bool_, room=int16, listings=SPAN)
 LISTING = record(
     buy=int8,
@@ -108,7 +107,6 @@ class Rules(Store):
         "karma_efficacy": (int64, len(Matchup)),
         "matchups": (int8, (len(Affinity), len(Affinity))),  # by hand and body
         "item_groups": (SPAN, len(ItemGroup)),  # into `grouped_items`
-        "trait_kinds": (SPAN, len(TRAIT_KINDS)),
         "exp2_fractions": (int64, 64),
     }
     TABLES = {  # noqa: RUF012

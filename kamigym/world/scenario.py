@@ -87,7 +87,7 @@ class CashPool(Model):
 
 class Party(Model):
     kamis: Annotated[StrictInt, Field(ge=0, le=1000)] = 10
-    level: Annotated[tuple[_Level, _Level], *_RANGE] = (36, 48)
+    level: Annotated[tuple[_Level, _Level], *_RANGE] = (42, 56)
     builds: Annotated[tuple[Annotated[str, AfterValidator(_known_build)], ...], Field(min_length=1)] = (
         "guardian",
         "enlightened",
@@ -105,10 +105,11 @@ class Rivals(Party):
     style: Literal["harvester", "predator"] = "harvester"
     accounts: Annotated[StrictInt, Field(ge=1, le=MAX_ACCOUNTS)] = 1
     visit_minutes: Annotated[tuple[_Minutes, _Minutes], *_RANGE] = (60, 240)
+    harvest_minutes: Annotated[tuple[_Minutes, _Minutes], *_RANGE] = (60, 240)
     stop_at_health: Annotated[tuple[_Fraction, _Fraction], *_RANGE] = (0.4, 0.7)
     feed_chance: _Fraction = 0.3
     collect_chance: _Fraction = 0.1
-    scouts: Annotated[StrictInt, Field(ge=1, le=1000)] = 8
+    scouts: Annotated[StrictInt, Field(ge=1, le=1000)] = 12
 
 
 class Scenario(Model):

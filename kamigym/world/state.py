@@ -3,7 +3,7 @@
 from typing import Self
 
 import numpy as np
-from numpy import int8, int16, int32, int64
+from numpy import float32, int8, int16, int32, int64
 
 from kamigym.jit.random import STREAM
 from kamigym.jit.store import Store, record, viewer
@@ -29,14 +29,15 @@ class World(Store):
         "wake_ups": offchain.WAKE_UP,  # a binary heap
         "minds": offchain.MIND,
         "pools": layout.POOL_STATE,
+        "pool_shares": int64,  # by account and pool
         "listings": layout.LISTING_STATE,
         "goals": record(finished=np.bool_),
         "nodes": layout.NODE_STATE,
         "accounts": layout.ACCOUNT,
         "kamis": layout.KAMI,
+        "party_rates": float32,  # by agent and node: a cache, in which 0 is not known yet
         "inventory": int64,  # by account and item
         "scavenge_points": int32,  # by account and node
-        "pool_shares": int64,  # by account and pool
         "quests_done": int8,  # by account, for the quests that a condition reads
         "skills": int8,  # by kami and skill
         "kami_counters": int16,
@@ -56,6 +57,7 @@ class World(Store):
             nodes=len(rules.nodes),
             accounts=accounts,
             kamis=kamis,
+            party_rates=(agents, len(rules.nodes)),
             inventory=(accounts, len(rules.items)),
             scavenge_points=(accounts, len(rules.nodes)),
             pool_shares=(accounts, len(rules.pools)),
@@ -90,7 +92,7 @@ class World(Store):
         return larger
 
     def kami_row(self, index: int) -> int:
-        return _first(self.kamis["index"] == index) if index < 2**31 else NONE
+        return _first(self.kamis["index"] == index) if index < 2**15 else NONE
 
     def account_row(self, entity: int) -> int:
         return _first((self.accounts["entity"] == layout.to_words(entity)).all(axis=1))

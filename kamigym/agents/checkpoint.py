@@ -1,0 +1,118 @@
+"""A trained policy as plain arrays: running it needs neither torch nor pickle."""
+
+import hashlib
+import json
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from kamigym.agents.simple import table_mask
+from kamigym.errors import ConfigError
+from kamigym.files import Model, check_format, read_text, replacing
+from kamigym.spaces import features, table
+
+FORMAT = 1
+DESCRIPTION_FILE, ARRAYS_FILE = "checkpoint.json", "policy.npz"
+MAX_DESCRIPTION_BYTES, MAX_ARRAY_BYTES = 2**20, 2**30
+
+
+class Spaces(Model):
+    observation_size: int
+    action_count: int
+    digest: str
+    """Of the name and scale of every feature, and the name of every action."""
+
+    @classmethod
+    def current(cls) -> Self:
+        named = [(key, part.slots, [feature[:2] for feature in part.features]) for key, part in features.SECTIONS.items()]
+        digest = hashlib.sha256(json.dumps([named, table.ENTRIES]).encode()).hexdigest()[:16]
+        return cls(observation_size=features.SIZE, action_count=table.SIZE, digest=digest)
+
+
+class Description(Model):
+    format: int = FORMAT
+    spaces: Spaces
+    ruleset: str
+    layers: int
+    clip: float
+    """Normalised features are clipped to plus or minus this."""
+    training: dict[str, Any]
+    """How it was made, for the record."""
+
+
+@dataclass(frozen=True, repr=False)
+class Checkpoint:
+    """A policy: normalise, run layers with tanh between them, and take the best legal action."""
+
+    description: Description
+    arrays: dict[str, np.ndarray]
+    """`mean` and `std` of the features; `weight_N` and `bias_N` of each layer."""
+
+    def __call__(self, observation: Any, mask: Any) -> int:
+        legal, values = table_mask(mask), features.as_flat(observation)
+        clip, arrays = self.description.clip, self.arrays
+        values = np.clip((values - arrays["mean"]) / arrays["std"], -clip, clip)
+        for layer in range(self.description.layers):
+            values = arrays[f"weight_{layer}"] @ (np.tanh(values) if layer else values) + arrays[f"bias_{layer}"]
+        return int(np.where(legal, values, -np.inf).argmax())
+
+    def check_fits(self, env: Any, *, any_ruleset: bool = False) -> None:
+        """Raise unless the env has the actions and the rules that this was trained on."""
+        if getattr(env.action_space, "n", None) != self.description.spaces.action_count:
+            raise ConfigError(
+                f"This checkpoint chooses among {self.description.spaces.action_count} discrete actions, "
+                'and the env has others. Use action_mode="discrete".'
+            )
+        ruleset = getattr(env.unwrapped, "ruleset_fingerprint", None)
+        if ruleset != self.description.ruleset and not any_ruleset:
+            raise ConfigError(
+                f"This checkpoint was trained on ruleset {self.description.ruleset}, and the env has {ruleset}. "
+                "Train again, or pass --any-ruleset to play it all the same."
+            )
+
+    def save(self, folder: Path) -> None:
+        with replacing(folder / ARRAYS_FILE) as path:
+            np.savez(path, **self.arrays)  # type: ignore[arg-type]
+        with replacing(folder / DESCRIPTION_FILE) as path:
+            path.write_text(self.description.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        path = folder / DESCRIPTION_FILE
+        if not path.is_file():
+            raise ConfigError(f"{folder} holds no {DESCRIPTION_FILE}. Name a folder that `kamigym train` wrote.")
+        try:
+            data = dict(json.loads(read_text(path, MAX_DESCRIPTION_BYTES)))
+        except (json.JSONDecodeError, TypeError, RecursionError) as error:
+            raise ConfigError(f"{path} is damaged ({error}). Copy it again.") from None
+        check_format(data.get("format"), FORMAT, str(path))
+        description = Description.parse(data, str(path))
+        if description.spaces != Spaces.current():
+            raise ConfigError(
+                f"{folder} was trained on other spaces ({description.spaces}) than the env has "
+                f"({Spaces.current()}). Train again."
+            )
+        return cls(description, _read_arrays(folder / ARRAYS_FILE, description))
+
+
+def _read_arrays(path: Path, description: Description) -> dict[str, np.ndarray]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MAX_ARRAY_BYTES:
+                raise ValueError("it unpacks to over 1 GiB")
+        with np.load(path, allow_pickle=False) as file:
+            arrays = {name: file[name].astype(np.float32) for name in file}
+        width = description.spaces.observation_size
+        fits = arrays["mean"].shape == arrays["std"].shape == (width,)
+        for layer in range(description.layers):
+            outputs = len(arrays[f"bias_{layer}"])
+            fits, width = fits and arrays[f"weight_{layer}"].shape == (outputs, width), outputs
+        if not fits or width != description.spaces.action_count:
+            raise ValueError("its arrays do not fit the spaces")
+    except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile, zlib.error) as error:
+        raise ConfigError(f"{path} is missing or damaged ({error}). Copy it again.") from None
+    return arrays

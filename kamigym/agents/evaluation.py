@@ -1,0 +1,83 @@
+"""Playing whole episodes, and what they say about a player."""
+
+import math
+import statistics
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium as gym
+
+from kamigym.agents.loading import Policy
+from kamigym.errors import ConfigError
+from kamigym.meter.statement import Statement
+from kamigym.transactions.arguments import whole_number
+
+MAX_SEED = 2**32 - 1
+"""Training uses only seeds far above this."""
+
+
+@dataclass(frozen=True)
+class Moment:
+    """The state of an episode after its reset, or after one action."""
+
+    action: Any
+    info: dict[str, Any]
+    elapsed_s: int
+
+
+def play(env: gym.Env[Any, Any], policy: Policy, seed: int) -> Iterator[Moment]:
+    observation, info = env.reset(seed=whole_number("seed", seed, 0, MAX_SEED))
+    yield Moment(None, info, 0)
+    ended, elapsed_s = False, 0
+    while not ended:
+        mask = info["action_mask"]
+        action = policy(observation, mask if isinstance(mask, dict) else mask.astype(bool))
+        observation, _, terminated, truncated, info = env.step(action)
+        ended, elapsed_s = terminated or truncated, elapsed_s + info["elapsed"]
+        yield Moment(action, info, elapsed_s)
+
+
+@dataclass(frozen=True)
+class Episode:
+    statement: Statement
+    times_s: list[int]
+    balances_wei: list[int]
+
+
+def _t_quantile(freedom: int) -> float:
+    """Student's t at 97.5%: exact for 1 and 2 degrees of freedom, then a series that is within 1%."""
+    if freedom <= 2:
+        return (12.706, 4.303)[freedom - 1]
+    return 1.959964 + 2.372272 / freedom + 2.822499 / freedom**2 + 2.555849 / freedom**3
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    episodes: list[Episode]
+
+    def mean(self, field: str) -> int:
+        """Of a field of the final statements."""
+        return sum(getattr(episode.statement, field) for episode in self.episodes) // len(self.episodes)
+
+    @property
+    def ci95_wei(self) -> int:
+        """Half the width of the 95% interval of the mean profit; 0 with one episode, which gives none."""
+        profits = [episode.statement.profit_wei for episode in self.episodes]
+        if len(profits) < 2:
+            return 0
+        return round(_t_quantile(len(profits) - 1) * statistics.stdev(profits) / math.sqrt(len(profits)))
+
+
+def evaluate(
+    env: gym.Env[Any, Any], policy: Policy, seeds: range, on_episode: Callable[[], None] = lambda: None
+) -> Evaluation:
+    if env.spec and env.spec.kwargs.get("horizon_days", 0) is None:
+        raise ConfigError("An evaluation needs episodes that end. Set horizon_days.")
+    episodes = []
+    for seed in seeds:
+        curve = [(moment.elapsed_s, moment.info["balance_wei"]) for moment in play(env, policy, seed)]
+        times_s, balances_wei = map(list, zip(*curve, strict=True))
+        episodes.append(Episode(env.get_wrapper_attr("statement")(), times_s, balances_wei))
+        on_episode()
+    return Evaluation(episodes)

@@ -1,0 +1,46 @@
+"""From a name to a player."""
+
+import importlib
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from kamigym.agents.checkpoint import Checkpoint
+from kamigym.agents.scripted import Scripted
+from kamigym.agents.simple import Idle, Random
+from kamigym.errors import ConfigError, unknown
+
+Policy: TypeAlias = Callable[[Any, Any], Any]
+"""`(observation, mask) -> action`."""
+
+BUNDLED: dict[str, Callable[[], Policy]] = {"idle": Idle, "random": Random, "scripted": Scripted}
+
+
+def load_agent(name: str | os.PathLike[str]) -> Policy:
+    """A bundled name, the folder of a training run, or "module:attribute"."""
+    if not isinstance(name, str | os.PathLike):
+        raise ConfigError(f"An agent is named by text or a path, not {name!r}.")
+    if name in BUNDLED:
+        return BUNDLED[str(name)]()
+    if (folder := Path(name).expanduser()).is_dir():
+        return Checkpoint.load(folder)
+    if re.fullmatch(r"\w[\w.]*:\w[\w.]*", str(name)):
+        return _import(*str(name).split(":"))
+    raise unknown("agent", str(name), [*BUNDLED, "the folder of a training run", "module:attribute"])
+
+
+def _import(module: str, attribute: str) -> Policy:
+    try:
+        found: Any = importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise ConfigError(f"Cannot import {module}: {error}. Install it, or run from its folder.") from None
+    for part in attribute.split("."):
+        if not hasattr(found, part):
+            raise unknown(f"attribute of {module}", part, [name for name in dir(found) if not name.startswith("_")])
+        found = getattr(found, part)
+    policy: Policy = found() if isinstance(found, type) else found
+    if not callable(policy):
+        raise ConfigError(f"{module}:{attribute} must be a function (observation, mask) -> action, or a class of them.")
+    return policy

@@ -1,0 +1,156 @@
+"""Masked PPO on the native vector env. docs/training.md explains each choice."""
+
+import math
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper, VecNormalize
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
+
+from kamigym.agents.checkpoint import Checkpoint, Description, Spaces
+from kamigym.sim.reset import DERIVED_SEEDS
+from kamigym.spaces import features, table
+from kamigym.wrappers.sb3 import SB3VecEnv
+
+
+@dataclass(frozen=True)
+class Recipe:
+    envs: int = 128
+    rollout_steps: int = 32
+    batch_size: int = 1024
+    epochs: int = 3
+    learning_rate: float = 2e-3
+    entropy_weight: float = 0.003
+    hidden: tuple[int, ...] = (64, 64)
+    half_life_h: float = 12
+    step_discount: float = 0.995
+    gae_lambda: float = 0.9
+    clip: float = 5
+    variance_floor: float = 0.01
+    """A feature that never varies in training must not explode when it does vary on a chain."""
+
+    @property
+    def steps_per_update(self) -> int:
+        return self.envs * self.rollout_steps
+
+
+class _Shaping(VecEnvWrapper):
+    """Pays unclaimed bounty as it grows, and takes it back when it is claimed or lost.
+
+    Over an episode this adds up to nothing. It only shortens the way from a start to its reward.
+    """
+
+    def __init__(self, venv: VecEnv, counts_musu: bool) -> None:
+        super().__init__(venv)
+        self._counts_musu = counts_musu
+        self._potential = np.zeros(venv.num_envs)
+
+    def _worth(self, observations: Any) -> np.ndarray:
+        units = (observations * features.HIGHS).view(features.OBSERVATION)[:, 0]
+        musu = units["totals"]["bounty"][:, 0] + self._counts_musu * units["account"]["musu"][:, 0]
+        worth: np.ndarray = musu / np.maximum(units["pool"]["price"][:, 0], 1)
+        return worth
+
+    def reset(self) -> Any:
+        observations = self.venv.reset()
+        self._potential = self._worth(observations)
+        return observations
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, ended, infos = self.venv.step_wait()
+        before, self._potential = self._potential, self._worth(observations)
+        for number in np.flatnonzero(ended).tolist():
+            infos[number]["TimeLimit.truncated"] = False  # the policy sees the horizon, and is scored at it
+        return observations, (rewards + np.where(ended, 0, self._potential) - before).astype(np.float32), ended, infos
+
+
+class _TimedBuffer(MaskableRolloutBuffer):
+    """Generalised advantages in which each step has its own discount."""
+
+    def reset(self) -> None:
+        super().reset()
+        self.discounts = np.ones((self.buffer_size, self.n_envs), np.float32)
+
+    def compute_returns_and_advantage(self, last_values: torch.Tensor, dones: np.ndarray) -> None:
+        next_values = np.vstack([self.values[1:], last_values.numpy().reshape(1, -1)])
+        discounts = self.discounts * (1 - np.vstack([self.episode_starts[1:], dones]))
+        errors, advantage = self.rewards + discounts * next_values - self.values, 0
+        for step in reversed(range(self.buffer_size)):
+            advantage = self.advantages[step] = errors[step] + discounts[step] * self.gae_lambda * advantage
+        self.returns = self.advantages + self.values
+
+
+class _Clock(BaseCallback):
+    """Turns each step's game time into its discount, and reports progress."""
+
+    def __init__(self, recipe: Recipe, on_steps: Callable[[int], bool]) -> None:
+        super().__init__()
+        self._recipe, self._on_steps = recipe, on_steps
+
+    def _on_step(self) -> bool:
+        hours = np.array([info["elapsed"] for info in self.locals["infos"]]) / 3600
+        buffer = self.locals["rollout_buffer"]
+        buffer.discounts[buffer.pos] = self._recipe.step_discount * 0.5 ** (hours / self._recipe.half_life_h)
+        return self._on_steps(self.num_timesteps)
+
+
+def _even_verbs() -> torch.Tensor:
+    """Logits that give a verb with many entries no more chance than one wait or one batch."""
+    logits = torch.zeros(table.SIZE)
+    for verb, actions in table.RANGES.items():
+        if verb not in ("wait", "batch"):
+            logits[actions.start : actions.stop] = -math.log(len(actions))
+    return logits
+
+
+def train(
+    keywords: dict[str, Any],
+    seed: int,
+    steps: int,
+    on_steps: Callable[[int], bool] = lambda steps: True,
+    recipe: Recipe = Recipe(),  # noqa: B008
+) -> Checkpoint:
+    """`keywords` are the env's. Training ends early if `on_steps` returns False."""
+    envs: Any = gym.make_vec("KamiBench-Sim-v0", recipe.envs, **keywords | {"obs_mode": "flat"})
+    shaped = _Shaping(SB3VecEnv(envs), counts_musu=keywords.get("valuation") == "realised")
+    normalised = VecNormalize(shaped, clip_obs=recipe.clip, epsilon=recipe.variance_floor, gamma=0.9)
+    torch.distributions.Distribution.set_default_validate_args(False)  # a fifth of the learner's time
+    model = MaskablePPO(
+        "MlpPolicy",
+        normalised,
+        learning_rate=lambda remaining: recipe.learning_rate * max(remaining, 0.05),
+        n_steps=recipe.rollout_steps,
+        batch_size=recipe.batch_size,
+        n_epochs=recipe.epochs,
+        gae_lambda=recipe.gae_lambda,
+        ent_coef=recipe.entropy_weight,
+        rollout_buffer_class=_TimedBuffer,
+        policy_kwargs={"net_arch": list(recipe.hidden)},
+        seed=seed,
+        device="cpu",
+    )
+    normalised.seed(DERIVED_SEEDS + seed * recipe.envs)
+    model.policy.action_net.bias.data.copy_(_even_verbs())
+    model.learn(steps, _Clock(recipe, on_steps))
+    envs.close()
+    training = {"seed": seed, "steps": model.num_timesteps, "env": keywords, "recipe": asdict(recipe)}
+    return _checkpoint(model, normalised, envs.unwrapped.ruleset_fingerprint, training)
+
+
+def _checkpoint(model: Any, normalised: Any, ruleset: str, training: dict[str, Any]) -> Checkpoint:
+    modules = [*model.policy.mlp_extractor.policy_net, model.policy.action_net]
+    layers = [module for module in modules if isinstance(module, torch.nn.Linear)]
+    arrays = {"mean": normalised.obs_rms.mean, "std": np.sqrt(normalised.obs_rms.var + normalised.epsilon)}
+    for number, layer in enumerate(layers):
+        arrays |= {f"{name}_{number}": values.detach().numpy() for name, values in layer.named_parameters()}
+    description = Description(
+        spaces=Spaces.current(), ruleset=ruleset, layers=len(layers), clip=normalised.clip_obs, training=training
+    )
+    return Checkpoint(description, {name: values.astype(np.float32) for name, values in arrays.items()})

@@ -1,0 +1,1 @@
+"""Gymnasium's interfaces over the worlds. They hold no rules."""

@@ -1,0 +1,44 @@
+"""What the single and the vector env share: spaces, seeds, dict actions and the words of `info`."""
+
+import hashlib
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from kamigym.engine.call import CALL
+from kamigym.engine.refusals import Refusal
+from kamigym.sim.batch import Batch
+from kamigym.sim.loop import Order
+from kamigym.sim.settings import Settings
+from kamigym.sim.step import Status
+from kamigym.spaces import dict_actions, table
+from kamigym.transactions.arguments import whole_number
+
+METADATA = {"render_modes": ["ansi", "rgb_array"], "render_fps": 4}
+STATUSES = tuple(status.name.lower() for status in Status)
+REASONS = tuple(refusal.text for refusal in Refusal)
+
+
+def action_space(settings: Settings) -> spaces.Space[Any]:
+    return spaces.Discrete(table.SIZE) if settings.action_mode == "discrete" else dict_actions.action_space()
+
+
+def world_seed(seed: Any) -> int:
+    """Any seed that Gymnasium allows, in 63 bits."""
+    number = whole_number("seed", seed, 0, 2**1024 - 1)
+    return number if number < 2**63 else int.from_bytes(hashlib.sha256(str(number).encode()).digest()[:8]) >> 1
+
+
+def dict_order(batch: Batch, number: int, action: dict[str, Any]) -> tuple[int, np.ndarray]:
+    """The order and the call that carry out a `checked` dict action in one world."""
+    transaction = dict_actions.DictActions(batch.world(number), batch.setup.catalog).decode(action)
+    if transaction is None:
+        return Order.EMPTY_SLOT, np.zeros(1, CALL)
+    return Order.CALL, batch.to_call(number, transaction)
+
+
+def dict_hints(batch: Batch, number: int, mask: np.ndarray) -> dict[str, np.ndarray | None]:
+    legal = np.flatnonzero(mask).tolist()
+    pairs = zip(legal, batch.decode(number, legal), strict=True)
+    return dict_actions.hints([(table.ENTRIES[action], transaction) for action, transaction in pairs if transaction])
