@@ -14,7 +14,11 @@ from kamigym.errors import ConfigError, unknown
 class Model(pydantic.BaseModel):
     """Frozen, validated data, in which a mistyped key is an error that lists the right ones."""
 
-    model_config: ClassVar[pydantic.ConfigDict] = {"frozen": True, "allow_inf_nan": False, "defer_build": True}
+    model_config: ClassVar[pydantic.ConfigDict] = {
+        "frozen": True,
+        "allow_inf_nan": False,
+        "defer_build": True,
+    }
 
     @pydantic.model_validator(mode="before")
     @classmethod
@@ -49,7 +53,9 @@ def check_format(found: Any, newest: int, origin: str) -> None:
     if type(found) is not int or found < 1:
         raise ConfigError(f"{origin}: 'format' must be a version from 1 to {newest}, not {found!r}.")
     if found > newest:
-        raise ConfigError(f"{origin} has format {found}, and this release reads up to {newest}. Upgrade kamigym.")
+        raise ConfigError(
+            f"{origin} has format {found}, and this release reads up to {newest}. Upgrade kamigym."
+        )
 
 
 def read_text(path: Path, limit_bytes: int) -> str:
@@ -58,7 +64,9 @@ def read_text(path: Path, limit_bytes: int) -> str:
         with path.open("rb") as file:
             data = file.read(limit_bytes + 1)
         if len(data) > limit_bytes:
-            raise ConfigError(f"{path} is larger than the limit of {limit_bytes:,} bytes. Is it the right file?")
+            raise ConfigError(
+                f"{path} is larger than the limit of {limit_bytes:,} bytes. Is it the right file?"
+            )
         return data.decode("utf-8-sig")
     except OSError as error:
         raise ConfigError(f"Cannot read {path}: {error.strerror}. Check the path.") from None

@@ -1,7 +1,9 @@
 """A trained policy as plain arrays: running it needs neither torch nor pickle."""
 
 import hashlib
+import itertools
 import json
+import tempfile
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -28,7 +30,10 @@ class Spaces(Model):
 
     @classmethod
     def current(cls) -> Self:
-        named = [(key, part.slots, [feature[:2] for feature in part.features]) for key, part in features.SECTIONS.items()]
+        named = [
+            (key, part.slots, [feature[:2] for feature in part.features])
+            for key, part in features.SECTIONS.items()
+        ]
         digest = hashlib.sha256(json.dumps([named, table.ENTRIES]).encode()).hexdigest()[:16]
         return cls(observation_size=features.SIZE, action_count=table.SIZE, digest=digest)
 
@@ -57,7 +62,9 @@ class Checkpoint:
         clip, arrays = self.description.clip, self.arrays
         values = np.clip((values - arrays["mean"]) / arrays["std"], -clip, clip)
         for layer in range(self.description.layers):
-            values = arrays[f"weight_{layer}"] @ (np.tanh(values) if layer else values) + arrays[f"bias_{layer}"]
+            values = (
+                arrays[f"weight_{layer}"] @ (np.tanh(values) if layer else values) + arrays[f"bias_{layer}"]
+            )
         return int(np.where(legal, values, -np.inf).argmax())
 
     def check_fits(self, env: Any, *, any_ruleset: bool = False) -> None:
@@ -70,7 +77,7 @@ class Checkpoint:
         ruleset = getattr(env.unwrapped, "ruleset_fingerprint", None)
         if ruleset != self.description.ruleset and not any_ruleset:
             raise ConfigError(
-                f"This checkpoint was trained on ruleset {self.description.ruleset}, and the env has {ruleset}. "
+                f"The checkpoint is for ruleset {self.description.ruleset}, and the env has {ruleset}. "
                 "Train again, or pass --any-ruleset to play it all the same."
             )
 
@@ -84,7 +91,9 @@ class Checkpoint:
     def load(cls, folder: Path) -> Self:
         path = folder / DESCRIPTION_FILE
         if not path.is_file():
-            raise ConfigError(f"{folder} holds no {DESCRIPTION_FILE}. Name a folder that `kamigym train` wrote.")
+            raise ConfigError(
+                f"{folder} holds no {DESCRIPTION_FILE}. Name a folder that `kamigym train` wrote."
+            )
         try:
             data = dict(json.loads(read_text(path, MAX_DESCRIPTION_BYTES)))
         except (json.JSONDecodeError, TypeError, RecursionError) as error:
@@ -116,3 +125,17 @@ def _read_arrays(path: Path, description: Description) -> dict[str, np.ndarray]:
     except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile, zlib.error) as error:
         raise ConfigError(f"{path} is missing or damaged ({error}). Copy it again.") from None
     return arrays
+
+
+def prepare_folder(folder: Path | None) -> Path:
+    """A folder that a checkpoint can be saved in without replacing one; by default a new `runs/ppo-N`."""
+    numbered = (Path("runs", f"ppo-{number}") for number in itertools.count(1))
+    folder = folder or next(path for path in numbered if not path.exists())
+    if (folder / DESCRIPTION_FILE).exists():
+        raise ConfigError(f"{folder} already holds a checkpoint. Choose another folder, or delete that one.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise ConfigError(f"Cannot write to the folder {folder}: {error.strerror}. Choose another.") from None
+    return folder

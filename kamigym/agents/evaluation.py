@@ -70,7 +70,10 @@ class Evaluation:
 
 
 def evaluate(
-    env: gym.Env[Any, Any], policy: Policy, seeds: range, on_episode: Callable[[], None] = lambda: None
+    env: gym.Env[Any, Any],
+    policy: Policy,
+    seeds: range,
+    on_episodes: Callable[[int], None] = lambda done: None,
 ) -> Evaluation:
     if env.spec and env.spec.kwargs.get("horizon_days", 0) is None:
         raise ConfigError("An evaluation needs episodes that end. Set horizon_days.")
@@ -79,5 +82,5 @@ def evaluate(
         curve = [(moment.elapsed_s, moment.info["balance_wei"]) for moment in play(env, policy, seed)]
         times_s, balances_wei = map(list, zip(*curve, strict=True))
         episodes.append(Episode(env.get_wrapper_attr("statement")(), times_s, balances_wei))
-        on_episode()
+        on_episodes(len(episodes))
     return Evaluation(episodes)

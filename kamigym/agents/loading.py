@@ -38,9 +38,13 @@ def _import(module: str, attribute: str) -> Policy:
         raise ConfigError(f"Cannot import {module}: {error}. Install it, or run from its folder.") from None
     for part in attribute.split("."):
         if not hasattr(found, part):
-            raise unknown(f"attribute of {module}", part, [name for name in dir(found) if not name.startswith("_")])
+            raise unknown(
+                f"attribute of {module}", part, [name for name in dir(found) if not name.startswith("_")]
+            )
         found = getattr(found, part)
     policy: Policy = found() if isinstance(found, type) else found
     if not callable(policy):
-        raise ConfigError(f"{module}:{attribute} must be a function (observation, mask) -> action, or a class of them.")
+        raise ConfigError(
+            f"{module}:{attribute} must be a function (observation, mask) -> action, or a class of them."
+        )
     return policy

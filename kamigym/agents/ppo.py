@@ -27,10 +27,10 @@ class Recipe:
     batch_size: int = 1024
     epochs: int = 3
     learning_rate: float = 2e-3
-    entropy_weight: float = 0.003
+    entropy_weight: float = 0.015
     hidden: tuple[int, ...] = (64, 64)
-    half_life_h: float = 12
-    step_discount: float = 0.995
+    half_life_h: float = 24
+    step_discount: float = 0.998
     gae_lambda: float = 0.9
     clip: float = 5
     variance_floor: float = 0.01
@@ -68,7 +68,12 @@ class _Shaping(VecEnvWrapper):
         before, self._potential = self._potential, self._worth(observations)
         for number in np.flatnonzero(ended).tolist():
             infos[number]["TimeLimit.truncated"] = False  # the policy sees the horizon, and is scored at it
-        return observations, (rewards + np.where(ended, 0, self._potential) - before).astype(np.float32), ended, infos
+        return (
+            observations,
+            (rewards + np.where(ended, 0, self._potential) - before).astype(np.float32),
+            ended,
+            infos,
+        )
 
 
 class _TimedBuffer(MaskableRolloutBuffer):
@@ -90,15 +95,18 @@ class _TimedBuffer(MaskableRolloutBuffer):
 class _Clock(BaseCallback):
     """Turns each step's game time into its discount, and reports progress."""
 
-    def __init__(self, recipe: Recipe, on_steps: Callable[[int], bool]) -> None:
+    def __init__(
+        self, recipe: Recipe, on_steps: Callable[[int], None], should_stop: Callable[[], bool]
+    ) -> None:
         super().__init__()
-        self._recipe, self._on_steps = recipe, on_steps
+        self._recipe, self._on_steps, self._should_stop = recipe, on_steps, should_stop
 
     def _on_step(self) -> bool:
         hours = np.array([info["elapsed"] for info in self.locals["infos"]]) / 3600
         buffer = self.locals["rollout_buffer"]
         buffer.discounts[buffer.pos] = self._recipe.step_discount * 0.5 ** (hours / self._recipe.half_life_h)
-        return self._on_steps(self.num_timesteps)
+        self._on_steps(self.num_timesteps)
+        return not self._should_stop()
 
 
 def _even_verbs() -> torch.Tensor:
@@ -114,11 +122,13 @@ def train(
     keywords: dict[str, Any],
     seed: int,
     steps: int,
-    on_steps: Callable[[int], bool] = lambda steps: True,
-    recipe: Recipe = Recipe(),  # noqa: B008
+    on_steps: Callable[[int], None] = lambda steps: None,
+    should_stop: Callable[[], bool] = lambda: False,
+    recipe: Recipe = Recipe(),
 ) -> Checkpoint:
-    """`keywords` are the env's. Training ends early if `on_steps` returns False."""
-    envs: Any = gym.make_vec("KamiBench-Sim-v0", recipe.envs, **keywords | {"obs_mode": "flat"})
+    """`keywords` are the env's."""
+    keywords = keywords | {"obs_mode": "flat"}  # the same features, and cheaper to learn from
+    envs: Any = gym.make_vec("KamiBench-Sim-v0", recipe.envs, **keywords)
     shaped = _Shaping(SB3VecEnv(envs), counts_musu=keywords.get("valuation") == "realised")
     normalised = VecNormalize(shaped, clip_obs=recipe.clip, epsilon=recipe.variance_floor, gamma=0.9)
     torch.distributions.Distribution.set_default_validate_args(False)  # a fifth of the learner's time
@@ -137,8 +147,8 @@ def train(
         device="cpu",
     )
     normalised.seed(DERIVED_SEEDS + seed * recipe.envs)
-    model.policy.action_net.bias.data.copy_(_even_verbs())
-    model.learn(steps, _Clock(recipe, on_steps))
+    model.policy.get_parameter("action_net.bias").data.copy_(_even_verbs())
+    model.learn(steps, _Clock(recipe, on_steps, should_stop))
     envs.close()
     training = {"seed": seed, "steps": model.num_timesteps, "env": keywords, "recipe": asdict(recipe)}
     return _checkpoint(model, normalised, envs.unwrapped.ruleset_fingerprint, training)
@@ -151,6 +161,10 @@ def _checkpoint(model: Any, normalised: Any, ruleset: str, training: dict[str, A
     for number, layer in enumerate(layers):
         arrays |= {f"{name}_{number}": values.detach().numpy() for name, values in layer.named_parameters()}
     description = Description(
-        spaces=Spaces.current(), ruleset=ruleset, layers=len(layers), clip=normalised.clip_obs, training=training
+        spaces=Spaces.current(),
+        ruleset=ruleset,
+        layers=len(layers),
+        clip=normalised.clip_obs,
+        training=training,
     )
     return Checkpoint(description, {name: values.astype(np.float32) for name, values in arrays.items()})

@@ -39,7 +39,15 @@ class Scripted:
 
     def __call__(self, observation: Any, mask: Any) -> int:
         legal, seen = table_mask(mask), _Seen(in_units(observation), self)
-        plans = (self._cash_out, self._protect, self._recover, self._train, self._travel, self._start, self._wait)
+        plans = (
+            self._cash_out,
+            self._protect,
+            self._recover,
+            self._train,
+            self._travel,
+            self._start,
+            self._wait,
+        )
         wishes = (table.ACTIONS[wish] for plan in plans for wish in plan(seen))
         return next(action for action in wishes if legal[action])
 
@@ -74,7 +82,11 @@ class Scripted:
         lacks_food = seen.starving.any() and not seen.inventory["count"][0]
         can_leave = not (seen.harvesting & ~seen.starving).any() and seen.account["time_left"] > 24
         if (lacks_revives or lacks_food) and can_leave:
-            wanted = seen.prices["revives"] if lacks_revives else seen.prices["health"] * (1 - seen.prices["revives"])
+            wanted = (
+                seen.prices["revives"]
+                if lacks_revives
+                else seen.prices["health"] * (1 - seen.prices["revives"])
+            )
             slot = int(wanted.argmax())
             if wanted[slot] and seen.account["musu"] > 2 * seen.prices["price"][slot]:
                 yield from (("buy", slot, amount) for amount in reversed(table.BUY_AMOUNTS))
@@ -133,7 +145,7 @@ class _Seen:
         self.pays = (party["present"] > 0) & (self.cycle_profit(party["present"] > 0) > 0)
 
     def cycle_profit(self, slots: np.ndarray) -> float:
-        """MUSU from one full harvest of these kamis, less the gas of its start and stop at Yominet's price."""
+        """MUSU from one full harvest of these kamis, less Yominet's gas for its start and stop."""
         gas = sum(kind.spec.gas.used + (slots.sum() - 1) * kind.spec.gas.used_per_extra for kind in _CYCLE)
         return float(self._cycle_bounty[slots].sum() - gas * _GAS_PRICE_WEI / SHARD_WEI * self.musu_per_shard)
 

@@ -12,7 +12,7 @@ def table_mask(mask: Any) -> np.ndarray:
     """The mask as booleans. Raises unless it is that of the discrete table."""
     if np.shape(mask) != (table.SIZE,):
         raise ConfigError(
-            f"This agent plays one env with action_mode=\"discrete\", whose mask has {table.SIZE} entries."
+            f'This agent plays one env with action_mode="discrete", whose mask has {table.SIZE} entries.'
         )
     return np.asarray(mask, bool)
 

@@ -96,7 +96,9 @@ def to_call(transaction: Transaction, account: int, world: World, catalog: Catal
             rows = [_row(field, entry, world, catalog) for entry in (value if argument.is_list else [value])]
             start = call[f"{field}_count"]
             if start + len(rows) > MAX_ENTRIES:
-                raise TooManyEntriesError(f"{name} has {len(rows)} entries; the most is {MAX_ENTRIES}. Split it.")
+                raise TooManyEntriesError(
+                    f"{name} has {len(rows)} entries; the most is {MAX_ENTRIES}. Split it."
+                )
             call[f"{field}s"][start : start + len(rows)] = rows
             call[f"{field}_count"] += len(rows)
         elif meaning is Meaning.HOLDER:

@@ -46,7 +46,9 @@ def _measure(world: World, rules: Rules, condition: Condition, account: int, row
 
 
 @kernel
-def check_conditions(world: World, rules: Rules, conditions: Span, account: int, kami: int, unmet: int) -> int:
+def check_conditions(
+    world: World, rules: Rules, conditions: Span, account: int, kami: int, unmet: int
+) -> int:
     """`unmet` unless all hold. `kami` is a row, or NONE where the subject is the account."""
     for row in range(conditions.start, conditions.stop):
         condition = rules.conditions[row]

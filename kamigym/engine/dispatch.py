@@ -6,7 +6,7 @@ import numpy as np
 
 from kamigym.engine import accounts, batches, items, liquidation, pools, shops, skills, transfers
 from kamigym.engine.call import CALL, Call
-from kamigym.engine.refusals import Refusal
+from kamigym.engine.refusals import REFUSALS, Refusal
 from kamigym.engine.vitals import health_now
 from kamigym.jit.compile import array_type, entry, kernel
 from kamigym.jit.store import Block, copy_block
@@ -40,7 +40,9 @@ def _check_kami_call(world: World, rules: Rules, call: Call) -> int:
         return Refusal.NOT_A_KAMI if verb == Verb.RESPEC else Refusal.NO_KAMI
     kami = world.kamis[call.kamis[0]]
     if verb == Verb.USE_ITEM:
-        return items.check_patient(world, rules, account, kami) or items.check_dose(world, rules, kami, call.items[0])
+        return items.check_patient(world, rules, account, kami) or items.check_dose(
+            world, rules, kami, call.items[0]
+        )
     if verb == Verb.LEVEL_UP:
         return skills.check_level_up(rules, account, kami)
     if verb == Verb.UPGRADE_SKILL:
@@ -137,4 +139,4 @@ def _transact(world: Block, spare: Block, rules_block: Block, calls: Calls) -> i
 
 def transact(world: World, rules: Rules, calls: np.ndarray) -> Refusal:
     """Run one call as the chain would: whole, or not at all."""
-    return Refusal(_transact(world.block, np.empty_like(world.block), rules.block, calls))
+    return REFUSALS[_transact(world.block, np.empty_like(world.block), rules.block, calls)]

@@ -42,7 +42,9 @@ def affect_account(world: World, rules: Rules, row: int, effects: Span, times: i
             account.stamina_shift += effect.shift * times
             account.stamina_boost += effect.boost * times
             stamina = account.stamina + effect.value * times
-            account.stamina = min(max(stamina, 0), max_stamina(account)) if stamina > account.stamina else stamina
+            account.stamina = (
+                min(max(stamina, 0), max_stamina(account)) if stamina > account.stamina else stamina
+            )
         elif effect.change == Change.ITEM:
             credit(world, row, effect.index, effect.value * times)
         elif effect.change == Change.ROOM:

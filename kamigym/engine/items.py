@@ -88,7 +88,9 @@ def check_onyx_revive(world: World, rules: Rules, account: int, kami: Kami) -> i
         return Refusal.NOT_MINE
     if kami.state != State.DEAD:
         return Refusal.NOT_DEAD
-    return Refusal.NOT_ENOUGH if balance(world, account, rules.onyx_shard) < ONYX_REVIVE_SHARDS else Refusal.OK
+    return (
+        Refusal.NOT_ENOUGH if balance(world, account, rules.onyx_shard) < ONYX_REVIVE_SHARDS else Refusal.OK
+    )
 
 
 @kernel

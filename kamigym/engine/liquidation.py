@@ -36,7 +36,9 @@ def _share(terms: Share, amount: int, power: int, bonus: int) -> int:
 def split_bounty(rules: Rules, killer: Kami, victim: Kami, bounty: int) -> tuple[int, int]:
     """The victim's salvage and the killer's spoils. The rest is destroyed."""
     salvage = _share(rules.salvage, bounty, victim.power, victim.bonus[BonusType.DEF_SALVAGE_RATIO])
-    return salvage, _share(rules.spoils, bounty - salvage, killer.power, killer.bonus[BonusType.ATK_SPOILS_RATIO])
+    return salvage, _share(
+        rules.spoils, bounty - salvage, killer.power, killer.bonus[BonusType.ATK_SPOILS_RATIO]
+    )
 
 
 @kernel
@@ -63,7 +65,11 @@ def check_victim(rules: Rules, killer: Kami, victim: Kami, victim_health: int) -
         return Refusal.TOO_WEAK
     lowest_stat = min(killer.violence, killer.harmony, victim.violence, victim.harmony)
     lowest_bonus = min(killer.bonus[BonusType.ATK_SPOILS_RATIO], victim.bonus[BonusType.DEF_SALVAGE_RATIO])
-    return Refusal.OK if lowest_stat > 0 and lowest_bonus >= 0 and can_sync(rules, victim, 0) else Refusal.BAD_BONUS
+    return (
+        Refusal.OK
+        if lowest_stat > 0 and lowest_bonus >= 0 and can_sync(rules, victim, 0)
+        else Refusal.BAD_BONUS
+    )
 
 
 @kernel

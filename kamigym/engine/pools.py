@@ -19,7 +19,10 @@ MAX_POOL_AMOUNT = 10**14
 def _find_pool(rules: Rules, call: Call) -> tuple[int, int]:
     for row in range(len(rules.pools)):
         for side in range(2):
-            if rules.pools[row].items[side] == call.items[0] and rules.pools[row].items[1 - side] == call.items[1]:
+            if (
+                rules.pools[row].items[side] == call.items[0]
+                and rules.pools[row].items[1 - side] == call.items[1]
+            ):
                 return row, side
     return NONE, 0
 

@@ -33,7 +33,9 @@ def _power(rules: Rules, base: int, log2_base: int, exponent: Wide) -> Wide:
 
 @kernel
 def exact_price(rules: Rules, listing: Listing, sold: int, elapsed_s: int, amount: int) -> int:
-    periods_ahead = quotient(widen(elapsed_s) * ONE, listing.period_s) - quotient(widen(sold) * ONE, listing.rate)
+    periods_ahead = quotient(widen(elapsed_s) * ONE, listing.period_s) - quotient(
+        widen(sold) * ONE, listing.rate
+    )
     cost = _power(rules, listing.decay, listing.log2_decay, periods_ahead) * listing.price
     if amount != 1:
         series = _power(rules, listing.growth, listing.log2_growth, widen(amount) * ONE) - ONE

@@ -97,3 +97,7 @@ class Refusal(Codes):
     NOTHING_MINTED = "Pool: insufficient liquidity minted"
     ZERO_SHARES = "Pool: zero shares"
     NOTHING_BURNED = "Pool: insufficient liquidity burned"
+
+
+REFUSALS = tuple(Refusal)
+"""By number."""

@@ -73,7 +73,9 @@ class Replica:
         kamis = list(dict.fromkeys(key for kind, key in rows if kind == "kami"))
         holders = list(dict.fromkeys(key for kind, key in rows if kind == "holder"))
         named = (entity for index in kamis for entity in from_cells.holders_named_by(self.cells, index))
-        holders += [key for key in dict.fromkeys(named) if key not in holders and ("holder", key) not in self._rows]
+        holders += [
+            key for key in dict.fromkeys(named) if key not in holders and ("holder", key) not in self._rows
+        ]
         self._add_rows(holders, kamis)
         from_cells.read_markets(self.cells, self.world, self.catalog)
         for entity in holders:

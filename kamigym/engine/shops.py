@@ -64,7 +64,9 @@ def _quote(world: World, rules: Rules, row: int, amount: int, buying: bool) -> t
 
 
 @kernel
-def check_line(world: World, rules: Rules, account: int, row: int, amount: int, buying: bool) -> tuple[int, int]:
+def check_line(
+    world: World, rules: Rules, account: int, row: int, amount: int, buying: bool
+) -> tuple[int, int]:
     """A refusal, and the price."""
     listing = rules.listings[row]
     refusal = check_conditions(world, rules, listing.conditions, account, NONE, Refusal.LISTING_CONDITIONS)

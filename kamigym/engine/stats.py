@@ -39,7 +39,9 @@ def efficacy(rules: Rules, kami: Kami, node: int) -> int:
         for_body, for_hand = for_hand, for_body
     boost = kami.bonus[BonusType.HARV_FERTILITY_BOOST]
     body = _trait_efficacy(rules.body_efficacy, kami.body, for_body, boost)
-    return max(0, rules.efficacy_base + body + _trait_efficacy(rules.hand_efficacy, kami.hand, for_hand, boost))
+    return max(
+        0, rules.efficacy_base + body + _trait_efficacy(rules.hand_efficacy, kami.hand, for_hand, boost)
+    )
 
 
 @kernel

@@ -27,7 +27,9 @@ def action_space(settings: Settings) -> spaces.Space[Any]:
 def world_seed(seed: Any) -> int:
     """Any seed that Gymnasium allows, in 63 bits."""
     number = whole_number("seed", seed, 0, 2**1024 - 1)
-    return number if number < 2**63 else int.from_bytes(hashlib.sha256(str(number).encode()).digest()[:8]) >> 1
+    return (
+        number if number < 2**63 else int.from_bytes(hashlib.sha256(str(number).encode()).digest()[:8]) >> 1
+    )
 
 
 def dict_order(batch: Batch, number: int, action: dict[str, Any]) -> tuple[int, np.ndarray]:
@@ -41,4 +43,6 @@ def dict_order(batch: Batch, number: int, action: dict[str, Any]) -> tuple[int, 
 def dict_hints(batch: Batch, number: int, mask: np.ndarray) -> dict[str, np.ndarray | None]:
     legal = np.flatnonzero(mask).tolist()
     pairs = zip(legal, batch.decode(number, legal), strict=True)
-    return dict_actions.hints([(table.ENTRIES[action], transaction) for action, transaction in pairs if transaction])
+    return dict_actions.hints(
+        [(table.ENTRIES[action], transaction) for action, transaction in pairs if transaction]
+    )

@@ -9,7 +9,7 @@ import numpy as np
 from kamigym.envs import interface
 from kamigym.errors import ConfigError
 from kamigym.meter.statement import Statement, make_statement
-from kamigym.sim.batch import Batch, Result
+from kamigym.sim.batch import NO_CALLS, Batch
 from kamigym.sim.loop import Order
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup
@@ -44,7 +44,10 @@ class SimEnv(gym.Env[Any, Any]):
         self.observation_space = features.observation_space(setup.settings.obs_mode)
         self.action_space = interface.action_space(setup.settings)
         self._setup, self._batch = setup, Batch(setup, 1)
-        self._flat, self._discrete = setup.settings.obs_mode == "flat", setup.settings.action_mode == "discrete"
+        self._flat, self._discrete = (
+            setup.settings.obs_mode == "flat",
+            setup.settings.action_mode == "discrete",
+        )
         self._orders, self._result = np.zeros(1, np.int64), self._batch.new_result()
         self._started = False
 
@@ -52,7 +55,9 @@ class SimEnv(gym.Env[Any, Any]):
     def ruleset_fingerprint(self) -> str:
         return self._setup.catalog.ruleset.fingerprint
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
         if seed is not None:
             self._batch.seed(0, interface.world_seed(seed))
             super().reset(seed=int(seed))
@@ -78,9 +83,9 @@ class SimEnv(gym.Env[Any, Any]):
             raise gym.error.ResetNeeded("Call reset() first.")
         return self._batch
 
-    def _run(self, order: int, *calls: np.ndarray) -> Step:
+    def _run(self, order: int, calls: np.ndarray = NO_CALLS) -> Step:
         self._orders[0] = order
-        observations, masks, outcomes = self._started_batch().run(self._orders, *calls, into=self._result)
+        observations, masks, outcomes = self._started_batch().run(self._orders, calls, self._result)
         reward, balance_wei, elapsed_s, refusal, status, terminated, truncated = outcomes.item()
         info = {
             "status": interface.STATUSES[status],
@@ -88,7 +93,9 @@ class SimEnv(gym.Env[Any, Any]):
             "elapsed": elapsed_s,
             "tx_hash": "",
             "balance_wei": balance_wei,
-            "action_mask": masks[0].copy() if self._discrete else interface.dict_hints(self._batch, 0, masks[0]),
+            "action_mask": masks[0].copy()
+            if self._discrete
+            else interface.dict_hints(self._batch, 0, masks[0]),
         }
         flat = observations[0].copy()
         return flat if self._flat else features.as_dict(flat), reward, terminated, truncated, info
@@ -129,7 +136,9 @@ class SimEnv(gym.Env[Any, Any]):
     def restore_state(self, state: State) -> Any:
         """Go back to a cloned state. Returns its observation."""
         if not isinstance(state, State) or state.fits != self._setup.fingerprint:
-            raise ConfigError("restore_state() takes what clone_state() returned in an env of the same scenario.")
+            raise ConfigError(
+                "restore_state() takes what clone_state() returned in an env of the same scenario."
+            )
         self._batch.blocks[0], self._started = state.world.block, True
         return self._run(Order.OBSERVE)[0]
 
@@ -155,5 +164,7 @@ def _table_action(action: Any) -> int:
 
 def _transaction(value: Any) -> Transaction:
     if not isinstance(value, Transaction) or not hasattr(value, "spec"):
-        raise ConfigError(f"Expected a transaction from kamigym.transactions, such as Move(room=13), not {value!r}.")
+        raise ConfigError(
+            f"Expected a transaction from kamigym.transactions, such as Move(room=13), not {value!r}."
+        )
     return value

@@ -11,7 +11,7 @@ from gymnasium.vector.utils import batch_space
 from kamigym.envs import interface
 from kamigym.errors import ConfigError, unknown
 from kamigym.meter.statement import Statement, make_statement
-from kamigym.sim.batch import Batch, Result
+from kamigym.sim.batch import NO_CALLS, Batch, Result
 from kamigym.sim.loop import Order
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup
@@ -98,35 +98,54 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
         self._need_reset()
         if self._mode is AutoresetMode.DISABLED and self._ended.any():
             ended = np.flatnonzero(self._ended).tolist()
-            raise gym.error.ResetNeeded(f"Worlds {ended} have ended. Call reset(options={{'reset_mask': ...}}).")
-        orders, *calls = self._orders(actions)
+            raise gym.error.ResetNeeded(
+                f"Worlds {ended} have ended. Call reset(options={{'reset_mask': ...}})."
+            )
+        orders, calls = self._orders(actions)
         orders[self._ended] = Order.NEXT_EPISODE
-        result = self._batch.run(orders, *calls)
-        rewards, terminated, truncated = (result.outcomes[key].copy() for key in ("reward", "terminated", "truncated"))
+        result = self._batch.run(orders, calls)
+        rewards, terminated, truncated = (
+            result.outcomes[key].copy() for key in ("reward", "terminated", "truncated")
+        )
         if self._max_steps:
             self._steps = np.where(self._ended, 0, self._steps + 1)
             truncated |= self._steps >= self._max_steps
         self._ended = terminated | truncated
-        final = self._restart_ended(result) if self._mode is AutoresetMode.SAME_STEP and self._ended.any() else {}
+        final = (
+            self._restart_ended(result) if self._mode is AutoresetMode.SAME_STEP and self._ended.any() else {}
+        )
         self._masks = result.masks.view(bool).copy()
-        return self._observations(result.observations), rewards, terminated, truncated, self._info(result) | final
+        return (
+            self._observations(result.observations),
+            rewards,
+            terminated,
+            truncated,
+            self._info(result) | final,
+        )
 
-    def _orders(self, actions: Any) -> tuple[np.ndarray, ...]:
+    def _orders(self, actions: Any) -> tuple[np.ndarray, np.ndarray]:
         if self._setup.settings.action_mode == "dict":
-            if not isinstance(actions, Mapping) or any(np.shape(a)[:1] != (self.num_envs,) for a in actions.values()):
+            if not isinstance(actions, Mapping) or any(
+                np.shape(a)[:1] != (self.num_envs,) for a in actions.values()
+            ):
                 raise ConfigError(f"The actions must be a dict of arrays, each with {self.num_envs} rows.")
-            rows = [dict_actions.checked({key: actions[key][i] for key in actions}) for i in range(self.num_envs)]
-            orders, calls = zip(*(interface.dict_order(self._batch, *row) for row in enumerate(rows)), strict=True)
+            rows = [
+                dict_actions.checked({key: actions[key][i] for key in actions}) for i in range(self.num_envs)
+            ]
+            orders, calls = zip(
+                *(interface.dict_order(self._batch, *row) for row in enumerate(rows)), strict=True
+            )
             return np.array(orders, np.int64), np.concatenate(calls, dtype=calls[0].dtype)
         array = np.asarray(actions)
         if array.shape != (self.num_envs,) or array.dtype.kind not in "iu":
             raise ConfigError(
-                f"The actions must be integers of shape ({self.num_envs},), not {array.dtype} of shape {array.shape}."
+                f"The actions must be integers of shape ({self.num_envs},), "
+                f"not {array.dtype} of shape {array.shape}."
             )
         if array.min() < 0 or array.max() >= table.SIZE:
             number = int(((array < 0) | (array >= table.SIZE)).argmax())
             whole_number(f"The action of world {number}", int(array[number]), 0, table.SIZE - 1)
-        return (array.astype(np.int64),)
+        return array.astype(np.int64), NO_CALLS
 
     def _restart_ended(self, result: Result) -> dict[str, Any]:
         """Replace the rows of the worlds that have ended, and return what those rows held."""
@@ -137,7 +156,12 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
         info = self._info(result._replace(masks=result.masks.copy()), ended)
         self._batch.run(np.where(ended, Order.NEXT_EPISODE, Order.SKIP).astype(np.int64), into=result)
         self._steps[ended] = 0
-        return {"final_obs": observations, "_final_obs": ended.copy(), "final_info": info, "_final_info": ended.copy()}
+        return {
+            "final_obs": observations,
+            "_final_obs": ended.copy(),
+            "final_info": info,
+            "_final_info": ended.copy(),
+        }
 
     def _observations(self, flat: np.ndarray) -> Any:
         return flat if self._setup.settings.obs_mode == "flat" else features.as_dict(flat)
@@ -170,7 +194,9 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
 
     def statements(self) -> list[Statement]:
         self._need_reset()
-        return [make_statement(self._batch.world(number), self._setup.tariff) for number in range(self.num_envs)]
+        return [
+            make_statement(self._batch.world(number), self._setup.tariff) for number in range(self.num_envs)
+        ]
 
     def render(self) -> tuple[Any, ...] | None:
         from kamigym.envs.render import render

@@ -7,6 +7,7 @@ run without Numba's runtime: no allocation and no reference counts.
 import functools
 import hashlib
 import inspect
+import pickle
 import sys
 import threading
 import typing
@@ -17,6 +18,7 @@ from typing import Annotated, Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event, types
+from numba.core.caching import FunctionCache
 from numba.core.errors import NumbaError
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
@@ -48,7 +50,7 @@ def _numba_type(annotation: Any) -> Any:
         return annotation.__metadata__[0]
     if typing.get_origin(annotation) is tuple:
         return types.BaseTuple.from_types([_numba_type(part) for part in typing.get_args(annotation)])
-    return _SCALARS[annotation] if annotation in _SCALARS else annotation.numba_type
+    return _SCALARS.get(annotation) or annotation.numba_type
 
 
 def _signature(function: Callable[..., Any]) -> Any:
@@ -83,7 +85,6 @@ def kernel(function: F) -> F:
     return function
 
 
-@functools.cache
 def _sources_digest() -> str:
     digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
     root = Path(__file__).parent.parent
@@ -109,17 +110,22 @@ class _Announcer(event.Listener):
         pass
 
 
+_SOURCES_DIGEST = _sources_digest()  # now, since an upgrade may replace the files while this runs
 _announcer = _Announcer()
 _lock = threading.Lock()
 
 
 def _compile_entry(function: Callable[..., Any]) -> Any:
     # Numba's cache watches only the entry's own file, but it names its files after the function.
-    function.__qualname__ = f"{function.__name__}_{_sources_digest()}"
+    function.__qualname__ = f"{function.__name__}_{_SOURCES_DIGEST}"
     build = functools.partial(numba.njit, _signature(function), nogil=True, **_OPTIONS)
     with event.install_listener("numba:compile", _announcer):
         try:
-            return build(cache=True)(function)
+            try:
+                return build(cache=True)(function)
+            except (EOFError, pickle.UnpicklingError):  # a cache file is damaged
+                FunctionCache(function).flush()
+                return build(cache=True)(function)
         except (RuntimeError, OSError):  # no cache folder can be written, or the disk is full
             _announcer.cached = False
             return build()(function)

@@ -27,8 +27,8 @@ class _Fragment(JITCodeLibrary):
 class _Bundle(_Fragment):
     """All the kernels that one entry needs. Only those that it calls itself stay visible."""
 
-    def __init__(self, codegen: Any) -> None:
-        super().__init__(codegen, "kernels")
+    def __init__(self, codegen: Any, entry_name: str) -> None:
+        super().__init__(codegen, entry_name)
         self.called: set[str] = set()
 
     def _get_module_for_linking(self) -> Any:
@@ -36,14 +36,20 @@ class _Bundle(_Fragment):
         for library in libraries:  # which grows meanwhile
             if isinstance(library, _Fragment):
                 module.link_in(library._final_module, preserve=True)
-                libraries += [new for new in dict.fromkeys(library._linking_libraries) if new not in libraries]
+                libraries += [
+                    new for new in dict.fromkeys(library._linking_libraries) if new not in libraries
+                ]
         # Last, because the linker takes from Numba's own libraries only what is already called.
         for library in libraries:
             if not isinstance(library, _Fragment):
                 module.link_in(library._get_module_for_linking(), preserve=True)
-        for function in module.functions:
-            if not function.is_declaration:
-                function.linkage = "linkonce_odr" if function.name in self.called else "internal"
+        for function in [function for function in module.functions if not function.is_declaration]:
+            if function.name in self.called:
+                function.linkage = "linkonce_odr"
+            else:
+                # LLVM changes how an internal function is called, and the JIT has one table of names.
+                # Under its old name, another entry would take this copy for its own.
+                function.linkage, function.name = "internal", f"{function.name}.in.{self.name}"
         return module
 
 
@@ -52,7 +58,7 @@ def link(context: Any, compiled: Any) -> None:
     caller = context.active_code_library
     if not isinstance(caller, _Fragment):
         if not hasattr(caller, "kernels"):
-            caller.kernels = _Bundle(context.codegen())
+            caller.kernels = _Bundle(context.codegen(), caller.name)
             caller.add_linking_library(caller.kernels)
         caller = caller.kernels
         caller.called.add(compiled.fndesc.mangled_name)
@@ -67,4 +73,6 @@ def compile_fragment(function: Callable[..., Any], signature: Any, options: dict
     flags.no_compile = flags.no_rewrites = True
     typing, target = cpu_target.typing_context, cpu_target.target_context
     library = _Fragment(target.codegen(), function.__qualname__)
-    return compiler.compile_extra(typing, target, function, signature.args, signature.return_type, flags, {}, library)
+    return compiler.compile_extra(
+        typing, target, function, signature.args, signature.return_type, flags, {}, library
+    )

@@ -13,7 +13,14 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import intrinsic, lower_builtin, lower_getattr_generic, lower_setattr_generic, models, register_model
+from numba.extending import (
+    intrinsic,
+    lower_builtin,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    register_model,
+)
 from numba.np.arrayobj import populate_array
 
 from kamigym.errors import ConfigError
@@ -133,11 +140,17 @@ register_model(_TableType)(models.ArrayModel)
 def _table_item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     table_type, index_type = signature.args
     is_pair = isinstance(index_type, types.BaseTuple)
-    given = zip(cgutils.unpack_tuple(builder, args[1]), index_type, strict=True) if is_pair else [(args[1], index_type)]
+    given = (
+        zip(cgutils.unpack_tuple(builder, args[1]), index_type, strict=True)
+        if is_pair
+        else [(args[1], index_type)]
+    )
     indices = [context.cast(builder, index, kind, types.intp) for index, kind in given]
     if len(indices) < table_type.ndim:
         as_array = types.Array(table_type.dtype, table_type.ndim, "C")
-        return context.get_function(operator.getitem, signature.return_type(as_array, index_type))(builder, args)
+        return context.get_function(operator.getitem, signature.return_type(as_array, index_type))(
+            builder, args
+        )
     table = context.make_array(table_type)(context, builder, args[0])
     pointer = cgutils.get_item_pointer(
         context, builder, table_type, table, indices, boundscheck=context.enable_boundscheck
@@ -176,7 +189,9 @@ def _get(context: Any, builder: Any, store_type: _StoreType, store: Any, name: s
         return context.get_getattr(store_type.header, name)(context, builder, store_type.header, store, name)
     first = list(store_type.tables).index(name) * _SPAN_FIELDS
     spans = builder.bitcast(store, ir.IntType(32).as_pointer())
-    loads = [builder.load(cgutils.gep_inbounds(builder, spans, first + field)) for field in range(_SPAN_FIELDS)]
+    loads = [
+        builder.load(cgutils.gep_inbounds(builder, spans, first + field)) for field in range(_SPAN_FIELDS)
+    ]
     for load in loads:  # a store's shape never changes, so LLVM may keep it in registers
         load.set_metadata("invariant.load", builder.module.add_metadata([]))
     offset, rows, columns = (builder.zext(load, cgutils.intp_t) for load in loads)

@@ -66,15 +66,30 @@ def narrow(_: Any, value: Any) -> Any:
 
 
 @intrinsic
-def _divide(_: Any, numerator: Any, denominator: Any) -> Any:
-    return _wide_type(_wide_type, _wide_type), lambda context, builder, sig, args: builder.sdiv(*args)
+def _bit_length(_: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        length = builder.sub(_BITS(_BITS.width), builder.ctlz(args[0], ir.IntType(1)(0)))
+        return builder.trunc(length, ir.IntType(64))
+
+    return types.int64(_wide_type), generate
 
 
 @kernel
 def quotient(numerator: Wide, denominator: Wide) -> Wide:
-    """Division that rounds toward zero, as on chain."""
-    _never_inline()  # LLVM expands each wide division into a long loop
-    return _divide(numerator, denominator)
+    """Division by a positive number that rounds toward zero, as on chain.
+
+    It is long division because LLVM's own can call a C runtime function that the JIT lacks.
+    """
+    _never_inline()
+    left, result = widen(0) - numerator if numerator < 0 else numerator, widen(0)
+    places = max(0, _bit_length(left) - _bit_length(denominator))
+    part = denominator << places
+    for _ in range(places + 1):
+        result = result + result
+        if not left < part:
+            left, result = left - part, result + 1
+        part = part >> 1
+    return widen(0) - result if numerator < 0 else result
 
 
 LARGEST = 2**62

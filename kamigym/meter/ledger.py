@@ -42,9 +42,14 @@ def read_holdings(world: World, rules: Rules, ledger: Ledger) -> None:
     musu += balance(world, ledger.account, rules.musu)
     shards += balance(world, ledger.account, rules.ether_shard)
     value_wei = musu_value_wei(world, rules, ledger.account, musu)
-    new_musu, new_shards = account.gifted_musu - ledger.gifted_musu, account.gifted_shards - ledger.gifted_shards
+    new_musu, new_shards = (
+        account.gifted_musu - ledger.gifted_musu,
+        account.gifted_shards - ledger.gifted_shards,
+    )
     if new_musu:
-        ledger.marked_transfers += value_wei - musu_value_wei(world, rules, ledger.account, max(0, musu - new_musu))
+        ledger.marked_transfers += value_wei - musu_value_wei(
+            world, rules, ledger.account, max(0, musu - new_musu)
+        )
         ledger.unsold_gifts += new_musu
     ledger.marked_transfers += new_shards * SHARD_WEI
     ledger.realised_transfers += new_shards * SHARD_WEI

@@ -45,7 +45,12 @@ def make_tariff(money: Money, *, marked: bool) -> Tariff:
     for kind in KINDS:
         gas = kind.spec.gas
         used = gas.used, gas.used_if_harvesting or gas.used, gas.used_per_extra
-        tariff.verbs[kind.spec.verb] = (*used, gas.limit, gas.limit_per_extra, kind.spec.signer is Signer.OWNER)
+        tariff.verbs[kind.spec.verb] = (
+            *used,
+            gas.limit,
+            gas.limit_per_extra,
+            kind.spec.signer is Signer.OWNER,
+        )
     stop = StopHarvests.spec.gas
     full_batch_wei = (stop.limit + (LARGEST_BATCH - 1) * stop.limit_per_extra) * money.gas_price_wei + 1
     floor = money.session_floor_eth
@@ -77,7 +82,9 @@ def gas_limit(tariff: Tariff, call: Call) -> int:
 def gas_used(world: World, tariff: Tariff, call: Call) -> int:
     """Ask before the call runs."""
     gas = tariff.verbs[call.verb]
-    harvesting = call.kami_count and call.kamis[0] != NONE and world.kamis[call.kamis[0]].state == State.HARVESTING
+    harvesting = (
+        call.kami_count and call.kamis[0] != NONE and world.kamis[call.kamis[0]].state == State.HARVESTING
+    )
     return (gas.used_if_harvesting if harvesting else gas.used) + gas.used_per_extra * _extra_entries(call)
 
 
@@ -88,4 +95,6 @@ def check_sendable(tariff: Tariff, ledger: Ledger, call: Call) -> int:
     if limit > MAX_TRANSACTION_GAS or call.kami_count > LARGEST_BATCH:
         return Refusal.BATCH_TOO_LARGE
     wallet_wei = ledger.owner_wei if tariff.verbs[call.verb].owner_signs else ledger.operator_wei
-    return Refusal.OK if wallet_wei >= fee_wei(tariff.gas_price_wei, limit, 0, False) else Refusal.CANNOT_PREPAY
+    return (
+        Refusal.OK if wallet_wei >= fee_wei(tariff.gas_price_wei, limit, 0, False) else Refusal.CANNOT_PREPAY
+    )

@@ -83,13 +83,21 @@ def make_crowd(scenario: Scenario, catalog: Catalog, *, idle: bool) -> Crowd:
     weights = [2**trait.rarity // 2 for trait in traits]
     tables["tickets"] = np.repeat(np.arange(len(traits), dtype=int16), weights).view(Crowd.TABLES["tickets"])
     crowd = Crowd.holding(**tables)
-    sizes = [sum(w for w, trait in zip(weights, traits, strict=True) if trait.kind == kind) for kind in TRAIT_KINDS]
+    sizes = [
+        sum(w for w, trait in zip(weights, traits, strict=True) if trait.kind == kind) for kind in TRAIT_KINDS
+    ]
     crowd.idle, crowd.lotteries = idle, spans_of(sizes)
     return crowd
 
 
 def _habits(group: Party) -> dict[str, Any]:
-    row = {"style": Style.AGENT, "accounts": 1, "kamis": group.kamis, "level": group.level, "best_of": group.best_of}
+    row = {
+        "style": Style.AGENT,
+        "accounts": 1,
+        "kamis": group.kamis,
+        "level": group.level,
+        "best_of": group.best_of,
+    }
     if not isinstance(group, Rivals):
         return row
     return row | {

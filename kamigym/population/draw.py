@@ -25,7 +25,9 @@ def pick(world: World, span: Span) -> int:
 
 
 @kernel
-def _draw_traits(world: World, rules: Rules, crowd: Crowd, kami: Kami, best_of: int, prized_stat: int) -> None:
+def _draw_traits(
+    world: World, rules: Rules, crowd: Crowd, kami: Kami, best_of: int, prized_stat: int
+) -> None:
     best_rows, best_score = 0, -1
     for _ in range(best_of):
         rows, score = 0, 0  # the five rows, packed

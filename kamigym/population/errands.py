@@ -78,7 +78,12 @@ def walk(world: World, rules: Rules, account: int, goal: int) -> bool:
         room = world.accounts[account].room
         if rules.first_door[room, goal] == NONE:
             return False
-        begin(call, Verb.MOVE, account, rules.doors[rules.rooms[room].doors.start + rules.first_door[room, goal]].room)
+        begin(
+            call,
+            Verb.MOVE,
+            account,
+            rules.doors[rules.rooms[room].doors.start + rules.first_door[room, goal]].room,
+        )
         if not send(world, rules, call):
             return False
     return True
@@ -92,7 +97,10 @@ def _wanted(world: World, rules: Rules, account: int, npc: int, group: int, amou
     for position in range(rules.item_groups[group].start, rules.item_groups[group].stop):
         item = rules.grouped_items[position].row
         for row in range(rules.npcs[npc].listings.start, rules.npcs[npc].listings.stop):
-            if rules.listings[row].item == item and not check_line(world, rules, account, row, amount, True)[0]:
+            if (
+                rules.listings[row].item == item
+                and not check_line(world, rules, account, row, amount, True)[0]
+            ):
                 return item
     return NONE
 

@@ -40,7 +40,11 @@ def _harvesting(world: World, account: int) -> tuple[int, int]:
     """How many of the account's kamis harvest, and how many it has."""
     out, owned, row = 0, 0, world.accounts[account].first_kami
     while row != NONE:
-        out, owned, row = out + (world.kamis[row].state == State.HARVESTING), owned + 1, world.kamis[row].next_owned
+        out, owned, row = (
+            out + (world.kamis[row].state == State.HARVESTING),
+            owned + 1,
+            world.kamis[row].next_owned,
+        )
     return out, owned
 
 

@@ -69,7 +69,9 @@ def _heal(world: World, rules: Rules, mind: Mind, kami: Kami, fraction: float) -
 def _pursue(world: World, rules: Rules, mind: Mind) -> bool:
     """Take the next step against the prey. False if it has got away."""
     victim, killer = world.kamis[mind.prey], world.kamis[mind.killer]
-    if victim.state != State.HARVESTING or not walk(world, rules, mind.account, rules.nodes[victim.node].room):
+    if victim.state != State.HARVESTING or not walk(
+        world, rules, mind.account, rules.nodes[victim.node].room
+    ):
         return False
     if world.now < killer.ready_at:
         return True

@@ -85,8 +85,10 @@ class Replay:
         self._replica = Replica(cells)
         self._statistics = Statistics(self._replica.catalog.ruleset)
 
-    def run(self, lines: Iterable[Setup | Play], on_line: Callable[[], None] = lambda: None) -> Report:
-        for line in lines:
+    def run(
+        self, lines: Iterable[Setup | Play], on_lines: Callable[[int], None] = lambda done: None
+    ) -> Report:
+        for done, line in enumerate(lines, 1):
             try:
                 if isinstance(line, Play) and self._predicts(line):
                     self._replica.note(line.writes)
@@ -94,9 +96,11 @@ class Replay:
                     self._replica.apply(line.writes)
             except OverflowError:
                 if not self.report.mismatches:
-                    raise ConfigError(f"Line {line.line} stores a number too large for the simulator.") from None
+                    raise ConfigError(
+                        f"Line {line.line} stores a number too large for the simulator."
+                    ) from None
                 break  # the mismatch is reported, and nothing can follow from such a value
-            on_line()
+            on_lines(done)
         return self.report
 
     def _predicts(self, play: Play) -> bool:
@@ -124,7 +128,9 @@ class Replay:
         else:
             differences = self._differences(before, world, play)
             if refusal and refusal.revert != play.revert:
-                self.report.other_reasons.append(Mismatch(play.line, transaction, "reason", simulated, recorded))
+                self.report.other_reasons.append(
+                    Mismatch(play.line, transaction, "reason", simulated, recorded)
+                )
         self.report.mismatches += [Mismatch(play.line, transaction, *parts) for parts in differences]
         if differences:
             world.block[:] = before.block
@@ -134,7 +140,11 @@ class Replay:
         replica, signer = self._replica, transaction.spec.signer
         if getattr(transaction, "tax_bps", 0):
             replica.holder_row(transaction.taxer)  # type: ignore[attr-defined]
-        own = replica.holder_row(sender) if isinstance(transaction, Register) else replica.world.account_row(sender)
+        own = (
+            replica.holder_row(sender)
+            if isinstance(transaction, Register)
+            else replica.world.account_row(sender)
+        )
         is_owner = own != NONE and replica.world.accounts[own]["registered"]
         as_owner = signer is Signer.OWNER or (signer is Signer.EITHER and is_owner)
         account = own if as_owner else replica.world.operated_row(sender)

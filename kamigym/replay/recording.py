@@ -67,7 +67,9 @@ def _parsed(path: Path, what: str, parse: Callable[[int, Any], T]) -> list[T]:
             raise ConfigError(f"{path}, line {number}: {error}") from None
         except (KeyError, ValueError, TypeError, AttributeError, RecursionError) as error:
             problem = f"the key {error} is missing" if isinstance(error, KeyError) else str(error)[:100]
-            raise ConfigError(f"{path}, line {number}: {problem}. Is this {what}, in UTF-8 JSON lines?") from None
+            raise ConfigError(
+                f"{path}, line {number}: {problem}. Is this {what}, in UTF-8 JSON lines?"
+            ) from None
     return rows
 
 
@@ -97,7 +99,9 @@ def _line(number: int, data: Any) -> Setup | Play | None:
         return Setup(number, writes)
     timestamp, sender = _number(data["timestamp"], 34), _number(data["sender"], 160)
     succeeded, revert = bool(_number(data["status"], 1)), str(data.get("revert") or "")
-    return Play(number, timestamp, sender, str(data["system"]), _bytes(data["calldata"]), succeeded, revert, writes)
+    return Play(
+        number, timestamp, sender, str(data["system"]), _bytes(data["calldata"]), succeeded, revert, writes
+    )
 
 
 def read_recording(path: Path) -> list[Setup | Play]:

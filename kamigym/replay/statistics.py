@@ -13,15 +13,34 @@ from kamigym.world.ruleset import Ruleset
 
 _TEXT = frozenset({"description", "description.alt", "mediaURI"})
 _PHASES = ("DAYLIGHT", "EVENFALL", "MOONSIDE")
-_BY_ITEM = """
-    ITEM_TOTAL ITEM_COUNT ITEM_USE ITEM_BURN ITEM_SPEND ITEM_REVENUE LISTING_BUY LISTING_SELL
-    POOL_VOLUME TOKEN_SPEND TOKEN_SPEND_REVIVE
-""".split()
+_BY_ITEM = [
+    "ITEM_TOTAL",
+    "ITEM_COUNT",
+    "ITEM_USE",
+    "ITEM_BURN",
+    "ITEM_SPEND",
+    "ITEM_REVENUE",
+    "LISTING_BUY",
+    "LISTING_SELL",
+    "POOL_VOLUME",
+    "TOKEN_SPEND",
+    "TOKEN_SPEND_REVIVE",
+]
 _BY_NODE = ["HARVEST_AT_NODE", "HARVEST_TIME", "LIQUIDATE_AT_NODE", *(f"HARVEST_TIME_{p}" for p in _PHASES)]
-_PLAIN = """
-    MOVE LIQUIDATE_TOTAL LIQUIDATED_VICTIM KAMI_ITEM_USE ACCOUNT_ITEM_USE KAMI_LEVELS_TOTAL SKILL_POINTS_USE
-    LISTING_BUY_TOTAL LISTING_SELL_TOTAL POOL_SWAP_TOTAL POOL_LIQUIDITY_ADD POOL_LIQUIDITY_REMOVE
-""".split() + [f"LIQ_WHEN_{phase}" for phase in _PHASES]
+_PLAIN = [
+    "MOVE",
+    "LIQUIDATE_TOTAL",
+    "LIQUIDATED_VICTIM",
+    "KAMI_ITEM_USE",
+    "ACCOUNT_ITEM_USE",
+    "KAMI_LEVELS_TOTAL",
+    "SKILL_POINTS_USE",
+    "LISTING_BUY_TOTAL",
+    "LISTING_SELL_TOTAL",
+    "POOL_SWAP_TOTAL",
+    "POOL_LIQUIDITY_ADD",
+    "POOL_LIQUIDITY_REMOVE",
+] + [f"LIQ_WHEN_{phase}" for phase in _PHASES]
 _FIRST_VIP_STAGE_AT, _VIP_STAGE_S = 1_745_481_600, 1_209_600
 
 
@@ -37,7 +56,11 @@ class Statistics:
             *itertools.product([1], harvests),
         ]
         self._yields = [(node.item, "ITEM_TOTAL") for node in ruleset.nodes]
-        self._boards = [(1, "COLLECT"), (0, "LIQUIDATE"), *{(x.currency, "TOTAL_SPENT") for x in ruleset.listings}]
+        self._boards = [
+            (1, "COLLECT"),
+            (0, "LIQUIDATE"),
+            *{(x.currency, "TOTAL_SPENT") for x in ruleset.listings},
+        ]
         self._entities: set[int] = set()
         self._accounts: set[int] = set()
         self._covered: set[tuple[int, ...]] = set()

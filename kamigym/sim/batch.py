@@ -17,7 +17,7 @@ from kamigym.spaces import features, table
 from kamigym.transactions import Transaction
 from kamigym.world.state import World
 
-_NO_CALLS, _NO_SPARE = np.zeros(0, CALL), np.zeros(0, np.uint8)
+NO_CALLS, _NO_SPARE = np.zeros(0, CALL), np.zeros(0, np.uint8)
 _WORLDS_PER_THREAD = 256  # with fewer, handing over the work costs more than it saves
 
 
@@ -56,10 +56,13 @@ class Batch:
 
     def new_result(self) -> Result:
         size = len(self.blocks)
-        observations, masks = np.empty((size, features.SIZE), np.float32), np.empty((size, table.SIZE), np.int8)
+        observations, masks = (
+            np.empty((size, features.SIZE), np.float32),
+            np.empty((size, table.SIZE), np.int8),
+        )
         return Result(observations, masks, np.empty(size, OUTCOME))
 
-    def run(self, orders: np.ndarray, calls: np.ndarray = _NO_CALLS, into: Result | None = None) -> Result:
+    def run(self, orders: np.ndarray, calls: np.ndarray = NO_CALLS, into: Result | None = None) -> Result:
         """Carry out one `Order` or action in each world. The caller has checked them."""
         size, setup, result = len(orders), self.setup, into or self.new_result()
         shared = setup.template.block, setup.catalog.rules.block, setup.tariff.block, setup.crowd.block
@@ -70,7 +73,9 @@ class Batch:
 
         def run_part(part: slice) -> None:
             outputs = (array[part] for array in result)
-            loop.run(self.blocks[part], *shared, validate, orders[part], calls[part], self._spare(calls), *outputs)
+            loop.run(
+                self.blocks[part], *shared, validate, orders[part], calls[part], self._spare(calls), *outputs
+            )
 
         bounds = [size * thread // self._threads for thread in range(self._threads + 1)]
         first, *others = itertools.starmap(slice, itertools.pairwise(bounds))

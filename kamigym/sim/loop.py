@@ -21,12 +21,10 @@ from kamigym.spaces.encoder import encode
 from kamigym.spaces.mask import fill_mask
 from kamigym.spaces.outlook import update_outlook
 from kamigym.spaces.slots import fill_slots
-from kamigym.spaces.table import WAITS_S
-from kamigym.world.codes import NONE
-from kamigym.world.offchain import KAMI_ITEM_SLOTS, PARTY_SLOTS
+from kamigym.world.offchain import PARTY_SLOTS
 from kamigym.world.rules import Rules, as_rules
 from kamigym.world.scenario import SHARD_WEI
-from kamigym.world.state import World, as_world
+from kamigym.world.state import as_world
 
 Integers = Annotated[np.ndarray, array_type(np.int64)]
 _HELPING_BYTES = 1152  # two of these cover the tables from the header to the listings
@@ -59,7 +57,9 @@ def _step(
     ledger, started_at = world.ledgers[0], world.now
     profit_before = profit_wei(ledger, tariff.marked)
     call = calls[0] if order == Order.CALL else new_call()
-    if order == Order.CALL or (order >= 0 and decode(world, rules, world.views[0], ledger.account, order, call)):
+    if order == Order.CALL or (
+        order >= 0 and decode(world, rules, world.views[0], ledger.account, order, call)
+    ):
         outcome.status, outcome.refusal = act(block, spare, rules, tariff, ledger, call, validate)
     else:
         outcome.status, outcome.refusal = Status.REJECTED, Refusal.EMPTY_SLOT

@@ -56,7 +56,11 @@ def act(
         return Status.REJECTED, unsendable
     used = gas_used(world, tariff, call)
     if not refusal:
-        refusal = dispatch.apply_whole(block, spare, rules, call) if len(spare) else dispatch.apply(world, rules, call)
+        refusal = (
+            dispatch.apply_whole(block, spare, rules, call)
+            if len(spare)
+            else dispatch.apply(world, rules, call)
+        )
     if refusal and (validate or refusal == Refusal.UNMODELLED):
         return Status.REJECTED, refusal
     pay_gas(tariff, ledger, call, used, not refusal)

@@ -76,7 +76,13 @@ def _decode_harvest(world: World, rules: Rules, view: View, account: int, action
     if action < table.START:
         batch = action - table.BATCH
         members = int(view.batches[batch])
-        verb = Verb.START if batch < Batch.COLLECT_READY else Verb.COLLECT if batch < Batch.STOP_READY else Verb.STOP
+        verb = (
+            Verb.START
+            if batch < Batch.COLLECT_READY
+            else Verb.COLLECT
+            if batch < Batch.STOP_READY
+            else Verb.STOP
+        )
     else:
         members = 1 << ((action - table.START) % PARTY_SLOTS)
         verb = Verb.START if action < table.COLLECT else Verb.COLLECT if action < table.STOP else Verb.STOP
@@ -106,7 +112,11 @@ def _decode_for_kami(world: World, rules: Rules, view: View, account: int, actio
         begin(call, Verb.LEVEL_UP, account, NONE)
     else:
         slot, column = divmod(action - table.UPGRADE_SKILL, SKILL_COLUMNS)
-        skill = NONE if slot >= view.party_size else next_skill(world, rules, world.kamis[view.party[slot].kami], column)
+        skill = (
+            NONE
+            if slot >= view.party_size
+            else next_skill(world, rules, world.kamis[view.party[slot].kami], column)
+        )
         if skill == NONE:
             return False
         begin(call, Verb.UPGRADE_SKILL, account, skill)

@@ -139,7 +139,9 @@ def hints(legal: list[tuple[tuple[Any, ...], tx.Transaction]]) -> dict[str, np.n
 
     A value is on if some legal entry uses it. Masks by key cannot say which combinations are legal.
     """
-    masks = {key: np.zeros(len(RANGES[key]), np.int8) for key in ("verb", "room", "kami", "rival", "skill", "npc")}
+    masks = {
+        key: np.zeros(len(RANGES[key]), np.int8) for key in ("verb", "room", "kami", "rival", "skill", "npc")
+    }
     masks["batch"] = np.zeros(PARTY_SLOTS, np.int8)
     for (verb, *slots), transaction in legal:
         if verb == "batch":
@@ -150,5 +152,7 @@ def hints(legal: list[tuple[tuple[Any, ...], tx.Transaction]]) -> dict[str, np.n
             continue
         for field, key in _KEYS[verb][1].items():
             if key in masks:
-                masks[key][slots[key == "rival"] if key in ("kami", "rival") else getattr(transaction, field)] = 1
+                masks[key][
+                    slots[key == "rival"] if key in ("kami", "rival") else getattr(transaction, field)
+                ] = 1
     return {key: masks.get(key) for key in [*RANGES, "batch"]}

@@ -16,7 +16,15 @@ from kamigym.jit.compile import array_type, kernel
 from kamigym.jit.store import viewer
 from kamigym.meter.ledger import spendable_wei
 from kamigym.meter.tariff import Tariff
-from kamigym.spaces.features import HIGHS, KAMI_FEATURES, LISTING_SLOTS, OBSERVATION, SIZE, KamiFeatures, Observation
+from kamigym.spaces.features import (
+    HIGHS,
+    KAMI_FEATURES,
+    LISTING_SLOTS,
+    OBSERVATION,
+    SIZE,
+    KamiFeatures,
+    Observation,
+)
 from kamigym.spaces.outlook import survey
 from kamigym.world.codes import NONE, PriceRule, State
 from kamigym.world.layout import Kami
@@ -52,7 +60,11 @@ def _account(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, out: Ob
 def _kami(world: World, kami: Kami, health: int, bounty: int, features: KamiFeatures) -> None:
     features.present = 1
     features.health = health / max(kami.max_health, 1)
-    features.max_health, features.bounty, features.cooldown = kami.max_health, bounty, kami.ready_at - world.now
+    features.max_health, features.bounty, features.cooldown = (
+        kami.max_health,
+        bounty,
+        kami.ready_at - world.now,
+    )
     features.power, features.violence, features.harmony = kami.power, kami.violence, kami.harmony
     features.body, features.hand = kami.body, kami.hand
 
@@ -106,8 +118,15 @@ def _nodes(world: World, rules: Rules, view: View, account: int, out: Observatio
         features.present, features.best_rate, features.best_moves = 1, way.best_rate, way.best_moves
         node = rules.rooms[rules.doors[doors.start + slot - 1].room if slot else here].node
         if node != NONE:
-            features.has_node, features.pays_musu, features.rate = 1, rules.nodes[node].item == rules.musu, way.rate
-            features.affinity_a, features.affinity_b = rules.nodes[node].affinities[0], rules.nodes[node].affinities[1]
+            features.has_node, features.pays_musu, features.rate = (
+                1,
+                rules.nodes[node].item == rules.musu,
+                way.rate,
+            )
+            features.affinity_a, features.affinity_b = (
+                rules.nodes[node].affinities[0],
+                rules.nodes[node].affinities[1],
+            )
             features.harvesters, features.top_violence = survey(world, node, account)
 
 
@@ -143,7 +162,9 @@ def _goods(world: World, rules: Rules, view: View, account: int, out: Observatio
         item = rules.items[listing.item]
         offer.health, offer.stamina, offer.revives = item.health, item.stamina, item.revives
         if listing.buy == PriceRule.GDA:
-            offer.price = estimated_price(listing, world.listings[row].sold, decay_time_s(world, rules, row), 1)
+            offer.price = estimated_price(
+                listing, world.listings[row].sold, decay_time_s(world, rules, row), 1
+            )
         elif listing.buy == PriceRule.FIXED:
             offer.price = listing.price
 

@@ -151,7 +151,8 @@ Observation = Annotated[Any, record_type(OBSERVATION)]
 KAMI_FEATURES = np.dtype([(feature.name, np.float32) for feature in _KAMI])
 KamiFeatures = Annotated[Any, record_type(KAMI_FEATURES)]
 HIGHS = np.array(
-    [feature.high for section in SECTIONS.values() for feature in section.features * section.slots], np.float32
+    [feature.high for section in SECTIONS.values() for feature in section.features * section.slots],
+    np.float32,
 )
 SIZE = len(HIGHS)
 _ENDS = spans_of(section.size for section in SECTIONS.values())
@@ -162,7 +163,9 @@ def observation_space(obs_mode: str) -> spaces.Space[Any]:
     if obs_mode == "flat":
         return spaces.Box(0, 1, (SIZE,), np.float32)
     # Pairs keep their order, so that flattening the dict gives the flat observation.
-    return spaces.Dict([(name, spaces.Box(0, 1, (part.size,), np.float32)) for name, part in SECTIONS.items()])
+    return spaces.Dict(
+        [(name, spaces.Box(0, 1, (part.size,), np.float32)) for name, part in SECTIONS.items()]
+    )
 
 
 def as_dict(flat: np.ndarray) -> dict[str, np.ndarray]:
@@ -177,7 +180,9 @@ def as_flat(observation: Any) -> np.ndarray:
     if isinstance(observation, dict) and observation.keys() == SECTIONS.keys():
         observation = np.concatenate([observation[name] for name in SECTIONS], axis=-1)
     if np.shape(observation) != (SIZE,):
-        raise ConfigError(f"Expected one observation of {SIZE} features, from KamiBench-Sim-v0 without wrappers.")
+        raise ConfigError(
+            f"Expected one observation of {SIZE} features, from KamiBench-Sim-v0 without wrappers."
+        )
     return np.asarray(observation)
 
 

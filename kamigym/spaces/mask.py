@@ -13,7 +13,15 @@ from kamigym.spaces.decoder import decode, next_skill, offer_swap
 from kamigym.spaces.features import LISTING_SLOTS
 from kamigym.spaces.table import BUY_AMOUNTS, DANGER_MARGIN, RESTED_HEALTH, SKILL_COLUMNS, SWAPS, Batch
 from kamigym.world.codes import NONE
-from kamigym.world.offchain import EXIT_SLOTS, ITEM_SLOTS, KAMI_ITEM_SLOTS, NAMED_BATCHES, RIVAL_SLOTS, Ledger, View
+from kamigym.world.offchain import (
+    EXIT_SLOTS,
+    ITEM_SLOTS,
+    KAMI_ITEM_SLOTS,
+    NAMED_BATCHES,
+    RIVAL_SLOTS,
+    Ledger,
+    View,
+)
 from kamigym.world.rules import Rules
 from kamigym.world.state import World
 

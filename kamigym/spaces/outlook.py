@@ -23,7 +23,9 @@ _KEY_MIXER = 6364136223846793005
 
 @kernel
 def _hourly(rules: Rules, kami: Kami, rate: int) -> float:
-    return rate * HOUR_S * (rules.bounty_boost + kami.bonus[BonusType.HARV_BOUNTY_BOOST]) / rules.bounty_divisor
+    return (
+        rate * HOUR_S * (rules.bounty_boost + kami.bonus[BonusType.HARV_BOUNTY_BOOST]) / rules.bounty_divisor
+    )
 
 
 @kernel
@@ -50,7 +52,9 @@ def _party_rate(world: World, rules: Rules, agent: int, node: int) -> float:
     for slot in range(view.party_size):
         kami = world.kamis[view.party[slot].kami]
         if not check_node(world, rules, kami, node):
-            rate += _hourly(rules, kami, fertility(rules, kami, node) + intensity(rules, kami, _TYPICAL_HARVEST_MINUTES))
+            rate += _hourly(
+                rules, kami, fertility(rules, kami, node) + intensity(rules, kami, _TYPICAL_HARVEST_MINUTES)
+            )
     world.party_rates[agent, node] = rate * rules.nodes[node].multiplier / 1000
     return world.party_rates[agent, node]
 
@@ -70,7 +74,10 @@ def _find_prospects(world: World, rules: Rules, agent: int, room: int) -> None:
         node = rules.nearby_nodes[room, rank]
         if node == NONE or rules.moves[room, rules.nodes[node].room] > LOOKAHEAD_MOVES:
             return
-        moves, door = rules.moves[room, rules.nodes[node].room], rules.first_door[room, rules.nodes[node].room]
+        moves, door = (
+            rules.moves[room, rules.nodes[node].room],
+            rules.first_door[room, rules.nodes[node].room],
+        )
         pays_musu = rules.nodes[node].item == rules.musu
         if door >= EXIT_SLOTS or (moves > 0 and not pays_musu):
             continue
@@ -92,7 +99,11 @@ def update_outlook(world: World, rules: Rules, agent: int) -> None:
         own_key = (kami.row << 16) + (kami.version & 0xFFFF)
         party_key = party_key * _KEY_MIXER + own_key
         node = kami.node if kami.state == State.HARVESTING else rules.rooms[room].node
-        key = (own_key << 32) + ((node + 2) << 23) + (0 if node == NONE else world.nodes[node].version & 0x7FFFFF)
+        key = (
+            (own_key << 32)
+            + ((node + 2) << 23)
+            + (0 if node == NONE else world.nodes[node].version & 0x7FFFFF)
+        )
         if member.key != key:
             member.key = key
             _assess(world, rules, member, kami, node)
@@ -110,7 +121,12 @@ def survey(world: World, node: int, account: int) -> tuple[int, int]:
     """How many kamis of other players are on the node, and their highest violence."""
     place = world.nodes[node]
     if place.surveyed_version != place.version or place.surveyed_for != account:
-        place.surveyed_version, place.surveyed_for, place.harvesters, place.top_violence = place.version, account, 0, 0
+        place.surveyed_version, place.surveyed_for, place.harvesters, place.top_violence = (
+            place.version,
+            account,
+            0,
+            0,
+        )
         row = place.first_kami
         while row != NONE:
             kami = world.kamis[row]

@@ -51,6 +51,17 @@ RANGES = {
     for verb, entries in ((verb, [entry for entry in ENTRIES if entry[0] == verb]) for verb in _ARGUMENTS)
 }
 
-MOVE, BATCH, START, COLLECT, STOP, LIQUIDATE, USE_ITEM, USE_ACCOUNT_ITEM, LEVEL_UP, UPGRADE_SKILL, BUY, SWAP = (
-    actions.start for actions in list(RANGES.values())[1:]
-)
+(
+    MOVE,
+    BATCH,
+    START,
+    COLLECT,
+    STOP,
+    LIQUIDATE,
+    USE_ITEM,
+    USE_ACCOUNT_ITEM,
+    LEVEL_UP,
+    UPGRADE_SKILL,
+    BUY,
+    SWAP,
+) = (actions.start for actions in list(RANGES.values())[1:])

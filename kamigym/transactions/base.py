@@ -1,6 +1,5 @@
 """What every transaction declares."""
 
-import functools
 import typing
 from dataclasses import dataclass, fields
 from enum import auto
@@ -78,8 +77,12 @@ class Transaction:
             raise ConfigError(f"{type(self).__name__}.allow_failure must be True or False.")
 
 
-@functools.cache
+_ARGUMENTS: dict[type, dict[str, Argument]] = {}
+
+
 def arguments_of(kind: type[Transaction]) -> dict[str, Argument]:
     """The fields that go into calldata, in the contract's order."""
-    annotated = (field for field in fields(kind) if typing.get_origin(field.type) is typing.Annotated)
-    return {field.name: typing.get_args(field.type)[1] for field in annotated}
+    if kind not in _ARGUMENTS:
+        annotated = (field for field in fields(kind) if typing.get_origin(field.type) is typing.Annotated)
+        _ARGUMENTS[kind] = {field.name: typing.get_args(field.type)[1] for field in annotated}
+    return _ARGUMENTS[kind]

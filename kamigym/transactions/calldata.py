@@ -80,7 +80,9 @@ def to_calldata(transaction: Transaction) -> bytes:
         raise ConfigError(f"{kind.__name__} sends nothing, so it has no calldata.")
     allow_failure = getattr(transaction, "allow_failure", False)
     form = next(form for form in _forms(kind) if form.allow_failure == allow_failure)
-    values = [_to_chain(argument, getattr(transaction, name)) for name, argument in arguments_of(kind).items()]
+    values = [
+        _to_chain(argument, getattr(transaction, name)) for name, argument in arguments_of(kind).items()
+    ]
     data = eth_abi.encode(_abi_types(kind), values)
     return form.selector + (eth_abi.encode(["bytes"], [data]) if form.wraps_arguments else data)
 

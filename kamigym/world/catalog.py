@@ -100,7 +100,9 @@ class Catalog:
         cash_pair = schema.MUSU, schema.ETHER_SHARD
         scalars = settings.scalar_settings(config) | {
             **{name: self.item_rows.get(index, NONE) for name, index in _NAMED_ITEMS.items()},
-            "cash_pool": next((row for row, pool in enumerate(ruleset.pools) if pool.items == cash_pair), NONE),
+            "cash_pool": next(
+                (row for row, pool in enumerate(ruleset.pools) if pool.items == cash_pair), NONE
+            ),
             "cheapest_skill": min((skill.cost for skill in ruleset.skills), default=0),
             "item_groups": spans_of(map(len, item_groups)),
         }
@@ -131,7 +133,9 @@ class Catalog:
         }
         if target is not Target.OTHER:  # no transaction runs the others' effects
             row |= {
-                "conditions": self.clauses.conditions(owner, item.conditions, on_kami=item.target != "ACCOUNT"),
+                "conditions": self.clauses.conditions(
+                    owner, item.conditions, on_kami=item.target != "ACCOUNT"
+                ),
                 "effects": self.clauses.effects(owner, item),
                 "revives": revives(item),
                 "health": _restores(item, "health"),

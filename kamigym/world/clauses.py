@@ -22,7 +22,7 @@ class BonusOrigin(NamedTuple):
     """Where a row of the bonus table comes from, which fixes its entity ids."""
 
     catalog: str  # USE or EQUIP for an item, NODE or SKILL
-    index: int
+    entry: int
     bonus: schema.Bonus
 
 
@@ -96,13 +96,20 @@ class Clauses:
         start = len(self.bonus_rows)
         for bonus in bonuses:
             kind, ending = self._bonus_type(bonus.type), self._ending(bonus.ends)
-            if kind is None or bonus.duration_s or abs(bonus.value) > 5000 or bool(ending) == (catalog == "SKILL"):
+            if (
+                kind is None
+                or bonus.duration_s
+                or abs(bonus.value) > 5000
+                or bool(ending) == (catalog == "SKILL")
+            ):
                 self.lacks(owner, f"bonus {bonus.type} {bonus.ends}".rstrip())
                 continue
             self.bonus_rows.append({"type": kind, "ending": ending, "value": bonus.value})
             self.bonus_origins.append(BonusOrigin(catalog, index, bonus))
         if catalog != "SKILL" and len(self.bonus_rows) > MAX_TEMPORARY_BONUSES:
-            raise ConfigError(f"The ruleset has over {MAX_TEMPORARY_BONUSES} temporary bonuses. Upgrade kamigym.")
+            raise ConfigError(
+                f"The ruleset has over {MAX_TEMPORARY_BONUSES} temporary bonuses. Upgrade kamigym."
+            )
         return start, len(self.bonus_rows)
 
     def _bonus_type(self, name: str) -> int | None:
@@ -145,10 +152,15 @@ class Clauses:
             return row | {"change": Change.KAMI_COUNTER, "index": self.kami_counters.index((kind, index))}
         if kind not in _KAMI_CHANGES or (kind == "STATE" and not revives(item)):
             return None
-        return row | {"change": Change[kind], "bonuses": self.bonuses(owner, "USE", item.index, effect.bonuses)}
+        return row | {
+            "change": Change[kind],
+            "bonuses": self.bonuses(owner, "USE", item.index, effect.bonuses),
+        }
 
 
 def revives(item: schema.Item) -> bool:
     """Whether the item makes a dead kami rest, the one change of state that keeps a harvest whole."""
     needs_dead = any((c.type, c.logic, c.index) == ("STATE", "BOOL_IS", State.DEAD) for c in item.conditions)
-    return needs_dead and [effect.index for effect in item.effects if effect.type == "STATE"] == [State.RESTING]
+    return needs_dead and [effect.index for effect in item.effects if effect.type == "STATE"] == [
+        State.RESTING
+    ]

@@ -9,9 +9,11 @@ ACCOUNT_COUNTER = ids.counter(0, 0, "TOTAL_NUM_ACCOUNTS")
 
 def _registry_id(origin: BonusOrigin) -> int:
     if origin.catalog in ("NODE", "SKILL"):
-        anchor = ids.indexed("node.bonus" if origin.catalog == "NODE" else "registry.skill.bonus", origin.index)
+        anchor = ids.indexed(
+            "node.bonus" if origin.catalog == "NODE" else "registry.skill.bonus", origin.entry
+        )
     else:
-        effects = ids.hashed("item.allo", ids.item_use(origin.index, origin.catalog))
+        effects = ids.hashed("item.allo", ids.item_use(origin.entry, origin.catalog))
         anchor = ids.hashed("reward.instance", effects, "BONUS", ids.u32(1))
     return ids.hashed("bonus.registry", anchor, origin.bonus.type)
 

@@ -29,9 +29,22 @@ CONFIG_KEYS = (
     "KAMI_LVL_REQ_MULT_BASE",
     "KAMI_TREE_REQ",
 )
-ITEM_TYPES = (
-    "MISC,MATERIAL,RING,KEY ITEM,NFT,TOOL,ERC20,FOOD,LOOTBOX,POTION,REVIVE,CONSUMABLE,SPELL CARD,EQUIPMENT"
-).split(",")
+ITEM_TYPES = [
+    "MISC",
+    "MATERIAL",
+    "RING",
+    "KEY ITEM",
+    "NFT",
+    "TOOL",
+    "ERC20",
+    "FOOD",
+    "LOOTBOX",
+    "POTION",
+    "REVIVE",
+    "CONSUMABLE",
+    "SPELL CARD",
+    "EQUIPMENT",
+]
 
 # The contracts cannot list these catalogs, so their indices are probed.
 ROOM_INDICES = range(1, 256)
@@ -110,7 +123,9 @@ def _effects(source: Source, use_case: int) -> tuple[schema.Effect, ...]:
 
 
 def _item_indices(source: Source) -> list[int]:
-    flags = (flag for kind in ITEM_TYPES for flag in source.find("id.type", ids.hashed("flag.type", "ITEM", kind)))
+    flags = (
+        flag for kind in ITEM_TYPES for flag in source.find("id.type", ids.hashed("flag.type", "ITEM", kind))
+    )
     indices = {source.get("index.item", source.get("id.flag.owns", flag)) for flag in flags}
     return sorted(indices - {0})
 

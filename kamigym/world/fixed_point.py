@@ -73,7 +73,10 @@ def exp(x: int) -> int:
     y = _horner(z, (1346386616545796478920950773328, 57155421227552351082224309758442))
     p = (((y + z - 94201549194550492254356042504812) * y >> 96) + 28719021644029726153956944680412240) * z
     p += 4385272521454847904659076985693276 << 96
-    return truncated(p, _horner(z, _EXP_DENOMINATOR)) * 3822833074963236453042738258902158003155416615667 >> 195 - k
+    return (
+        truncated(p, _horner(z, _EXP_DENOMINATOR)) * 3822833074963236453042738258902158003155416615667
+        >> 195 - k
+    )
 
 
 def log2(x: int) -> int:
@@ -123,7 +126,9 @@ def advantage(x: int, y: int) -> int:
     if abs(u) >= 624 * 10**16:
         return 0 if u > 0 else ONE
     tau = ONE * ONE // (ONE + abs(u) // 2)
-    series = functools.reduce(lambda total, a: truncated(tau * (a * 10**10 + total), ONE), _ERFC_TERMS[::-1], 0)
+    series = functools.reduce(
+        lambda total, a: truncated(tau * (a * 10**10 + total), ONE), _ERFC_TERMS[::-1], 0
+    )
     tail = tau * exp(series - u * u // ONE - _ERFC_OFFSET * 10**10) // ONE
     return (tail if u > 0 else 2 * ONE - tail) // 2
 

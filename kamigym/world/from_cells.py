@@ -24,7 +24,9 @@ def read_markets(source: Source, world: World, catalog: Catalog) -> None:
         entity = ids.pool(*pool.items)
         reserves = [source.get("value", ids.inventory(entity, item)) for item in pool.items]
         world.pools[row] = reserves, source.get("value", entity)
-    world.goals["finished"] = [source.has("is.complete", ids.indexed("goal", i)) for i in catalog.clauses.goals]
+    world.goals["finished"] = [
+        source.has("is.complete", ids.indexed("goal", i)) for i in catalog.clauses.goals
+    ]
 
 
 def read_account(source: Source, world: World, catalog: Catalog, row: int) -> None:
@@ -116,7 +118,9 @@ def _temporary_bonuses(source: Source, entities: Entities, kami: int) -> list[in
 def _harvest(source: Source, world: World, entities: Entities, harvest: int) -> dict[str, int]:
     taxes = source.find("id.tax.owns", harvest)
     return {
-        "harvest_state": HarvestState.__members__.get(source.get("state", harvest), HarvestState.NEVER_STARTED),
+        "harvest_state": HarvestState.__members__.get(
+            source.get("state", harvest), HarvestState.NEVER_STARTED
+        ),
         "node": entities.nodes.get(source.get("id.source", harvest), NONE),
         "harvest_started_at": source.get("Time.Start", harvest),
         "harvest_reset_at": source.get("Time.Reset", harvest),

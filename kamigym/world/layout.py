@@ -80,7 +80,14 @@ ACCOUNT = record(
 )
 
 # Derived. `version` changes when a harvester comes, goes or changes its stats.
-NODE_STATE = record(first_kami=int32, version=int32, surveyed_version=int32, surveyed_for=int32, harvesters=int16, top_violence=int16)
+NODE_STATE = record(
+    first_kami=int32,
+    version=int32,
+    surveyed_version=int32,
+    surveyed_for=int32,
+    harvesters=int16,
+    top_violence=int16,
+)
 LISTING_STATE = record(sold=int64, started_at=int64)
 POOL_STATE = record(reserves=(int64, 2), shares=int64)
 

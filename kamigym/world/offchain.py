@@ -63,7 +63,18 @@ VIEW = record(
     prospects=(_PROSPECT, 1 + EXIT_SLOTS),
 )
 
-MIND = record(account=int32, first_kami=int32, prey=int32, killer=int32, first_scouted=int32, supplies=(int16, 2), group=int16, home=int16, ran_out=bool_, stop_at=float64)
+MIND = record(
+    account=int32,
+    first_kami=int32,
+    prey=int32,
+    killer=int32,
+    first_scouted=int32,
+    supplies=(int16, 2),
+    group=int16,
+    home=int16,
+    ran_out=bool_,
+    stop_at=float64,
+)
 WAKE_UP = record(at=int64, mind=int64)
 
 Ledger = Annotated[Any, record_type(LEDGER)]

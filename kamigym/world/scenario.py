@@ -134,7 +134,9 @@ class Scenario(Model):
         wallets_wei = to_wei(self.money.operator_eth + self.money.owner_eth)
         shards = self.pool.shards + self.party.items.get(ETHER_SHARD, 0)
         if wallets_wei > MAX_ETH * 10**18 or wallets_wei + shards * SHARD_WEI > 92 * 10**17:
-            raise ValueError(f"The simulator holds {MAX_ETH} ETH in wallets, and 9.2 with all Ether Shards. Use less.")
+            raise ValueError(
+                f"The simulator holds {MAX_ETH} ETH in wallets, and 9.2 with all Ether Shards. Use less."
+            )
         return self
 
 
@@ -145,7 +147,9 @@ def bundled_scenarios() -> list[str]:
 def load_scenario(name: Any) -> Scenario:
     """A bundled name, or the path of a TOML file."""
     if not isinstance(name, str | os.PathLike):
-        raise ConfigError(f"scenario must be a path or one of {', '.join(bundled_scenarios())}, not {name!r}.")
+        raise ConfigError(
+            f"scenario must be a path or one of {', '.join(bundled_scenarios())}, not {name!r}."
+        )
     if name in bundled_scenarios():
         text = (_BUNDLED / f"{name}.toml").read_text(encoding="utf-8")
     elif (path := Path(name).expanduser()).suffix or path.is_file():

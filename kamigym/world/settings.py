@@ -18,7 +18,9 @@ _BEATS = {Affinity.EERIE: Affinity.SCRAP, Affinity.SCRAP: Affinity.INSECT, Affin
 
 def _ten_to(exponent: int) -> int:
     if not 0 <= exponent <= 18:
-        raise ConfigError(f"The game's config asks for a precision of 10**{exponent}, which is not supported.")
+        raise ConfigError(
+            f"The game's config asks for a precision of 10**{exponent}, which is not supported."
+        )
     return 10**exponent
 
 

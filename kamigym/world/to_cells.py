@@ -77,7 +77,11 @@ def describe_account(world: World, entities: Entities, row: int) -> Described:
     }
     yield label, entity, values
     for node, points in _present(world.scavenge_points[row]):
-        yield f"{label}'s scavenge points at node {node}", ids.scavenge_points(node, entity), {"value": points}
+        yield (
+            f"{label}'s scavenge points at node {node}",
+            ids.scavenge_points(node, entity),
+            {"value": points},
+        )
     for column, shares in _present(world.pool_shares[row]):
         pool = ids.pool(*ruleset.pools[column].items)
         values = {"type.entity": "POOL_SHARE", "id.holder": entity, "id.type": pool, "value": shares}
@@ -128,7 +132,12 @@ def _harvest(world: World, kami: np.void, label: str, kami_id: int) -> Described
     yield f"{label}'s harvest", harvest, values
     if kami["taxer"] != NONE:
         taxer = _holder_id(world, kami["taxer"])
-        values = {"type.entity": "TAX", "id.tax.owns": harvest, "id.target": taxer, "value": int(kami["tax_bps"])}
+        values = {
+            "type.entity": "TAX",
+            "id.tax.owns": harvest,
+            "id.target": taxer,
+            "value": int(kami["tax_bps"]),
+        }
         yield f"{label}'s tax", ids.hashed("tax.instance", harvest, taxer), values
 
 
@@ -139,16 +148,23 @@ def _skills_and_bonuses(world: World, entities: Entities, row: int, label: str, 
         registry, origin = entities.bonuses[bonus_row], catalog.clauses.bonus_origins[bonus_row]
         kind = ids.hashed("bonus.type", origin.bonus.type, kami_id)
         values = {"id.source": registry, "level": level, "id.type": kind, "id.anchor": anchor}
-        name = f"{label}'s {origin.bonus.type} from {origin.index}"
+        name = f"{label}'s {origin.bonus.type} from {origin.entry}"
         return name, ids.hashed("bonus.instance", registry, kami_id, 0), values
 
     for skill_row in np.flatnonzero(world.skills[row]).tolist():
         index, level = catalog.ruleset.skills[skill_row].index, int(world.skills[row, skill_row])
         skill = ids.hashed("skill.instance", kami_id, ids.u32(index))
-        values = {"type.entity": "SKILL", "id.skill.owns": kami_id, "index.skill": index, "skill.point": level}
+        values = {
+            "type.entity": "SKILL",
+            "id.skill.owns": kami_id,
+            "index.skill": index,
+            "skill.point": level,
+        }
         yield f"{label}'s skill {index}", skill, values
         for bonus_row in range(*catalog.rules.skills[skill_row]["bonuses"].tolist()):
             yield instance(bonus_row, level, skill)
     bits = np.unpackbits(world.kamis[row]["temporary"].astype("<i8").view(np.uint8), bitorder="little")
     for bonus_row in np.flatnonzero(bits).tolist():
-        yield instance(bonus_row, 1, ids.bonus_ending(catalog.clauses.bonus_origins[bonus_row].bonus.ends, kami_id))
+        yield instance(
+            bonus_row, 1, ids.bonus_ending(catalog.clauses.bonus_origins[bonus_row].bonus.ends, kami_id)
+        )

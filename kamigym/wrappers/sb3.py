@@ -70,7 +70,9 @@ class SB3VecEnv(VecEnv):
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         if indices is not None:
-            raise ConfigError("The worlds of a native vector env share their attributes. Leave out `indices`.")
+            raise ConfigError(
+                "The worlds of a native vector env share their attributes. Leave out `indices`."
+            )
         setattr(self.envs.unwrapped, attr_name, value)
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> Any:

@@ -2,14 +2,18 @@
 
 import functools
 import textwrap
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from kamigym.envs.render.scene import KamiLine, Scene
+from kamigym.files import replacing
 
 WIDTH, HEIGHT = 960, 560
+MAX_GIF_FRAMES = 500
 _MARGIN, _TOP, _MAP_WIDTH, _ROW = 16, 92, 380, 24
 _PAPER, _INK, _FAINT, _TRACK, _DANGER, _OWN = "#fafaf7", "#1f2430", "#6b7280", "#e2e2dc", "#c2352b", "#17603a"
 _AFFINITIES = {"NORMAL": "#d8d8d0", "EERIE": "#c9b6ea", "SCRAP": "#ecc99a", "INSECT": "#b5dca6"}
@@ -54,9 +58,16 @@ def _kamis(draw: ImageDraw.ImageDraw, title: str, kamis: list[KamiLine], top: in
     draw.text((bar_left, top), "health; red: kill line" if title == "Party" else "health", _FAINT, _font(12))
     for slot, kami in enumerate(kamis, 1):
         y = top + slot * _ROW
-        for offset, text in ((0, f"#{kami.index}"), (46, f"L{kami.level}"), (84, kami.affinities), (186, kami.doing)):
+        for offset, text in (
+            (0, f"#{kami.index}"),
+            (46, f"L{kami.level}"),
+            (84, kami.affinities),
+            (186, kami.doing),
+        ):
             draw.text((left + offset, y), text, _INK, _font(13))
-        health, line = (bar_left + bar_width * min(1, x / max(kami.max_health, 1)) for x in (kami.health, kami.kill_line))
+        health, line = (
+            bar_left + bar_width * min(1, x / max(kami.max_health, 1)) for x in (kami.health, kami.kill_line)
+        )
         draw.rectangle((bar_left, y + 2, bar_left + bar_width, y + 14), _TRACK)
         if kami.health:
             draw.rectangle((bar_left, y + 2, health, y + 14), _STATES.get(kami.doing, "#4fa574"))
@@ -76,3 +87,9 @@ def draw_picture(scene: Scene) -> np.ndarray:
     _kamis(draw, "Party", scene.party, _TOP)
     _kamis(draw, "Rivals here", scene.rivals, _TOP + 12 * _ROW - 8)
     return np.array(image)
+
+
+def save_gif(frames: Iterable[np.ndarray], path: Path, fps: float) -> None:
+    first, *others = (Image.fromarray(frame).quantize(64, Image.Quantize.FASTOCTREE) for frame in frames)
+    with replacing(path) as temporary:
+        first.save(temporary, "GIF", save_all=True, append_images=others, duration=round(1000 / fps), loop=0)

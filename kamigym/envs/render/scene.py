@@ -40,7 +40,10 @@ class Scene:
     @property
     def headlines(self) -> list[str]:
         hours, seconds = divmod(self.statement.elapsed_s, 3600)
-        node = next((f"{node.affinity} node" for node in self.ruleset.nodes if node.room == self.room.index), "no node")
+        node = next(
+            (f"{node.affinity} node" for node in self.ruleset.nodes if node.room == self.room.index),
+            "no node",
+        )
         money = self.statement
         return [
             f"Day {hours // 24 + 1}, {hours % 24:02}:{seconds // 60:02}   "
@@ -58,7 +61,13 @@ def _line(world: World, seen: np.void, room: int) -> KamiLine:
     kami = world.kamis[seen["kami"]]
     doing = State(kami["state"]).name.lower()
     if kami["state"] == State.HARVESTING:
-        doing = "starving" if seen["health"] == 0 else doing if kami["node"] == room else f"at node {kami['node']}"
+        doing = (
+            "starving"
+            if seen["health"] == 0
+            else doing
+            if kami["node"] == room
+            else f"at node {kami['node']}"
+        )
     return KamiLine(
         index=int(kami["index"]),
         level=int(kami["level"]),

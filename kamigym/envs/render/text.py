@@ -9,7 +9,10 @@ _PAGE_WIDTH = 88
 
 
 def _bar(kami: KamiLine) -> str:
-    filled, line = (min(_BAR_WIDTH * points // max(kami.max_health, 1), _BAR_WIDTH) for points in (kami.health, kami.kill_line))
+    filled, line = (
+        min(_BAR_WIDTH * points // max(kami.max_health, 1), _BAR_WIDTH)
+        for points in (kami.health, kami.kill_line)
+    )
     cells = ["#"] * filled + ["."] * (_BAR_WIDTH - filled)
     if kami.kill_line:
         cells[min(line, _BAR_WIDTH - 1)] = "|"
@@ -17,7 +20,9 @@ def _bar(kami: KamiLine) -> str:
 
 
 def _table(title: str, kamis: list[KamiLine]) -> list[str]:
-    header = f"{title:<11} {'level':>5}  {'body/hand':<14}{'state':<12}{'health (| kill line)':<30}{'bounty':>7}"
+    header = (
+        f"{title:<11} {'level':>5}  {'body/hand':<14}{'state':<12}{'health (| kill line)':<30}{'bounty':>7}"
+    )
     rows = [
         f"{slot} kami {kami.index:<4} {kami.level:>5}  {kami.affinities:<14}{kami.doing:<12}"
         f"{_bar(kami)} {kami.health:>4}/{kami.max_health:<4}{kami.bounty:>7,}"
@@ -28,4 +33,6 @@ def _table(title: str, kamis: list[KamiLine]) -> list[str]:
 
 def draw_text(scene: Scene) -> str:
     stock = textwrap.wrap(scene.stock, _PAGE_WIDTH)
-    return "\n".join([*scene.headlines, *stock, *_table("Party", scene.party), *_table("Rivals here", scene.rivals), ""])
+    return "\n".join(
+        [*scene.headlines, *stock, *_table("Party", scene.party), *_table("Rivals here", scene.rivals), ""]
+    )

@@ -1,0 +1,36 @@
+"""`kamigym train` with its defaults, for three training seeds: its time, and its profit beside `scripted`."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+
+from kamigym.world.scenario import SHARD_WEI, CashPool
+
+KAMI_DAYS = 10 * 7
+MUSU_WEI = CashPool().shards * SHARD_WEI / CashPool().musu
+
+if __name__ == "__main__":
+    print("seed  seconds  ppo  scripted  ratio   (MUSU a kami a day, after gas)")
+    for seed in range(3):
+        with tempfile.TemporaryDirectory() as folder:
+            start = time.perf_counter()
+            command = [
+                sys.executable,
+                "-m",
+                "kamigym",
+                "train",
+                "--seed",
+                str(seed),
+                "--out",
+                folder,
+                "--json",
+            ]
+            output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+            seconds = time.perf_counter() - start
+        result = json.loads(output.splitlines()[-1])
+        ppo, scripted = (
+            r["mean_profit_wei"] / MUSU_WEI / KAMI_DAYS for r in (result, result["baselines"]["scripted"])
+        )
+        print(f"{seed:>4}{seconds:>9.0f}{ppo:>5.0f}{scripted:>10.0f}{ppo / scripted:>7.2f}", flush=True)

@@ -1,0 +1,65 @@
+#!/usr/bin/env python3
+"""Install kamigym into `.venv`, then use it. Needs only Python 3.11 or newer.
+
+python3 bootstrap.py train [flags of `kamigym train`]
+python3 bootstrap.py test [flags of pytest]
+"""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+TESTED_TORCH = "torch==2.13.0"
+
+
+def run(*command: object, **options: object) -> None:
+    process = subprocess.Popen([str(part) for part in command], **options)
+    while process.returncode is None:
+        try:
+            process.wait()
+        except KeyboardInterrupt:  # the child has it too, and may want to save its work
+            continue
+    if process.returncode:
+        sys.exit(process.returncode)
+
+
+def install(extras: str) -> None:
+    """Skipped if these extras were installed from the same pyproject.toml."""
+    stamp, project = VENV / f"installed-{extras}", (ROOT / "pyproject.toml").read_bytes()
+    if stamp.exists() and stamp.read_bytes() == project:
+        return
+    print(f"Installing kamigym[{extras}] into {VENV}. This takes a few minutes, once.", file=sys.stderr)
+    if not list(BIN.glob("pip*")):
+        venv.create(VENV, with_pip=True)
+    pip = [str(BIN / "python"), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    if subprocess.run([BIN / "python", "-c", "import torch"], capture_output=True).returncode:
+        subprocess.run(
+            [*pip, TESTED_TORCH], capture_output=True
+        )  # if there is no such build, pip picks one below
+    run(*pip, "--editable", f"{ROOT}[{extras}]", stdout=sys.stderr)
+    stamp.write_bytes(project)
+
+
+def main(task: str = "", *flags: str) -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("kamigym needs Python 3.11 or newer. Run this with one.")
+    if task == "train":
+        install("train")
+        run(BIN / "kamigym", "train", *flags)
+    elif task == "test":
+        install("train,dev")
+        for check in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]):
+            run(BIN / check[0], *check[1:], cwd=ROOT)
+        run(BIN / "pytest", *flags, cwd=ROOT)
+    else:
+        print(__doc__)
+        sys.exit(0 if task in ("-h", "--help") else 2)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

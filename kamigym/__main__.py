@@ -1,0 +1,3 @@
+from kamigym.cli import main
+
+main()

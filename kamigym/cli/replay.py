@@ -1,0 +1,48 @@
+"""`kamigym replay`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kamigym.cli import options, output
+
+_SHOWN_MISMATCHES = 20
+
+
+def command(
+    trace: Annotated[Path, typer.Argument(help="A recording: JSON lines, gzipped or plain.")],
+    genesis: Annotated[
+        Path | None,
+        typer.Option(help="The world that it starts from. [default: beside it, or one folder up]"),
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run a recording of the real contracts through the engine. Exit 1 if anything differs."""
+    from kamigym.replay.compare import Replay
+    from kamigym.replay.recording import find_genesis, read_genesis, read_recording
+
+    lines = read_recording(trace)
+    replay = Replay(read_genesis(genesis or find_genesis(trace)))
+    with output.progress("Lines", len(lines)) as update:
+        report = replay.run(lines, update)
+    for mismatch in report.mismatches[:_SHOWN_MISMATCHES]:
+        print(f"Mismatch at {mismatch}")
+    for difference in report.other_reasons[:_SHOWN_MISMATCHES]:
+        print(f"Refused in other words (not a mismatch) at {difference}")
+    for system, count in sorted(report.unsupported.items()):
+        print(f"Unsupported: {count:>5} of {system!a}")
+    checked, unsupported, mismatches = (
+        report.checked.total(),
+        report.unsupported.total(),
+        len(report.mismatches),
+    )
+    print(
+        f"{checked + unsupported:,} transactions: {checked:,} checked ({report.cells:,} cells), "
+        f"{unsupported:,} unsupported, {mismatches:,} mismatches"
+    )
+    if as_json:
+        counts = {"transactions": checked + unsupported, "checked": checked, "unsupported": unsupported}
+        by_system = {"checked_by_system": report.checked, "unsupported_by_system": report.unsupported}
+        output.print_json({**counts, "mismatches": mismatches, "cells": report.cells, **by_system})
+    raise typer.Exit(1 if mismatches else 0)

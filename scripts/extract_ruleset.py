@@ -1,0 +1,15 @@
+"""Rewrite the bundled ruleset from a file of component values: `extract_ruleset.py GENESIS`."""
+
+import sys
+from pathlib import Path
+
+from kamigym.ecs.cells import Cells
+from kamigym.replay.recording import read_genesis
+from kamigym.world.extract import extract_ruleset
+
+TARGET = Path(__file__).parent.parent / "kamigym" / "world" / "data" / "ruleset.json"
+
+if __name__ == "__main__":
+    ruleset = extract_ruleset(Cells(read_genesis(Path(sys.argv[1]))))
+    TARGET.write_text(ruleset.to_json(), encoding="utf-8")
+    print(f"Wrote ruleset {ruleset.fingerprint}")

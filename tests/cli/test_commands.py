@@ -1,0 +1,90 @@
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from PIL import Image
+
+import kamigym
+from kamigym.agents import ppo
+from tests.support import command
+
+
+@pytest.mark.parametrize("name", ["train", "eval", "watch", "replay"])
+def test_every_command_has_help(name):
+    result = command(name, "--help")
+    assert result.code == 0
+    assert "--json" in result.out
+
+
+def test_eval_is_repeatable_and_takes_the_envs_keywords():
+    flags = ["eval", "--agent", "random", "--episodes", 3, "--seed", 5, "--json"]
+    first, second, other = command(*flags), command(*flags), command(*flags, "--scenario", "newcomer")
+
+    assert first.json == second.json != other.json
+    assert all(type(first.json[key]) is int for key in ("mean_profit_wei", "ci95_wei", "quests"))
+    assert "seeds 5 to 7" in first.out
+
+
+def test_a_users_own_agent_loads_from_the_current_folder(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "class Waiter:\n    def __call__(self, observation, mask):\n        return 6\n"
+    )
+    arguments = [sys.executable, "-P", "-m", "kamigym", "eval", "--agent", "mine:Waiter", "--episodes", "1"]
+    assert (
+        "+0.000000"
+        in subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["eval", "--agent", "[bold]x"], "Unknown agent '[bold]x'"),
+        (["eval", "--agent", "idle", "--scenario", "hard"], "default, newcomer, predators"),
+        (["eval", "--agent", "idle", "--episodes", 0], "--episodes"),
+        (["eval", "--agent", "idle", "--backend", "moon"], "Valid choices: sim"),
+        (["eval", "--agent", "scripted", "--action-mode", "dict"], "discrete"),
+        (["eval", "--agent", "idle", "--seed", 2**32 - 1], "seed"),
+        (["train", "--action-mode", "dict"], "dict actions"),
+        (["train", "--out", os.devnull], "Cannot write"),
+        (["watch", "--gif", "no/such/folder/a.gif"], "does not exist"),
+        (["replay", "missing.jsonl"], "Cannot read missing.jsonl"),
+    ],
+)
+def test_bad_input_exits_with_2_and_says_why(arguments, message):
+    result = command(*arguments)
+    assert result.code == 2
+    assert message in result.err
+
+
+def test_training_without_its_extra_gives_the_install_command(tmp_path):
+    code = "import sys; sys.modules['torch'] = None; from kamigym.cli import main; main()"
+    result = subprocess.run(
+        [sys.executable, "-c", code, "train"], cwd=tmp_path, capture_output=True, text=True
+    )
+
+    assert result.returncode == 2
+    assert 'pip install ".[train]"' in result.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_ctrl_c_keeps_what_was_learned(tmp_path, monkeypatch):
+    original = ppo._Clock._on_step
+    monkeypatch.setattr(
+        ppo._Clock, "_on_step", lambda clock: signal.raise_signal(signal.SIGINT) or original(clock)
+    )
+
+    assert command("train", "--out", tmp_path).code == 130
+    assert kamigym.load_agent(tmp_path).description.training["steps"] == ppo.Recipe().envs
+
+
+def test_watch_shows_each_step_and_can_write_a_gif(tmp_path):
+    result = command("watch", "--steps", 8, "--json")
+    assert result.out.count("Balance") == 9
+    assert "StartHarvests(kamis=(1, 2" in result.out
+    assert result.json["gas_wei"] > 0
+
+    command("watch", "--agent", "idle", "--steps", 3, "--gif", tmp_path / "idle.gif")
+    assert Image.open(tmp_path / "idle.gif").n_frames == 4

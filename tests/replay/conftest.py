@@ -1,0 +1,13 @@
+import pytest
+
+from kamigym.world import to_cells
+from kamigym.world.ruleset import bundled_ruleset
+from kamigym.world.ruleset_cells import describe_ruleset
+
+
+@pytest.fixture(scope="session")
+def rules_genesis():
+    """The bundled ruleset as a world with no players."""
+    return [
+        (*key, content) for key, (content, _) in to_cells.encode(describe_ruleset(bundled_ruleset())).items()
+    ]

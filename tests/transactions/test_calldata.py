@@ -1,0 +1,102 @@
+import dataclasses
+import gzip
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kamigym import ConfigError
+from kamigym import transactions as tx
+from kamigym.ecs import ids
+from kamigym.transactions.arguments import EntityId, Meaning
+from kamigym.transactions.base import arguments_of
+from kamigym.transactions.calldata import UnknownCallError, from_calldata, to_calldata
+
+SENT = [kind for kind in tx.KINDS if kind is not tx.Wait]
+EXCERPTS = Path(__file__).parents[1] / "replay" / "excerpts"
+
+
+def values_of(argument):
+    if argument.meaning in (Meaning.KAMI, Meaning.HARVEST):
+        one = st.integers(1, ids.MAX_KAMI_INDEX) | st.integers(2**32, 2**256 - 1).map(EntityId)
+    elif argument.meaning is Meaning.ADDRESS:
+        one = st.binary(min_size=20, max_size=20).map(lambda raw: f"0x{raw.hex()}")
+    elif argument.meaning is Meaning.TEXT:
+        one = st.text()
+    else:
+        one = st.integers(0, 2 ** (32 if argument.abi_type.startswith("uint32") else 256) - 1)
+    return st.lists(one, max_size=12) if argument.is_list else one
+
+
+@pytest.mark.parametrize("kind", SENT)
+@given(data=st.data())
+def test_every_verb_survives_calldata(kind, data):
+    fields = {name: values_of(argument) for name, argument in arguments_of(kind).items()}
+    if hasattr(kind, "allow_failure"):
+        fields["allow_failure"] = st.booleans()
+    transaction = data.draw(st.builds(kind, **fields))
+
+    assert from_calldata(kind.spec.system, to_calldata(transaction)) == transaction
+
+
+def kinds_whose_bytes_come_back(paths):
+    systems, kinds = {kind.spec.system for kind in SENT}, set()
+    for path in paths:
+        for line in map(json.loads, gzip.decompress(path.read_bytes()).splitlines()):
+            if line.get("system") in systems:
+                recorded = bytes.fromhex(line["calldata"][2:])
+                transaction = from_calldata(line["system"], recorded)
+                assert to_calldata(transaction) == recorded
+                kinds.add(type(transaction))
+    return kinds
+
+
+def test_calldata_equals_the_bytes_of_the_excerpts():
+    assert len(kinds_whose_bytes_come_back(EXCERPTS.glob("*.gz"))) >= 14
+
+
+def test_calldata_equals_the_recorded_bytes_for_every_verb(reference):
+    assert kinds_whose_bytes_come_back(reference.glob("traces/*.gz")) == set(SENT)
+
+
+def test_the_generic_execute_function_is_the_same_transaction():
+    wrapped = bytes.fromhex("09c5eabe") + (32).to_bytes(32) * 2 + (13).to_bytes(32)
+    assert from_calldata("system.account.move", wrapped) == tx.Move(room=13)
+
+
+def test_calldata_that_fits_nothing_is_refused():
+    calldata = to_calldata(tx.Move(13))
+    with pytest.raises(UnknownCallError, match=r"system\.chat"):
+        from_calldata("system.chat", calldata)
+    with pytest.raises(ConfigError, match="does not fit"):
+        from_calldata("system.account.move", calldata[:-1])
+    with pytest.raises(ConfigError, match="no calldata"):
+        to_calldata(tx.Wait())
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda: tx.Move(-1), "Move.room must be a whole number from 0"),
+        (lambda: tx.Move(2**32), "Move.room"),
+        (lambda: tx.Move(1.5), "not 1.5"),
+        (lambda: tx.Wait(59), "from 60 to 28800"),
+        (lambda: tx.StopHarvests(3), "sequence"),
+        (lambda: tx.StopHarvest(1, allow_failure="no"), "True or False"),
+        (lambda: tx.Register("0x12", "name"), "40 hex digits"),
+    ],
+)
+def test_an_argument_out_of_range_is_named(build, message):
+    with pytest.raises(ConfigError, match=message):
+        build()
+
+
+def test_transactions_are_frozen_plain_values():
+    batch = tx.StopHarvests(np.array([1, 2]))
+    assert {batch} == {tx.StopHarvests([1, 2])}
+    assert repr(batch) == "StopHarvests(kamis=(1, 2), allow_failure=False)"
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        batch.kamis = ()
