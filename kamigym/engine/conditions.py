@@ -21,7 +21,7 @@ def day_phase(now: int) -> int:
 def _measure(world: World, rules: Rules, condition: Condition, account: int, row: int) -> int:
     quantity, index = condition.quantity, condition.index
     if quantity == Quantity.KAMI_CAN_EAT:
-        return world.kamis[row].state == State.RESTING or world.kamis[row].state == State.HARVESTING
+        return (world.kamis[row].state == State.RESTING) | (world.kamis[row].state == State.HARVESTING)
     if quantity == Quantity.LEVEL:
         return world.kamis[row].level
     if quantity == Quantity.STATE:

@@ -40,9 +40,7 @@ def _check_kami_call(world: World, rules: Rules, call: Call) -> int:
         return Refusal.NOT_A_KAMI if verb == Verb.RESPEC else Refusal.NO_KAMI
     kami = world.kamis[call.kamis[0]]
     if verb == Verb.USE_ITEM:
-        return items.check_patient(world, rules, account, kami) or items.check_dose(
-            world, rules, kami, call.items[0]
-        )
+        return items.check_use_item(world, rules, account, kami, call.items[0])
     if verb == Verb.LEVEL_UP:
         return skills.check_level_up(rules, account, kami)
     if verb == Verb.UPGRADE_SKILL:

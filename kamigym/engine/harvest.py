@@ -45,7 +45,9 @@ def check_start(world: World, rules: Rules, account: int, kami: Kami, health: in
 @kernel
 def join_node(world: World, kami: Kami) -> None:
     place = world.nodes[kami.node]
-    kami.next_on_node, place.first_kami = place.first_kami, kami.row
+    if place.first_kami != NONE:
+        world.kamis[place.first_kami].previous_on_node = kami.row
+    kami.previous_on_node, kami.next_on_node, place.first_kami = NONE, place.first_kami, kami.row
     place.version += 1
 
 
@@ -74,13 +76,12 @@ def check_claim(world: World, rules: Rules, account: int, kami: Kami, health: in
 @kernel
 def end_harvest(world: World, rules: Rules, kami: Kami, state: int) -> None:
     place = world.nodes[kami.node]
-    if place.first_kami == kami.row:
+    if kami.previous_on_node == NONE:
         place.first_kami = kami.next_on_node
     else:
-        previous = world.kamis[place.first_kami]
-        while previous.next_on_node != kami.row:
-            previous = world.kamis[previous.next_on_node]
-        previous.next_on_node = kami.next_on_node
+        world.kamis[kami.previous_on_node].next_on_node = kami.next_on_node
+    if kami.next_on_node != NONE:
+        world.kamis[kami.next_on_node].previous_on_node = kami.previous_on_node
     place.version += 1
     kami.next_on_node = NONE
     kami.state, kami.harvest_state, kami.bounty = state, HarvestState.INACTIVE, 0

@@ -24,11 +24,7 @@ def _ended_by(rules: Rules, item: int) -> int:
 
 
 @kernel
-def _check_stock(world: World, rules: Rules, account: int, kami: int, item: int, amount: int) -> int:
-    conditions = rules.items[item].conditions
-    refusal = check_conditions(world, rules, conditions, account, kami, Refusal.ITEM_CONDITIONS)
-    if refusal:
-        return refusal
+def check_stock(world: World, rules: Rules, account: int, item: int, amount: int) -> int:
     if balance(world, account, item) < amount:
         return Refusal.NOT_ENOUGH
     return Refusal.OK if rules.items[item].modelled else Refusal.UNMODELLED
@@ -45,15 +41,29 @@ def check_patient(world: World, rules: Rules, account: int, kami: Kami) -> int:
 
 
 @kernel
-def check_dose(world: World, rules: Rules, kami: Kami, item: int) -> int:
-    """The other checks, for a kami that has passed `check_patient`."""
+def check_for_kami(rules: Rules, item: int) -> int:
     target = Target.OTHER if item == NONE else rules.items[item].target
     if target != Target.KAMI and target != Target.ANY_KAMI:
         return Refusal.NOT_FOR_KAMI
-    if rules.items[item].disabled:
-        return Refusal.ITEM_DISABLED
-    refusal = _check_stock(world, rules, kami.owner, kami.row, item, 1)
+    return Refusal.ITEM_DISABLED if rules.items[item].disabled else Refusal.OK
+
+
+@kernel
+def check_dose(world: World, rules: Rules, kami: Kami, item: int) -> int:
+    """The checks that depend on both the kami and the item."""
+    conditions = rules.items[item].conditions
+    refusal = check_conditions(world, rules, conditions, kami.owner, kami.row, Refusal.ITEM_CONDITIONS)
     return Refusal.BAD_BONUS if not refusal and not can_sync(rules, kami, _ended_by(rules, item)) else refusal
+
+
+@kernel
+def check_use_item(world: World, rules: Rules, account: int, kami: Kami, item: int) -> int:
+    return (
+        check_patient(world, rules, account, kami)
+        or check_for_kami(rules, item)
+        or check_dose(world, rules, kami, item)
+        or check_stock(world, rules, account, item, 1)
+    )
 
 
 @kernel
@@ -72,7 +82,10 @@ def check_account_item(world: World, rules: Rules, account: int, item: int, amou
         return Refusal.ITEM_DISABLED
     if item == NONE or rules.items[item].target != Target.ACCOUNT:
         return Refusal.NOT_FOR_ACCOUNT
-    return _check_stock(world, rules, account, NONE, item, amount)
+    refusal = check_conditions(
+        world, rules, rules.items[item].conditions, account, NONE, Refusal.ITEM_CONDITIONS
+    )
+    return refusal or check_stock(world, rules, account, item, amount)
 
 
 @kernel

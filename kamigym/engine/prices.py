@@ -44,7 +44,7 @@ def exact_price(rules: Rules, listing: Listing, sold: int, elapsed_s: int, amoun
 
 
 @kernel
-def estimated_price(listing: Listing, sold: int, elapsed_s: int, amount: int) -> float:
+def _estimated_price(listing: Listing, sold: int, elapsed_s: int, amount: int) -> float:
     spot = listing.price * math.exp(listing.ln_decay * (elapsed_s / listing.period_s - sold / listing.rate))
     ln_growth = -listing.ln_decay / listing.rate
     return spot if amount == 1 else spot * math.expm1(ln_growth * amount) / math.expm1(ln_growth)
@@ -53,7 +53,7 @@ def estimated_price(listing: Listing, sold: int, elapsed_s: int, amount: int) ->
 @kernel
 def moving_price(rules: Rules, listing: Listing, sold: int, elapsed_s: int, amount: int) -> int:
     """What `amount` units cost together, rounded up."""
-    estimate = estimated_price(listing, sold, elapsed_s, amount)
+    estimate = _estimated_price(listing, sold, elapsed_s, amount)
     if not estimate < LARGEST / 2:
         return LARGEST
     doubt = 1e-6 + estimate * 1e-10

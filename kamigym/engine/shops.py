@@ -42,6 +42,18 @@ def decay_time_s(world: World, rules: Rules, row: int) -> int:
 
 
 @kernel
+def rough_price(world: World, rules: Rules, row: int) -> float:
+    """A moving price of one unit to about four digits, for looking at. It avoids the cost of `exp`."""
+    listing, state = rules.listings[row], world.listings[row]
+    periods = (world.now - state.started_at) / listing.period_s - state.sold / listing.rate
+    step = listing.ln_decay * min(periods, MAX_DECAY_PERIODS) / 64
+    factor = 1 + step * (1 + step * (1 / 2 + step * (1 / 6)))
+    for _ in range(6):
+        factor *= factor
+    return listing.price * factor
+
+
+@kernel
 def _quote(world: World, rules: Rules, row: int, amount: int, buying: bool) -> tuple[int, int]:
     """A refusal, and the price of the whole amount."""
     listing, sold = rules.listings[row], world.listings[row].sold

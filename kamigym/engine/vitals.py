@@ -110,7 +110,8 @@ def set_cooldown(world: World, rules: Rules, kami: Kami) -> None:
 @kernel
 def is_near(world: World, rules: Rules, kami: Kami) -> bool:
     """Whether the kami is in its owner's room, as it always is unless it harvests."""
-    return kami.state != State.HARVESTING or rules.nodes[kami.node].room == world.accounts[kami.owner].room
+    here = rules.nodes[max(kami.node, 0)].room == world.accounts[kami.owner].room
+    return here | (kami.state != State.HARVESTING)
 
 
 @kernel

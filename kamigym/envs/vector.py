@@ -56,6 +56,7 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._batch = Batch(self._setup, self.num_envs, threads)
+        self._no_hashes = np.full(self.num_envs, "", object)
         self._masks: np.ndarray | None = None
         self._ended, self._steps = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, np.int64)
 
@@ -83,7 +84,7 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
                 self._batch.seed(number, int(self.np_random.integers(2**63)))
         result = self._batch.run(orders)
         self._ended[chosen], self._steps[chosen] = False, 0
-        self._masks = result.masks.astype(bool)
+        self._masks = result.masks
         return self._observations(result.observations), self._info(result)
 
     def _seeds(self, seed: Any) -> list[Any]:
@@ -114,7 +115,7 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
         final = (
             self._restart_ended(result) if self._mode is AutoresetMode.SAME_STEP and self._ended.any() else {}
         )
-        self._masks = result.masks.view(bool).copy()
+        self._masks = result.masks
         return (
             self._observations(result.observations),
             rewards,
@@ -172,7 +173,7 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
             "status": _STATUSES.take(outcomes["status"]),
             "reason": _REASONS.take(outcomes["refusal"]),
             "elapsed": outcomes["elapsed_s"].copy(),
-            "tx_hash": np.full(self.num_envs, "", object),
+            "tx_hash": self._no_hashes.copy(),
             "balance_wei": outcomes["balance_wei"].copy(),
             "action_mask": result.masks,
         }
@@ -190,7 +191,7 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
 
     def action_masks(self) -> np.ndarray:
         """For each world and each entry of the discrete table, whether it would succeed now."""
-        return self._need_reset().copy()
+        return self._need_reset().astype(bool)
 
     def statements(self) -> list[Statement]:
         self._need_reset()

@@ -233,20 +233,20 @@ def copy_block(_: Any, source: Any, target: Any) -> Any:
 
 
 @intrinsic
-def prefetch(_: Any, target: Any, size_bytes: Any) -> Any:
-    """For kernels: start loading this many bytes, from an array, a record or a store on, into the cache."""
+def prefetch(_: Any, target: Any, offset_bytes: Any, size_bytes: Any) -> Any:
+    """For kernels: start loading memory into the cache. `target` is an array, a record or a store."""
     if not isinstance(size_bytes, types.IntegerLiteral):
         return None
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        start = _address(context, builder, target, args[0])
+        start = builder.gep(_address(context, builder, target, args[0]), [args[1]])
         for offset in range(0, size_bytes.literal_value, _CACHE_LINE_BYTES):
             read_data_keep = [cgutils.int32_t(flag) for flag in (0, 3, 1)]
             builder.call(function, [builder.gep(start, [cgutils.intp_t(offset)]), *read_data_keep])
 
-    return types.none(target, size_bytes), generate
+    return types.none(target, types.intp, size_bytes), generate
 
 
 def viewer(target: Any) -> Any:

@@ -54,7 +54,7 @@ def visit_harvest(world: World, rules: Rules, group: Group, mind: Mind) -> bool:
     if not walk(world, rules, mind.account, mind.home):
         return True
     out, owned = _harvesting(world, mind.account)
-    row = world.accounts[mind.account].first_kami
+    left_out, row = 0, world.accounts[mind.account].first_kami
     while row != NONE:
         kami = world.kamis[row]
         if kami.state == State.DEAD:
@@ -63,6 +63,6 @@ def visit_harvest(world: World, rules: Rules, group: Group, mind: Mind) -> bool:
             _tend(world, rules, group, mind, kami)
         elif 2 * out < owned:
             _send_out(world, rules, mind, kami)
-        row = kami.next_owned
+        left_out, row = left_out + (kami.state == State.HARVESTING), kami.next_owned
     restock(world, rules, mind)
-    return 2 * _harvesting(world, mind.account)[0] >= owned
+    return 2 * left_out >= owned

@@ -41,7 +41,7 @@ def _scout(world: World, rules: Rules, group: Group, mind: Mind) -> None:
     """Look through a random run of the kamis, for prey within walking range."""
     account, best_bounty = world.accounts[mind.account], NONE
     reach = stamina_now(world, rules, account) // max(rules.move_stamina, 1)
-    row, mind.first_scouted = mind.first_scouted, between(world.random, 0, len(world.kamis) - 1)
+    row, mind.first_read = mind.first_read, between(world.random, 0, len(world.kamis) - 1)
     for _ in range(min(group.scouts, len(world.kamis))):
         victim = world.kamis[row]
         row = row + 1 if row + 1 < len(world.kamis) else 0

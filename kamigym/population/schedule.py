@@ -6,6 +6,7 @@ from kamigym.population.crowd import Crowd, Style
 from kamigym.population.harvester import visit_harvest
 from kamigym.population.predator import visit_hunt
 from kamigym.world.codes import NONE, BonusType, State
+from kamigym.world.lookahead import warm_visit
 from kamigym.world.offchain import Mind
 from kamigym.world.rules import Rules
 from kamigym.world.state import World
@@ -28,12 +29,22 @@ def _sink(world: World, position: int, at: int, mind: int) -> None:
 
 
 @kernel
+def _warm_second_visit(world: World, until: int) -> None:
+    heap = world.wake_ups
+    if len(heap) > 2:
+        second = heap[1 + (heap[2].at < heap[1].at)]
+        if second.at <= until:
+            warm_visit(world, world.minds[second.mind])
+
+
+@kernel
 def run_rivals(world: World, rules: Rules, crowd: Crowd, until: int) -> None:
     """Move the clock to `until`. A visit's transactions share its second, as blocks may."""
     while len(world.wake_ups) and world.wake_ups[0].at <= until:
         world.now, row = world.wake_ups[0].at, world.wake_ups[0].mind
         mind = world.minds[row]
         group = crowd.groups[mind.group]
+        _warm_second_visit(world, until)
         soonest_s, latest_s = group.visit_s[0], group.visit_s[1]
         if group.style == Style.PREDATOR:
             if visit_hunt(world, rules, group, mind):
@@ -79,9 +90,10 @@ def draw_minds(world: World, rules: Rules, crowd: Crowd, guess_groups: bool) -> 
         if guess_groups:
             mind.group = _guess_group(world, crowd, mind)
         group = crowd.groups[mind.group]
-        mind.first_kami = world.accounts[mind.account].first_kami
+        mind.first_owned = mind.first_read = world.accounts[mind.account].first_kami
+        if group.style == Style.PREDATOR:
+            mind.first_read = between(world.random, 0, len(world.kamis) - 1)
         mind.prey = mind.killer = mind.supplies[0] = mind.supplies[1] = NONE
-        mind.first_scouted = between(world.random, 0, len(world.kamis) - 1)
         mind.home = _seen_at(world, rules, mind.account)
         mind.stop_at = group.stop_at[0] + uniform(world.random) * (group.stop_at[1] - group.stop_at[0])
         _sink(world, row, world.now + between(world.random, 1, group.visit_s[1]), row)

@@ -9,11 +9,10 @@ from kamigym.engine.dispatch import Calls
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.codes import Codes
 from kamigym.jit.compile import array_type, entry, kernel
-from kamigym.jit.store import Block, copy_block, prefetch
+from kamigym.jit.store import Block, copy_block
 from kamigym.meter.ledger import balance_wei, profit_wei, spendable_wei
 from kamigym.meter.tariff import Tariff, as_tariff
 from kamigym.population.crowd import Crowd, as_crowd
-from kamigym.sim.lookahead import warm_account, warm_kamis, warm_surroundings, warm_visits
 from kamigym.sim.reset import following_seed, start_episode
 from kamigym.sim.step import OUTCOME, Outcome, Status, act, duration_s, pass_time
 from kamigym.spaces.decoder import decode
@@ -21,13 +20,13 @@ from kamigym.spaces.encoder import encode
 from kamigym.spaces.mask import fill_mask
 from kamigym.spaces.outlook import update_outlook
 from kamigym.spaces.slots import fill_slots
-from kamigym.world.offchain import PARTY_SLOTS
+from kamigym.spaces.table import WAITS_S
+from kamigym.world.lookahead import warm_rivals_in_view, warm_surroundings, warm_visit
 from kamigym.world.rules import Rules, as_rules
 from kamigym.world.scenario import SHARD_WEI
-from kamigym.world.state import as_world
+from kamigym.world.state import World, as_world
 
 Integers = Annotated[np.ndarray, array_type(np.int64)]
-_HELPING_BYTES = 1152  # two of these cover the tables from the header to the listings
 
 
 class Order(Codes):
@@ -70,6 +69,12 @@ def _step(
     outcome.truncated = world.now >= world.ends_at
 
 
+@kernel
+def _warm_first_visit(world: World, order: int) -> None:
+    if 0 <= order < len(WAITS_S) and len(world.minds) and world.wake_ups[0].at <= world.now + WAITS_S[order]:
+        warm_visit(world, world.minds[world.wake_ups[0].mind])
+
+
 @entry
 def run(
     worlds: Annotated[np.ndarray, array_type(np.uint8, 2)],
@@ -90,9 +95,9 @@ def run(
     for number in range(len(orders)):
         block, order, outcome = worlds[number], orders[number], outcomes[number]
         world = as_world(block)
-        following, after_that = min(number + 1, len(orders) - 1), worlds[min(number + 2, len(orders) - 1)]
+        following = min(number + 1, len(orders) - 1)
         upcoming = as_world(worlds[following])
-        warm_visits(upcoming, crowd, orders[following])
+        _warm_first_visit(upcoming, orders[following])
         if order == Order.SKIP:
             continue
         outcome.reward = outcome.elapsed_s = outcome.refusal = 0
@@ -104,16 +109,12 @@ def run(
             copy_block(template, block)
             start_episode(world, rules, crowd, seed)
         ledger, view = world.ledgers[0], world.views[0]
-        prefetch(after_that[_HELPING_BYTES:], _HELPING_BYTES)
         fill_slots(world, rules, view, ledger.account)
-        warm_kamis(upcoming, 0, PARTY_SLOTS // 2)
-        warm_account(upcoming, 0)
         update_outlook(world, rules, 0)
-        warm_kamis(upcoming, PARTY_SLOTS // 2, PARTY_SLOTS // 2)
         fill_mask(world, rules, tariff, ledger, view, masks[number])
-        warm_surroundings(upcoming, rules)
+        warm_rivals_in_view(upcoming)
         encode(world, rules, tariff, ledger, view, observations[number])
-        prefetch(after_that, _HELPING_BYTES)
+        warm_surroundings(upcoming, rules)
         outcome.balance_wei = balance_wei(ledger, tariff.marked)
 
 

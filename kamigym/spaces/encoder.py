@@ -7,13 +7,12 @@ import numpy as np
 from kamigym.engine.accounts import stamina_now
 from kamigym.engine.conditions import day_phase
 from kamigym.engine.inventory import balance
-from kamigym.engine.prices import estimated_price
-from kamigym.engine.shops import check_shop, decay_time_s
+from kamigym.engine.shops import check_shop, rough_price
 from kamigym.engine.skills import level_cost_xp
 from kamigym.engine.stats import HOUR_S
 from kamigym.engine.vitals import REST_RATE_SCALE, is_near
 from kamigym.jit.compile import array_type, kernel
-from kamigym.jit.store import viewer
+from kamigym.jit.store import record, stack_allocator, viewer
 from kamigym.meter.ledger import spendable_wei
 from kamigym.meter.tariff import Tariff
 from kamigym.spaces.features import (
@@ -28,11 +27,13 @@ from kamigym.spaces.features import (
 from kamigym.spaces.outlook import survey
 from kamigym.world.codes import NONE, PriceRule, State
 from kamigym.world.layout import Kami
+from kamigym.world.lookahead import warm_next_row
 from kamigym.world.offchain import EXIT_SLOTS, ITEM_SLOTS, KAMI_ITEM_SLOTS, Ledger, View
 from kamigym.world.rules import Rules
 from kamigym.world.state import World
 
 Values = Annotated[np.ndarray, array_type(np.float32)]
+_new_values = stack_allocator(record(values=(np.float32, SIZE)))
 _as_observation = viewer(OBSERVATION)
 _as_kami_features = viewer(KAMI_FEATURES)  # the party's and the rivals' slots both begin with these
 _SCALES = 1 / HIGHS
@@ -59,7 +60,7 @@ def _account(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, out: Ob
 @kernel
 def _kami(world: World, kami: Kami, health: int, bounty: int, features: KamiFeatures) -> None:
     features.present = 1
-    features.health = health / max(kami.max_health, 1)
+    features.health = np.float32(health) / np.float32(max(kami.max_health, 1))
     features.max_health, features.bounty, features.cooldown = (
         kami.max_health,
         bounty,
@@ -70,43 +71,49 @@ def _kami(world: World, kami: Kami, health: int, bounty: int, features: KamiFeat
 
 
 @kernel
-def _party(world: World, rules: Rules, view: View, out: Observation) -> None:
+def _party(world: World, rules: Rules, view: View, out: Observation, values: Values) -> None:
     for slot in range(view.party_size):
+        warm_next_row(values, slot)
         member, features = view.party[slot], out.party[slot]
         kami = world.kamis[member.kami]
         _kami(world, kami, member.health, member.bounty, _as_kami_features(features))
         features.resting, features.harvesting = kami.state == State.RESTING, kami.state == State.HARVESTING
         features.away = not is_near(world, rules, kami)
-        features.kill_line = member.kill_line / max(kami.max_health, 1)
-        features.rate, features.strain = member.first_rate, member.strain
+        features.kill_line = np.float32(member.kill_line) / np.float32(max(kami.max_health, 1))
+        features.strain = member.strain
         features.rate_growth = 2 * member.rate_growth  # a higher intensity is paid for the past too
-        if kami.state == State.HARVESTING:
-            hours = (2 * world.now - kami.harvest_reset_at - kami.harvest_synced_at) * (1 / HOUR_S)
-            features.rate = member.first_rate + member.rate_growth * hours if member.health else 0
+        harvesting = kami.state == State.HARVESTING
+        hours = harvesting * (2 * world.now - kami.harvest_reset_at - kami.harvest_synced_at) * (1 / HOUR_S)
+        starving = harvesting & (member.health == 0)
+        features.rate = (member.first_rate + member.rate_growth * hours) * (not starving)
         features.rest_rate = kami.rest_rate * (HOUR_S / REST_RATE_SCALE)
         features.level, features.skill_points = kami.level, kami.skill_points
-        features.xp = kami.xp / max(level_cost_xp(rules, kami), 1)
+        features.xp = np.float32(kami.xp) / np.float32(max(level_cost_xp(rules, kami), 1))
 
 
 @kernel
 def _totals(view: View, out: Observation) -> None:
-    totals = out.totals[0]
-    totals.lowest_health = totals.lowest_margin = 1
+    resting = harvesting = away = starving = bounty = resting_health = harvesting_health = _ZERO
+    lowest_health = lowest_margin = _ONE
     for slot in range(view.party_size):
         kami = out.party[slot]
-        totals.resting += kami.resting
-        totals.harvesting += kami.harvesting
-        totals.away += kami.away
-        totals.bounty += kami.bounty
-        totals.resting_health += kami.resting * kami.health
-        if kami.harvesting:
-            totals.starving += kami.health == 0
-            totals.harvesting_health += kami.health
-            totals.lowest_health = min(totals.lowest_health, kami.health)
-            totals.lowest_margin = min(totals.lowest_margin, kami.health - kami.kill_line)
-    totals.dead = view.party_size - totals.resting - totals.harvesting
-    totals.resting_health /= max(totals.resting, _ONE)
-    totals.harvesting_health /= max(totals.harvesting, _ONE)
+        resting, harvesting = resting + kami.resting, harvesting + kami.harvesting
+        away, bounty = away + kami.away, bounty + kami.bounty
+        starving += kami.harvesting if kami.health == _ZERO else _ZERO
+        resting_health += kami.resting * kami.health
+        harvesting_health += kami.harvesting * kami.health
+        lowest_health = min(lowest_health, kami.health if kami.harvesting else _ONE)
+        lowest_margin = min(lowest_margin, kami.health - kami.kill_line if kami.harvesting else _ONE)
+    totals = out.totals[0]
+    totals.resting, totals.harvesting, totals.dead = (
+        resting,
+        harvesting,
+        view.party_size - resting - harvesting,
+    )
+    totals.away, totals.starving, totals.bounty = away, starving, bounty
+    totals.resting_health = resting_health / max(resting, _ONE)
+    totals.harvesting_health = harvesting_health / max(harvesting, _ONE)
+    totals.lowest_health, totals.lowest_margin = lowest_health, lowest_margin
 
 
 @kernel
@@ -162,9 +169,7 @@ def _goods(world: World, rules: Rules, view: View, account: int, out: Observatio
         item = rules.items[listing.item]
         offer.health, offer.stamina, offer.revives = item.health, item.stamina, item.revives
         if listing.buy == PriceRule.GDA:
-            offer.price = estimated_price(
-                listing, world.listings[row].sold, decay_time_s(world, rules, row), 1
-            )
+            offer.price = rough_price(world, rules, row)
         elif listing.buy == PriceRule.FIXED:
             offer.price = listing.price
 
@@ -172,11 +177,12 @@ def _goods(world: World, rules: Rules, view: View, account: int, out: Observatio
 @kernel
 def encode(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, view: View, values: Values) -> None:
     """`view` is up to date."""
+    raw = _new_values().values  # on the stack, so that `values` is written in one pass
     for position in range(SIZE):
-        values[position] = _ZERO
-    out = _as_observation(values)
+        raw[position] = _ZERO
+    out = _as_observation(raw)
     _account(world, rules, tariff, ledger, out)
-    _party(world, rules, view, out)
+    _party(world, rules, view, out, values)
     _totals(view, out)
     for slot in range(view.rival_count):
         rival = view.rivals[slot]
@@ -185,6 +191,6 @@ def encode(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, view: Vie
     _signposts(world, rules, view, world.accounts[ledger.account].room, out)
     _goods(world, rules, view, ledger.account, out)
     for position in range(SIZE):
-        value = values[position] * _SCALES[position]
+        value = raw[position] * _SCALES[position]
         value = value if value > _ZERO else _ZERO
         values[position] = value if value < _ONE else _ONE

@@ -133,7 +133,7 @@ SECTIONS = {
     "prices": Section(
         LISTING_SLOTS,
         (
-            Feature("price", 1000, "currency", "price of one, before rounding; 0 for an empty slot"),
+            Feature("price", 1000, "currency", "price of one, to about four digits; 0 for an empty slot"),
             Feature("health", 200, "points", "health that it gives"),
             Feature("stamina", 200, "points", "stamina that it gives"),
             _flag("revives", "it revives a dead kami"),

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from kamigym.engine import accounts, harvest, items, liquidation, pools, shops, skills
 from kamigym.engine.call import new_call
@@ -13,6 +14,7 @@ from kamigym.spaces.decoder import decode, next_skill, offer_swap
 from kamigym.spaces.features import LISTING_SLOTS
 from kamigym.spaces.table import BUY_AMOUNTS, DANGER_MARGIN, RESTED_HEALTH, SKILL_COLUMNS, SWAPS, Batch
 from kamigym.world.codes import NONE
+from kamigym.world.lookahead import warm_first_tables
 from kamigym.world.offchain import (
     EXIT_SLOTS,
     ITEM_SLOTS,
@@ -53,13 +55,24 @@ def _harvests(world: World, rules: Rules, view: View, account: int, slot: int, m
 
 
 @kernel
-def _care(world: World, rules: Rules, view: View, account: int, slot: int, mask: Mask) -> None:
+def _usable_items(world: World, rules: Rules, view: View, account: int) -> int:
+    """A bit for each item slot that passes the checks which are the same for every kami."""
+    usable = 0
+    for slot in range(KAMI_ITEM_SLOTS):
+        item = view.items[slot]
+        if not (items.check_for_kami(rules, item) or items.check_stock(world, rules, account, item, 1)):
+            usable |= 1 << slot
+    return usable
+
+
+@kernel
+def _care(world: World, rules: Rules, view: View, account: int, slot: int, usable: int, mask: Mask) -> None:
     kami = world.kamis[view.party[slot].kami]
-    if not items.check_patient(world, rules, account, kami):
-        for item in range(KAMI_ITEM_SLOTS):
-            if view.items[item] != NONE:
-                refusal = items.check_dose(world, rules, kami, view.items[item])
-                mask[table.USE_ITEM + slot * KAMI_ITEM_SLOTS + item] = not refusal
+    if usable and not items.check_patient(world, rules, account, kami):
+        while usable:
+            item, usable = trailing_zeros(usable), usable & (usable - 1)
+            refusal = items.check_dose(world, rules, kami, view.items[item])
+            mask[table.USE_ITEM + slot * KAMI_ITEM_SLOTS + item] = not refusal
     mask[table.LEVEL_UP + slot] = not skills.check_level_up(rules, account, kami)
     if kami.skill_points >= rules.cheapest_skill and not skills.check_pupil(rules, account, kami):
         for column in range(SKILL_COLUMNS):
@@ -93,12 +106,16 @@ def _errands(world: World, rules: Rules, view: View, account: int, mask: Mask) -
 def fill_mask(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, view: View, mask: Mask) -> None:
     """Also settles who is in each named batch. `view` is otherwise up to date."""
     for action in range(table.SIZE):
-        mask[action] = action < table.MOVE
+        mask[action] = 0
+    for action in range(table.MOVE):
+        mask[action] = 1
     for batch in range(NAMED_BATCHES):
         view.batches[batch] = 0
+    usable = _usable_items(world, rules, view, ledger.account)
     for slot in range(view.party_size):
+        warm_first_tables(world, slot)
         _harvests(world, rules, view, ledger.account, slot, mask)
-        _care(world, rules, view, ledger.account, slot, mask)
+        _care(world, rules, view, ledger.account, slot, usable, mask)
     for batch in range(NAMED_BATCHES):
         mask[table.BATCH + batch] = view.batches[batch] != 0
     _errands(world, rules, view, ledger.account, mask)

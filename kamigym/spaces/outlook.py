@@ -29,19 +29,23 @@ def _hourly(rules: Rules, kami: Kami, rate: int) -> float:
 
 
 @kernel
-def _assess(world: World, rules: Rules, member: Member, kami: Kami, node: int) -> None:
+def _assess_yield(world: World, rules: Rules, member: Member, kami: Kami, node: int) -> None:
     numerator, denominator = strain_ratio(rules, kami)
-    member.strain, member.kill_line, member.first_rate, member.rate_growth = numerator / denominator, 0, 0, 0
-    if node == NONE or (kami.state != State.HARVESTING and check_node(world, rules, kami, node)):
-        return
-    first = intensity(rules, kami, 0)
-    member.first_rate = _hourly(rules, kami, fertility(rules, kami, node) + first)
-    member.rate_growth = _hourly(rules, kami, intensity(rules, kami, 60) - first)
-    row = world.nodes[node].first_kami
+    member.strain, member.first_rate, member.rate_growth = numerator / denominator, 0, 0
+    if node != NONE and (kami.state == State.HARVESTING or not check_node(world, rules, kami, node)):
+        first = intensity(rules, kami, 0)
+        member.first_rate = _hourly(rules, kami, fertility(rules, kami, node) + first)
+        member.rate_growth = _hourly(rules, kami, intensity(rules, kami, 60) - first)
+
+
+@kernel
+def _kill_line(world: World, rules: Rules, kami: Kami, node: int) -> int:
+    line, row = 0, NONE if node == NONE else world.nodes[node].first_kami
     while row != NONE:
         if world.kamis[row].owner != kami.owner:
-            member.kill_line = max(member.kill_line, threshold(rules, world.kamis[row], kami))
+            line = max(line, threshold(rules, world.kamis[row], kami))
         row = world.kamis[row].next_on_node
+    return line
 
 
 @kernel
@@ -99,14 +103,13 @@ def update_outlook(world: World, rules: Rules, agent: int) -> None:
         own_key = (kami.row << 16) + (kami.version & 0xFFFF)
         party_key = party_key * _KEY_MIXER + own_key
         node = kami.node if kami.state == State.HARVESTING else rules.rooms[room].node
-        key = (
-            (own_key << 32)
-            + ((node + 2) << 23)
-            + (0 if node == NONE else world.nodes[node].version & 0x7FFFFF)
-        )
+        key = (own_key << 16) + 2 * (node + 2) + (kami.state == State.HARVESTING)
+        version = 0 if node == NONE else world.nodes[node].version
         if member.key != key:
-            member.key = key
-            _assess(world, rules, member, kami, node)
+            _assess_yield(world, rules, member, kami, node)
+        if member.key != key or member.node_version != version:
+            member.key, member.node_version = key, version
+            member.kill_line = _kill_line(world, rules, kami, node)
     if view.party_key != party_key:
         view.party_key, view.prospects_room = party_key, NONE
         for node in range(len(rules.nodes)):

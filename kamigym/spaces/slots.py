@@ -4,6 +4,7 @@ from kamigym.engine.inventory import balance
 from kamigym.engine.vitals import project
 from kamigym.jit.compile import kernel
 from kamigym.world.codes import NONE
+from kamigym.world.lookahead import warm_same_kami_in_next_world
 from kamigym.world.offchain import ITEM_SLOTS_BY_GROUP, PARTY_SLOTS, RIVAL_SLOTS, View
 from kamigym.world.rules import Rules
 from kamigym.world.state import World
@@ -16,6 +17,7 @@ def _fill_party(world: World, rules: Rules, view: View, account: int) -> None:
     while row != NONE and size < PARTY_SLOTS:
         member = view.party[size]
         member.kami = row
+        warm_same_kami_in_next_world(world, world.kamis[row])
         member.health, member.bounty = project(rules, world.kamis[row], world.now)
         size, row = size + 1, world.kamis[row].next_owned
     view.party_size = size

@@ -7,7 +7,7 @@ from kamigym.jit.codes import Codes
 from kamigym.spaces.features import LISTING_SLOTS
 from kamigym.world.offchain import EXIT_SLOTS, ITEM_SLOTS, KAMI_ITEM_SLOTS, PARTY_SLOTS, RIVAL_SLOTS
 
-WAITS_S = (60, 180, 600, 1800, 3600, 10_800, 28_800)
+WAITS_S = (60, 120, 180, 300, 600, 900, 1800, 3600, 7200, 28_800)
 SKILL_COLUMNS = 12
 BUY_AMOUNTS = (1, 10)
 SWAPS = ("all_musu", "half_musu", "all_shards", "half_shards")

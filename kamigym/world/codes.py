@@ -46,22 +46,22 @@ class Stat(Codes):
     SLOTS = auto()
 
 
-MAX_SKILL_TREES = 7
+MAX_SKILL_TREES = 8
 
 
 class BonusType(Codes):
-    """Those that harvesting reads come first, to share a cache line with the harvest."""
+    """The nine that every step reads come first, to fall within `HOT_KAMI_BYTES`."""
 
     HARV_INTENSITY_BOOST = auto()
     HARV_BOUNTY_BOOST = auto()
     STND_STRAIN_BOOST = auto()
-    REST_METABOLISM_BOOST = auto()
     HARV_FERTILITY_BOOST = auto()
     STND_COOLDOWN_SHIFT = auto()
     ATK_THRESHOLD_RATIO = auto()
     DEF_THRESHOLD_RATIO = auto()
     ATK_THRESHOLD_SHIFT = auto()
     DEF_THRESHOLD_SHIFT = auto()
+    REST_METABOLISM_BOOST = auto()
     ATK_SPOILS_RATIO = auto()
     DEF_SALVAGE_RATIO = auto()
     ATK_RECOIL_BOOST = auto()

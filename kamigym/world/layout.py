@@ -15,7 +15,8 @@ ID_WORDS = 4
 MAX_NAME_BYTES = 16
 NAME = record(words=(int64, MAX_NAME_BYTES // 8), size_bytes=int64)
 
-# Fields that every step reads come first, to keep them in few cache lines.
+HOT_KAMI_BYTES = 128
+"""What every step reads of a kami comes first, and fits in this: two cache lines."""
 KAMI = record(
     state=int8,
     harvest_state=int8,
@@ -29,31 +30,32 @@ KAMI = record(
     violence=int16,
     harmony=int16,
     level=int16,
-    owner=int32,
+    owner=int16,
     row=int16,
     index=int16,
+    version=int16,  # changes with the derived fields, so that observers can cache
     ready_at=int64,
     synced_at=int64,
     harvest_synced_at=int64,
     harvest_reset_at=int64,
     bounty=int64,  # as of `harvest_synced_at`, or ABSENT
+    xp=int64,
     fertility=int32,  # derived: units a second x 10**6
     rest_rate=int32,  # derived: health a second x 10**9
     projected_for_s=int32,  # the stretch that the next two were last worked out for, or NONE
-    projected_health=int32,
     projected_gain=int32,
+    projected_health=int16,
+    previous_on_node=int16,
     multiplier=uint16,  # per mille
     next_on_node=int16,
     next_owned=int16,
     skill_points=int16,
-    version=int16,  # changes with the derived fields, so that observers can cache
     endings=int8,  # derived: the `Ending` bits of the temporary bonuses
     overdrawn=bool_,  # derived: a sum of bonuses is below what the contracts can sync with
-    xp=int64,
     bonus=(int16, BONUS_TYPES),  # derived: the sum of each type
     stats=(record(base=int16, shift=int16, boost=int16, current=int16), len(Stat)),
     traits=(int8, len(TRAIT_KINDS)),
-    taxer=int32,
+    taxer=int64,
     harvest_started_at=int64,
     temporary=(int64, MAX_TEMPORARY_BONUSES // 64),
 )

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from numpy import bool_, float32, float64, int16, int32, int64
+from numpy import bool_, float32, int16, int32, int64
 
 from kamigym.jit.compile import record_type
 from kamigym.jit.store import record
@@ -42,8 +42,9 @@ SIGHTING = record(kami=int32, health=int32, bounty=int64)
 MEMBER = record(
     kami=int32,
     health=int32,
-    bounty=int64,
     key=int64,
+    bounty=int64,
+    node_version=int32,
     kill_line=int32,
     first_rate=float32,  # units an hour at the start of a harvest
     rate_growth=float32,  # what each hour of intensity adds to that
@@ -64,16 +65,16 @@ VIEW = record(
 )
 
 MIND = record(
-    account=int32,
-    first_kami=int32,
-    prey=int32,
-    killer=int32,
-    first_scouted=int32,
-    supplies=(int16, 2),
+    account=int16,
     group=int16,
     home=int16,
+    first_owned=int16,
+    first_read=int16,  # the first of the kamis that the next visit looks at: its own, or those it scouts
+    prey=int16,
+    killer=int16,
+    supplies=(int16, 2),  # the food and the revive item in use
     ran_out=bool_,
-    stop_at=float64,
+    stop_at=float32,
 )
 WAKE_UP = record(at=int64, mind=int64)
 

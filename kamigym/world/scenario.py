@@ -109,7 +109,7 @@ class Rivals(Party):
     stop_at_health: Annotated[tuple[_Fraction, _Fraction], *_RANGE] = (0.4, 0.7)
     feed_chance: _Fraction = 0.3
     collect_chance: _Fraction = 0.1
-    scouts: Annotated[StrictInt, Field(ge=1, le=1000)] = 12
+    scouts: Annotated[StrictInt, Field(ge=1, le=1000)] = 8
 
 
 class Scenario(Model):

@@ -17,6 +17,7 @@ _BY_ACCOUNT = ("inventory", "scavenge_points", "pool_shares")
 class World(Store):
     SCALARS = {  # noqa: RUF012
         "now": int64,  # the time of the next block
+        "size_bytes": int64,
         "ends_at": int64,
         "accounts_registered": int64,
         "rival_transactions": int64,
@@ -26,12 +27,12 @@ class World(Store):
     TABLES = {  # noqa: RUF012
         "ledgers": offchain.LEDGER,
         "views": offchain.VIEW,
-        "wake_ups": offchain.WAKE_UP,  # a binary heap
-        "minds": offchain.MIND,
         "pools": layout.POOL_STATE,
         "pool_shares": int64,  # by account and pool
         "listings": layout.LISTING_STATE,
         "goals": record(finished=np.bool_),
+        "wake_ups": offchain.WAKE_UP,  # a binary heap
+        "minds": offchain.MIND,
         "nodes": layout.NODE_STATE,
         "accounts": layout.ACCOUNT,
         "kamis": layout.KAMI,
@@ -65,6 +66,7 @@ class World(Store):
             skills=(kamis, len(rules.skills)),
             kami_counters=(kamis, len(clauses.kami_counters)),
         )
+        world.size_bytes = world.block.size
         for name in _BY_ACCOUNT:
             getattr(world, name)[...] = ABSENT
         world.nodes["first_kami"] = world.accounts["first_kami"] = NONE
@@ -84,7 +86,7 @@ class World(Store):
             agents=len(self.ledgers),
             minds=len(self.minds),
         )
-        for name in self.SCALARS:
+        for name in self.SCALARS.keys() - {"size_bytes"}:
             setattr(larger, name, getattr(self, name))
         for name in self.TABLES:
             table = getattr(self, name)

@@ -1,0 +1,78 @@
+"""Load rows into the cache before they are needed. Nothing here changes a result.
+
+A large batch does not fit the cache, and waiting for memory would take half of every step. A core
+drops requests beyond about twenty at a time, so they are made in small helpings, all through the
+step before. Worlds of a batch follow each other in memory; asking past the last one is harmless.
+"""
+
+from typing import Annotated
+
+import numpy as np
+
+from kamigym.jit.compile import array_type, kernel
+from kamigym.jit.store import prefetch
+from kamigym.world.codes import NONE
+from kamigym.world.layout import HOT_KAMI_BYTES, Kami
+from kamigym.world.offchain import KAMI_ITEM_SLOTS, Mind
+from kamigym.world.rules import Rules
+from kamigym.world.state import World
+
+_HELPING_BYTES = 192  # one for each party slot covers an observation, or the header to the queue
+_MAX_KAMIS = 8
+
+
+@kernel
+def warm_same_kami_in_next_world(world: World, kami: Kami) -> None:
+    prefetch(kami, world.size_bytes, HOT_KAMI_BYTES)
+
+
+@kernel
+def warm_first_tables(world: World, helping: int) -> None:
+    """Two worlds ahead, because these tables say what else to ask for."""
+    prefetch(world, 2 * world.size_bytes + helping * _HELPING_BYTES, _HELPING_BYTES)
+
+
+@kernel
+def warm_next_row(row: Annotated[np.ndarray, array_type(np.float32)], helping: int) -> None:
+    prefetch(row, row.nbytes + helping * _HELPING_BYTES, _HELPING_BYTES)
+
+
+@kernel
+def _warm_item(world: World, account: int, item: int) -> None:
+    prefetch(world.inventory[account], item * world.inventory.itemsize, 1)
+
+
+@kernel
+def warm_surroundings(world: World, rules: Rules) -> None:
+    """What the agent's last observation read, outside its party."""
+    view = world.views[0]
+    prefetch(world.accounts[0], 0, 1)
+    _warm_item(world, 0, rules.musu)
+    _warm_item(world, 0, rules.ether_shard)
+    for slot in range(KAMI_ITEM_SLOTS):
+        if view.items[slot] != NONE:
+            _warm_item(world, 0, view.items[slot])
+    prefetch(world.nodes, view.prospects_room * world.nodes.itemsize, 1)
+    doors = rules.rooms[view.prospects_room].doors
+    for door in range(doors.start, doors.stop):
+        prefetch(world.nodes, rules.doors[door].room * world.nodes.itemsize, 1)
+
+
+@kernel
+def warm_rivals_in_view(world: World) -> None:
+    view = world.views[0]
+    for slot in range(view.rival_count):
+        prefetch(world.kamis[view.rivals[slot].kami], 0, HOT_KAMI_BYTES)
+
+
+@kernel
+def warm_visit(world: World, mind: Mind) -> None:
+    """In a drawn world a player's kamis have consecutive rows."""
+    prefetch(world.accounts[mind.account], 0, 1)
+    _warm_item(world, mind.account, 0)
+    prefetch(world.scavenge_points[mind.account], mind.home * world.scavenge_points.itemsize, 1)
+    prefetch(world.nodes, mind.home * world.nodes.itemsize, 1)
+    _warm_item(world, mind.account, mind.supplies[0])
+    prefetch(world.kamis, mind.first_owned * world.kamis.itemsize, HOT_KAMI_BYTES)
+    for offset in range(_MAX_KAMIS):
+        prefetch(world.kamis, (mind.first_read + offset) * world.kamis.itemsize, HOT_KAMI_BYTES)
