@@ -1,0 +1,36 @@
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+from kamigym.world.scenario import Rivals, Scenario, load_scenario
+from tests.support import scenario_file
+
+ROOT = Path(__file__).parent.parent
+PAGES = {
+    path.name: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+}
+
+
+def blocks(text, language):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", text)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [code for text in PAGES.values() for code in blocks(text, "python")],
+    ids=lambda code: str(len(code)),
+)
+def test_every_python_example_runs(code):
+    exec(code, {})
+
+
+def test_the_example_scenario_shows_the_defaults(tmp_path):
+    (text,) = blocks(PAGES["scenarios.md"], "toml")
+    assert load_scenario(scenario_file(tmp_path, text)) == Scenario(rivals=(Rivals(),))
+
+
+def test_generated_tables_are_current():
+    regenerated = runpy.run_path(str(ROOT / "scripts" / "write_doc_tables.py"))["regenerated"]
+    assert [name for name, text in PAGES.items() if regenerated(text) != text] == []
