@@ -131,6 +131,7 @@ def train(
     envs: Any = gym.make_vec("KamiBench-Sim-v0", recipe.envs, **keywords)
     shaped = _Shaping(SB3VecEnv(envs), counts_musu=keywords.get("valuation") == "realised")
     normalised = VecNormalize(shaped, clip_obs=recipe.clip, epsilon=recipe.variance_floor, gamma=0.9)
+    torch.set_num_threads(1)  # a second gains little on so small a network, and loses much on a busy machine
     torch.distributions.Distribution.set_default_validate_args(False)  # a fifth of the learner's time
     model = MaskablePPO(
         "MlpPolicy",

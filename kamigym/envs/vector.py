@@ -56,7 +56,7 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._batch = Batch(self._setup, self.num_envs, threads)
-        self._no_hashes = np.full(self.num_envs, "", object)
+        self._blanks = np.full(self.num_envs, "", object)
         self._masks: np.ndarray | None = None
         self._ended, self._steps = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, np.int64)
 
@@ -168,12 +168,12 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
         return flat if self._setup.settings.obs_mode == "flat" else features.as_dict(flat)
 
     def _info(self, result: Result, present: np.ndarray | None = None) -> dict[str, Any]:
-        outcomes = result.outcomes
+        outcomes, refusals = result.outcomes, result.outcomes["refusal"]
         info: dict[str, Any] = {
             "status": _STATUSES.take(outcomes["status"]),
-            "reason": _REASONS.take(outcomes["refusal"]),
+            "reason": _REASONS.take(refusals) if refusals.any() else self._blanks.copy(),
             "elapsed": outcomes["elapsed_s"].copy(),
-            "tx_hash": self._no_hashes.copy(),
+            "tx_hash": self._blanks.copy(),
             "balance_wei": outcomes["balance_wei"].copy(),
             "action_mask": result.masks,
         }

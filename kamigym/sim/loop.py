@@ -21,7 +21,7 @@ from kamigym.spaces.mask import fill_mask
 from kamigym.spaces.outlook import update_outlook
 from kamigym.spaces.slots import fill_slots
 from kamigym.spaces.table import WAITS_S
-from kamigym.world.lookahead import warm_rivals_in_view, warm_surroundings, warm_visit
+from kamigym.world.lookahead import warm_next_mask, warm_rivals_in_view, warm_surroundings, warm_visit
 from kamigym.world.rules import Rules, as_rules
 from kamigym.world.scenario import SHARD_WEI
 from kamigym.world.state import World, as_world
@@ -113,6 +113,7 @@ def run(
         update_outlook(world, rules, 0)
         fill_mask(world, rules, tariff, ledger, view, masks[number])
         warm_rivals_in_view(upcoming)
+        warm_next_mask(masks[number])
         encode(world, rules, tariff, ledger, view, observations[number])
         warm_surroundings(upcoming, rules)
         outcome.balance_wei = balance_wei(ledger, tariff.marked)

@@ -18,6 +18,7 @@ from kamigym.world.rules import Rules
 from kamigym.world.state import World
 
 _HELPING_BYTES = 192  # one for each party slot covers an observation, or the header to the queue
+_MASK_BYTES = 384
 _MAX_KAMIS = 8
 
 
@@ -35,6 +36,11 @@ def warm_first_tables(world: World, helping: int) -> None:
 @kernel
 def warm_next_row(row: Annotated[np.ndarray, array_type(np.float32)], helping: int) -> None:
     prefetch(row, row.nbytes + helping * _HELPING_BYTES, _HELPING_BYTES)
+
+
+@kernel
+def warm_next_mask(mask: Annotated[np.ndarray, array_type(np.int8)]) -> None:
+    prefetch(mask, mask.nbytes, _MASK_BYTES)
 
 
 @kernel
