@@ -51,11 +51,17 @@ def _describe(problem: Any) -> str:
 def check_format(found: Any, newest: int, origin: str) -> None:
     """Refuse a file whose format version this release cannot read."""
     if type(found) is not int or found < 1:
-        raise ConfigError(f"{origin}: 'format' must be a version from 1 to {newest}, not {found!r}.")
+        raise ConfigError(f"{origin}: 'format' must be a bare number, such as {newest}, not {found!r}.")
     if found > newest:
         raise ConfigError(
             f"{origin} has format {found}, and this release reads up to {newest}. Upgrade kamigym."
         )
+
+
+def user_path(name: str | os.PathLike[str]) -> Path:
+    if "\0" in str(name):
+        raise ConfigError(f"{name!r} is not a path: it holds a NUL character.")
+    return Path(os.path.expanduser(name))  # noqa: PTH111 (leaves an unknown user as it is)
 
 
 def read_text(path: Path, limit_bytes: int) -> str:

@@ -94,9 +94,10 @@ class Checkpoint:
             raise ConfigError(
                 f"{folder} holds no {DESCRIPTION_FILE}. Name a folder that `kamigym train` wrote."
             )
+        text = read_text(path, MAX_DESCRIPTION_BYTES)
         try:
-            data = dict(json.loads(read_text(path, MAX_DESCRIPTION_BYTES)))
-        except (json.JSONDecodeError, TypeError, RecursionError) as error:
+            data = dict(json.loads(text))
+        except (ValueError, TypeError, RecursionError) as error:
             raise ConfigError(f"{path} is damaged ({error}). Copy it again.") from None
         check_format(data.get("format"), FORMAT, str(path))
         description = Description.parse(data, str(path))

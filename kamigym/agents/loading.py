@@ -4,13 +4,13 @@ import importlib
 import os
 import re
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeAlias
 
 from kamigym.agents.checkpoint import Checkpoint
 from kamigym.agents.scripted import Scripted
 from kamigym.agents.simple import Idle, Random
 from kamigym.errors import ConfigError, unknown
+from kamigym.files import user_path
 
 Policy: TypeAlias = Callable[[Any, Any], Any]
 """`(observation, mask) -> action`."""
@@ -24,7 +24,7 @@ def load_agent(name: str | os.PathLike[str]) -> Policy:
         raise ConfigError(f"An agent is named by text or a path, not {name!r}.")
     if name in BUNDLED:
         return BUNDLED[str(name)]()
-    if (folder := Path(name).expanduser()).is_dir():
+    if os.path.isdir(folder := user_path(name)):  # noqa: PTH112 (never raises)
         return Checkpoint.load(folder)
     if re.fullmatch(r"\w[\w.]*:\w[\w.]*", str(name)):
         return _import(*str(name).split(":"))

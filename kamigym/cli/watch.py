@@ -38,6 +38,8 @@ def command(
     from kamigym.agents.evaluation import play
     from kamigym.envs.render.picture import MAX_GIF_FRAMES, save_gif
 
+    if gif and gif.is_dir():
+        raise ConfigError(f"{gif} is a folder. Give --gif the name of a file, such as episode.gif.")
     if gif and not gif.parent.is_dir():
         raise ConfigError(
             f"The folder {gif.parent} does not exist. Create it, or choose another place for --gif."

@@ -10,7 +10,8 @@ import numpy as np
 
 from kamigym.errors import ConfigError
 from kamigym.jit.compile import kernel, record_type
-from kamigym.jit.store import record, stack_allocator
+from kamigym.jit.memory import stack_allocator
+from kamigym.jit.store import record
 from kamigym.jit.wide import LARGEST
 from kamigym.transactions import KINDS, Transaction
 from kamigym.transactions.arguments import EntityId, Meaning

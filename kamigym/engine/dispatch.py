@@ -9,7 +9,8 @@ from kamigym.engine.call import CALL, Call
 from kamigym.engine.refusals import REFUSALS, Refusal
 from kamigym.engine.vitals import health_now
 from kamigym.jit.compile import array_type, entry, kernel
-from kamigym.jit.store import Block, copy_block
+from kamigym.jit.memory import copy_block
+from kamigym.jit.store import Block
 from kamigym.transactions.base import Verb
 from kamigym.world.codes import NONE, HarvestState
 from kamigym.world.rules import Rules, as_rules

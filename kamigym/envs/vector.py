@@ -88,10 +88,10 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
         return self._observations(result.observations), self._info(result)
 
     def _seeds(self, seed: Any) -> list[Any]:
-        if seed is None or isinstance(seed, int | np.integer):
+        if not isinstance(seed, Sequence) and np.ndim(seed) == 0:
             super().reset(seed=None if seed is None else interface.world_seed(seed))
             seed = [None if seed is None else int(seed) + number for number in range(self.num_envs)]
-        if not hasattr(seed, "__len__") or len(seed) != self.num_envs:
+        if len(seed) != self.num_envs:
             raise ConfigError(f"seed must be None, a whole number or {self.num_envs} of them, not {seed!r}.")
         return [None if each is None else interface.world_seed(each) for each in seed]
 
@@ -137,7 +137,10 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
                 *(interface.dict_order(self._batch, *row) for row in enumerate(rows)), strict=True
             )
             return np.array(orders, np.int64), np.concatenate(calls, dtype=calls[0].dtype)
-        array = np.asarray(actions)
+        try:
+            array = np.asarray(actions)
+        except ValueError:  # ragged
+            array = np.asarray(actions, object)
         if array.shape != (self.num_envs,) or array.dtype.kind not in "iu":
             raise ConfigError(
                 f"The actions must be integers of shape ({self.num_envs},), "

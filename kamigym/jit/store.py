@@ -14,7 +14,6 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import (
-    intrinsic,
     lower_builtin,
     lower_getattr_generic,
     lower_setattr_generic,
@@ -25,8 +24,8 @@ from numba.np.arrayobj import populate_array
 
 from kamigym.errors import ConfigError
 from kamigym.jit.compile import array_type, record_type
+from kamigym.jit.memory import CACHE_LINE_BYTES
 
-_CACHE_LINE_BYTES = 64
 _SPAN_FIELDS = 3  # offset, rows, columns
 
 Block = Annotated[np.ndarray, array_type(np.uint8)]
@@ -41,13 +40,13 @@ def record(**fields: Any) -> np.dtype:
 
 
 def _round_up(size_bytes: int) -> int:
-    return -(-size_bytes // _CACHE_LINE_BYTES) * _CACHE_LINE_BYTES
+    return -(-size_bytes // CACHE_LINE_BYTES) * CACHE_LINE_BYTES
 
 
 def repeated(block: np.ndarray, count: int) -> np.ndarray:
     """Copies of a block as the rows of one array, each at the start of a cache line."""
-    memory = np.empty(count * block.size + _CACHE_LINE_BYTES, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE_BYTES
+    memory = np.empty(count * block.size + CACHE_LINE_BYTES, np.uint8)
+    start = -memory.ctypes.data % CACHE_LINE_BYTES
     blocks = memory[start : start + count * block.size].reshape(count, block.size)
     blocks[:] = block
     return blocks
@@ -214,63 +213,3 @@ def _get(context: Any, builder: Any, store_type: _StoreType, store: Any, name: s
 def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
     as_record = types.none(signature.args[0].header, signature.args[1])
     context.get_setattr(name, as_record)(builder, args)
-
-
-def _address(context: Any, builder: Any, kind: Any, value: Any) -> Any:
-    data = context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
-    return builder.bitcast(data, cgutils.voidptr_t)
-
-
-@intrinsic
-def copy_block(_: Any, source: Any, target: Any) -> Any:
-    """For kernels: overwrite `target` with as many bytes of `source`."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        original, copy = (context.make_array(source)(context, builder, array) for array in args)
-        cgutils.raw_memcpy(builder, copy.data, original.data, copy.nitems, 1)
-
-    return types.none(source, target), generate
-
-
-@intrinsic
-def prefetch(_: Any, target: Any, offset_bytes: Any, size_bytes: Any) -> Any:
-    """For kernels: start loading memory into the cache. `target` is an array, a record or a store."""
-    if not isinstance(size_bytes, types.IntegerLiteral):
-        return None
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        start = builder.gep(_address(context, builder, target, args[0]), [args[1]])
-        for offset in range(0, size_bytes.literal_value, _CACHE_LINE_BYTES):
-            read_data_keep = [cgutils.int32_t(flag) for flag in (0, 3, 1)]
-            builder.call(function, [builder.gep(start, [cgutils.intp_t(offset)]), *read_data_keep])
-
-    return types.none(target, types.intp, size_bytes), generate
-
-
-def viewer(target: Any) -> Any:
-    """A function for kernels that reads an array or a record as `target`: a store class or a record dtype."""
-    result = record_type(target) if isinstance(target, np.dtype) else target.numba_type
-
-    def typed(_: Any, array: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return builder.bitcast(_address(context, builder, array, args[0]), context.get_value_type(result))
-
-        return result(array), generate
-
-    return intrinsic(typed)
-
-
-def stack_allocator(dtype: np.dtype) -> Any:
-    """A function for kernels that gives an uninitialised record, valid until the caller returns."""
-    result = record_type(dtype)
-
-    def typed(_: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            words = cgutils.alloca_once(builder, ir.ArrayType(cgutils.intp_t, -(-dtype.itemsize // 8)))
-            return builder.bitcast(words, context.get_value_type(result))
-
-        return result(), generate
-
-    return intrinsic(typed)

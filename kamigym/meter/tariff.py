@@ -5,7 +5,8 @@ from numpy import bool_, int64
 from kamigym.engine.call import Call
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.compile import kernel
-from kamigym.jit.store import Store, record, viewer
+from kamigym.jit.memory import viewer
+from kamigym.jit.store import Store, record
 from kamigym.transactions import KINDS, StopHarvests
 from kamigym.transactions.base import Signer, Verb
 from kamigym.transactions.harvest import LARGEST_BATCH

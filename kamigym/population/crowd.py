@@ -8,7 +8,8 @@ from numpy import bool_, float64, int16, int64
 
 from kamigym.jit.codes import Codes
 from kamigym.jit.compile import record_type
-from kamigym.jit.store import Store, record, viewer
+from kamigym.jit.memory import viewer
+from kamigym.jit.store import Store, record
 from kamigym.world.builds import BUILDS
 from kamigym.world.catalog import Catalog, fill_table, spans_of
 from kamigym.world.rules import SPAN

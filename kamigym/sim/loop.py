@@ -9,7 +9,8 @@ from kamigym.engine.dispatch import Calls
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.codes import Codes
 from kamigym.jit.compile import array_type, entry, kernel
-from kamigym.jit.store import Block, copy_block
+from kamigym.jit.memory import copy_block
+from kamigym.jit.store import Block
 from kamigym.meter.ledger import balance_wei, profit_wei, spendable_wei
 from kamigym.meter.tariff import Tariff, as_tariff
 from kamigym.population.crowd import Crowd, as_crowd

@@ -42,7 +42,8 @@ class Setup:
     def fingerprint(self) -> str:
         """Equal for setups that can take each other's worlds."""
         shapes = [getattr(self.template, name).shape for name in World.TABLES]
-        return repr((self.catalog.ruleset.fingerprint, shapes, self.crowd.groups.tolist()))
+        prices = [getattr(self.tariff, name) for name in Tariff.SCALARS if name != "marked"]
+        return repr((self.catalog.ruleset.fingerprint, shapes, self.crowd.groups.tolist(), prices))
 
     def starting_from(self, world: World) -> Self:
         """A setup whose episodes all begin with what is public of `world`."""

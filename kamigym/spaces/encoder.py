@@ -12,7 +12,8 @@ from kamigym.engine.skills import level_cost_xp
 from kamigym.engine.stats import HOUR_S
 from kamigym.engine.vitals import REST_RATE_SCALE, is_near
 from kamigym.jit.compile import array_type, kernel
-from kamigym.jit.store import record, stack_allocator, viewer
+from kamigym.jit.memory import stack_allocator, viewer
+from kamigym.jit.store import record
 from kamigym.meter.ledger import spendable_wei
 from kamigym.meter.tariff import Tariff
 from kamigym.spaces.features import (

@@ -48,8 +48,8 @@ class Argument:
 
     def _checked_one(self, name: str, value: Any) -> Any:
         if self.meaning is Meaning.TEXT:
-            if not isinstance(value, str):
-                raise ConfigError(f"{name} must be text, not {value!r}.")
+            if not isinstance(value, str) or re.search("[\ud800-\udfff]", value):
+                raise ConfigError(f"{name} must be valid text, not {value!r}.")
             return value
         if self.meaning is Meaning.ADDRESS:
             if not isinstance(value, str) or not re.fullmatch("0x[0-9a-fA-F]{40}", value):

@@ -10,7 +10,7 @@ from typing import Annotated
 import numpy as np
 
 from kamigym.jit.compile import array_type, kernel
-from kamigym.jit.store import prefetch
+from kamigym.jit.memory import prefetch
 from kamigym.world.codes import NONE
 from kamigym.world.layout import HOT_KAMI_BYTES, Kami
 from kamigym.world.offchain import KAMI_ITEM_SLOTS, Mind

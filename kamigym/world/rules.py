@@ -5,7 +5,8 @@ from typing import Annotated, Any
 from numpy import bool_, float64, int8, int16, int32, int64
 
 from kamigym.jit.compile import record_type
-from kamigym.jit.store import Store, record, viewer
+from kamigym.jit.memory import viewer
+from kamigym.jit.store import Store, record
 from kamigym.world.codes import Affinity, ItemGroup, Matchup, Stat
 
 STAT_LIMIT = 256

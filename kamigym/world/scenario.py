@@ -4,14 +4,13 @@ import os
 import tomllib
 from decimal import Decimal
 from importlib import resources
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, model_validator
 
 from kamigym.ecs.ids import MAX_KAMI_INDEX
 from kamigym.errors import ConfigError, unknown
-from kamigym.files import Model, check_format, read_text
+from kamigym.files import Model, check_format, read_text, user_path
 from kamigym.world.builds import BUILDS
 from kamigym.world.ruleset import ETHER_SHARD, bundled_ruleset
 
@@ -19,12 +18,17 @@ FORMAT = 1
 MAX_FILE_BYTES = 2**20
 MAX_ETH = 9
 MAX_ACCOUNTS = 10_000
+MAX_POOL_SHARDS = 450_000  # their worth in wei must stay below where amounts saturate
 SHARD_WEI = 10**13
 _BUNDLED = resources.files(__package__) / "data" / "scenarios"
 
 
 def _both_ends(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else (value, value)
+    if not isinstance(value, list | tuple):
+        return value, value
+    if len(value) != 2:
+        raise ValueError(f"A range is [lowest, highest] or one number, not {value}.")
+    return value
 
 
 def _in_order(ends: tuple[Any, Any]) -> tuple[Any, Any]:
@@ -82,7 +86,7 @@ class CashPool(Model):
     """The reserves of Yominet's pool on 2026-10-04."""
 
     musu: Annotated[StrictInt, Field(ge=1000, le=10**12)] = 9_521_225
-    shards: Annotated[StrictInt, Field(ge=1000, le=900_000)] = 15_827
+    shards: Annotated[StrictInt, Field(ge=1000, le=MAX_POOL_SHARDS)] = 15_827
 
 
 class Party(Model):
@@ -133,6 +137,10 @@ class Scenario(Model):
             raise ValueError(f"A world holds at most {MAX_KAMI_INDEX:,} kamis and {MAX_ACCOUNTS:,} accounts.")
         wallets_wei = to_wei(self.money.operator_eth + self.money.owner_eth)
         shards = self.pool.shards + self.party.items.get(ETHER_SHARD, 0)
+        if shards > MAX_POOL_SHARDS:
+            raise ValueError(
+                f"The pool and the party hold at most {MAX_POOL_SHARDS:,} Ether Shards together."
+            )
         if wallets_wei > MAX_ETH * 10**18 or wallets_wei + shards * SHARD_WEI > 92 * 10**17:
             raise ValueError(
                 f"The simulator holds {MAX_ETH} ETH in wallets, and 9.2 with all Ether Shards. Use less."
@@ -152,7 +160,7 @@ def load_scenario(name: Any) -> Scenario:
         )
     if name in bundled_scenarios():
         text = (_BUNDLED / f"{name}.toml").read_text(encoding="utf-8")
-    elif (path := Path(name).expanduser()).suffix or path.is_file():
+    elif (path := user_path(name)).suffix or os.path.isfile(path):  # noqa: PTH113 (never raises)
         text = read_text(path, MAX_FILE_BYTES)
     else:
         raise unknown("scenario", str(name), [*bundled_scenarios(), "the path of a TOML file"])

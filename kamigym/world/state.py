@@ -5,8 +5,9 @@ from typing import Self
 import numpy as np
 from numpy import float32, int8, int16, int32, int64
 
+from kamigym.jit.memory import viewer
 from kamigym.jit.random import STREAM
-from kamigym.jit.store import Store, record, viewer
+from kamigym.jit.store import Store, record
 from kamigym.world import layout, offchain
 from kamigym.world.catalog import Catalog
 from kamigym.world.codes import ABSENT, NONE

@@ -50,6 +50,7 @@ def test_a_users_own_agent_loads_from_the_current_folder(tmp_path):
         (["train", "--action-mode", "dict"], "dict actions"),
         (["train", "--out", os.devnull], "Cannot write"),
         (["watch", "--gif", "no/such/folder/a.gif"], "does not exist"),
+        (["watch", "--gif", "."], "is a folder"),
         (["replay", "missing.jsonl"], "Cannot read missing.jsonl"),
     ],
 )

@@ -14,7 +14,7 @@ from kamigym import transactions as tx
 from kamigym.sim import loop
 from kamigym.spaces import table
 from kamigym.world.state import World
-from tests.support import BUSY, ID, game_state, make, play_randomly, world_of
+from tests.support import BUSY, ID, game_state, make, play_randomly, scenario_file, world_of
 
 
 @pytest.mark.parametrize("obs_mode", ["dict", "flat"])
@@ -233,3 +233,9 @@ def test_pictures_follow_the_game(scenario):
 
     assert (first.shape, first.dtype) == ((560, 960, 3), np.uint8)
     assert not np.array_equal(env.render(), first)
+
+
+def test_a_state_does_not_fit_other_prices(tmp_path):
+    envs = [make(scenario=scenario_file(tmp_path, f"[money]\ngas_price_wei = {price}")) for price in (0, 1)]
+    with pytest.raises(ConfigError, match="same scenario"):
+        envs[0].restore_state(envs[1].clone_state())

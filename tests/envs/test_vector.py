@@ -91,11 +91,16 @@ def test_dict_actions_equal_those_of_single_envs():
 
 @pytest.mark.parametrize(
     ("actions", "message"),
-    [([0, -2], "world 1 must be a whole number from 0"), ([0], r"shape \(2,\)"), ([0.0, 1.0], "not float64")],
+    [
+        ([0, -2], "world 1 must be a whole number from 0"),
+        ([0], r"shape \(2,\)"),
+        ([0.0, 1.0], "not float64"),
+        ([[1], 2], "not object"),
+    ],
 )
 def test_wrong_actions_are_named_and_nothing_moves(actions, message):
     envs = gym.make_vec(ID, 2)
-    envs.reset(seed=0)
+    envs.reset(seed=np.array(0))
     with pytest.raises(ConfigError, match=message):
         envs.step(actions)
     assert envs.statements()[0].elapsed_s == 0

@@ -21,7 +21,8 @@ ENTRY = """
 from numpy import int64
 from kamigym.engine.rule import rule
 from kamigym.jit.compile import entry
-from kamigym.jit.store import Block, Store, record, viewer
+from kamigym.jit.memory import viewer
+from kamigym.jit.store import Block, Store, record
 class Toy(Store):
     SCALARS, TABLES = {}, {"rows": record(x=int64)}
 as_toy = viewer(Toy)

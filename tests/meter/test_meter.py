@@ -140,3 +140,10 @@ def test_an_agent_that_cannot_fund_a_session_dies(tmp_path):
     )
     assert env.statement().session_floor_wei == 21_100_000 * 2_500_000 + 1
     assert [env.submit(tx.Wait())[2] for _ in range(4)] == [False, False, False, True]
+
+
+def test_the_deepest_pool_is_still_valued_exactly(tmp_path):
+    text = "[party]\nitems = { MUSU = 1_000_000_000_000 }\n[pool]\nshards = 450_000"
+    env = make(scenario=scenario_file(tmp_path, text))
+    env.submit(tx.Swap(1, 103, 10**12, 0))
+    assert -(10**13) < env.statement().marked_earnings_wei <= 0

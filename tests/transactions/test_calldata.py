@@ -87,6 +87,7 @@ def test_calldata_that_fits_nothing_is_refused():
         (lambda: tx.StopHarvests(3), "sequence"),
         (lambda: tx.StopHarvest(1, allow_failure="no"), "True or False"),
         (lambda: tx.Register("0x12", "name"), "40 hex digits"),
+        (lambda: tx.Register("0x" + "1" * 40, "ab\ud800"), "valid text"),
     ],
 )
 def test_an_argument_out_of_range_is_named(build, message):

@@ -27,6 +27,8 @@ def test_a_default_world_is_small():
         ("[party]\nrooms = [7]", "Unknown room 7.*Valid choices: 1, 2, 3"),
         ("[party]\nitems = { Chesseburger = 1 }", "Did you mean 'Cheeseburger'"),
         ("[party]\nlevel = [9, 3]", r"\[lowest, highest\]"),
+        ("[party]\nlevel = [1, 2, 3]", "or one number"),
+        ("[pool]\nshards = 450_000\n[party]\nitems = { 103 = 1 }", "at most 450,000 Ether Shards"),
         ("[party]\nkamis = -1", "party.kamis: Input should be greater than or equal to 0"),
         ("[party]\nkamis = 'ten'", "valid integer"),
         ("[money]\noperator_eth = 10", "less than or equal to 9"),
@@ -50,6 +52,9 @@ def test_a_wrong_name_or_path_is_named():
         load_scenario("defualt")
     with pytest.raises(ConfigError, match=r"Cannot read missing\.toml"):
         load_scenario("missing.toml")
+    for name in ("~no-such-user/a.toml", "x" * 300, "a\0.toml"):
+        with pytest.raises(ConfigError):
+            load_scenario(name)
 
 
 def test_a_file_saved_on_windows_reads_the_same(tmp_path):
