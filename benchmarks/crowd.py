@@ -32,9 +32,7 @@ def daily_activity(scenario: str) -> np.ndarray:
 if __name__ == "__main__":
     for name in bundled_scenarios():
         sent, kills = daily_activity(name).T
-        print(
-            f"{name}: {sent.mean():.0f} transactions a day (least {sent.min():.0f}), {kills.mean():.1f} liquidations"
-        )
+        print(f"{name}: {sent.mean():.0f} sent a day (least {sent.min():.0f}), {kills.mean():.1f} kills")
     default = gym.make("KamiBench-Sim-v0")
     kamis = np.concatenate([in_units(default.reset(seed=seed)[0])["party"] for seed in SEEDS])
     hourly = kamis["rate"] + 4 * kamis["rate_growth"]  # the mean of an eight-hour harvest on the first node
