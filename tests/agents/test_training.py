@@ -115,7 +115,7 @@ def test_training_is_repeatable_and_never_draws_an_evaluation_seed(monkeypatch):
         return result
 
     monkeypatch.setattr(Batch, "run", noting)
-    first, second = (ppo.train({"horizon_days": 0.5}, seed=0, steps=4096).arrays for _ in range(2))
+    first, second = (ppo.train({"horizon_days": 0.05}, seed=0, steps=4096).arrays for _ in range(2))
 
     assert all(np.array_equal(first[name], second[name]) for name in first)
     assert len(drawn) > 8
