@@ -4,7 +4,7 @@ from kamigym.engine.call import Call
 from kamigym.engine.conditions import check_conditions
 from kamigym.engine.refusals import Refusal
 from kamigym.engine.stats import boosted
-from kamigym.jit.compile import kernel
+from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.wide import div
 from kamigym.world.codes import NONE
 from kamigym.world.layout import ID_WORDS, MAX_NAME_BYTES, Account
@@ -32,7 +32,7 @@ def sync_stamina(world: World, rules: Rules, account: Account) -> None:
     account.stamina_synced_at = world.now
 
 
-@kernel
+@inlined
 def check_door(world: World, rules: Rules, account: int, door: int) -> int:
     refusal = check_conditions(world, rules, rules.doors[door].gates, account, NONE, Refusal.GATE_CLOSED)
     if not refusal and stamina_now(world, rules, world.accounts[account]) < rules.move_stamina:

@@ -2,7 +2,7 @@
 
 from kamigym.engine.inventory import balance
 from kamigym.engine.refusals import Refusal
-from kamigym.jit.compile import kernel
+from kamigym.jit.compile import inlined, kernel
 from kamigym.world.codes import NONE, Quantity, State
 from kamigym.world.rules import Condition, Rules, Span
 from kamigym.world.state import World
@@ -46,10 +46,7 @@ def _measure(world: World, rules: Rules, condition: Condition, account: int, row
 
 
 @kernel
-def check_conditions(
-    world: World, rules: Rules, conditions: Span, account: int, kami: int, unmet: int
-) -> int:
-    """`unmet` unless all hold. `kami` is a row, or NONE where the subject is the account."""
+def _check_each(world: World, rules: Rules, conditions: Span, account: int, kami: int, unmet: int) -> int:
     for row in range(conditions.start, conditions.stop):
         condition = rules.conditions[row]
         if condition.quantity == Quantity.UNMODELLED:
@@ -57,3 +54,13 @@ def check_conditions(
         if not condition.low <= _measure(world, rules, condition, account, kami) <= condition.high:
             return unmet
     return Refusal.OK
+
+
+@inlined
+def check_conditions(
+    world: World, rules: Rules, conditions: Span, account: int, kami: int, unmet: int
+) -> int:
+    """`unmet` unless all hold. `kami` is a row, or NONE where the subject is the account."""
+    if conditions.start == conditions.stop:
+        return Refusal.OK
+    return _check_each(world, rules, conditions, account, kami, unmet)

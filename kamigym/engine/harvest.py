@@ -6,7 +6,7 @@ from kamigym.engine.inventory import credit, receive
 from kamigym.engine.refusals import Refusal
 from kamigym.engine.stats import fertility
 from kamigym.engine.vitals import check_fit, check_ready, is_near, set_cooldown, sync
-from kamigym.jit.compile import kernel
+from kamigym.jit.compile import inlined, kernel
 from kamigym.world.codes import NONE, Ending, HarvestState, State
 from kamigym.world.layout import Kami
 from kamigym.world.rules import Rules
@@ -22,7 +22,7 @@ def node_exists(rules: Rules, node: int) -> bool:
     return 0 <= node < len(rules.nodes) and rules.nodes[node].exists
 
 
-@kernel
+@inlined
 def check_node(world: World, rules: Rules, kami: Kami, node: int) -> int:
     """Whether the node admits this kami at all."""
     if not rules.nodes[node].modelled:
@@ -31,7 +31,7 @@ def check_node(world: World, rules: Rules, kami: Kami, node: int) -> int:
     return check_conditions(world, rules, conditions, kami.owner, kami.row, Refusal.NODE_CONDITIONS)
 
 
-@kernel
+@inlined
 def check_start(world: World, rules: Rules, account: int, kami: Kami, health: int, node: int) -> int:
     """For a node that exists. `health` is projected to now, here and in every check."""
     refusal = check_ready(world, account, kami, State.RESTING) or check_fit(rules, kami, health)
@@ -64,7 +64,7 @@ def start(world: World, rules: Rules, kami: Kami, node: int, taxer: int, tax_bps
     set_cooldown(world, rules, kami)
 
 
-@kernel
+@inlined
 def check_claim(world: World, rules: Rules, account: int, kami: Kami, health: int) -> int:
     """Collect and stop have the same checks."""
     if kami.harvest_state == HarvestState.NEVER_STARTED:

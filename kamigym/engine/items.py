@@ -8,7 +8,7 @@ from kamigym.engine.inventory import balance, debit
 from kamigym.engine.refusals import Refusal
 from kamigym.engine.stats import adjusted_health
 from kamigym.engine.vitals import can_sync, is_near, sync
-from kamigym.jit.compile import kernel
+from kamigym.jit.compile import inlined, kernel
 from kamigym.world.codes import NONE, Ending, State, Target
 from kamigym.world.layout import Kami
 from kamigym.world.rules import Rules
@@ -48,7 +48,7 @@ def check_for_kami(rules: Rules, item: int) -> int:
     return Refusal.ITEM_DISABLED if rules.items[item].disabled else Refusal.OK
 
 
-@kernel
+@inlined
 def check_dose(world: World, rules: Rules, kami: Kami, item: int) -> int:
     """The checks that depend on both the kami and the item."""
     conditions = rules.items[item].conditions

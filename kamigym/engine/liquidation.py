@@ -6,7 +6,7 @@ from kamigym.engine.inventory import credit
 from kamigym.engine.refusals import Refusal
 from kamigym.engine.stats import adjusted_health
 from kamigym.engine.vitals import can_sync, check_fit, check_ready, is_near, set_cooldown, strain, sync
-from kamigym.jit.compile import kernel
+from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.wide import div
 from kamigym.world.codes import BonusType, Ending, HarvestState, Matchup, State
 from kamigym.world.layout import Kami
@@ -14,13 +14,13 @@ from kamigym.world.rules import STAT_LIMIT, Rules, Share
 from kamigym.world.state import World
 
 
-@kernel
+@inlined
 def threshold(rules: Rules, killer: Kami, victim: Kami) -> int:
     """The killer can liquidate the victim while its health is below this."""
     matchup = rules.matchups[killer.hand, victim.body]
     efficacy = rules.attack_efficacy[matchup]
-    if matchup == Matchup.STRONG or matchup == Matchup.SPECIAL:
-        efficacy += killer.bonus[BonusType.ATK_THRESHOLD_RATIO] - victim.bonus[BonusType.DEF_THRESHOLD_RATIO]
+    ratio = killer.bonus[BonusType.ATK_THRESHOLD_RATIO] - victim.bonus[BonusType.DEF_THRESHOLD_RATIO]
+    efficacy += ratio * ((matchup == Matchup.STRONG) | (matchup == Matchup.SPECIAL))
     shift = killer.bonus[BonusType.ATK_THRESHOLD_SHIFT] - victim.bonus[BonusType.DEF_THRESHOLD_SHIFT]
     animosity = rules.animosity[min(killer.violence, STAT_LIMIT - 1), min(victim.harmony, STAT_LIMIT - 1)]
     reach = animosity * max(0, efficacy) + rules.threshold_shift_scale * shift
@@ -56,7 +56,7 @@ def check_killer(world: World, rules: Rules, account: int, killer: Kami, health:
     return Refusal.NODE_TOO_FAR if not refusal and not is_near(world, rules, killer) else refusal
 
 
-@kernel
+@inlined
 def check_victim(rules: Rules, killer: Kami, victim: Kami, victim_health: int) -> int:
     """The checks on a victim that harvests on the killer's node."""
     if max(killer.violence, killer.harmony, victim.violence, victim.harmony) >= STAT_LIMIT:

@@ -4,7 +4,7 @@ from kamigym.engine.call import Call
 from kamigym.engine.harvest import BASIS_POINTS
 from kamigym.engine.inventory import balance, credit, debit
 from kamigym.engine.refusals import Refusal
-from kamigym.jit.compile import kernel
+from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.wide import mul_div
 from kamigym.transactions.base import Verb
 from kamigym.world.codes import ABSENT, NONE
@@ -27,14 +27,14 @@ def _find_pool(rules: Rules, call: Call) -> tuple[int, int]:
     return NONE, 0
 
 
-@kernel
+@inlined
 def scaled_output(reserve_in: int, reserve_out: int, fee_bps: int, amount: int, scale: int) -> int:
     """What a swap pays, times `scale` before it is rounded down."""
     after_fee = min(amount, MAX_POOL_AMOUNT) * (BASIS_POINTS - fee_bps)
     return mul_div(after_fee, reserve_out * scale, BASIS_POINTS * reserve_in + after_fee) if after_fee else 0
 
 
-@kernel
+@inlined
 def swap_output(world: World, rules: Rules, pool: int, side: int, amount: int) -> int:
     reserves = world.pools[pool].reserves
     return scaled_output(reserves[side], reserves[1 - side], rules.pools[pool].fee_bps, amount, 1)
@@ -89,7 +89,7 @@ def _withdrawal(world: World, call: Call, pool: int, side: int) -> tuple[int, in
     return refusal, -a, -b, -shares
 
 
-@kernel
+@inlined
 def _terms(world: World, rules: Rules, call: Call, pool: int, side: int) -> tuple[int, int, int, int]:
     """A refusal, what the pool gains of each item, and the shares that the account gains."""
     if call.verb == Verb.SWAP:

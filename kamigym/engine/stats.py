@@ -1,6 +1,6 @@
 """A kami's stats, and the rates that follow from them."""
 
-from kamigym.jit.compile import kernel
+from kamigym.jit.compile import inlined, kernel
 from kamigym.world.codes import NONE, Affinity, BonusType, HarvestState, Stat
 from kamigym.world.layout import Kami
 from kamigym.world.rules import Efficacy, Rules
@@ -24,18 +24,19 @@ def total(kami: Kami, stat: int) -> int:
 
 @kernel
 def _trait_efficacy(terms: Efficacy, trait: int, side: int, boost: int) -> int:
-    if trait == Affinity.NORMAL:
-        return terms.neutral + (boost // 2 if boost >= 0 else -(-boost // 2))
-    if side == Affinity.NORMAL or side == Affinity.EMPTY or trait == Affinity.EMPTY:
-        return terms.neutral
-    return terms.match + boost if trait == side else -terms.clash
+    """Written without branches, since affinities are random."""
+    normal = trait == Affinity.NORMAL
+    neutral = normal | (side == Affinity.NORMAL) | (side == Affinity.EMPTY) | (trait == Affinity.EMPTY)
+    half_boost = (boost + (boost < 0)) >> 1  # rounded toward zero
+    facing = (trait == side) * (terms.match + boost + terms.clash) - terms.clash
+    return neutral * (terms.neutral + normal * half_boost) + (not neutral) * facing
 
 
-@kernel
+@inlined
 def efficacy(rules: Rules, kami: Kami, node: int) -> int:
     """How well the kami's body and hand suit the node, per mille."""
     for_body, for_hand = rules.nodes[node].affinities[0], rules.nodes[node].affinities[1]
-    if kami.body == for_hand or (kami.body != for_body and kami.hand == for_body):
+    if (kami.body == for_hand) | ((kami.body != for_body) & (kami.hand == for_body)):
         for_body, for_hand = for_hand, for_body
     boost = kami.bonus[BonusType.HARV_FERTILITY_BOOST]
     body = _trait_efficacy(rules.body_efficacy, kami.body, for_body, boost)
@@ -44,7 +45,7 @@ def efficacy(rules: Rules, kami: Kami, node: int) -> int:
     )
 
 
-@kernel
+@inlined
 def fertility(rules: Rules, kami: Kami, node: int) -> int:
     """The steady part of the yield, in units a second x 10**6."""
     return rules.fertility_gain * kami.power * efficacy(rules, kami, node) // HOUR_S

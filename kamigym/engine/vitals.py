@@ -3,7 +3,7 @@
 from kamigym.engine.bonuses import expire, lasting
 from kamigym.engine.refusals import Refusal
 from kamigym.engine.stats import PER_MILLE, adjusted_health
-from kamigym.jit.compile import kernel
+from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.wide import div, mul_div
 from kamigym.world.codes import NONE, BonusType, Ending, State
 from kamigym.world.layout import Kami
@@ -40,7 +40,7 @@ def _harvested(rules: Rules, kami: Kami, now: int) -> int:
     """The bounty since the last sync. The rate at its end is paid for all of it, until health runs out."""
     if kami.health <= 0:
         return 0
-    rate = kami.fertility + intensity(rules, kami, (now - kami.harvest_reset_at) // 60)
+    rate = kami.fertility + intensity(rules, kami, max(0, now - kami.harvest_reset_at) // 60)
     boost = max(0, rules.bounty_boost + kami.bonus[BonusType.HARV_BOUNTY_BOOST])
     bounty = mul_div(rate * (now - kami.harvest_synced_at), boost, rules.bounty_divisor)
     numerator, denominator = strain_ratio(rules, kami)
@@ -56,14 +56,14 @@ def _project_harvest(rules: Rules, kami: Kami, now: int) -> None:
     kami.projected_for_s = now - kami.harvest_synced_at
 
 
-@kernel
+@inlined
 def project(rules: Rules, kami: Kami, now: int) -> tuple[int, int]:
     """The health and the unclaimed bounty that a sync at `now` would leave.
 
     Deciding, checking and syncing all ask at the same second, so the kami keeps the last answer.
     """
     if kami.state == State.RESTING:
-        return adjusted_health(kami, (now - kami.synced_at) * kami.rest_rate // REST_RATE_SCALE), 0
+        return adjusted_health(kami, max(0, (now - kami.synced_at) * kami.rest_rate) // REST_RATE_SCALE), 0
     if kami.state != State.HARVESTING:
         return kami.health, 0
     if now == kami.harvest_synced_at:
@@ -73,12 +73,12 @@ def project(rules: Rules, kami: Kami, now: int) -> tuple[int, int]:
     return kami.projected_health, max(kami.bounty, 0) + kami.projected_gain
 
 
-@kernel
+@inlined
 def health_now(world: World, rules: Rules, kami: Kami) -> int:
     return project(rules, kami, world.now)[0]
 
 
-@kernel
+@inlined
 def sync(world: World, rules: Rules, kami: Kami) -> None:
     kami.health, bounty = project(rules, kami, world.now)
     kami.synced_at, kami.projected_for_s = world.now, NONE
@@ -88,7 +88,7 @@ def sync(world: World, rules: Rules, kami: Kami) -> None:
         kami.harvest_synced_at = world.now
 
 
-@kernel
+@inlined
 def can_sync(rules: Rules, kami: Kami, after_endings: int) -> bool:
     """False where a sum of bonuses is so far below zero that the contracts' unsigned maths reverts."""
     if not kami.endings & after_endings and not kami.overdrawn:
@@ -124,7 +124,7 @@ def check_mine_in(account: int, kami: Kami, state: int) -> int:
     return Refusal.OK
 
 
-@kernel
+@inlined
 def check_fit(rules: Rules, kami: Kami, health: int) -> int:
     """The sync and the check for starving that follows it. `health` is projected to now."""
     if not can_sync(rules, kami, 0):

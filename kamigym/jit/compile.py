@@ -1,4 +1,4 @@
-"""The two decorators of compiled code: `kernel` inside it, `entry` at its border with Python.
+"""The decorators of compiled code: `kernel` inside it, `entry` at its border with Python.
 
 Both take their one signature from the annotations, so no function is compiled twice, and both
 run without Numba's runtime: no allocation and no reference counts.
@@ -59,13 +59,13 @@ def _signature(function: Callable[..., Any]) -> Any:
     return _numba_type(declared.return_annotation)(*arguments)
 
 
-def kernel(function: F) -> F:
+def kernel(function: F, *, inline: bool = False) -> F:
     """Make `function` callable from compiled code. Python callers get the plain function."""
 
     @functools.cache
     def compiled() -> Any:
         try:
-            return compile_fragment(function, _signature(function), _OPTIONS)
+            return compile_fragment(function, _signature(function), _OPTIONS | {"forceinline": inline})
         except NumbaError as error:  # every caller would retry, and wrap the message once more
             raise TypeError(f"The kernel {function.__name__} does not compile: {error}") from None
 
@@ -83,6 +83,11 @@ def kernel(function: F) -> F:
 
     infer_global(function, types.Function(Template))
     return function
+
+
+def inlined(function: F) -> F:
+    """A kernel that runs so often that it is worth copying into each caller."""
+    return kernel(function, inline=True)
 
 
 def _sources_digest() -> str:

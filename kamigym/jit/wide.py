@@ -8,7 +8,7 @@ from numba.core import types
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model
 
-from kamigym.jit.compile import kernel
+from kamigym.jit.compile import inlined, kernel
 
 _BITS = ir.IntType(320)  # any 256-bit value with room for a sign
 
@@ -127,7 +127,7 @@ def _large_mul_div(a: int, b: int, divisor: int) -> int:
     return narrow(exact) if exact < LARGEST else LARGEST
 
 
-@kernel
+@inlined
 def mul_div(a: int, b: int, divisor: int) -> int:
     """Exactly `min(a * b // divisor, LARGEST)`, for `a, b >= 0` and `divisor > 0`."""
     return div(a * b, divisor) if float(a) * b < 2.0**61 else _large_mul_div(a, b, divisor)

@@ -37,16 +37,15 @@ def _harvests(world: World, rules: Rules, view: View, account: int, slot: int, m
     if node != NONE and not harvest.check_start(world, rules, account, kami, member.health, node):
         mask[table.START + slot] = 1
         view.batches[Batch.START_READY] |= bit
-        if member.health >= RESTED_HEALTH * kami.max_health:
-            view.batches[Batch.START_RESTED] |= bit
+        view.batches[Batch.START_RESTED] |= bit * (member.health >= RESTED_HEALTH * kami.max_health)
+        return
     if not harvest.check_claim(world, rules, account, kami, member.health):
         mask[table.COLLECT + slot] = mask[table.STOP + slot] = 1
         view.batches[Batch.COLLECT_READY] |= bit
         view.batches[Batch.STOP_READY] |= bit
-        if 2 * member.health <= kami.max_health:
-            view.batches[Batch.STOP_WEAK] |= bit
-        if member.health - member.kill_line < DANGER_MARGIN * kami.max_health:
-            view.batches[Batch.STOP_ENDANGERED] |= bit
+        view.batches[Batch.STOP_WEAK] |= bit * (2 * member.health <= kami.max_health)
+        endangered = member.health - member.kill_line < DANGER_MARGIN * kami.max_health
+        view.batches[Batch.STOP_ENDANGERED] |= bit * endangered
     if view.rival_count and not liquidation.check_killer(world, rules, account, kami, member.health):
         for rival in range(view.rival_count):
             victim = view.rivals[rival]
