@@ -32,7 +32,7 @@ def outcome(env, transaction):
     return info["status"], info["reason"]
 
 
-def test_an_hour_of_harvest_is_the_rule_books_example(tmp_path):
+def test_an_hour_with_stats_of_ten_yields_17_musu_for_4_health(tmp_path):
     env = make(
         scenario=scenario_file(
             tmp_path, "[party]\nlevel = 1\nbuilds = ['untrained']\nrooms = [1]\nitems = {}"
