@@ -33,9 +33,7 @@ def opening_state(reference: Path, recording: Path, line_count: int) -> list[lis
     epoch = ids.hashed("is.config", "SCORE_EPOCH")  # it names the leaderboards, which are not rules
     parts = [
         [("the epoch", epoch, {"value": cells.get("value", epoch)})],
-        to_cells.describe_markets(world, entities),
-        *(to_cells.describe_account(world, entities, row) for row in range(len(world.accounts))),
-        *(to_cells.describe_kami(world, entities, row) for row in played),
+        to_cells.describe_world(world, entities, range(len(world.accounts)), played),
     ]
     return [
         [PREFIX + component, hex(entity), f"0x{content.hex()}"]

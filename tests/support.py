@@ -72,12 +72,8 @@ def play_randomly(env, steps, seed):
 def game_state(env):
     """Every cell that a chain would hold for this world."""
     world, entities = world_of(env), Entities(bundled_catalog())
-    parts = [
-        to_cells.describe_markets(world, entities),
-        *(to_cells.describe_account(world, entities, row) for row in range(len(world.accounts))),
-        *(to_cells.describe_kami(world, entities, row) for row in range(len(world.kamis))),
-    ]
-    return {key: content for part in parts for key, (content, _) in to_cells.encode(part).items()}
+    described = to_cells.describe_world(world, entities, range(len(world.accounts)), range(len(world.kamis)))
+    return {key: content for key, (content, _) in to_cells.encode(described).items()}
 
 
 def command(*arguments):

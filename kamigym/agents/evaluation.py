@@ -21,21 +21,20 @@ MAX_SEED = 2**32 - 1
 class Moment:
     """The state of an episode after its reset, or after one action."""
 
-    action: Any
     info: dict[str, Any]
     elapsed_s: int
 
 
 def play(env: gym.Env[Any, Any], policy: Policy, seed: int) -> Iterator[Moment]:
     observation, info = env.reset(seed=whole_number("seed", seed, 0, MAX_SEED))
-    yield Moment(None, info, 0)
+    yield Moment(info, 0)
     ended, elapsed_s = False, 0
     while not ended:
         mask = info["action_mask"]
         action = policy(observation, mask if isinstance(mask, dict) else mask.astype(bool))
         observation, _, terminated, truncated, info = env.step(action)
         ended, elapsed_s = terminated or truncated, elapsed_s + info["elapsed"]
-        yield Moment(action, info, elapsed_s)
+        yield Moment(info, elapsed_s)
 
 
 @dataclass(frozen=True)

@@ -94,7 +94,7 @@ class Scripted:
                 yield "wait", 600  # for stamina
 
     def _train(self, seen: "_Seen") -> Wishes:
-        if seen.account["time_left"] > 47 and seen.pays.any():
+        if seen.account["time_left"] > 47 and seen.pays:
             for slot in np.flatnonzero(seen.resting).tolist():
                 yield "level_up", slot
                 if seen.party["skill_points"][slot]:
@@ -105,12 +105,12 @@ class Scripted:
         scores = seen.nodes["best_rate"] * (1 - MOVE_DISCOUNT * seen.nodes["best_moves"])
         best = int(scores[1:].argmax())
         better = scores[1 + best] > scores[0] * (1 + self.move_gain)
-        if better and not seen.harvesting.any() and seen.account["time_left"] > 24 and seen.pays.any():
+        if better and not seen.harvesting.any() and seen.account["time_left"] > 24 and seen.pays:
             yield "move", best
             yield "wait", 600  # for stamina
 
     def _start(self, seen: "_Seen") -> Wishes:
-        """Start in one batch, once most of those that rest are ready."""
+        """Start in one batch, once most of the living are rested."""
         rested = seen.resting & (seen.party["health"] >= table.RESTED_HEALTH) & (seen.party["cooldown"] == 0)
         in_time = seen.account["time_left"] > self.shortest_harvest_h
         quorum = rested.sum() >= max(1, self.start_quorum * (seen.resting | seen.harvesting).sum())
@@ -120,7 +120,7 @@ class Scripted:
 
     def _wait(self, seen: "_Seen") -> Wishes:
         hours = [seen.account["time_left"] - _LAST_CALL_H / 2, *seen.hours_left[seen.harvesting]]
-        if seen.harvesting.any() or seen.pays.any():
+        if seen.harvesting.any() or seen.pays:
             hours.append(0.5 if seen.resting.any() else 1)  # to notice a predator, and those who have rested
         yield from (("wait", seconds) for seconds in reversed(table.WAITS_S) if seconds <= 3600 * min(hours))
         yield "wait", table.WAITS_S[0]
@@ -142,7 +142,7 @@ class _Seen:
         self._cycle_bounty = (1 - line) * musu_per_health
         spare, rate = np.maximum(party["health"] - line, 0) * musu_per_health, party["rate"]
         self.hours_left = 2 * spare / (rate + np.sqrt(rate**2 + 2 * party["rate_growth"] * spare) + 1e-6)
-        self.pays = (party["present"] > 0) & (self.cycle_profit(party["present"] > 0) > 0)
+        self.pays = party["present"].any() and self.cycle_profit(party["present"] > 0) > 0
 
     def cycle_profit(self, slots: np.ndarray) -> float:
         """MUSU from one full harvest of these kamis, less Yominet's gas for its start and stop."""

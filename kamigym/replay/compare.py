@@ -151,13 +151,7 @@ class Replay:
         return to_call(transaction, account, replica.world, replica.catalog)
 
     def _cells(self, world: World, accounts: list[int], kamis: list[int]) -> Labelled:
-        entities = self._replica.entities
-        described = [
-            to_cells.describe_markets(world, entities),
-            *(to_cells.describe_account(world, entities, row) for row in accounts),
-            *(to_cells.describe_kami(world, entities, row) for row in kamis),
-        ]
-        return {key: cell for part in described for key, cell in to_cells.encode(part).items()}
+        return to_cells.encode(to_cells.describe_world(world, self._replica.entities, accounts, kamis))
 
     def _differences(self, before: World, after: World, play: Play) -> list[tuple[str, str, str]]:
         """Every cell that either side changed and the two leave different."""

@@ -86,7 +86,7 @@ def _find_prospects(world: World, rules: Rules, agent: int, room: int) -> None:
         if door >= EXIT_SLOTS or (moves > 0 and not pays_musu):
             continue
         way = view.prospects[1 + door]  # the room itself has door NONE
-        rate = way.rate if moves == 1 else _party_rate(world, rules, agent, node)
+        rate = _party_rate(world, rules, agent, node)
         if moves == 0:
             way.rate = rate
         if pays_musu and rate * (1 - MOVE_DISCOUNT * moves) > way.best_score:

@@ -1,6 +1,6 @@
 """The component values that a world's rows stand for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,18 @@ def _present(amounts: np.ndarray) -> list[tuple[int, int]]:
     return [(column, int(amounts[column])) for column in np.flatnonzero(amounts != ABSENT).tolist()]
 
 
-def describe_markets(world: World, entities: Entities) -> Described:
+def describe_world(
+    world: World, entities: Entities, accounts: Iterable[int], kamis: Iterable[int]
+) -> Described:
+    """The markets, and these rows of accounts and kamis."""
+    yield from _markets(world, entities)
+    for row in accounts:
+        yield from _account(world, entities, row)
+    for row in kamis:
+        yield from _kami(world, entities, row)
+
+
+def _markets(world: World, entities: Entities) -> Described:
     ruleset = entities.catalog.ruleset
     yield "the number of accounts", ACCOUNT_COUNTER, {"value": world.accounts_registered or None}
     for listing, (sold, started_at) in zip(ruleset.listings, world.listings.tolist(), strict=True):
@@ -54,7 +65,7 @@ def describe_markets(world: World, entities: Entities) -> Described:
             yield from _inventory(label, entity, item, reserve)
 
 
-def describe_account(world: World, entities: Entities, row: int) -> Described:
+def _account(world: World, entities: Entities, row: int) -> Described:
     account, ruleset, entity = world.accounts[row], entities.catalog.ruleset, _holder_id(world, row)
     label = f"account {entity:#x}"
     for item, amount in _present(world.inventory[row]):
@@ -88,7 +99,7 @@ def describe_account(world: World, entities: Entities, row: int) -> Described:
         yield f"{label}'s pool shares", ids.pool_share(pool, entity), values
 
 
-def describe_kami(world: World, entities: Entities, row: int) -> Described:
+def _kami(world: World, entities: Entities, row: int) -> Described:
     kami = world.kamis[row]
     index = int(kami["index"])
     label, entity = f"kami {index}", ids.kami(index)
