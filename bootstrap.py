@@ -2,10 +2,11 @@
 """Install kamigym into `.venv`, then use it. Needs only Python 3.11 or newer.
 
 python3 bootstrap.py train [flags of `kamigym train`]
-python3 bootstrap.py test [flags of pytest]
+python3 bootstrap.py test [flags of pytest]    (also needs npm)
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -45,6 +46,20 @@ def install(extras: str) -> None:
     stamp.write_bytes(project)
 
 
+def install_dev_tools() -> None:
+    """anvil and solc. Skipped if they were installed from the same package.json."""
+    stamp, tools = ROOT / "node_modules" / ".installed", (ROOT / "package.json").read_bytes()
+    if stamp.exists() and stamp.read_bytes() == tools:
+        return
+    npm = shutil.which("npm")
+    if npm is None:
+        sys.exit("The tests need anvil and solc, which come from npm. Install Node.js, and run this again.")
+    print("Installing anvil and solc into node_modules.", file=sys.stderr)
+    quietly = ["--no-package-lock", "--no-audit", "--no-fund", "--ignore-scripts"]
+    run(npm, "install", "--include=dev", "--include=optional", *quietly, cwd=ROOT, stdout=sys.stderr)
+    stamp.write_bytes(tools)
+
+
 def main(task: str = "", *flags: str) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("kamigym needs Python 3.11 or newer. Run this with one.")
@@ -52,6 +67,7 @@ def main(task: str = "", *flags: str) -> None:
         install("train")
         run(BIN / "kamigym", "train", *flags)
     elif task == "test":
+        install_dev_tools()
         install("train,dev")
         for check in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]):
             run(BIN / check[0], *check[1:], cwd=ROOT)
