@@ -1,14 +1,55 @@
-"""Replay whole recordings on the devnet: `devnet_replay.py REFERENCE_FOLDER [TRACE...]`."""
+"""Measure the devnet.
 
+devnet_replay.py REFERENCE_FOLDER [TRACE...]    replay whole recordings, by default all
+devnet_replay.py --kamis N                      load a made-up world, and play on a fork of it
+"""
+
+import resource
 import statistics
 import sys
+import time
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
+from kamigym.chain import image
+from kamigym.ecs import ids
 from kamigym.replay.recording import read_genesis
+from kamigym.transactions import StartHarvest, StopHarvest
+from tests.contracts import crowd
 from tests.contracts.replay import replay
+from tests.contracts.support import FLAGS, Devnet
+
+
+def timed(what: str, task: Callable[[], Any]) -> Any:
+    began = time.perf_counter()
+    result = task()
+    print(f"{what}: {time.perf_counter() - began:.3f} s")
+    return result
+
+
+def scale(kamis: int) -> None:
+    count = timed("making the cells alone", lambda: sum(1 for _ in crowd.world(kamis, skills=10)))
+    codes = timed("making them into code", lambda: list(image.cell_code(crowd.world(kamis, skills=10))))
+    size_mb = sum(len(code) for _, code in codes) / 1e6
+    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+    print(f"{count:,} cells, {len(codes)} contracts, {size_mb:.1f} MB; peak memory {peak_mb:.0f} MB")
+    with Devnet(crowd.NOW) as origin:
+        timed("loading", lambda: origin.set_code([*image.contract_code().items(), *codes]))
+        keys = [("state", ids.kami(index)) for index in range(1, 1001)]
+        timed("getRaw of 1,000 entities", lambda: origin.read(keys))
+        origin.rpc("evm_mine")
+        with Devnet(crowd.NOW + 60, *FLAGS, "--fork-url", origin.node.url) as fork:
+            timed("the first start on a fork", lambda: fork.play(crowd.operator(0), StartHarvest(1, 1)))
+            rest = range(2, min(kamis, 51) + 1)
+            for kind, arguments in ((StartHarvest, (1,)), (StopHarvest, ())):
+                fork.now += 3600
+                plays = [(crowd.operator((k - 1) // crowd.PARTY), kind(k, *arguments)) for k in rest]
+                outcomes = timed(f"{len(rest)} x {kind.__name__}", lambda p=plays: [fork.play(*x) for x in p])
+                assert all(outcome.revert is None for outcome in outcomes)
 
 
 def main(reference: Path, names: list[str]) -> int:
@@ -35,4 +76,4 @@ def main(reference: Path, names: list[str]) -> int:
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    sys.exit(main(Path(sys.argv[1]), sys.argv[2:]))
+    sys.exit(scale(int(sys.argv[2])) if sys.argv[1] == "--kamis" else main(Path(sys.argv[1]), sys.argv[2:]))

@@ -11,7 +11,9 @@ contract World is IWorld, Store {
     event ComponentValueSet(
         uint256 indexed componentId, address indexed component, uint256 indexed entity, bytes data
     );
-    event ComponentValueRemoved(uint256 indexed componentId, address indexed component, uint256 indexed entity);
+    event ComponentValueRemoved(
+        uint256 indexed componentId, address indexed component, uint256 indexed entity
+    );
     event ComponentRegistered(uint256 indexed componentId, address indexed component);
     event SystemRegistered(uint256 indexed systemId, address indexed system);
 
@@ -46,11 +48,14 @@ contract World is IWorld, Store {
     }
 
     function readWord(Column column, uint256 entity) external view returns (bool, uint256) {
-        bytes memory content = cell(Column.unwrap(column), entity);
-        return (content.length > 0, uint256(bytes32(content)));
+        return wordCell(Column.unwrap(column), entity);
     }
 
-    function readMany(Column column, uint256[] calldata entities) external view returns (bytes[] memory cells) {
+    function readMany(Column column, uint256[] calldata entities)
+        external
+        view
+        returns (bytes[] memory cells)
+    {
         cells = new bytes[](entities.length);
         for (uint256 i; i < entities.length; ++i) {
             cells[i] = cell(Column.unwrap(column), entities[i]);
@@ -102,13 +107,26 @@ contract World is IWorld, Store {
         return address(uint160(found[0]));
     }
 
+    /// Looked up once in a transaction. Its transient slots lie after `checkedSystem`.
+    function announcer(Column column) private returns (address component) {
+        uint256 slot = 1 + uint256(Column.unwrap(column));
+        assembly ("memory-safe") {
+            component := tload(slot)
+        }
+        if (component != address(0)) return component;
+        component = addressOf(column);
+        assembly ("memory-safe") {
+            tstore(slot, and(component, sub(shl(160, 1), 1)))
+        }
+    }
+
     function change(Column column, uint256 entity, bytes calldata content) private {
         uint8 number = Column.unwrap(column);
         bool existed = store(number, entity, content);
         if (content.length > 0) {
-            emit ComponentValueSet(Image.componentId(number), addressOf(column), entity, content);
+            emit ComponentValueSet(Image.componentId(number), announcer(column), entity, content);
         } else if (existed || number >= FIRST_BARE) {
-            emit ComponentValueRemoved(Image.componentId(number), addressOf(column), entity);
+            emit ComponentValueRemoved(Image.componentId(number), announcer(column), entity);
         }
     }
 }

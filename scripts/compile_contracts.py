@@ -17,6 +17,7 @@ SETTINGS = {
     "outputSelection": {"*": {"*": ["evm.deployedBytecode.object", "devdoc"]}},
 }
 _COMPILE = "process.stdout.write(require('solc').compile(require('fs').readFileSync(0, 'utf8')))"
+_USES_TRANSIENT_STORAGE = "2394"  # a warning about every use, however sound
 _COLUMN = re.compile(r"Column\.wrap\((\d+)\); // (\S+): (\S+)")
 
 
@@ -32,7 +33,7 @@ def solc(sources: dict[str, str]) -> dict[str, Any]:
     files = {name: {"content": text} for name, text in sources.items()}
     request = json.dumps({"language": "Solidity", "sources": files, "settings": SETTINGS})
     output = json.loads(subprocess.check_output(["node", "-e", _COMPILE], input=request, text=True, cwd=ROOT))
-    if problems := output.get("errors"):
+    if problems := [x for x in output.get("errors", []) if x["errorCode"] != _USES_TRANSIENT_STORAGE]:
         sys.exit("\n".join(problem["formattedMessage"] for problem in problems))
     return {name: result for file in output["contracts"].values() for name, result in file.items()}
 

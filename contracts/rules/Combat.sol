@@ -9,8 +9,10 @@ library Combat {
     /// The killer can liquidate the victim while its health is below this.
     function threshold(uint256 killer, uint256 victim) internal view returns (uint256) {
         uint256[8] memory c = Config.slots("KAMI_LIQ_THRESHOLD");
-        int256 ratio = Bonuses.sum(killer, "ATK_THRESHOLD_RATIO") - Bonuses.sum(victim, "DEF_THRESHOLD_RATIO");
-        int256 shift = Bonuses.sum(killer, "ATK_THRESHOLD_SHIFT") - Bonuses.sum(victim, "DEF_THRESHOLD_SHIFT");
+        int256 ratio =
+            Bonuses.sum(killer, "ATK_THRESHOLD_RATIO") - Bonuses.sum(victim, "DEF_THRESHOLD_RATIO");
+        int256 shift =
+            Bonuses.sum(killer, "ATK_THRESHOLD_SHIFT") - Bonuses.sum(victim, "DEF_THRESHOLD_SHIFT");
         uint256 efficacy = atLeastZero(signed(c[2]) + matchup("KAMI_LIQ_EFFICACY", killer, victim, ratio));
         uint256 animosity = advantage("KAMI_LIQ_ANIMOSITY", 12, killer, victim);
         int256 reach = signed(animosity * efficacy) + signed(10 ** (6 + c[3] - c[5])) * shift;
@@ -33,7 +35,8 @@ library Combat {
         uint256[8] memory c = Config.slots("KAMI_LIQ_RECOIL");
         uint256 karma = advantage("KAMI_LIQ_KARMA", 15, victim, killer);
         karma += atLeastZero(signed(c[0]) + matchup("KAMI_LIQ_KARMA_EFFICACY", victim, killer, 0));
-        int256 boost = Bonuses.over(c[6], killer, "ATK_RECOIL_BOOST") + Bonuses.sum(victim, "DEF_RECOIL_BOOST");
+        int256 boost =
+            Bonuses.over(c[6], killer, "ATK_RECOIL_BOOST") + Bonuses.sum(victim, "DEF_RECOIL_BOOST");
         return karma * Bounty.strain(killer, spoils) * atLeastZero(boost) / 10 ** (c[1] + c[3] + c[7]);
     }
 
@@ -55,7 +58,8 @@ library Combat {
         returns (int256)
     {
         uint256[8] memory c = Config.slots(key);
-        (string memory hand, string memory body) = (Kamis.handAffinity(attacker), Kamis.bodyAffinity(defender));
+        (string memory hand, string memory body) =
+            (Kamis.handAffinity(attacker), Kamis.bodyAffinity(defender));
         if (beats(hand, body)) return signed(c[2]) + bonus;
         if (beats(body, hand)) return -signed(c[3]);
         return same(hand, "NORMAL") && same(body, "NORMAL") ? signed(c[4]) + bonus : signed(c[1]);

@@ -69,7 +69,9 @@ library Conditions {
         view
         returns (bool)
     {
-        if (same(kind, "KAMI_CAN_EAT")) return STATE.reads(subject, "RESTING") || STATE.reads(subject, "HARVESTING");
+        if (same(kind, "KAMI_CAN_EAT")) {
+            return STATE.reads(subject, "RESTING") || STATE.reads(subject, "HARVESTING");
+        }
         if (same(kind, "STATE")) return STATE.reads(subject, Kamis.stateNamed(index));
         if (same(kind, "COOLDOWN")) return Kamis.onCooldown(subject);
         if (same(kind, "COMPLETE_COMP")) return IS_COMPLETE.has(value);

@@ -47,7 +47,9 @@ library Items {
         if (same(kind, "REPUTATION")) return addReputation(target, index, value * times);
         if (same(kind, "VIP") || same(kind, "DISPLAY_ONLY")) return; // VIP points are only a leaderboard
         require(!same(kind, "ITEM_DROPTABLE"), "Devnet: loot boxes are not supported");
-        if (!same(part(kind, 0, 5), "FLAG_")) return VALUE.add(Ids.counter(target, index, kind), value * times);
+        if (!same(part(kind, 0, 5), "FLAG_")) {
+            return VALUE.add(Ids.counter(target, index, kind), value * times);
+        }
         uint256 flag = Ids.flag(target, part(kind, 5, bytes(kind).length));
         if (value * times > 0) HAS_FLAG.set(flag, 1);
         else HAS_FLAG.remove(flag);

@@ -54,7 +54,11 @@ library Stats {
         return atLeastZero((1000 + int256(all.boost)) * (int256(all.base) + all.shift) / 1000);
     }
 
-    function clamped(Column stat, uint256 holder, Stat memory own, int256 amount) private view returns (int32) {
+    function clamped(Column stat, uint256 holder, Stat memory own, int256 amount)
+        private
+        view
+        returns (int32)
+    {
         return narrow(signed(min(atLeastZero(amount), totalOf(stat, holder, own))));
     }
 

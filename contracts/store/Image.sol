@@ -12,13 +12,13 @@ pragma solidity ^0.8.30;
 library Image {
     uint256 private constant FIRST_CHUNK = 0xda7a << 144;
     uint256 private constant CHUNK_BITS = 19;
+    uint256 private constant IN_CHUNK = 2 ** 19 - 1;
     uint256 private constant INDEX = 32 + 128 * 32;
 
     /// A chunk starts with STOP and repeats the next one's first word, so no word lies across two.
     function load(uint256 offset) private view returns (uint256 word) {
         assembly ("memory-safe") {
-            let chunk := shr(CHUNK_BITS, offset)
-            extcodecopy(add(FIRST_CHUNK, chunk), 0, add(1, sub(offset, shl(CHUNK_BITS, chunk))), 32)
+            extcodecopy(add(FIRST_CHUNK, shr(CHUNK_BITS, offset)), 0, add(1, and(offset, IN_CHUNK)), 32)
             word := mload(0)
         }
     }
@@ -32,34 +32,45 @@ library Image {
     }
 
     function componentId(uint8 column) internal view returns (uint256) {
-        return load(32 + 32 * uint256(column));
+        return load((uint256(column) + 1) << 5);
     }
 
-    function record(uint256 entity) private view returns (uint256) {
-        unchecked {
-            uint256 wanted = hash(entity);
-            for (uint256 slot = INDEX + 8 * ((wanted * load(0)) >> 32);; slot += 8) {
-                uint256 entry = load(slot);
-                uint256 pointer = uint32(entry >> 192);
-                if (pointer == 0 || entry >> 224 > wanted) break;
-                if (entry >> 224 == wanted && load(pointer + 4) == entity) return pointer;
+    /// A pointer to the cell's record, or to its list. Every read ends here, hence the assembly.
+    function find(uint8 column, uint256 entity) internal view returns (uint256 pointer) {
+        uint256 wanted = hash(entity);
+        assembly ("memory-safe") {
+            function fetch(offset) -> word {
+                extcodecopy(add(FIRST_CHUNK, shr(CHUNK_BITS, offset)), 0, add(1, and(offset, IN_CHUNK)), 32)
+                word := mload(0)
             }
-            return 0;
+            let record
+            let slot := add(INDEX, shl(3, shr(32, mul(wanted, fetch(0)))))
+            for {} 1 { slot := add(slot, 8) } {
+                let entry := fetch(slot)
+                record := and(shr(192, entry), 0xffffffff)
+                if or(iszero(record), gt(shr(224, entry), wanted)) {
+                    record := 0
+                    break
+                }
+                if eq(shr(224, entry), wanted) { if eq(fetch(add(record, 4)), entity) { break } }
+            }
+            if record {
+                let count := byte(3, fetch(record))
+                let columns
+                for { let i := 0 } lt(i, count) { i := add(i, 1) } {
+                    if iszero(and(i, 31)) { columns := fetch(add(add(record, 36), i)) }
+                    if eq(byte(and(i, 31), columns), and(column, 0xff)) {
+                        pointer := shr(224, fetch(add(add(record, 36), add(count, shl(2, i)))))
+                        break
+                    }
+                }
+            }
         }
     }
 
-    /// A pointer to the cell's record, or to its list.
-    function find(uint8 column, uint256 entity) internal view returns (uint256) {
+    function firstWord(uint256 record) internal view returns (uint256) {
         unchecked {
-            uint256 start = record(entity);
-            if (start == 0) return 0;
-            uint256 count = uint8(load(start) >> 224);
-            uint256 columns;
-            for (uint256 i; i < count; ++i) {
-                columns = i & 31 == 0 ? load(start + 36 + i) : columns << 8;
-                if (columns >> 248 == column) return load(start + 36 + count + 4 * i) >> 224;
-            }
-            return 0;
+            return load(record + 4);
         }
     }
 
@@ -83,7 +94,7 @@ library Image {
 
     function member(uint256 list, uint256 position) internal view returns (uint256) {
         unchecked {
-            return load((load(list + 4 + 4 * position) >> 224) + 4);
+            return firstWord(load(list + 4 + 4 * position) >> 224);
         }
     }
 }

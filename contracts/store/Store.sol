@@ -38,7 +38,8 @@ abstract contract Store {
     function hold(uint8 column, uint256 entity, Held place) private {
         uint256 hash = Image.hash(entity);
         touched[(hash >> 8) & 31] |= 1 << (hash & 255);
-        places[entity] = (places[entity] & ~(uint256(3) << (column << 1))) | (uint256(place) << (column << 1));
+        places[entity] =
+            (places[entity] & ~(uint256(3) << (column << 1))) | (uint256(place) << (column << 1));
     }
 
     function cell(uint8 column, uint256 entity) internal view returns (bytes memory content) {
@@ -49,6 +50,15 @@ abstract contract Store {
             content = blobs[entity][column];
             if (content.length < 32) content = abi.encode(content);
         }
+    }
+
+    /// The same without memory, for the cells that rules read most.
+    function wordCell(uint8 column, uint256 entity) internal view returns (bool exists, uint256 word) {
+        Held place = held(column, entity);
+        if (place == Held.InWords) return (true, words[entity][column]);
+        if (place == Held.InBlobs) return (true, uint256(bytes32(cell(column, entity))));
+        uint256 record = place == Held.InImage ? Image.find(column, entity) : 0;
+        if (record != 0) return (true, Image.firstWord(record));
     }
 
     /// Empty content removes the cell. Returns whether there was one before.
@@ -86,32 +96,60 @@ abstract contract Store {
         uint256 first = Image.find(list, key);
         entities = new uint256[](place == Held.InImage ? Image.length(first) : words[key][list]);
         for (uint256 i; i < entities.length; ++i) {
-            uint256 changed = place == Held.InImage ? 0 : members[key][list][i];
-            entities[i] = changed == 0 ? Image.member(first, i) : changed ^ SALT;
+            entities[i] = place == Held.InImage ? Image.member(first, i) : memberAt(list, key, first, i);
         }
     }
 
-    function enlist(uint8 list, uint256 key, uint256 entity) private {
+    function lengthOf(uint8 list, uint256 key) private view returns (uint256) {
         Held place = held(list, key);
-        uint256 length;
-        if (place == Held.InImage) length = Image.length(Image.find(list, key));
-        if (place == Held.InWords) length = words[key][list];
+        if (place == Held.InImage) return Image.length(Image.find(list, key));
+        return place == Held.InWords ? words[key][list] : 0;
+    }
+
+    /// Of a list that may have changed. `first` is the list in the image.
+    function memberAt(uint8 list, uint256 key, uint256 first, uint256 position)
+        private
+        view
+        returns (uint256)
+    {
+        uint256 changed = members[key][list][position];
+        return changed == 0 ? Image.member(first, position) : changed ^ SALT;
+    }
+
+    function enlist(uint8 list, uint256 key, uint256 entity) private {
+        uint256 length = lengthOf(list, key);
         members[key][list][length] = entity ^ SALT;
         resize(list, key, length + 1);
     }
 
-    /// The last member fills the gap. The lists that play shortens are short, so a search will do.
+    /// The last member fills the gap.
     function unlist(uint8 list, uint256 key, uint256 entity) private {
-        uint256[] memory entities = listed(list, key);
-        uint256 last = entities.length - 1;
-        for (uint256 i; i < last; ++i) {
-            if (entities[i] == entity) members[key][list][i] = entities[last] ^ SALT;
+        uint256 last = lengthOf(list, key) - 1;
+        if (last > 0) {
+            uint256 first = Image.find(list, key);
+            uint256 filler = memberAt(list, key, first, last);
+            if (filler != entity) {
+                members[key][list][positionOf(list, key, first, last, entity)] = filler ^ SALT;
+            }
         }
         resize(list, key, last);
     }
 
+    /// A search spares a slot for each member. It tries the image first, which is cheap to read.
+    function positionOf(uint8 list, uint256 key, uint256 first, uint256 end, uint256 entity)
+        private
+        view
+        returns (uint256 position)
+    {
+        uint256 original = Image.length(first);
+        for (; position < original && position < end; ++position) {
+            if (Image.member(first, position) == entity && members[key][list][position] == 0) return position;
+        }
+        for (position = end - 1; members[key][list][position] != (entity ^ SALT);) --position;
+    }
+
     function resize(uint8 list, uint256 key, uint256 length) private {
-        words[key][list] = length;
+        if (length > 0) words[key][list] = length;
         hold(list, key, length == 0 ? Held.Nowhere : Held.InWords);
     }
 }

@@ -72,7 +72,11 @@ contract UpgradeSkill {
         return "";
     }
 
-    function qualifies(uint256 holder, uint256 skill, uint32 index, uint256 instance) private view returns (bool) {
+    function qualifies(uint256 holder, uint256 skill, uint32 index, uint256 instance)
+        private
+        view
+        returns (bool)
+    {
         uint256 inTree = atLeastZero(Bonuses.sum(holder, string.concat("SKILL_TREE_", TYPE.text(skill))));
         return SKILL_POINT.orZero(holder) >= COST.get(skill) && SKILL_POINT.orZero(instance) < MAX.get(skill)
             && inTree >= Config.slots("KAMI_TREE_REQ")[LEVEL.orZero(skill)]
@@ -108,7 +112,8 @@ contract Respec {
     }
 
     function forget(uint256 instance) private returns (uint256 points) {
-        points = SKILL_POINT.get(instance) * COST.get(Ids.entry("registry.skill", INDEX_SKILL.index(instance)));
+        points =
+            SKILL_POINT.get(instance) * COST.get(Ids.entry("registry.skill", INDEX_SKILL.index(instance)));
         Bonuses.removeUnder(instance);
         ENTITY_TYPE.remove(instance);
         OWNS_SKILL.remove(instance);

@@ -12,7 +12,10 @@ contract Start {
         return executeTyped(kami, node, taxer, tax);
     }
 
-    function executeTyped(uint256 kami, uint32 node, uint256 taxer, uint256 tax) public returns (bytes memory) {
+    function executeTyped(uint256 kami, uint32 node, uint256 taxer, uint256 tax)
+        public
+        returns (bytes memory)
+    {
         return start(Accounts.operated(), kami, node, taxer, tax);
     }
 

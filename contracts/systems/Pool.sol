@@ -26,7 +26,10 @@ contract Pool {
         revert("Pool: call swap, addLiquidity or removeLiquidity");
     }
 
-    function swap(uint32 itemIn, uint32 itemOut, uint256 amount, uint256 minOut) external returns (uint256 out) {
+    function swap(uint32 itemIn, uint32 itemOut, uint256 amount, uint256 minOut)
+        external
+        returns (uint256 out)
+    {
         Market memory m = open(itemIn, itemOut);
         require(amount > 0, "Pool: zero input");
         uint256 afterFee = amount * (BASIS_POINTS - RATE.orZero(m.pool));
@@ -41,7 +44,9 @@ contract Pool {
         finish(m);
     }
 
-    function addLiquidity(uint32 itemA, uint32 itemB, uint256 mostA, uint256 mostB, uint256 minA, uint256 minB)
+    function addLiquidity(
+        uint32 itemA, uint32 itemB, uint256 mostA, uint256 mostB, uint256 minA, uint256 minB
+    )
         external
         returns (uint256 a, uint256 b, uint256 shares)
     {
@@ -83,7 +88,9 @@ contract Pool {
         uint256 account = Accounts.operated();
         uint256 pool = Ids.from(abi.encodePacked("amm.pool", uint32(min(a, b)), uint32(max(a, b))));
         require(ENTITY_TYPE.reads(pool, "POOL"), "Pool does not exist");
-        return Market(account, pool, a, b, Inventory.balance(pool, a), Inventory.balance(pool, b), VALUE.get(pool));
+        return Market(
+            account, pool, a, b, Inventory.balance(pool, a), Inventory.balance(pool, b), VALUE.get(pool)
+        );
     }
 
     function open(uint32 a, uint32 b) private view returns (Market memory m) {

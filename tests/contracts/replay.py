@@ -45,18 +45,20 @@ class Replay:
         self.devnet, self.events, self.report = devnet.load(genesis), events, Report()
         self.cells, self.statistics = Cells(genesis), Statistics(bundled_ruleset())
         self.accounts, self.taxers, self.written, self.lists = {}, set(), set(), set()
+        self.learn_holders(genesis, devnet.now)
 
     def run(self, lines):
         pending = []
         for line in lines:
-            self.learn_holders(line)
             if transaction := self.supported(line):
                 self.apply(pending)
+                self.learn_holders(pending + line.writes, line.timestamp)
                 pending = [] if self.compare(line, transaction) else list(line.writes)
             else:
                 self.report.counts["applied"] += 1
                 pending += line.writes
         self.apply(pending)
+        self.learn_holders(pending, self.devnet.now)
         self.read_back()
         return self.report
 
@@ -66,13 +68,12 @@ class Replay:
         except UnknownCallError:
             return None
 
-    def learn_holders(self, line):
-        for name, entity, content in line.writes:
+    def learn_holders(self, writes, now):
+        for name, entity, content in writes:
             if name == "index.account" and content:
                 self.accounts[entity] = int.from_bytes(content)
             if name == "id.target" and content:
                 self.taxers.add(int.from_bytes(content))
-        now = getattr(line, "timestamp", self.devnet.now)
         self.statistics.cover(self.accounts, self.taxers, self.cells.get("value", SCORE_EPOCH), now)
 
     def is_state(self, key):
@@ -133,8 +134,10 @@ class Replay:
             self.expect("at the end", f"the list {name} of {value:#x}", ours, recorded)
 
 
-def replay(genesis, path, choose=list):
-    """`choose` may cut or alter the lines."""
-    lines = choose(read_recording(path))
+def replay(genesis, path, choose=list, skipped=0):
+    """The first `skipped` lines go into the image. `choose` may cut or alter the rest."""
+    lines = read_recording(path)
+    cells = [*genesis, *(write for line in lines[:skipped] for write in line.writes)]
+    lines = choose(lines[skipped:])
     with Devnet(next(line.timestamp for line in lines if isinstance(line, Play))) as devnet:
-        return Replay(devnet, genesis, recorded_events(path)).run(lines)
+        return Replay(devnet, cells, recorded_events(path)).run(lines)
