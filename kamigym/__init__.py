@@ -3,18 +3,30 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from kamigym.errors import ConfigError, KamiError
+from kamigym.errors import ChainError, ConfigError, KamiError, ResetDisabledError
 
 if TYPE_CHECKING:
     from kamigym import transactions, wrappers
     from kamigym.agents import load_agent
+    from kamigym.chain.limits import Limits
 
-__all__ = ["ConfigError", "KamiError", "load_agent", "transactions", "wrappers"]
+__all__ = [
+    "ChainError",
+    "ConfigError",
+    "KamiError",
+    "Limits",
+    "ResetDisabledError",
+    "load_agent",
+    "transactions",
+    "wrappers",
+]
 
 
 def __getattr__(name: str) -> Any:
     if name == "load_agent":
         return importlib.import_module("kamigym.agents").load_agent
+    if name == "Limits":
+        return importlib.import_module("kamigym.chain.limits").Limits
     if name in ("transactions", "wrappers"):
         return importlib.import_module(f"kamigym.{name}")
     raise AttributeError(f"module 'kamigym' has no attribute {name!r}")
@@ -28,6 +40,8 @@ def _register() -> None:
         entry_point="kamigym.envs.sim:SimEnv",
         vector_entry_point="kamigym.envs.vector:SimVectorEnv",
     )
+    gymnasium.register("KamiBench-Fork-v0", entry_point="kamigym.envs.fork:ForkEnv")
+    gymnasium.register("KamiBench-Live-v0", entry_point="kamigym.envs.live:LiveEnv", nondeterministic=True)
 
 
 _register()

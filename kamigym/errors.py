@@ -13,6 +13,14 @@ class ConfigError(KamiError, ValueError):
     """A keyword, action or file is not acceptable. The message names it and the remedy."""
 
 
+class ChainError(KamiError):
+    """A node cannot be reached, or cannot do what was asked of it."""
+
+
+class ResetDisabledError(KamiError):
+    """A live world has one life, so it cannot be reset once it is attached."""
+
+
 def unknown(what: str, given: object, choices: Iterable[object]) -> ConfigError:
     """The error for a value that is not among `choices`, with the nearest one if there is any."""
     names = [str(choice) for choice in choices]

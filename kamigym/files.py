@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -78,6 +79,18 @@ def read_text(path: Path, limit_bytes: int) -> str:
         raise ConfigError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except UnicodeDecodeError:
         raise ConfigError(f"{path} is not UTF-8 text. Save it with the encoding UTF-8.") from None
+
+
+def check_writable(path: Path) -> None:
+    """Before long work, whose result would otherwise be lost."""
+    if path.is_dir():
+        raise ConfigError(f"{path} is a folder. Give the name of a file.")
+    try:
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise ConfigError(
+            f"Cannot write {path}: {error.strerror}. Create the folder, or choose another."
+        ) from None
 
 
 @contextlib.contextmanager

@@ -27,7 +27,7 @@ def opening_state(reference: Path, recording: Path, line_count: int) -> list[lis
     for line in read_recording(recording)[:line_count]:
         for write in line.writes:
             cells.write(*write)
-    replica = Replica(cells)
+    replica = Replica.of_everything(cells)
     world, entities = replica.world, replica.entities
     played = [row for row, kami in enumerate(world.kamis) if world.accounts[kami["owner"]]["registered"]]
     epoch = ids.hashed("is.config", "SCORE_EPOCH")  # it names the leaderboards, which are not rules

@@ -1,9 +1,10 @@
 """Playing whole episodes, and what they say about a player."""
 
+import itertools
 import math
 import statistics
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import gymnasium as gym
@@ -68,6 +69,18 @@ class Evaluation:
         return round(_t_quantile(len(profits) - 1) * statistics.stdev(profits) / math.sqrt(len(profits)))
 
 
+def _since(opening: Statement, closing: Statement) -> Statement:
+    """An episode on a live chain starts with the balance that the life has reached."""
+    flows = {field.name for field in fields(Statement)} - {
+        "balance_wei",
+        "seed_wei",
+        "spendable_wei",
+        "session_floor_wei",
+    }
+    changes = {name: getattr(closing, name) - getattr(opening, name) for name in flows}
+    return replace(closing, seed_wei=opening.balance_wei, **changes)
+
+
 def evaluate(
     env: gym.Env[Any, Any],
     policy: Policy,
@@ -78,8 +91,12 @@ def evaluate(
         raise ConfigError("An evaluation needs episodes that end. Set horizon_days.")
     episodes = []
     for seed in seeds:
-        curve = [(moment.elapsed_s, moment.info["balance_wei"]) for moment in play(env, policy, seed)]
+        moments, statement = play(env, policy, seed), env.get_wrapper_attr("statement")
+        first, opening = next(moments), statement()
+        curve = [
+            (moment.elapsed_s, moment.info["balance_wei"]) for moment in itertools.chain([first], moments)
+        ]
         times_s, balances_wei = map(list, zip(*curve, strict=True))
-        episodes.append(Episode(env.get_wrapper_attr("statement")(), times_s, balances_wei))
+        episodes.append(Episode(_since(opening, statement()), times_s, balances_wei))
         on_episodes(len(episodes))
     return Evaluation(episodes)

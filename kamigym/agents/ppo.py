@@ -1,5 +1,6 @@
-"""Masked PPO on the native vector env. docs/training.md explains each choice."""
+"""Masked PPO on the native vector env, or on a fork. docs/training.md explains each choice."""
 
+import contextlib
 import math
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -11,10 +12,11 @@ import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecEnvWrapper, VecNormalize
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from kamigym.agents.checkpoint import Checkpoint, Description, Spaces
+from kamigym.chain.urls import SecretUrl
 from kamigym.sim.reset import DERIVED_SEEDS
 from kamigym.spaces import features, table
 from kamigym.wrappers.sb3 import SB3VecEnv
@@ -39,6 +41,30 @@ class Recipe:
     @property
     def steps_per_update(self) -> int:
         return self.envs * self.rollout_steps
+
+
+RECIPES = {"sim": Recipe(), "fork": Recipe(envs=1, rollout_steps=256, batch_size=64, learning_rate=1e-3)}
+
+
+class _NewWorlds(gym.Wrapper[Any, Any, Any, Any]):
+    """Without a seed a fork goes back to the same world. This gives each episode another."""
+
+    _seed = DERIVED_SEEDS
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        self._seed = (
+            int(np.random.default_rng(self._seed).integers(DERIVED_SEEDS, 2**63)) if seed is None else seed
+        )
+        return self.env.reset(seed=self._seed, options=options)
+
+
+def _make_envs(backend: str, keywords: dict[str, Any], count: int) -> tuple[VecEnv, Any]:
+    """Also one of the envs inside, which knows the ruleset."""
+    if backend == "sim":
+        envs: Any = gym.make_vec("KamiBench-Sim-v0", count, **keywords)
+        return SB3VecEnv(envs), envs.unwrapped
+    forks = DummyVecEnv([lambda: _NewWorlds(gym.make("KamiBench-Fork-v0", **keywords))] * count)
+    return forks, forks.envs[0].unwrapped
 
 
 class _Shaping(VecEnvWrapper):
@@ -124,12 +150,14 @@ def train(
     steps: int,
     on_steps: Callable[[int], None] = lambda steps: None,
     should_stop: Callable[[], bool] = lambda: False,
-    recipe: Recipe = Recipe(),
+    backend: str = "sim",
+    recipe: Recipe | None = None,
 ) -> Checkpoint:
     """`keywords` are the env's."""
     keywords = keywords | {"obs_mode": "flat"}  # the same features, and cheaper to learn from
-    envs: Any = gym.make_vec("KamiBench-Sim-v0", recipe.envs, **keywords)
-    shaped = _Shaping(SB3VecEnv(envs), counts_musu=keywords.get("valuation") == "realised")
+    recipe = recipe or RECIPES[backend]
+    envs, inner = _make_envs(backend, keywords, recipe.envs)
+    shaped = _Shaping(envs, counts_musu=keywords.get("valuation") == "realised")
     normalised = VecNormalize(shaped, clip_obs=recipe.clip, epsilon=recipe.variance_floor, gamma=0.9)
     torch.set_num_threads(1)  # a second gains little on so small a network, and loses much on a busy machine
     torch.distributions.Distribution.set_default_validate_args(False)  # a fifth of the learner's time
@@ -149,10 +177,13 @@ def train(
     )
     normalised.seed(DERIVED_SEEDS + seed * recipe.envs)
     model.policy.get_parameter("action_net.bias").data.copy_(_even_verbs())
-    model.learn(steps, _Clock(recipe, on_steps, should_stop))
-    envs.close()
-    training = {"seed": seed, "steps": model.num_timesteps, "env": keywords, "recipe": asdict(recipe)}
-    return _checkpoint(model, normalised, envs.unwrapped.ruleset_fingerprint, training)
+    with contextlib.closing(envs):
+        model.learn(steps, _Clock(recipe, on_steps, should_stop))
+        ruleset = inner.ruleset_fingerprint
+    if keywords.get("rpc_url"):
+        keywords["rpc_url"] = str(SecretUrl(keywords["rpc_url"]))
+    training = {"seed": seed, "steps": model.num_timesteps, "backend": backend, "env": keywords}
+    return _checkpoint(model, normalised, ruleset, training | {"recipe": asdict(recipe)})
 
 
 def _checkpoint(model: Any, normalised: Any, ruleset: str, training: dict[str, Any]) -> Checkpoint:

@@ -2,14 +2,15 @@
 
 import os
 import sys
+import warnings
 
 import typer
 
-from kamigym.cli import evaluate, replay, train, watch
+from kamigym.cli import devnet, doctor, evaluate, replay, snapshot, train, watch
 from kamigym.errors import KamiError
 
 app = typer.Typer(
-    help="Train, evaluate and watch agents in KamiBench's world, and check the simulator against recordings.",
+    help="Train, evaluate and watch agents in KamiBench's world: in the simulator, on a fork or live.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -19,13 +20,18 @@ app.command("train")(train.command)
 app.command("eval")(evaluate.command)
 app.command("watch")(watch.command)
 app.command("replay")(replay.command)
+app.command("devnet")(devnet.command)
+app.command("snapshot")(snapshot.command)
+app.command("doctor")(doctor.command)
 
 
 def main() -> None:
     """Exit 0 is success, 1 a failed check, and 2 bad input."""
     sys.path.append(os.curdir)  # for agents given as module:attribute
     try:
-        app(prog_name="kamigym")
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
+            app(prog_name="kamigym")
     except KamiError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

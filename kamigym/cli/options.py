@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from kamigym.errors import unknown
+from kamigym.errors import ConfigError, unknown
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object as the last line of stdout.")]
 Agent = Annotated[str, typer.Option(help="idle, random, scripted, a training folder or module:attribute.")]
@@ -15,10 +15,10 @@ AnyRuleset = Annotated[
     bool, typer.Option("--any-ruleset", help="Play a checkpoint that was trained on other rules.")
 ]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The seed of the first episode.")]
-Backend = Annotated[str, typer.Option(help="The world to play in: sim.")]
+Backend = Annotated[str, typer.Option(help="The world to play in: sim, fork or live.")]
 
 _ENV_OPTIONS: dict[str, tuple[Any, Any, str]] = {
-    "scenario": (str, "default", "default, newcomer, predators or a TOML file."),
+    "scenario": (str, "default", "default, newcomer, predators, a TOML file or a snapshot."),
     "horizon_days": (float, 7, "Game days in an episode."),
     "valuation": (str, "marked", "marked or realised."),
     "rivals": (str | None, None, "idle freezes the other players."),
@@ -28,41 +28,76 @@ _ENV_OPTIONS: dict[str, tuple[Any, Any, str]] = {
     "action_mode": (str, "discrete", "discrete or dict."),
     "validate": (bool, True, "Reject actions that are off the mask, or send them to revert."),
 }
+_CHAIN_OPTIONS: dict[str, tuple[Any, Any, str]] = {
+    "rpc_url": (str | None, None, "The node. Except for a fork, KAMIGYM_RPC_URL by default."),
+    "world": (str | None, None, "The World's address, if the chain is not Yominet or a devnet."),
+    "account": (str | None, None, "The address of the account's owner or operator."),
+    "block": (int | None, None, "The block to fork or to read. [default: the head]"),
+    "network": (str | None, None, "Live: yominet, to send with real money."),
+    "keystore": (list[str] | None, None, "Live: an encrypted key file. Can be given twice."),
+    "journal": (str | None, None, "Live: the journal's file."),
+    "dry_run": (bool, False, "Live: check each action, and sign nothing."),
+    "allow": (list[str] | None, None, "Live: permit transfer, burn, tax or liquidate_own."),
+    "wei_per_run": (int | None, None, "Live: the cap on gas over the journal's life."),
+    "wei_per_day": (int | None, None, "Live: the cap on gas in 24 hours."),
+    "musu_per_run": (int | None, None, "Live: the cap on MUSU spent over the journal's life."),
+    "musu_per_day": (int | None, None, "Live: the cap on MUSU spent in 24 hours."),
+}
+ENV = tuple(_ENV_OPTIONS)
+TARGET = ("rpc_url", "world", "account")
+FORK = (*TARGET, "block")
+_CAPS = tuple(name for name in _CHAIN_OPTIONS if "_per_" in name)
+_BACKENDS = {"sim": (), "fork": FORK, "live": tuple(name for name in _CHAIN_OPTIONS if name != "block")}
+EVERY_KEYWORD = (*ENV, *_CHAIN_OPTIONS)
 
 
-def with_env_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the env's keywords as flags. It receives them together, as `keywords`."""
+def with_keywords(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command these keywords as flags. It gets them as `keywords`, those of a chain only if set."""
+    options = {name: (_ENV_OPTIONS | _CHAIN_OPTIONS)[name] for name in names}
 
-    @functools.wraps(command)
-    def run(**values: Any) -> None:
-        keywords = {name: values.pop(name) for name in _ENV_OPTIONS}
-        command(keywords=keywords, **values)
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command)
+        def run(**values: Any) -> None:
+            given = {name: values.pop(name) for name in names}
+            keywords = {
+                name: value for name, value in given.items() if name in ENV or value is not options[name][1]
+            }
+            command(keywords=keywords, **values)
 
-    own = [
-        parameter
-        for parameter in inspect.signature(command).parameters.values()
-        if parameter.name != "keywords"
-    ]
-    shared = [
-        inspect.Parameter(
-            name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=default,
-            annotation=Annotated[kind, typer.Option(help=text)],
-        )
-        for name, (kind, default, text) in _ENV_OPTIONS.items()
-    ]
-    run.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in [*own, *shared]}
-    return run
+        parameters = [
+            entry for entry in inspect.signature(command).parameters.values() if entry.name != "keywords"
+        ]
+        for name, (kind, default, text) in options.items():
+            annotation: Any = Annotated[kind, typer.Option(help=text)]
+            parameters.append(
+                inspect.Parameter(
+                    name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
+                )
+            )
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate
 
 
 def make_env(backend: str, keywords: dict[str, Any]) -> Any:
+    """On a live chain, an episode is a session that lasts for the horizon."""
     import gymnasium as gym
 
-    if backend != "sim":
-        raise unknown("backend", backend, ["sim"])
-    return gym.make("KamiBench-Sim-v0", **keywords)
+    from kamigym.agents.shifts import Shifts
+    from kamigym.chain.limits import Limits
+
+    if backend not in _BACKENDS:
+        raise unknown("backend", backend, _BACKENDS)
+    for name in keywords.keys() & _CHAIN_OPTIONS.keys() - set(_BACKENDS[backend]):
+        users = " or ".join(other for other, names in _BACKENDS.items() if name in names)
+        raise ConfigError(f"--{name.replace('_', '-')} needs --backend {users}.")
+    if backend != "live":
+        return gym.make(f"KamiBench-{backend.title()}-v0", **keywords)
+    limits = Limits(**{name: cap for name, cap in keywords.items() if name in _CAPS})
+    others = {name: value for name, value in keywords.items() if name not in _CAPS}
+    return Shifts(gym.make("KamiBench-Live-v0", limits=limits, **others), hours=24 * keywords["horizon_days"])
 
 
 def load_player(agent: str, env: Any, any_ruleset: bool) -> Any:
@@ -71,5 +106,6 @@ def load_player(agent: str, env: Any, any_ruleset: bool) -> Any:
 
     policy = load_agent(agent)
     if isinstance(policy, Checkpoint):
+        env.reset(seed=0)  # a chain's ruleset is known only once it has been read
         policy.check_fits(env, any_ruleset=any_ruleset)
     return policy

@@ -1,43 +1,14 @@
-"""Results go to stdout, and progress to stderr. Names from users are never read as markup."""
+"""Results, which go to stdout. Names from users are never read as markup."""
 
-import contextlib
 import json
-import sys
-from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from kamigym.agents.evaluation import Evaluation
 
-_LOG_LINES = 10
-
-
-@contextlib.contextmanager
-def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
-    """A bar on a terminal, and up to ten lines in a log. Call the result with the amount done."""
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-
-    console = Console(stderr=True)
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
-    with Progress(
-        *columns, TimeRemainingColumn(elapsed_when_finished=True), console=console, redirect_stdout=False
-    ) as bar:
-        task, logged = bar.add_task(label, total=total), 0
-
-        def update(done: int) -> None:
-            nonlocal logged
-            bar.update(task, completed=done)
-            tenths = _LOG_LINES * done // max(total, 1)
-            if not console.is_terminal and logged < tenths < _LOG_LINES and bar.tasks[task].elapsed > 5:  # type: ignore[operator]
-                logged = tenths
-                print(f"{label}: {done:,} of {total:,}", file=sys.stderr)
-
-        yield update
-
 
 def print_json(result: dict[str, Any]) -> None:
-    print(json.dumps(result))
+    print(json.dumps(result), flush=True)
 
 
 def summary(evaluation: "Evaluation") -> dict[str, int]:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from kamigym.cli import options, output
+from kamigym.progress import progress
 
 _SHOWN_MISMATCHES = 20
 
@@ -24,7 +25,7 @@ def command(
 
     lines = read_recording(trace)
     replay = Replay(read_genesis(genesis or find_genesis(trace)))
-    with output.progress("Lines", len(lines)) as update:
+    with progress("Lines", len(lines)) as update:
         report = replay.run(lines, update)
     for mismatch in report.mismatches[:_SHOWN_MISMATCHES]:
         print(f"Mismatch at {mismatch}")

@@ -13,7 +13,7 @@ from kamigym.errors import ConfigError
 _CLEAR_SCREEN = "\x1b[H\x1b[2J"
 
 
-@options.with_env_options
+@options.with_keywords(*options.EVERY_KEYWORD)
 def command(
     keywords: dict[str, Any],
     agent: options.Agent = "scripted",
@@ -44,24 +44,25 @@ def command(
         raise ConfigError(
             f"The folder {gif.parent} does not exist. Create it, or choose another place for --gif."
         )
-    env = options.make_env(backend, keywords | {"render_mode": "rgb_array" if gif else "ansi"})
-    policy, last_action = options.load_player(agent, env, any_ruleset), ["start"]
+    with options.make_env(backend, keywords | {"render_mode": "rgb_array" if gif else "ansi"}) as env:
+        policy, last_action = options.load_player(agent, env, any_ruleset), ["start"]
 
-    def narrated(observation: Any, mask: Any) -> Any:
-        action = policy(observation, mask)
-        last_action[0] = str(env.unwrapped.decode(action))
-        return action
+        def narrated(observation: Any, mask: Any) -> Any:
+            action = policy(observation, mask)
+            last_action[0] = str(env.unwrapped.decode(action))
+            return action
 
-    limit = min(steps or MAX_GIF_FRAMES, MAX_GIF_FRAMES - 1) if gif else steps
-    moments = itertools.islice(play(env, narrated, seed), None if limit is None else limit + 1)
-    if gif:
-        save_gif((env.render() for _ in moments), gif, fps)
-        print(f"Wrote {gif}")
-    for moment in moments:
-        outcome = f"{moment.info['status']} {moment.info['reason']}" if moment.elapsed_s else ""
-        print(
-            f"{_CLEAR_SCREEN * sys.stdout.isatty()}{env.render()}\n> {last_action[0]} {outcome}\n", flush=True
-        )
-        time.sleep(sys.stdout.isatty() / fps)
-    if as_json:
-        output.print_json({"agent": agent, "seed": seed, **dataclasses.asdict(env.unwrapped.statement())})
+        limit = min(steps or MAX_GIF_FRAMES, MAX_GIF_FRAMES - 1) if gif else steps
+        moments = itertools.islice(play(env, narrated, seed), None if limit is None else limit + 1)
+        if gif:
+            save_gif((env.render() for _ in moments), gif, fps)
+            print(f"Wrote {gif}")
+        for moment in moments:
+            outcome = f"{moment.info['status']} {moment.info['reason']}" if moment.elapsed_s else ""
+            print(
+                f"{_CLEAR_SCREEN * sys.stdout.isatty()}{env.render()}\n> {last_action[0]} {outcome}\n",
+                flush=True,
+            )
+            time.sleep(sys.stdout.isatty() / fps)
+        if as_json:
+            output.print_json({"agent": agent, "seed": seed, **dataclasses.asdict(env.unwrapped.statement())})

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
-from kamigym.ecs.values import codec
+from kamigym.ecs.values import codec, word
 
 Key: TypeAlias = tuple[str, int]
 """A component's name and an entity."""
@@ -45,7 +45,16 @@ class Source(ABC):
         return codec(component).decode(self.raw(component, entity))
 
 
-class Cells(Source):
+class Storage(Source):
+    """A source that takes writes. One that holds only part of a chain counts what it could not answer."""
+
+    misses = 0
+
+    @abstractmethod
+    def write(self, component: str, entity: int, content: bytes | None) -> None: ...
+
+
+class Cells(Storage):
     def __init__(self, writes: Iterable[Write] = ()) -> None:
         self._cells: dict[Key, bytes] = {}
         self._lists: dict[Key, list[int]] = {}
@@ -81,22 +90,21 @@ class Watched(Source):
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._cells: set[Key] = set()
+        self._cells: dict[Key, bytes] = {}
         self._lists: set[Key] = set()
 
     def raw(self, component: str, entity: int) -> bytes:
-        self._cells.add((component, entity))
-        return self._source.raw(component, entity)
+        content = self._cells[component, entity] = self._source.raw(component, entity)
+        return content
 
     def find(self, component: str, value: int) -> Sequence[int]:
         self._lists.add((component, value))
-        return self._source.find(component, value)
+        entities = self._source.find(component, value)
+        self._cells.update({(component, entity): word(value) for entity in entities})
+        return entities
 
     def is_touched_by(self, write: Write) -> bool:
-        """Ask before the write is applied."""
         component, entity, content = write
-        old = self._source.raw(component, entity)
-        if old == (content or b""):
-            return False
-        lists = {(component, int.from_bytes(value)) for value in (old, content) if value}
-        return (component, entity) in self._cells or not lists.isdisjoint(self._lists)
+        if (component, entity) in self._cells:
+            return self._cells[component, entity] != (content or b"")
+        return content is not None and (component, int.from_bytes(content)) in self._lists

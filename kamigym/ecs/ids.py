@@ -75,6 +75,10 @@ def quest_instance(quest: int, account: int) -> int:
     return hashed("quest.instance", u32(quest), account)
 
 
+def equipment(kami_id: int, slot: str) -> int:
+    return hashed("equipment.instance", kami_id, slot)
+
+
 def bonus_ending(ending: str, holder: int) -> int:
     return hashed("bonus.ending.type", ending, holder)
 

@@ -11,7 +11,6 @@ import numpy as np
 from kamigym.errors import ConfigError
 from kamigym.jit.compile import kernel, record_type
 from kamigym.jit.memory import stack_allocator
-from kamigym.jit.store import record
 from kamigym.jit.wide import LARGEST
 from kamigym.transactions import KINDS, Transaction
 from kamigym.transactions.arguments import EntityId, Meaning
@@ -19,25 +18,9 @@ from kamigym.transactions.base import Verb, arguments_of
 from kamigym.world import layout
 from kamigym.world.catalog import Catalog
 from kamigym.world.codes import NONE
+from kamigym.world.offchain import CALL, MAX_ENTRIES
 from kamigym.world.state import World
 
-MAX_ENTRIES = 32
-CALL = record(
-    verb=np.int64,
-    account=np.int64,
-    allow_failure=np.bool_,
-    batched=np.bool_,
-    index=np.int64,  # a room, a node, a shopkeeper or the row of a skill
-    holder=np.int64,
-    kami_count=np.int64,
-    item_count=np.int64,
-    amount_count=np.int64,
-    kamis=(np.int32, MAX_ENTRIES),
-    items=(np.int32, MAX_ENTRIES),
-    amounts=(np.int64, MAX_ENTRIES),
-    address=(np.int64, layout.ID_WORDS),
-    name=layout.NAME,
-)
 Call = Annotated[Any, record_type(CALL)]
 new_call = stack_allocator(CALL)
 

@@ -14,7 +14,7 @@ from kamigym.world.state import World, as_world
 @kernel
 def _sum_bonuses(world: World, rules: Rules, kami: Kami) -> None:
     for bonus_type in range(len(kami.bonus)):
-        kami.bonus[bonus_type] = 0
+        kami.bonus[bonus_type] = world.stray_bonuses[kami.row, bonus_type] if len(world.stray_bonuses) else 0
     kami.endings = 0
     for row in range(len(rules.skills)):
         add_levels(rules, kami, rules.skills[row].bonuses, world.skills[kami.row, row])

@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from kamigym.engine import accounts, batches, items, liquidation, pools, shops, skills, transfers
-from kamigym.engine.call import CALL, Call
+from kamigym.engine.call import Call
 from kamigym.engine.refusals import REFUSALS, Refusal
 from kamigym.engine.vitals import health_now
 from kamigym.jit.compile import array_type, entry, kernel
@@ -13,6 +13,7 @@ from kamigym.jit.memory import copy_block
 from kamigym.jit.store import Block
 from kamigym.transactions.base import Verb
 from kamigym.world.codes import NONE, HarvestState
+from kamigym.world.offchain import CALL
 from kamigym.world.rules import Rules, as_rules
 from kamigym.world.state import World, as_world
 

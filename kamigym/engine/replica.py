@@ -1,107 +1,174 @@
 """A world that is kept equal to a set of cells, by rereading only the rows that a write touches."""
 
-from collections.abc import Iterable, Sequence
+import copy
+from collections.abc import Callable, Iterable, Sequence
+from typing import Self
 
-from kamigym.ecs import ids
-from kamigym.ecs.cells import Cells, Watched, Write
+from kamigym.ecs.cells import REVERSE_LOOKUPS, Cells, Source, Storage, Watched, Write
 from kamigym.engine.derive import derive
-from kamigym.world import from_cells, layout
-from kamigym.world.catalog import Catalog
+from kamigym.world import layout
+from kamigym.world.catalog import Catalog, catalog_of
 from kamigym.world.entities import Entities
 from kamigym.world.extract import extract_ruleset
+from kamigym.world.from_cells import RowReader
 from kamigym.world.state import World
 
 Row = tuple[str, int]
-"""("kami", its index) or ("holder", its entity)."""
+"""("kami", its index), ("holder", its entity) or the markets."""
+_MARKETS: Row = ("markets", 0)
+_GIFTS = ["gifted_musu", "gifted_shards"]
 
-# Components whose value is the entity that this one belongs to.
-_LINKS = ("id.inventory.owns", "id.skill.owns", "id.quest.owns", "id.tax.owns", "id.holder", "id.anchor")
+
+class _Claiming(Source):
+    """Notes, for each entity that is read, the row that depends on it."""
+
+    def __init__(self, source: Source, readers: dict[int, Row]) -> None:
+        self._source, self._readers, self.row = source, readers, _MARKETS
+
+    def raw(self, component: str, entity: int) -> bytes:
+        self._readers[entity] = self.row
+        return self._source.raw(component, entity)
+
+    def find(self, component: str, value: int) -> Sequence[int]:
+        self._readers[value] = self.row
+        return self._source.find(component, value)
 
 
 class Replica:
-    """`world` and `entities` are replaced when rows are added or the rules change."""
+    """Rows are added by `watch`, and never move. `world` is replaced when it grows or the rules change.
 
-    def __init__(self, cells: Cells) -> None:
-        self.cells = cells
-        self._load()
+    With `everyone`, it also watches each kami and account that it hears of.
+    """
 
-    def _load(self, holders: Iterable[int] = ()) -> None:
-        self._rule_cells = Watched(self.cells)
-        self.catalog = Catalog(extract_ruleset(self._rule_cells))
-        self.entities = Entities(self.catalog)
-        self.world = World.empty(self.catalog, accounts=0, kamis=0)
-        self._rows: dict[Row, int] = {}
-        self._owners: dict[int, Row] = {}
-        kamis = sorted(self.cells.get("index.kami", entity) for entity in self.cells.entities("index.kami"))
-        holders = [*holders, *self.cells.entities("address.owner")]
-        self._read([*(("holder", entity) for entity in holders), *(("kami", index) for index in kamis)])
+    catalog: Catalog
+    entities: Entities
+    world: World
+
+    def __init__(self, cells: Storage, *, agent: int | None = None, everyone: bool = False) -> None:
+        self.cells, self.everyone = cells, everyone
+        self.notices: dict[str, None] = {}
+        """What the ruleset does not know, in the order of discovery."""
+        self._agents = int(agent is not None)
+        self._rule_cells: Watched | None = None
+        self._holders: dict[int, int] = {}
+        self._kamis: dict[int, int] = {}
+        self._watched: dict[Row, None] = {_MARKETS: None}
+        self._stale: dict[Row, None] = {}
+        self._readers: dict[int, Row] = {}
+        self.watch(holders=[] if agent is None else [agent])
+
+    @classmethod
+    def of_everything(cls, cells: Cells) -> Self:
+        replica = cls(cells, everyone=True)
+        kamis = sorted(cells.get("index.kami", entity) for entity in cells.entities("index.kami"))
+        replica.watch(holders=cells.entities("address.owner"), kamis=kamis)
+        replica.refresh()
+        return replica
+
+    def copy(self, cells: Storage) -> Self:
+        """An independent replica, over a copy of the cells."""
+        other = copy.copy(self)
+        for name in ("world", "notices", "_holders", "_kamis", "_watched", "_stale", "_readers"):
+            setattr(other, name, getattr(self, name).copy())
+        other.cells = cells
+        return other
+
+    def start_over(self) -> None:
+        """Read the rules and every row again."""
+        self._rule_cells = None
+
+    def watch(self, *, holders: Iterable[int] = (), kamis: Iterable[int] = ()) -> None:
+        """The rows are filled by the next `refresh`."""
+        for kind, keys, rows in (("holder", holders, self._holders), ("kami", kamis, self._kamis)):
+            for key in keys:
+                rows.setdefault(key, len(rows))
+                if (kind, key) not in self._watched:
+                    self._watched[kind, key] = self._stale[kind, key] = None
+
+    def watch_everyone(self, kamis: Iterable[int]) -> None:
+        self.everyone = True
+        self.watch(holders=list(self._holders), kamis=kamis)
 
     def holder_row(self, entity: int) -> int:
-        """The row of anything that holds items, which is added if it is new."""
-        if ("holder", entity) not in self._rows:
-            self._read([("holder", entity)])
-        return self._rows["holder", entity]
+        """The row of anything that holds items. A new one is read only if it is watched."""
+        if self.everyone:
+            self.watch(holders=[entity])
+        return self._holders.setdefault(entity, len(self._holders))
 
-    def note(self, writes: Sequence[Write]) -> None:
-        """Record writes that the world has made itself."""
+    def note(self, writes: Iterable[Write], *, made_here: bool = False) -> None:
+        """Store writes. Unless the world has made them itself, the rows that they touch become stale."""
         for write in writes:
+            component, entity, content = write
             self.cells.write(*write)
+            value = int.from_bytes(content or b"") if component in REVERSE_LOOKUPS else None
+            row = self._readers.get(value) if value else None
+            if made_here:
+                if row:  # perhaps a new entity, which that row has never read
+                    self._readers.setdefault(entity, row)
+                continue
+            if self._rule_cells and self._rule_cells.is_touched_by(write):
+                self._rule_cells = None
+            self._stale.update({stale: None for stale in (row, self._readers.get(entity)) if stale})
+            if self.everyone and content and component == "index.kami":
+                self.watch(kamis=[int.from_bytes(content)])
+            elif self.everyone and content and component == "address.owner":
+                self.watch(holders=[entity])
 
-    def apply(self, writes: Sequence[Write]) -> None:
-        """Make the world follow writes that came from elsewhere."""
-        if any(map(self._rule_cells.is_touched_by, writes)):
-            self.note(writes)
-            self._load(entity for kind, entity in list(self._rows) if kind == "holder")
+    def refresh(self, fetch: Callable[[], None] = lambda: None) -> None:
+        """Reread what is stale. `fetch` gets the cells that were missed, and may `note` writes meanwhile."""
+        changed = False
+        while self._rule_cells is None or self._stale:
+            changed, misses = True, self.cells.misses
+            if self._rule_cells is None:
+                self._read_rules()
+            else:
+                self._read_rows()
+            if self.cells.misses != misses:
+                fetch()
+        if changed or len(self._holders) > len(self.world.accounts):
+            self._make_room()
+            derive(self.world, self.catalog.rules)
+
+    def _read_rules(self) -> None:
+        misses, rule_cells = self.cells.misses, Watched(self.cells)
+        ruleset = extract_ruleset(rule_cells)
+        if self.cells.misses != misses:
             return
-        entities = list(dict.fromkeys(entity for _, entity, _ in writes))
-        owners = [self._owner(entity) for entity in entities]  # deleted entities are known only before
-        self.note(writes)
-        owners += [self._owner(entity) for entity in entities]
-        self._read([row for row in owners if row is not None])
+        if not hasattr(self, "catalog"):
+            self.catalog = catalog_of(ruleset)
+            self.world = World.empty(self.catalog, accounts=0, kamis=0, agents=self._agents)
+        elif ruleset != self.catalog.ruleset:
+            self.catalog, old = catalog_of(ruleset), self.world
+            self.world = old.under(self.catalog)
+            self.world.kamis["index"] = old.kamis["index"]
+            self.world.accounts[["entity", *_GIFTS]] = old.accounts[["entity", *_GIFTS]]
+        self._rule_cells, self.entities = rule_cells, Entities(self.catalog)
+        self._stale = self._watched.copy()
 
-    def _owner(self, entity: int, links_left: int = 3) -> Row | None:
-        if entity in self._owners:
-            return self._owners[entity]
-        if self.cells.has("index.kami", entity):
-            return "kami", self.cells.get("index.kami", entity)
-        if self.cells.has("address.owner", entity):
-            return "holder", entity
-        link = next((link for link in _LINKS if self.cells.has(link, entity)), None)
-        return self._owner(self.cells.get(link, entity), links_left - 1) if link and links_left else None
-
-    def _read(self, rows: list[Row]) -> None:
-        kamis = list(dict.fromkeys(key for kind, key in rows if kind == "kami"))
-        holders = list(dict.fromkeys(key for kind, key in rows if kind == "holder"))
-        named = (entity for index in kamis for entity in from_cells.holders_named_by(self.cells, index))
-        holders += [
-            key for key in dict.fromkeys(named) if key not in holders and ("holder", key) not in self._rows
-        ]
-        self._add_rows(holders, kamis)
-        from_cells.read_markets(self.cells, self.world, self.catalog)
-        for entity in holders:
-            from_cells.read_account(self.cells, self.world, self.catalog, self._rows["holder", entity])
-        for index in kamis:
-            from_cells.read_kami(self.cells, self.world, self.entities, self._rows["kami", index])
-        derive(self.world, self.catalog.rules)
-
-    def _add_rows(self, holders: list[int], kamis: list[int]) -> None:
-        holders = [entity for entity in holders if ("holder", entity) not in self._rows]
-        kamis = [index for index in kamis if ("kami", index) not in self._rows]
-        if not holders and not kamis:
+    def _make_room(self) -> None:
+        accounts, kamis = len(self.world.accounts), len(self.world.kamis)
+        if (accounts, kamis) == (len(self._holders), len(self._kamis)):
             return
-        first_holder, first_kami = len(self.world.accounts), len(self.world.kamis)
-        self.world = self.world.grown(self.catalog, accounts=len(holders), kamis=len(kamis))
-        for row, entity in enumerate(holders, first_holder):
+        sizes = {"accounts": len(self._holders), "kamis": len(self._kamis), "from_chain": self._agents}
+        self.world = self.world.resized(self.catalog, **sizes)
+        self.world.kamis["index"][kamis:] = list(self._kamis)[kamis:]
+        for row, entity in enumerate(list(self._holders)[accounts:], accounts):
             self.world.accounts[row]["entity"] = layout.to_words(entity)
-            points = (ids.scavenge_points(node.index, entity) for node in self.catalog.ruleset.nodes)
-            self._claim(("holder", entity), row, [entity, *points])
-        for row, index in enumerate(kamis, first_kami):
-            self.world.kamis[row]["index"], kami = index, ids.kami(index)
-            anchors = (ids.bonus_ending(ending, kami) for ending in self.entities.endings)
-            counters = (ids.counter(kami, key, name) for name, key in self.catalog.clauses.kami_counters)
-            self._claim(("kami", index), row, [kami, *anchors, *counters])
 
-    def _claim(self, owner: Row, row: int, entities: list[int]) -> None:
-        """Remember the entities that are tied to a row only through their hash."""
-        self._rows[owner] = row
-        self._owners.update(dict.fromkeys(entities, owner))
+    def _read_rows(self) -> None:
+        self._make_room()
+        source = _Claiming(self.cells, self._readers)
+        notices: list[str] = []
+        reader = RowReader(source, self.world, self.entities, self.holder_row, notices.append)
+        for row in list(self._stale):
+            (kind, key), source.row, misses = row, row, self.cells.misses
+            if kind == "kami":
+                reader.read_kami(self._kamis[key], key)
+            elif kind == "holder":
+                reader.read_account(self._holders[key], key)
+            else:
+                reader.read_markets()
+            if self.cells.misses == misses:
+                del self._stale[row]
+                self.notices.update(dict.fromkeys(notices))
+            notices.clear()

@@ -3,12 +3,13 @@
 from kamigym.engine.bonuses import expire, lasting
 from kamigym.engine.refusals import Refusal
 from kamigym.engine.stats import PER_MILLE, adjusted_health
-from kamigym.jit.compile import inlined, kernel
+from kamigym.jit.compile import entry, inlined, kernel
+from kamigym.jit.store import Block
 from kamigym.jit.wide import div, mul_div
 from kamigym.world.codes import NONE, BonusType, Ending, State
 from kamigym.world.layout import Kami
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules import Rules, as_rules
+from kamigym.world.state import World, as_world
 
 REST_RATE_SCALE = 10**9
 _MAX_STRETCH_BOUNTY = 2**25  # reached only by years without any strain
@@ -136,3 +137,14 @@ def check_fit(rules: Rules, kami: Kami, health: int) -> int:
 def check_ready(world: World, account: int, kami: Kami, state: int) -> int:
     refusal = check_mine_in(account, kami, state)
     return Refusal.ON_COOLDOWN if not refusal and world.now < kami.ready_at else refusal
+
+
+@entry
+def _health_of(world_block: Block, rules_block: Block, row: int) -> int:
+    world = as_world(world_block)
+    return health_now(world, as_rules(rules_block), world.kamis[row])
+
+
+def health_of(world: World, rules: Rules, row: int) -> int:
+    """`health_now`, for Python."""
+    return _health_of(world.block, rules.block, row)

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from kamigym.engine.call import CALL
 from kamigym.engine.refusals import Refusal
 from kamigym.sim.batch import Batch
 from kamigym.sim.loop import Order
@@ -14,6 +13,7 @@ from kamigym.sim.settings import Settings
 from kamigym.sim.step import Status
 from kamigym.spaces import dict_actions, table
 from kamigym.transactions.arguments import whole_number
+from kamigym.world.offchain import CALL
 
 METADATA = {"render_modes": ["ansi", "rgb_array"], "render_fps": 4}
 STATUSES = tuple(status.name.lower() for status in Status)

@@ -1,8 +1,10 @@
 """Keeping an agent's books. Earnings are read off what it owns, so no verb can be booked wrongly."""
 
 from kamigym.engine.call import Call
+from kamigym.engine.harvest import BASIS_POINTS
 from kamigym.engine.inventory import balance
 from kamigym.engine.pools import scaled_output, share_of
+from kamigym.engine.vitals import project
 from kamigym.jit.compile import kernel
 from kamigym.jit.wide import mul_div
 from kamigym.meter.tariff import Tariff, fee_wei, gas_limit
@@ -35,11 +37,28 @@ def musu_value_wei(world: World, rules: Rules, account: int, musu: int) -> int:
 
 
 @kernel
+def _count_opening_bounty(world: World, rules: Rules, ledger: Ledger, opening: bool) -> None:
+    """Bounty that was there at the start counts as held, until its kami claims or loses it."""
+    ledger.opening_bounty, row = 0, world.accounts[ledger.account].first_kami
+    while row != NONE:
+        kami, counted = world.kamis[row], world.opening_bounties[row]
+        bounty = project(rules, kami, world.now)[1]
+        bounty -= bounty * kami.tax_bps // BASIS_POINTS
+        if bounty and rules.nodes[kami.node].item != rules.musu:
+            bounty = 0
+        counted.musu = bounty if opening else min(counted.musu, bounty)
+        ledger.opening_bounty += counted.musu
+        row = kami.next_owned
+
+
+@kernel
 def read_holdings(world: World, rules: Rules, ledger: Ledger) -> None:
     """Bring the books up to date with what the account owns now."""
     account = world.accounts[ledger.account]
     musu, shards = _in_liquidity(world, rules, ledger.account)
-    musu += balance(world, ledger.account, rules.musu)
+    if ledger.opening_bounty and len(world.opening_bounties):
+        _count_opening_bounty(world, rules, ledger, False)
+    musu += balance(world, ledger.account, rules.musu) + ledger.opening_bounty
     shards += balance(world, ledger.account, rules.ether_shard)
     value_wei = musu_value_wei(world, rules, ledger.account, musu)
     new_musu, new_shards = (
@@ -68,6 +87,8 @@ def open_books(world: World, rules: Rules, ledger: Ledger) -> None:
     """For a blank ledger with its account and wallets set. Nothing owned now will count as earned."""
     account = world.accounts[ledger.account]
     ledger.gifted_musu, ledger.gifted_shards = account.gifted_musu, account.gifted_shards
+    if len(world.opening_bounties):
+        _count_opening_bounty(world, rules, ledger, True)
     read_holdings(world, rules, ledger)
     ledger.opened_at = world.now
     ledger.opening_shards, ledger.opening_musu_value = ledger.shards, ledger.musu_value
@@ -93,13 +114,13 @@ def bill_step(world: World, tariff: Tariff, ledger: Ledger) -> None:
 @kernel
 def _gain_wei(ledger: Ledger, marked: bool) -> int:
     """Earnings and incoming transfers together."""
-    shards_wei = (ledger.shards - ledger.opening_shards) * SHARD_WEI
-    return shards_wei + (ledger.musu_value - ledger.opening_musu_value if marked else 0)
+    ether_wei = (ledger.shards - ledger.opening_shards) * SHARD_WEI + ledger.topped_up - ledger.lost
+    return ether_wei + (ledger.musu_value - ledger.opening_musu_value if marked else 0)
 
 
 @kernel
 def transfers_wei(ledger: Ledger, marked: bool) -> int:
-    return ledger.marked_transfers if marked else ledger.realised_transfers
+    return ledger.topped_up + (ledger.marked_transfers if marked else ledger.realised_transfers)
 
 
 @kernel

@@ -21,6 +21,8 @@ def send(world: World, rules: Rules, call: Call) -> bool:
     if dispatch.check(world, rules, call):
         return False
     dispatch.apply(world, rules, call)
+    if world.rival_transactions < len(world.rival_calls):
+        world.rival_calls[world.rival_transactions] = call
     world.rival_transactions += 1
     return True
 

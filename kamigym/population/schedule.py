@@ -1,15 +1,16 @@
 """When rivals act. They sleep in a queue, so a step costs only the visits that fall inside it."""
 
-from kamigym.jit.compile import kernel
+from kamigym.jit.compile import entry, kernel
 from kamigym.jit.random import between, uniform
-from kamigym.population.crowd import Crowd, Style
+from kamigym.jit.store import Block
+from kamigym.population.crowd import Crowd, Style, as_crowd
 from kamigym.population.harvester import visit_harvest
 from kamigym.population.predator import visit_hunt
 from kamigym.world.codes import NONE, BonusType, State
 from kamigym.world.lookahead import warm_visit
 from kamigym.world.offchain import Mind
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules import Rules, as_rules
+from kamigym.world.state import World, as_world
 
 _REACTION_S = 5, 60
 
@@ -53,6 +54,13 @@ def run_rivals(world: World, rules: Rules, crowd: Crowd, until: int) -> None:
             soonest_s, latest_s = group.harvest_s[0], group.harvest_s[1]
         _sink(world, 0, world.now + between(world.random, soonest_s, latest_s), row)
     world.now = until
+
+
+@entry
+def run_next_visits(world_block: Block, rules_block: Block, crowd_block: Block) -> None:
+    """Move the clock to the next second at which rivals wake, and let them act."""
+    world = as_world(world_block)
+    run_rivals(world, as_rules(rules_block), as_crowd(crowd_block), world.wake_ups[0].at)
 
 
 @kernel

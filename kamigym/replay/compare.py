@@ -21,6 +21,7 @@ from kamigym.transactions.base import Signer
 from kamigym.transactions.calldata import UnknownCallError, from_calldata
 from kamigym.world import layout, to_cells
 from kamigym.world.codes import NONE
+from kamigym.world.from_cells import OVERSIZED
 from kamigym.world.state import World
 
 _SCORE_EPOCH = ids.hashed("is.config", "SCORE_EPOCH")
@@ -82,23 +83,18 @@ class Replay:
         if not cells.has("type.entity", ids.indexed("room", 1)):
             raise ConfigError("The genesis holds no game world: it has no room 1. Is it the right file?")
         self.report = Report()
-        self._replica = Replica(cells)
+        self._replica = Replica.of_everything(cells)
         self._statistics = Statistics(self._replica.catalog.ruleset)
 
     def run(
         self, lines: Iterable[Setup | Play], on_lines: Callable[[int], None] = lambda done: None
     ) -> Report:
         for done, line in enumerate(lines, 1):
-            try:
-                if isinstance(line, Play) and self._predicts(line):
-                    self._replica.note(line.writes)
-                else:
-                    self._replica.apply(line.writes)
-            except OverflowError:
+            self._replica.note(line.writes, made_here=isinstance(line, Play) and self._predicts(line))
+            self._replica.refresh()
+            if any(OVERSIZED in notice for notice in self._replica.notices):
                 if not self.report.mismatches:
-                    raise ConfigError(
-                        f"Line {line.line} stores a number too large for the simulator."
-                    ) from None
+                    raise ConfigError(f"Line {line.line} stores a number too large for the simulator.")
                 break  # the mismatch is reported, and nothing can follow from such a value
             on_lines(done)
         return self.report
@@ -139,12 +135,11 @@ class Replay:
     def _call(self, transaction: Transaction, sender: int) -> np.ndarray:
         replica, signer = self._replica, transaction.spec.signer
         if getattr(transaction, "tax_bps", 0):
-            replica.holder_row(transaction.taxer)  # type: ignore[attr-defined]
-        own = (
-            replica.holder_row(sender)
-            if isinstance(transaction, Register)
-            else replica.world.account_row(sender)
-        )
+            replica.watch(holders=[transaction.taxer])  # type: ignore[attr-defined]
+        if isinstance(transaction, Register):
+            replica.watch(holders=[sender])
+        replica.refresh()
+        own = replica.world.account_row(sender)
         is_owner = own != NONE and replica.world.accounts[own]["registered"]
         as_owner = signer is Signer.OWNER or (signer is Signer.EITHER and is_owner)
         account = own if as_owner else replica.world.operated_row(sender)

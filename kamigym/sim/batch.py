@@ -4,17 +4,18 @@ import itertools
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from kamigym.engine.call import CALL, from_call, to_call
+from kamigym.engine.call import from_call, to_call
 from kamigym.jit.store import repeated
 from kamigym.sim import loop
 from kamigym.sim.setup import Setup
 from kamigym.sim.step import OUTCOME
 from kamigym.spaces import features, table
 from kamigym.transactions import Transaction
+from kamigym.world.offchain import CALL
 from kamigym.world.state import World
 
 NO_CALLS, _NO_SPARE = np.zeros(0, CALL), np.zeros(0, np.uint8)
@@ -36,6 +37,13 @@ class Batch:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self._threads = min(threads, size) if threads else max(1, min(cores, size // _WORLDS_PER_THREAD))
         self._pool: tuple[int, ThreadPoolExecutor] | None = None
+
+    @classmethod
+    def over(cls, setup: Setup) -> Self:
+        """A batch of one that plays in the setup's template itself, not in a copy."""
+        batch = cls(setup, 0)
+        batch.blocks, batch._threads = setup.template.block[None], 1
+        return batch
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_pool": None}
@@ -102,3 +110,11 @@ class Batch:
         calls, catalog, world = np.zeros(len(actions), CALL), self.setup.catalog, self.world(number)
         loop.decode_actions(world.block, catalog.rules.block, np.array(actions, np.int64), calls)
         return [from_call(call, world, catalog) if call["verb"] >= 0 else None for call in calls]
+
+
+def first_world(setup: Setup, seed: int) -> World:
+    """The world that an episode with this seed starts in."""
+    batch = Batch(setup, 1)
+    batch.seed(0, seed)
+    batch.run(np.array([loop.Order.RESET], np.int64))
+    return batch.world(0)

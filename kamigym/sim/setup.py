@@ -5,6 +5,10 @@ from dataclasses import dataclass, replace
 from math import isqrt
 from typing import Self
 
+import numpy as np
+
+from kamigym.engine.derive import derive
+from kamigym.meter import books
 from kamigym.meter.ledger import DAY_S
 from kamigym.meter.tariff import Tariff, make_tariff
 from kamigym.population.crowd import Crowd, make_crowd
@@ -12,6 +16,7 @@ from kamigym.sim.settings import Settings
 from kamigym.world import layout
 from kamigym.world.catalog import Catalog, bundled_catalog
 from kamigym.world.scenario import Scenario, load_scenario, to_wei
+from kamigym.world.snapshot import find_snapshot, load_snapshot
 from kamigym.world.state import World
 
 FIRST_DAY_AT = 1_798_156_800  # 2026-12-25
@@ -29,14 +34,51 @@ class Setup:
 
     @classmethod
     def build(cls, settings: Settings) -> Self:
-        scenario, catalog = load_scenario(settings.scenario), bundled_catalog()
-        return cls(
+        snapshot = find_snapshot(settings.scenario)
+        scenario, catalog = load_scenario("default" if snapshot else settings.scenario), bundled_catalog()
+        setup = cls(
             settings,
             catalog,
             make_tariff(scenario.money, marked=settings.valuation == "marked"),
             make_crowd(scenario, catalog, idle=settings.rivals == "idle"),
-            _empty_world(scenario, catalog, settings.horizon_days),
+            _empty_world(scenario, catalog),
         )
+        if snapshot:
+            return setup.opening(*load_snapshot(snapshot))
+        setup.template.ends_at = FIRST_DAY_AT + setup.horizon_s
+        return setup
+
+    @property
+    def horizon_s(self) -> int:
+        days = self.settings.horizon_days
+        return NEVER_S if days is None else round(days * DAY_S)
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether every seed gives the same players."""
+        return bool(self.template.accounts_registered)
+
+    def opening(self, world: World, catalog: Catalog) -> Self:
+        """A setup whose episodes begin in a chain's world, with new books. Only the wallets are kept."""
+        setup = self.around(world, catalog)
+        template = setup.template
+        wallets = template.ledgers[["operator_wei", "owner_wei"]].tolist()
+        template.ledgers[:] = template.views[:] = 0
+        template.ledgers[["operator_wei", "owner_wei"]] = wallets
+        template.ends_at = template.now + self.horizon_s
+        derive(template, catalog.rules)
+        books.open_books(template, catalog.rules)
+        return setup
+
+    def around(self, world: World, catalog: Catalog) -> Self:
+        """Like `starting_from`, for a chain's world: each other account with a kami gets a rival's mind."""
+        owners = np.unique(world.kamis["owner"])
+        players = [row for row in owners[owners > 0].tolist() if world.accounts[row]["registered"]]
+        has_habits = len(self.crowd.groups) > 1
+        world = world.resized(catalog, minds=len(players) * has_habits)
+        world.minds["account"] = players[: len(world.minds)]
+        world.accounts_registered = max(world.accounts_registered, 1)
+        return replace(self, catalog=catalog).starting_from(world)
 
     @functools.cached_property
     def fingerprint(self) -> str:
@@ -54,11 +96,10 @@ class Setup:
         return replace(self, template=template)
 
 
-def _empty_world(scenario: Scenario, catalog: Catalog, horizon_days: float | None) -> World:
+def _empty_world(scenario: Scenario, catalog: Catalog) -> World:
     accounts = scenario.account_count
     world = World.empty(catalog, accounts=accounts, kamis=scenario.kami_count, agents=1, minds=accounts - 1)
     world.now = FIRST_DAY_AT
-    world.ends_at = FIRST_DAY_AT + (NEVER_S if horizon_days is None else round(horizon_days * DAY_S))
     world.listings["started_at"] = FIRST_DAY_AT
     pool = scenario.pool
     world.pools[catalog.rules.cash_pool] = (pool.musu, pool.shards), isqrt(pool.musu * pool.shards)

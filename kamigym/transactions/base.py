@@ -61,6 +61,8 @@ class Spec:
     gas: Gas
     function: str = "executeTyped"
     signer: Signer = Signer.OPERATOR
+    gives_away: bool = False
+    """Whether it gives things away or destroys them, which a live chain does only if it is allowed."""
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,11 @@ class TransferItems(Transaction):
     amounts: Amounts
     account: Holder
     spec = Spec(
-        Verb.TRANSFER, "system.item.transfer", Gas(651_652, 1_400_000, 400_000, 600_000), signer=Signer.EITHER
+        Verb.TRANSFER,
+        "system.item.transfer",
+        Gas(651_652, 1_400_000, 400_000, 600_000),
+        signer=Signer.EITHER,
+        gives_away=True,
     )
 
 
@@ -82,4 +86,9 @@ class BurnItems(Transaction):
 
     items: Items
     amounts: Amounts
-    spec = Spec(Verb.BURN, "system.item.burn", Gas(450_000, 1_000_000, 250_000, 400_000, measured=False))
+    spec = Spec(
+        Verb.BURN,
+        "system.item.burn",
+        Gas(450_000, 1_000_000, 250_000, 400_000, measured=False),
+        gives_away=True,
+    )

@@ -58,6 +58,7 @@ class Catalog:
         self.item_rows, self.skill_rows = self.clauses.item_rows, self.clauses.skill_rows
         self.unmodelled = self.clauses.unmodelled
         self.traits = {(trait.kind, trait.index): trait for trait in ruleset.traits}
+        self._rooms = {room.index for room in ruleset.rooms}
         self.rules = self._compile()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -111,7 +112,8 @@ class Catalog:
         return rules
 
     def _room(self, index: int, doors: Span, moves: np.ndarray) -> Row:
-        shops = [(moves[npc.room] if npc.room else 0, npc.index) for npc in self.ruleset.shopkeepers]
+        reachable = (npc for npc in self.ruleset.shopkeepers if not npc.room or npc.room in self._rooms)
+        shops = [(moves[npc.room] if npc.room else 0, npc.index) for npc in reachable]
         distance, shop = min(shops, default=(UNREACHABLE, NONE))
         return {
             "exists": True,
@@ -162,9 +164,13 @@ class Catalog:
         item = self.item_rows.get(node.item)
         if item is None or self.ruleset.items[item].is_token:
             self.clauses.lacks(owner, f"yield of item {node.item}")
+        if node.room not in self._rooms:
+            self.clauses.lacks(owner, f"room {node.room}")
+        for side in set(sides) - {"", *Affinity.__members__}:
+            self.clauses.lacks(owner, f"affinity {side}")
         return {
             "exists": True,
-            "room": node.room,
+            "room": node.room if node.room in self._rooms else 0,
             "item": item or 0,
             "affinities": (affinity_code(sides[0]), affinity_code(sides[-1])),
             "multiplier": node.multiplier,
@@ -255,3 +261,7 @@ def _price_curve(pricing: schema.Pricing) -> Row | None:
 @functools.cache
 def bundled_catalog() -> Catalog:
     return Catalog(schema.bundled_ruleset())
+
+
+def catalog_of(ruleset: schema.Ruleset) -> Catalog:
+    return bundled_catalog() if ruleset == schema.bundled_ruleset() else Catalog(ruleset)

@@ -95,7 +95,7 @@ class Clauses:
         """Those of skills must come last."""
         start = len(self.bonus_rows)
         for bonus in bonuses:
-            kind, ending = self._bonus_type(bonus.type), self._ending(bonus.ends)
+            kind, ending = self.bonus_type(bonus.type), self._ending(bonus.ends)
             if (
                 kind is None
                 or bonus.duration_s
@@ -112,11 +112,16 @@ class Clauses:
             )
         return start, len(self.bonus_rows)
 
-    def _bonus_type(self, name: str) -> int | None:
+    def bonus_type(self, name: str) -> int | None:
         tree = name.removeprefix("SKILL_TREE_")
         if tree in self.trees:
             return BonusType.FIRST_SKILL_TREE + self.trees.index(tree)
         return BonusType.__members__.get(name)
+
+    def bonus_names(self) -> list[str]:
+        """The name of each type, in the order of their numbers."""
+        plain = [kind.name for kind in BonusType if kind < BonusType.FIRST_SKILL_TREE]
+        return [*plain, *(f"SKILL_TREE_{tree}" for tree in self.trees)]
 
     @staticmethod
     def _ending(name: str) -> int:

@@ -5,6 +5,8 @@ from kamigym.world.catalog import Catalog
 from kamigym.world.clauses import BonusOrigin
 
 ACCOUNT_COUNTER = ids.counter(0, 0, "TOTAL_NUM_ACCOUNTS")
+UNKNOWN_SLOT = "Unknown"
+"""Where a devnet keeps the bonuses of a snapshot that no entry of its ruleset accounts for."""
 
 
 def _registry_id(origin: BonusOrigin) -> int:
@@ -24,5 +26,17 @@ class Entities:
         self.catalog = catalog
         self.bonuses = [_registry_id(origin) for origin in origins]
         self.bonus_rows = {entity: row for row, entity in enumerate(self.bonuses)}
-        self.endings = sorted({origin.bonus.ends for origin in origins} - {""})
+        ruleset = catalog.ruleset
+        given = [origin.bonus for origin in origins] + [
+            bonus for node in ruleset.nodes for bonus in node.bonuses
+        ]
+        for item in ruleset.items:  # also those that the engine has no model of
+            effects = () if item.type == "EQUIPMENT" else item.effects
+            given += [bonus for effect in effects for bonus in effect.bonuses]
+        self.endings = sorted({bonus.ends or "TIMED" * bool(bonus.duration_s) for bonus in given} - {""})
+        self.bonus_types = catalog.rules.bonuses["type"].tolist()
+        self.rooms = {room.index for room in ruleset.rooms}
+        self.bonus_names = catalog.clauses.bonus_names()
+        worn = (item.target for item in catalog.ruleset.items if item.type == "EQUIPMENT")
+        self.slots = sorted({UNKNOWN_SLOT, *worn} - {""})
         self.nodes = {ids.indexed("node", node.index): node.index for node in catalog.ruleset.nodes}

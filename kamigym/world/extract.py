@@ -1,6 +1,6 @@
 """Read a ruleset from component values, asking only what a chain can answer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from kamigym.ecs import ids
 from kamigym.ecs.cells import Source
@@ -76,7 +76,7 @@ def extract_ruleset(source: Source) -> schema.Ruleset:
     )
 
 
-def _probe(source: Source, label: str, indices: range) -> list[tuple[int, int]]:
+def _probe(source: Source, label: str, indices: Iterable[int]) -> list[tuple[int, int]]:
     candidates = ((index, ids.indexed(label, index)) for index in indices)
     return [(index, entity) for index, entity in candidates if source.has("type.entity", entity)]
 
@@ -127,7 +127,9 @@ def _item_indices(source: Source) -> list[int]:
         flag for kind in ITEM_TYPES for flag in source.find("id.type", ids.hashed("flag.type", "ITEM", kind))
     )
     indices = {source.get("index.item", source.get("id.flag.owns", flag)) for flag in flags}
-    return sorted(indices - {0})
+    # Types are free labels, and old items lack the flag, so the items that we know are probed too.
+    known = (item.index for item in schema.bundled_ruleset().items)
+    return sorted(indices - {0} | {index for index, _ in _probe(source, "registry.item", known)})
 
 
 def _item(source: Source, index: int) -> schema.Item:

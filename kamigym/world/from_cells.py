@@ -1,132 +1,187 @@
 """Fill a world's rows from component values. Derived fields are left to `engine.derive`."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
 from kamigym.ecs import ids
 from kamigym.ecs.cells import Source
 from kamigym.world import layout
-from kamigym.world.catalog import Catalog, affinity_code
+from kamigym.world.bonus_cells import read_bonuses
+from kamigym.world.catalog import affinity_code
 from kamigym.world.codes import ABSENT, NONE, Affinity, HarvestState, Stat, State
 from kamigym.world.entities import ACCOUNT_COUNTER, Entities
 from kamigym.world.ruleset import TRAIT_KINDS
+from kamigym.world.scenario import MAX_POOL_SHARDS
 from kamigym.world.state import World
 
-
-def _amount(source: Source, entity: int) -> int:
-    return source.get("value", entity) if source.has("value", entity) else ABSENT
-
-
-def read_markets(source: Source, world: World, catalog: Catalog) -> None:
-    """All that belongs to no player."""
-    world.accounts_registered = source.get("value", ACCOUNT_COUNTER)
-    for row, listing in enumerate(catalog.ruleset.listings):
-        entity = ids.listing(listing.npc, listing.item)
-        world.listings[row] = source.get("balance", entity), source.get("Time.Start", entity)
-    for row, pool in enumerate(catalog.ruleset.pools):
-        entity = ids.pool(*pool.items)
-        reserves = [source.get("value", ids.inventory(entity, item)) for item in pool.items]
-        world.pools[row] = reserves, source.get("value", entity)
-    world.goals["finished"] = [
-        source.has("is.complete", ids.indexed("goal", i)) for i in catalog.clauses.goals
-    ]
+OVERSIZED = "is too large for the simulator"
+_STAT_COMPONENTS = [f"stat.{stat.name.lower()}" for stat in Stat]
+_STAMINA_FIELDS = ("stamina_base", "stamina_shift", "stamina_boost", "stamina")
+_UNPLAYABLE_STATES = ("721_EXTERNAL", "LISTED", "")
 
 
-def read_account(source: Source, world: World, catalog: Catalog, row: int) -> None:
-    """The row's `entity` says whose it is."""
-    account = world.accounts[row]
-    entity = layout.from_words(account["entity"])
-    world.inventory[row] = ABSENT
-    for inventory in source.find("id.inventory.owns", entity):
-        item = catalog.item_rows.get(source.get("index.item", inventory))
-        if item is not None:
-            world.inventory[row, item] = source.get("value", inventory)
-    account["registered"] = source.get("type.entity", entity) == "ACCOUNT"
-    if not account["registered"]:
-        return
-    stamina_fields = ("stamina_base", "stamina_shift", "stamina_boost", "stamina")
-    fields = {
-        **dict(zip(stamina_fields, source.get("stat.stamina", entity), strict=True)),
-        "room": source.get("index.room", entity),
-        "stamina_synced_at": source.get("Time.LastAction", entity),
-        "xp": source.get("experience", entity),
-        "index": source.get("index.account", entity),
-        "registered_at": source.get("Time.Start", entity),
-        "operator": layout.to_words(source.get("address.operator", entity)),
-        "name": layout.to_name(source.get("name", entity)),
-    }
-    for name, value in fields.items():
-        account[name] = value
-    for node in catalog.ruleset.nodes:
-        world.scavenge_points[row, node.index] = _amount(source, ids.scavenge_points(node.index, entity))
-    for column, pool in enumerate(catalog.ruleset.pools):
-        world.pool_shares[row, column] = _amount(source, ids.pool_share(ids.pool(*pool.items), entity))
-    world.quests_done[row] = [
-        source.has("is.complete", ids.quest_instance(quest, entity)) for quest in catalog.clauses.quests
-    ]
+@dataclass(frozen=True)
+class RowReader:
+    source: Source
+    world: World
+    entities: Entities
+    holder_row: Callable[[int], int]
+    """Gives the row of a kami's owner, or of a harvest's taxer."""
+    notify: Callable[[str], None]
+    """Is told of content that the ruleset does not know."""
 
+    def _amount(self, entity: int) -> int:
+        content = self.source.raw("value", entity)
+        return int.from_bytes(content) if content else ABSENT
 
-def holders_named_by(source: Source, kami_index: int) -> list[int]:
-    """The kami's owner and its harvest's taxer, which need rows before `read_kami`."""
-    kami = ids.kami(kami_index)
-    taxers = [source.get("id.target", tax) for tax in source.find("id.tax.owns", ids.harvest(kami))]
-    return [source.get("id.kami.owns", kami), *taxers]
+    def _store(self, row: Any, what: str, values: dict[Any, Any]) -> None:
+        """`row` is a record, or a row of numbers. A number that does not fit is cut down, and reported."""
+        for key, value in values.items():
+            try:
+                row[key] = value
+            except OverflowError:
+                self.notify(f"A number in {what} ({key}) {OVERSIZED}, and is cut down.")
+                if isinstance(value, int):
+                    row[key] = np.iinfo(row[key].dtype).max // 2
 
+    def read_markets(self) -> None:
+        """All that belongs to no player."""
+        source, world, catalog = self.source, self.world, self.entities.catalog
+        world.accounts_registered = min(source.get("value", ACCOUNT_COUNTER), 2**62)
+        for row, listing in enumerate(catalog.ruleset.listings):
+            entity = ids.listing(listing.npc, listing.item)
+            values = {"sold": source.get("balance", entity), "started_at": source.get("Time.Start", entity)}
+            self._store(world.listings[row], "a listing", values)
+        for row, pool in enumerate(catalog.ruleset.pools):
+            entity = ids.pool(*pool.items)
+            reserves = [source.get("value", ids.inventory(entity, item)) for item in pool.items]
+            if row == catalog.rules.cash_pool and reserves[1] > MAX_POOL_SHARDS:
+                self.notify(f"The pool's reserve of Ether Shards {OVERSIZED}, and is cut down.")
+                reserves = [reserves[0] * MAX_POOL_SHARDS // reserves[1], MAX_POOL_SHARDS]
+            self._store(world.pools[row]["reserves"], "a pool", dict(enumerate(reserves)))
+            self._store(world.pools[row], "a pool", {"shares": source.get("value", entity)})
+        world.goals["finished"] = [
+            source.has("is.complete", ids.indexed("goal", i)) for i in catalog.clauses.goals
+        ]
 
-def read_kami(source: Source, world: World, entities: Entities, row: int) -> None:
-    """The row's `index` says which kami it is."""
-    kami, catalog = world.kamis[row], entities.catalog
-    entity = ids.kami(int(kami["index"]))
-    traits = {kind: source.get(f"index.{kind}", entity) for kind in TRAIT_KINDS}
-    fields = {
-        "owner": world.account_row(source.get("id.kami.owns", entity)),
-        "state": State.__members__.get(source.get("state", entity), State.OTHER),
-        "traits": list(traits.values()),
-        "level": source.get("level", entity),
-        "xp": source.get("experience", entity),
-        "skill_points": source.get("skill.point", entity),
-        "synced_at": source.get("Time.Last", entity),
-        "ready_at": source.get("Time.Next", entity),
-        "health": source.get("stat.health", entity)[-1],
-        "stats": [source.get(f"stat.{stat.name.lower()}", entity) for stat in Stat],
-        "temporary": _temporary_bonuses(source, entities, entity),
-        **_harvest(source, world, entities, ids.harvest(entity)),
-    }
-    for part in ("body", "hand"):
-        trait = catalog.traits.get((part, traits[part]))
-        fields[part] = affinity_code(trait.affinity) if trait else Affinity.EMPTY
-    for name, value in fields.items():
-        kami[name] = value
-    kami["stats"][Stat.HEALTH]["current"] = 0  # `health` holds it
-    world.skills[row] = 0
-    for instance in source.find("id.skill.owns", entity):
-        skill = catalog.skill_rows.get(source.get("index.skill", instance))
-        if skill is not None:
-            world.skills[row, skill] = source.get("skill.point", instance)
-    world.kami_counters[row] = [
-        source.get("value", ids.counter(entity, index, name)) for name, index in catalog.clauses.kami_counters
-    ]
+    def read_account(self, row: int, entity: int) -> None:
+        source, world, catalog = self.source, self.world, self.entities.catalog
+        world.inventory[row] = ABSENT
+        self._store(world.inventory[row], "an inventory", self._inventory(entity))
+        fields = {
+            **dict(zip(_STAMINA_FIELDS, source.get("stat.stamina", entity), strict=True)),
+            "registered": source.get("type.entity", entity) == "ACCOUNT",
+            "room": source.get("index.room", entity),
+            "stamina_synced_at": source.get("Time.LastAction", entity),
+            "xp": source.get("experience", entity),
+            "index": source.get("index.account", entity),
+            "registered_at": source.get("Time.Start", entity),
+            "operator": layout.to_words(source.get("address.operator", entity)),
+            "name": layout.to_name(source.get("name", entity)),
+        }
+        if fields["registered"] and fields["room"] not in self.entities.rooms:
+            self.notify(f"An account is in room {fields['room']}, which the ruleset lacks. It cannot play.")
+            fields["registered"] = False
+        if not fields["registered"]:
+            world.accounts[row]["registered"] = False
+            return
+        self._store(world.accounts[row], "an account", fields)
+        points = {
+            node: self._amount(ids.scavenge_points(node, entity)) for node in self.entities.nodes.values()
+        }
+        self._store(world.scavenge_points[row], "scavenge points", points)
+        shares = (
+            self._amount(ids.pool_share(ids.pool(*pool.items), entity)) for pool in catalog.ruleset.pools
+        )
+        self._store(world.pool_shares[row], "pool shares", dict(enumerate(shares)))
+        world.quests_done[row] = [
+            source.has("is.complete", ids.quest_instance(quest, entity)) for quest in catalog.clauses.quests
+        ]
 
+    def _inventory(self, holder: int) -> dict[int, int]:
+        amounts, rows = {}, self.entities.catalog.item_rows
+        for inventory in self.source.find("id.inventory.owns", holder):
+            item, amount = self.source.get("index.item", inventory), self.source.get("value", inventory)
+            if item in rows:
+                amounts[rows[item]] = amount
+            elif item:
+                name = self.source.get("name", ids.indexed("registry.item", item))
+                self.notify(
+                    f"An account holds item {item} ({name!r}), which the ruleset lacks. It is left out."
+                )
+        return amounts
 
-def _temporary_bonuses(source: Source, entities: Entities, kami: int) -> list[int]:
-    bits = 0
-    for ending in entities.endings:
-        for instance in source.find("id.anchor", ids.bonus_ending(ending, kami)):
-            row = entities.bonus_rows.get(source.get("id.source", instance))
-            bits |= 0 if row is None else 1 << row
-    raw = bits.to_bytes(layout.KAMI["temporary"].itemsize, "little")
-    return [int.from_bytes(raw[start : start + 8], "little", signed=True) for start in range(0, len(raw), 8)]
+    def read_kami(self, row: int, index: int) -> None:
+        source, world, entity = self.source, self.world, ids.kami(index)
+        traits = {kind: source.get(f"index.{kind}", entity) for kind in TRAIT_KINDS}
+        stats = [source.get(component, entity) for component in _STAT_COMPONENTS]
+        owner = source.raw("id.kami.owns", entity)
+        fields = {
+            "owner": self.holder_row(int.from_bytes(owner)) if owner else NONE,
+            "traits": list(traits.values()),
+            "body": self._affinity("body", traits["body"]),
+            "hand": self._affinity("hand", traits["hand"]),
+            "level": source.get("level", entity),
+            "xp": source.get("experience", entity),
+            "skill_points": source.get("skill.point", entity),
+            "synced_at": source.get("Time.Last", entity),
+            "ready_at": source.get("Time.Next", entity),
+            "health": stats[Stat.HEALTH][-1],
+            "stats": [(*stats[Stat.HEALTH][:-1], 0), *stats[1:]],  # `health` holds the current amount
+            **self._state_and_harvest(entity),
+        }
+        self._store(world.kamis[row], "a kami", fields)
+        counters = self.entities.catalog.clauses.kami_counters
+        counts = (source.get("value", ids.counter(entity, key, name)) for name, key in counters)
+        self._store(world.kami_counters[row], "a kami's counters", dict(enumerate(counts)))
+        self._read_bonuses(row, entity, thorough=fields["owner"] in world.ledgers["account"].tolist())
 
+    def _read_bonuses(self, row: int, entity: int, thorough: bool) -> None:
+        world = self.world
+        skills, temporary, stray = read_bonuses(self.source, self.entities, entity, thorough, self.notify)
+        world.skills[row], world.kamis[row]["temporary"] = 0, layout.to_bits(temporary)
+        self._store(world.skills[row], "a kami's skills", skills)
+        if len(world.stray_bonuses):
+            world.stray_bonuses[row] = 0
+            self._store(world.stray_bonuses[row], "a kami's bonuses", stray)
 
-def _harvest(source: Source, world: World, entities: Entities, harvest: int) -> dict[str, int]:
-    taxes = source.find("id.tax.owns", harvest)
-    return {
-        "harvest_state": HarvestState.__members__.get(
-            source.get("state", harvest), HarvestState.NEVER_STARTED
-        ),
-        "node": entities.nodes.get(source.get("id.source", harvest), NONE),
-        "harvest_started_at": source.get("Time.Start", harvest),
-        "harvest_reset_at": source.get("Time.Reset", harvest),
-        "harvest_synced_at": source.get("Time.Last", harvest),
-        "bounty": _amount(source, harvest),
-        "multiplier": source.get("harvest.multiplier", harvest) & 0xFFFF,
-        "taxer": world.account_row(source.get("id.target", taxes[0])) if taxes else NONE,
-        "tax_bps": source.get("value", taxes[0]) if taxes else 0,
-    }
+    def _affinity(self, part: str, index: int) -> Affinity:
+        trait = self.entities.catalog.traits.get((part, index))
+        if trait is None or (trait.affinity and trait.affinity not in Affinity.__members__):
+            self.notify(
+                f"A kami has {part} trait {index}, whose affinity is unknown. It counts as having none."
+            )
+        return affinity_code(trait.affinity if trait else "")
+
+    def _state_and_harvest(self, kami: int) -> dict[str, int]:
+        source, harvest = self.source, ids.harvest(kami)
+        name, node = (
+            source.get("state", kami),
+            self.entities.nodes.get(source.get("id.source", harvest), NONE),
+        )
+        state = State.__members__.get(name, State.OTHER)
+        harvest_state = HarvestState.__members__.get(source.get("state", harvest), HarvestState.NEVER_STARTED)
+        if state is State.OTHER and name not in _UNPLAYABLE_STATES:
+            self.notify(f"A kami is in the unknown state {name!r}. It cannot play.")
+        if node == NONE:
+            harvest_state = HarvestState.NEVER_STARTED
+        if state is State.HARVESTING and harvest_state is not HarvestState.ACTIVE:
+            self.notify("A kami harvests on a node that the ruleset lacks. It cannot play.")
+            state = State.OTHER
+        taxes = source.find("id.tax.owns", harvest)
+        taxer = source.raw("id.target", taxes[0]) if taxes else b""
+        return {
+            "state": state,
+            "harvest_state": harvest_state,
+            "node": node,
+            "harvest_started_at": source.get("Time.Start", harvest),
+            "harvest_reset_at": source.get("Time.Reset", harvest),
+            "harvest_synced_at": source.get("Time.Last", harvest),
+            "bounty": self._amount(harvest),
+            "multiplier": source.get("harvest.multiplier", harvest) & 0xFFFF,
+            "tax_bps": source.get("value", taxes[0]) if taxes else 0,
+            "taxer": self.holder_row(int.from_bytes(taxer)) if taxer else NONE,
+        }

@@ -1,5 +1,6 @@
 """The rows of a world that the chain holds too. Times are Unix seconds, and 0 means never."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 import numpy as np
@@ -103,6 +104,16 @@ def to_words(entity: int) -> np.ndarray:
 
 def from_words(words: np.ndarray) -> int:
     return int.from_bytes(words.tobytes())
+
+
+def to_bits(rows: Iterable[int]) -> np.ndarray:
+    """The field `temporary`, for these rows of the bonus table."""
+    bits = sum(1 << row for row in set(rows))
+    return np.frombuffer(bits.to_bytes(MAX_TEMPORARY_BONUSES // 8, "little"), "<i8")
+
+
+def from_bits(words: np.ndarray) -> list[int]:
+    return np.flatnonzero(np.unpackbits(words.astype("<i8").view(np.uint8), bitorder="little")).tolist()
 
 
 def to_name(text: str) -> tuple[np.ndarray, int]:

@@ -1,4 +1,4 @@
-"""The rows of a world that no chain holds: the agents' books and slots, and the rivals' intentions."""
+"""The rows of a world that no chain holds: the agents' books and slots, the rivals' intentions, calls."""
 
 from typing import Annotated, Any
 
@@ -6,6 +6,7 @@ from numpy import bool_, float32, int16, int32, int64
 
 from kamigym.jit.compile import record_type
 from kamigym.jit.store import record
+from kamigym.world.layout import ID_WORDS, NAME
 
 PARTY_SLOTS = 10
 RIVAL_SLOTS = 6
@@ -35,6 +36,9 @@ LEDGER = record(
     unsold_gifts=int64,  # MUSU from others that has not been swapped yet
     marked_transfers=int64,
     realised_transfers=int64,
+    topped_up=int64,  # ETH that came into the wallets, and that left them other than as gas
+    lost=int64,
+    opening_bounty=int64,  # MUSU that was being harvested at the start, and is still unclaimed
 )
 
 # What the slots of the last observation stand for. A `key` says what a cached part was made from.
@@ -77,6 +81,25 @@ MIND = record(
     stop_at=float32,
 )
 WAKE_UP = record(at=int64, mind=int64)
+
+# A transaction with rows for indices; see `engine.call`.
+MAX_ENTRIES = 32
+CALL = record(
+    verb=int64,
+    account=int64,
+    allow_failure=bool_,
+    batched=bool_,
+    index=int64,  # a room, a node, a shopkeeper or the row of a skill
+    holder=int64,
+    kami_count=int64,
+    item_count=int64,
+    amount_count=int64,
+    kamis=(int32, MAX_ENTRIES),
+    items=(int32, MAX_ENTRIES),
+    amounts=(int64, MAX_ENTRIES),
+    address=(int64, ID_WORDS),
+    name=NAME,
+)
 
 Ledger = Annotated[Any, record_type(LEDGER)]
 View = Annotated[Any, record_type(VIEW)]

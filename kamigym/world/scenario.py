@@ -17,6 +17,7 @@ from kamigym.world.ruleset import ETHER_SHARD, bundled_ruleset
 FORMAT = 1
 MAX_FILE_BYTES = 2**20
 MAX_ETH = 9
+MAX_WALLET_WEI = 2 * 10**18  # of a chain's wallet, the simulator holds this much
 MAX_ACCOUNTS = 10_000
 MAX_POOL_SHARDS = 450_000  # their worth in wei must stay below where amounts saturate
 SHARD_WEI = 10**13
@@ -163,7 +164,7 @@ def load_scenario(name: Any) -> Scenario:
     elif (path := user_path(name)).suffix or os.path.isfile(path):  # noqa: PTH113 (never raises)
         text = read_text(path, MAX_FILE_BYTES)
     else:
-        raise unknown("scenario", str(name), [*bundled_scenarios(), "the path of a TOML file"])
+        raise unknown("scenario", str(name), [*bundled_scenarios(), "the path of a TOML file or a snapshot"])
     try:
         data = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError, ValueError) as error:

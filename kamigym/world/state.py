@@ -1,6 +1,7 @@
 """One world: all of its tables in one block of memory."""
 
-from typing import Self
+from collections.abc import Iterable
+from typing import Any, Self
 
 import numpy as np
 from numpy import float32, int8, int16, int32, int64
@@ -10,9 +11,10 @@ from kamigym.jit.random import STREAM
 from kamigym.jit.store import Store, record
 from kamigym.world import layout, offchain
 from kamigym.world.catalog import Catalog
-from kamigym.world.codes import ABSENT, NONE
+from kamigym.world.codes import ABSENT, BONUS_TYPES, NONE
 
 _BY_ACCOUNT = ("inventory", "scavenge_points", "pool_shares")
+_OFF_CHAIN = ("ledgers", "wake_ups", "minds", "opening_bounties")
 
 
 class World(Store):
@@ -43,10 +45,24 @@ class World(Store):
         "quests_done": int8,  # by account, for the quests that a condition reads
         "skills": int8,  # by kami and skill
         "kami_counters": int16,
+        # These two have rows only in a world that comes from a chain.
+        "stray_bonuses": int16,  # by kami and type: what no entry of the ruleset accounts for
+        "opening_bounties": record(musu=int64),  # by kami
+        "rival_calls": offchain.CALL,  # a log, for sending them to a fork
     }
 
     @classmethod
-    def empty(cls, catalog: Catalog, *, accounts: int, kamis: int, agents: int = 0, minds: int = 0) -> Self:
+    def empty(
+        cls,
+        catalog: Catalog,
+        *,
+        accounts: int,
+        kamis: int,
+        agents: int = 0,
+        minds: int = 0,
+        from_chain: bool = False,
+        rival_calls: int = 0,
+    ) -> Self:
         rules, clauses = catalog.rules, catalog.clauses
         world = cls.allocate(
             ledgers=agents,
@@ -66,6 +82,9 @@ class World(Store):
             quests_done=(accounts, len(clauses.quests)),
             skills=(kamis, len(rules.skills)),
             kami_counters=(kamis, len(clauses.kami_counters)),
+            stray_bonuses=(kamis * from_chain, BONUS_TYPES),
+            opening_bounties=kamis * from_chain,
+            rival_calls=rival_calls,
         )
         world.size_bytes = world.block.size
         for name in _BY_ACCOUNT:
@@ -78,21 +97,35 @@ class World(Store):
         world.goals["finished"] = [goal in catalog.ruleset.finished_goals for goal in clauses.goals]
         return world
 
-    def grown(self, catalog: Catalog, *, accounts: int = 0, kamis: int = 0) -> Self:
-        """A copy with this many more empty rows."""
-        larger = self.empty(
-            catalog,
-            accounts=len(self.accounts) + accounts,
-            kamis=len(self.kamis) + kamis,
-            agents=len(self.ledgers),
-            minds=len(self.minds),
-        )
+    def resized(self, catalog: Catalog, **sizes: int) -> Self:
+        """A copy with other sizes, which are named as for `empty`."""
+        return self._remade(catalog, self.TABLES, sizes)
+
+    def under(self, catalog: Catalog) -> Self:
+        """A world of the same size for other rules, which keeps only what no chain holds."""
+        world = self._remade(catalog, _OFF_CHAIN, {})
+        world.minds["supplies"] = NONE  # rows of the old catalog
+        return world
+
+    def _remade(self, catalog: Catalog, tables: Iterable[str], sizes: dict[str, Any]) -> Self:
+        current: dict[str, Any] = {
+            "accounts": len(self.accounts),
+            "kamis": len(self.kamis),
+            "agents": len(self.ledgers),
+            "minds": len(self.minds),
+            "from_chain": len(self.stray_bonuses) > 0,
+        }
+        world = self.empty(catalog, **current | sizes)
+        world.adopt(self, tables)
+        return world
+
+    def adopt(self, other: Self, tables: Iterable[str] = _OFF_CHAIN) -> None:
+        """Copy the clock and these tables, as far as both worlds have rows."""
         for name in self.SCALARS.keys() - {"size_bytes"}:
-            setattr(larger, name, getattr(self, name))
-        for name in self.TABLES:
-            table = getattr(self, name)
-            getattr(larger, name)[: len(table)] = table
-        return larger
+            setattr(self, name, getattr(other, name))
+        for name in tables:
+            ours, theirs = getattr(self, name), getattr(other, name)
+            ours[: len(theirs)] = theirs[: len(ours)]
 
     def kami_row(self, index: int) -> int:
         return _first(self.kamis["index"] == index) if index < 2**15 else NONE

@@ -10,7 +10,7 @@ from kamigym.ecs.cells import Key
 from kamigym.ecs.values import codec
 from kamigym.world import layout
 from kamigym.world.codes import ABSENT, NONE, HarvestState, Stat, State
-from kamigym.world.entities import ACCOUNT_COUNTER, Entities
+from kamigym.world.entities import ACCOUNT_COUNTER, UNKNOWN_SLOT, Entities
 from kamigym.world.ruleset import TRAIT_KINDS
 from kamigym.world.state import World
 
@@ -125,6 +125,8 @@ def _kami(world: World, entities: Entities, row: int) -> Described:
     if kami["harvest_state"] != HarvestState.NEVER_STARTED:
         yield from _harvest(world, kami, label, entity)
     yield from _skills_and_bonuses(world, entities, row, label, entity)
+    if len(world.stray_bonuses):
+        yield from _stray_bonuses(world.stray_bonuses[row], entities, label, entity)
 
 
 def _harvest(world: World, kami: np.void, label: str, kami_id: int) -> Described:
@@ -174,8 +176,19 @@ def _skills_and_bonuses(world: World, entities: Entities, row: int, label: str, 
         yield f"{label}'s skill {index}", skill, values
         for bonus_row in range(*catalog.rules.skills[skill_row]["bonuses"].tolist()):
             yield instance(bonus_row, level, skill)
-    bits = np.unpackbits(world.kamis[row]["temporary"].astype("<i8").view(np.uint8), bitorder="little")
-    for bonus_row in np.flatnonzero(bits).tolist():
+    for bonus_row in layout.from_bits(world.kamis[row]["temporary"]):
         yield instance(
             bonus_row, 1, ids.bonus_ending(catalog.clauses.bonus_origins[bonus_row].bonus.ends, kami_id)
         )
+
+
+def _stray_bonuses(sums: np.ndarray, entities: Entities, label: str, kami_id: int) -> Described:
+    """Their sources are not known, so each gets an entry of its own, and lasts as equipment does."""
+    for column in np.flatnonzero(sums).tolist():
+        kind, anchor = entities.bonus_names[column], ids.bonus_ending(f"UPON_UNEQUIP_{UNKNOWN_SLOT}", kami_id)
+        registry = ids.hashed("bonus.registry", kami_id, kind)
+        yield f"{label}'s stray {kind}", registry, {"type": kind, "value": int(sums[column])}
+        values = {"id.source": registry, "level": 1, "id.anchor": anchor}
+        values["id.type"] = ids.hashed("bonus.type", kind, kami_id)
+        yield f"{label}'s stray {kind}", ids.hashed("bonus.instance", registry, kami_id, 0), values
+        yield f"{label}'s stray slot", ids.equipment(kami_id, UNKNOWN_SLOT), {"for": UNKNOWN_SLOT}

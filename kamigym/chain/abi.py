@@ -1,0 +1,113 @@
+"""The World's read calls and events, as bytes. By hand, since a sweep decodes a million values."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from kamigym.chain.faults import Fault, NodeError
+from kamigym.chain.rpc import number
+from kamigym.ecs import ids
+from kamigym.ecs.cells import Write
+from kamigym.ecs.values import PREFIX, WORD_BYTES
+
+VALUE_SET = ids.hashed("ComponentValueSet(uint256,address,uint256,bytes)")
+VALUE_REMOVED = ids.hashed("ComponentValueRemoved(uint256,address,uint256)")
+COMPONENT_REGISTERED = ids.hashed("ComponentRegistered(uint256,address)")
+SYSTEM_REGISTERED = ids.hashed("SystemRegistered(uint256,address)")
+
+
+def selector(signature: str) -> str:
+    return "0x" + ids.keccak(signature.encode())[:4].hex()
+
+
+_GET_RAW, _FIND = selector("getRaw(uint256[])"), selector("getEntitiesWithValue(uint256)")
+
+
+def component_id(name: str) -> int:
+    return ids.hashed(PREFIX + name)
+
+
+def topic(value: int) -> str:
+    return f"0x{value:064x}"
+
+
+def get_raw(entities: Sequence[int]) -> str:
+    return (
+        _GET_RAW
+        + b"".join(word.to_bytes(WORD_BYTES) for word in (WORD_BYTES, len(entities), *entities)).hex()
+    )
+
+
+def find(value: int) -> str:
+    return f"{_FIND}{value:064x}"
+
+
+def _bytes(answer: Any) -> bytes:
+    try:
+        return bytes.fromhex(answer[2:])
+    except (TypeError, ValueError, KeyError):
+        raise _malformed() from None
+
+
+def _malformed() -> NodeError:
+    return NodeError("A contract's answer does not have the form that the game's give.", Fault.OTHER)
+
+
+def _word(data: bytes, start: int) -> int:
+    if start + WORD_BYTES > len(data):
+        raise _malformed()
+    return int.from_bytes(data[start : start + WORD_BYTES])
+
+
+def _content(data: bytes, start: int) -> bytes:
+    end = start + WORD_BYTES + _word(data, start)
+    if end > len(data):
+        raise _malformed()
+    return data[start + WORD_BYTES : end]
+
+
+def _words(data: bytes) -> tuple[int, ...]:
+    first = 2 * WORD_BYTES
+    return tuple(_word(data, first + place * WORD_BYTES) for place in range(_word(data, WORD_BYTES)))
+
+
+def decode_entities(answer: Any) -> tuple[int, ...]:
+    return _words(_bytes(answer))
+
+
+def decode_contents(answer: Any, count: int) -> list[bytes]:
+    data = _bytes(answer)
+    offsets = _words(data)
+    if len(offsets) != count:
+        raise _malformed()
+    return [_content(data, 2 * WORD_BYTES + offset) for offset in offsets]
+
+
+class Changes(NamedTuple):
+    """What one transaction did to the World."""
+
+    hash: str
+    writes: list[Write]
+    systems: dict[int, int]
+    """New addresses, by id."""
+    components: dict[int, int]
+
+
+def decode_logs(logs: Iterable[dict[str, Any]], world: str, names: Mapping[int, str]) -> list[Changes]:
+    """`logs` are in the chain's order. Writes to components without an entry in `names` are left out."""
+    transactions: dict[str, Changes] = {}
+    for log in logs:
+        topics = log["topics"]
+        if log.get("address", world).lower() != world or log.get("removed") or len(topics) < 3:
+            continue
+        tx_hash = log.get("transactionHash", "")
+        if tx_hash not in transactions:
+            transactions[tx_hash] = Changes(tx_hash, [], {}, {})
+        changes, event, subject = transactions[tx_hash], number(topics[0]), number(topics[1])
+        if event in (VALUE_SET, VALUE_REMOVED) and subject in names:
+            content = _content(_bytes(log["data"]), WORD_BYTES) if event == VALUE_SET else None
+            changes.writes.append((names[subject], number(topics[3]), content))
+        elif event in (SYSTEM_REGISTERED, COMPONENT_REGISTERED):
+            (changes.systems if event == SYSTEM_REGISTERED else changes.components)[subject] = number(
+                topics[2]
+            )
+    return list(transactions.values())

@@ -1,0 +1,86 @@
+"""What a node's error means. Its code tells little, since -32000 covers most of them, so the text decides."""
+
+import re
+from enum import Enum, auto
+
+import eth_abi
+from eth_abi.exceptions import DecodingError
+
+from kamigym.errors import ChainError
+
+_ERROR_SELECTOR, _PANIC_SELECTOR = "0x08c379a0", "0x4e487b71"
+_LONGEST_LAG_BLOCKS = 10
+_MAX_TEXT = 300
+
+
+class Fault(Enum):
+    REVERT = auto()
+    NO_ANSWER = auto()  # the request may have been carried out, or not
+    BEHIND = auto()  # this replica lacks the block so far
+    BUSY = auto()
+    PRUNED = auto()
+    TOO_LARGE = auto()
+    NONCE_USED = auto()
+    ALREADY_KNOWN = auto()
+    UNFUNDED = auto()
+    OVER_GAS_LIMIT = auto()
+    UNDERPRICED = auto()
+    OTHER = auto()
+
+
+PASSING = frozenset({Fault.NO_ANSWER, Fault.BEHIND, Fault.BUSY})
+"""Asking again may succeed."""
+
+_PATTERNS = {
+    Fault.REVERT: r"revert",
+    Fault.BEHIND: r"not ready|greater than the latest|(header|block) not found|unknown block|beyond.* head",
+    Fault.PRUNED: r"failed to load state|pruned|missing trie node|state.* not available|historical state",
+    Fault.NONCE_USED: r"account sequence mismatch|nonce \d+ is stale|nonce too low|replacement transaction",
+    Fault.ALREADY_KNOWN: r"already (known|imported|in mempool|exists in cache)",
+    Fault.OVER_GAS_LIMIT: r"exceeds (max lane|block) gas limit",
+    Fault.TOO_LARGE: r"block range|too (large|big)|returned more than|batch.*(limit|size)|out ?of ?gas",
+    Fault.BUSY: r"pool reached max|pool (is )?full|rate.?limit|too many requests|timed? ?out|try again",
+    Fault.UNFUNDED: r"unknown address|insufficient funds",
+    Fault.UNDERPRICED: r"underpriced|less than block base fee|insufficient fee",
+}
+_HEIGHTS = (
+    r"at height (?P<asked>\d+).*latest height: (?P<latest>\d+)",
+    r"block height is (?P<latest>\d+) but requested was (?P<asked>\d+)",  # anvil, for both causes
+)
+
+
+def classify(text: str) -> Fault:
+    text = text.lower()
+    heights = next(filter(None, (re.search(pattern, text) for pattern in _HEIGHTS)), None)
+    if heights:
+        age = int(heights["latest"]) - int(heights["asked"])
+        lag = _LONGEST_LAG_BLOCKS if "not ready" in text else 0
+        return Fault.PRUNED if age > lag else Fault.BEHIND
+    return next((fault for fault, pattern in _PATTERNS.items() if re.search(pattern, text)), Fault.OTHER)
+
+
+def printable(text: str) -> str:
+    """Text from a node, cut short and with its control characters spelled out."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text[:_MAX_TEXT])
+
+
+class NodeError(ChainError):
+    """One request failed."""
+
+    def __init__(self, text: str, fault: Fault | None = None, data: object = None) -> None:
+        super().__init__(printable(text))
+        self.fault = fault or classify(text)
+        self._data = data if isinstance(data, str) else ""
+
+    @property
+    def revert_reason(self) -> str:
+        """The contract's words; empty if it gave none."""
+        try:
+            if self._data.startswith(_ERROR_SELECTOR):
+                return printable(eth_abi.decode(["string"], bytes.fromhex(self._data[10:]))[0])
+            if self._data.startswith(_PANIC_SELECTOR):
+                return f"Panic({int(self._data[10:], 16):#04x})"
+        except (DecodingError, ValueError, OverflowError):
+            pass
+        words = re.search(r"revert: (.*?)(: Reverted|$)", str(self)) or re.search("reverted: (.*)", str(self))
+        return words[1] if words else ""

@@ -1,0 +1,220 @@
+"""The journal: each signed transaction before it is sent, then its receipt; and the books."""
+
+import contextlib
+import json
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass, fields
+from pathlib import Path
+from typing import Any, Self
+
+import filelock
+import platformdirs
+
+from kamigym.errors import ChainError, ConfigError
+from kamigym.files import check_format
+
+FORMAT = 1
+OUT_OF_GAS = "it ran out of gas; the next one gets a higher limit"
+_APPLICATION_ID = int.from_bytes(b"KAMI")
+_SCHEMA = f"""
+    BEGIN;
+    CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
+    CREATE TABLE transactions (
+        hash TEXT PRIMARY KEY, signer TEXT NOT NULL, nonce INTEGER NOT NULL, raw TEXT NOT NULL,
+        system TEXT NOT NULL, calldata TEXT NOT NULL, action TEXT NOT NULL, gas_limit INTEGER NOT NULL,
+        signed_block INTEGER NOT NULL, signed_at INTEGER NOT NULL, spent_wei INTEGER NOT NULL,
+        spent_musu INTEGER NOT NULL, status TEXT NOT NULL,
+        block INTEGER, fee_wei INTEGER, reason TEXT, receipt TEXT
+    );
+    CREATE INDEX by_status ON transactions (status, signed_at, spent_wei, spent_musu, fee_wei, block);
+    CREATE INDEX by_nonce ON transactions (signer, nonce);
+    CREATE INDEX by_reason ON transactions (reason, system);
+    PRAGMA application_id = {_APPLICATION_ID};
+    PRAGMA user_version = {FORMAT};
+    COMMIT;
+"""
+_LANDED = "('success', 'reverted')"
+_CHARGED = "('open', 'success', 'reverted', 'untraced')"
+
+
+@dataclass(frozen=True, repr=False)
+class Entry:
+    """A signed transaction. docs/live.md explains the statuses."""
+
+    hash: str
+    signer: str
+    nonce: int
+    raw: str
+    system: str
+    calldata: str
+    action: str
+    gas_limit: int
+    signed_block: int
+    signed_at: int
+    spent_wei: int
+    """What counts against the limits: the most that it can cost, until its fee is known."""
+    spent_musu: int
+    status: str = "open"
+
+
+_COLUMNS = [field.name for field in fields(Entry)]
+
+
+def default_path(chain: str, account: str) -> Path:
+    return platformdirs.user_data_path("kamigym") / "journals" / f"{chain}-{account}.sqlite"
+
+
+class Journal:
+    def __init__(self, database: sqlite3.Connection, path: Path, lock: filelock.BaseFileLock | None) -> None:
+        self.path, self._database, self._lock = path, database, lock
+
+    @classmethod
+    def open(cls, path: Path, identity: dict[str, Any], *, writing: bool) -> Self:
+        """Without `writing`, it is a copy in memory, and the file is left as it is."""
+        with contextlib.ExitStack() as on_failure:
+            try:
+                path = path.resolve()  # two names of one file share its lock
+                lock = on_failure.enter_context(_locked(path)) if writing else None
+                database = sqlite3.connect(path if writing else ":memory:", check_same_thread=False)
+                on_failure.callback(database.close)
+                if not writing and path.exists():
+                    with contextlib.closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True)) as stored:
+                        stored.backup(database)
+                journal = cls(database, path, lock)
+                journal._prepare(identity)
+            except (OSError, sqlite3.Error, json.JSONDecodeError) as error:
+                raise ConfigError(
+                    f"Cannot use {path} as a journal: {error}. Restore it, or name another `journal`."
+                ) from None
+            on_failure.pop_all()
+        return journal
+
+    def _prepare(self, identity: dict[str, Any]) -> None:
+        database = self._database
+        database.execute("PRAGMA synchronous = EXTRA")  # a signature must outlive a power cut
+        if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
+            database.executescript(_SCHEMA)
+        if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+            raise sqlite3.DatabaseError("it is another program's database")
+        check_format(database.execute("PRAGMA user_version").fetchone()[0], FORMAT, str(self.path))
+        if database.execute("PRAGMA quick_check").fetchone()[0] != "ok":
+            raise sqlite3.DatabaseError("it is damaged")
+        stored = self.fact("identity")
+        if stored is None:
+            self.set_fact("identity", identity)
+        elif stored != identity:
+            raise ConfigError(
+                f"The journal {self.path} belongs to {stored}, not to {identity}. Name another `journal`."
+            )
+
+    def close(self) -> None:
+        self._database.close()
+        if self._lock:
+            self._lock.release()
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._database:
+                yield self._database
+        except sqlite3.Error as error:
+            raise ChainError(f"Cannot write the journal {self.path}: {error}. Check the disk.") from None
+
+    def _one(self, query: str, *values: Any) -> Any:
+        return self._database.execute(query, values).fetchone()
+
+    def fact(self, name: str) -> Any:
+        row = self._one("SELECT json FROM facts WHERE name = ?", name)
+        return row and json.loads(row[0])
+
+    def set_fact(self, name: str, value: Any) -> None:
+        with self._writing() as database:
+            database.execute("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
+
+    def add(self, entry: Entry) -> None:
+        """It may replace itself: signing a shelved transaction again gives the same hash."""
+        marks = ", ".join("?" * len(_COLUMNS))
+        with self._writing() as database:
+            database.execute(
+                f"REPLACE INTO transactions ({', '.join(_COLUMNS)}) VALUES ({marks})", astuple(entry)
+            )
+
+    def mark(self, entry: Entry, status: str, reason: str) -> None:
+        with self._writing() as database:
+            database.execute(
+                "UPDATE transactions SET status = ?, reason = ? WHERE hash = ?", (status, reason, entry.hash)
+            )
+
+    def book(self, entry: Entry, status: str, reason: str, block: int, fee_wei: int, receipt: Any) -> None:
+        """It has landed, so no other transaction with its nonce ever can."""
+        with self._writing() as database:
+            database.execute(
+                "UPDATE transactions SET status = 'dropped' WHERE signer = ? AND nonce = ?",
+                (entry.signer, entry.nonce),
+            )
+            database.execute(
+                "UPDATE transactions SET status = ?, reason = ?, block = ?, fee_wei = ?, spent_wei = ?,"
+                " spent_musu = ?, receipt = ? WHERE hash = ?",
+                (
+                    status,
+                    reason,
+                    block,
+                    fee_wei,
+                    fee_wei,
+                    entry.spent_musu * (status == "success"),
+                    json.dumps(receipt),
+                    entry.hash,
+                ),
+            )
+
+    def note_spending(self, tx_hash: str, musu: int) -> None:
+        with self._writing() as database:
+            database.execute("UPDATE transactions SET spent_musu = ? WHERE hash = ?", (musu, tx_hash))
+
+    def __contains__(self, tx_hash: object) -> bool:
+        return bool(self._one("SELECT 1 FROM transactions WHERE hash = ?", tx_hash))
+
+    def unsettled(self) -> list[Entry]:
+        """Those that may still land."""
+        query = f"SELECT {', '.join(_COLUMNS)} FROM transactions WHERE status IN ('open', 'shelved')"
+        return [Entry(*row) for row in self._database.execute(query)]
+
+    def next_nonce(self, signer: str) -> int:
+        query = (
+            "SELECT nonce + 1 FROM transactions WHERE signer = ? AND status != 'shelved' ORDER BY nonce DESC"
+        )
+        return int((self._one(query, signer) or [0])[0])
+
+    def fees(self) -> tuple[int, int]:
+        """Their sum in wei, and the last block that has one."""
+        fees_wei, block = self._one(
+            f"SELECT sum(fee_wei), max(block) FROM transactions WHERE status IN {_LANDED}"
+        )
+        return fees_wei or 0, block or 0
+
+    def spending(self, since: int = 0) -> tuple[int, int]:
+        """Wei and MUSU, from this time on the chain's clock."""
+        rows = f"transactions WHERE status IN {_CHARGED} AND signed_at >= ?"
+        wei, musu = self._one(f"SELECT sum(spent_wei), sum(spent_musu) FROM {rows}", since)
+        return wei or 0, musu or 0
+
+    def times_out_of_gas(self, system: str) -> int:
+        return int(
+            self._one(
+                "SELECT count(*) FROM transactions WHERE reason = ? AND system = ?", OUT_OF_GAS, system
+            )[0]
+        )
+
+
+def _locked(path: Path) -> contextlib.AbstractContextManager[filelock.BaseFileLock]:
+    """The system drops the lock when its process ends, however it ends."""
+    if path.is_dir():
+        raise IsADirectoryError("it is a folder")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        return filelock.FileLock(f"{path}.lock", thread_local=False).acquire(blocking=False)
+    except filelock.Timeout:
+        raise ConfigError(
+            f"Another env is playing with the journal {path}. Close it first, or watch with dry_run=True."
+        ) from None

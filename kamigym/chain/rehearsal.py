@@ -1,0 +1,94 @@
+"""The dry run: what the node says of a transaction before anything is signed."""
+
+from typing import Any, NamedTuple
+
+from kamigym.chain.faults import Fault, NodeError
+from kamigym.chain.mirror import Mirror
+from kamigym.chain.networks import GAS_PRICE_WEI
+from kamigym.chain.registry import first_address
+from kamigym.chain.rpc import Request, Rpc, number
+from kamigym.errors import ChainError
+from kamigym.meter.tariff import MAX_TRANSACTION_GAS
+from kamigym.transactions import Transaction
+from kamigym.transactions.calldata import to_calldata
+
+NO_REASON = "the contract gave no reason; check the items held, and that the system has this function"
+_ESTIMATE_PERCENT = 110
+_VERDICTS = (Fault.REVERT, Fault.UNFUNDED, Fault.PRUNED, Fault.TOO_LARGE, Fault.OTHER)
+
+
+class Plan(NamedTuple):
+    transaction: Transaction
+    to: str
+    calldata: bytes
+    nonce: int
+    gas_limit: int
+
+
+def explain(error: NodeError, signer: str) -> str:
+    """A node's refusal, with its remedy."""
+    remedies = {
+        Fault.REVERT: error.revert_reason or NO_REASON,
+        Fault.UNFUNDED: f"{signer} has no ETH for gas on this chain; send it some",
+        Fault.OVER_GAS_LIMIT: f"{error}; split the batch",
+        Fault.UNDERPRICED: f"the chain asks for more than the {GAS_PRICE_WEI:,} wei a gas that is offered",
+    }
+    return remedies.get(error.fault, str(error))
+
+
+def revert_reason(rpc: Rpc, signer: str, to: str, calldata: str, block: int | str) -> str | None:
+    """Why the call fails on the state after this block. None if it does not, or if the node cannot say."""
+    request = (
+        "eth_call",
+        [{"from": signer, "to": to, "data": calldata}, block if isinstance(block, str) else hex(block)],
+    )
+    try:
+        (answer,) = rpc.gather([request], keep=[Fault.REVERT])
+    except ChainError:
+        return None
+    return explain(answer, signer) if isinstance(answer, NodeError) else None
+
+
+def not_deployed(transaction: Transaction) -> str:
+    return f"this chain has no {transaction.spec.system}"
+
+
+def rehearse(
+    mirror: Mirror, transaction: Transaction, signer: str, gas_limit: int, *, binding: bool
+) -> Plan | str:
+    """A plan, or the reason against it. A refusal counts only if it is `binding`.
+
+    It runs at the mirror's block, never at "latest", where a lagging replica refuses legal actions.
+    """
+    system, calldata = transaction.spec.system, to_calldata(transaction)
+    for _ in range(3):
+        to, block = mirror.registry.systems[system], hex(mirror.block)
+        if to is None:
+            return not_deployed(transaction)
+        message = {"from": signer, "to": to, "data": f"0x{calldata.hex()}"}
+        requests: list[Request] = [
+            mirror.registry.system_request(system, block),
+            ("eth_getTransactionCount", [signer, "pending"]),
+            ("eth_call", [message, block]),
+        ]
+        if not transaction.spec.gas.measured:
+            requests.append(("eth_estimateGas", [message]))
+        address, nonce, outcome, *estimates = mirror.rpc.gather(requests, keep=_VERDICTS)
+        if isinstance(address, NodeError) or isinstance(nonce, NodeError) or _is_pruned(outcome):
+            mirror.follow()
+            mirror.refresh(look_around=False)
+        elif first_address(address) != to:
+            mirror.registry.systems[system] = first_address(address)
+        elif isinstance(outcome, NodeError) and (binding or outcome.fault is Fault.UNFUNDED):
+            return explain(outcome, signer)
+        else:
+            needs = [
+                number(gas) * _ESTIMATE_PERCENT // 100 for gas in estimates if not isinstance(gas, NodeError)
+            ]
+            nonce = max(number(nonce), mirror.wallets[signer].nonce)
+            return Plan(transaction, to, calldata, nonce, min(max([gas_limit, *needs]), MAX_TRANSACTION_GAS))
+    raise ChainError(f"The node at {mirror.rpc.url} cannot simulate a transaction. Nothing was sent.")
+
+
+def _is_pruned(answer: Any) -> bool:
+    return isinstance(answer, NodeError) and answer.fault is Fault.PRUNED

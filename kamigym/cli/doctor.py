@@ -1,0 +1,37 @@
+"""`kamigym doctor`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from kamigym.cli import options, output
+
+_SIMULATED = ("scenario", "horizon_days", "valuation", "rivals")
+
+
+@options.with_keywords(*options.TARGET, "network", "keystore", "journal", *_SIMULATED)
+def command(
+    keywords: dict[str, Any],
+    episodes: Annotated[int, typer.Option(min=1, max=1000, help="Simulated, to estimate earnings.")] = 5,
+    as_json: options.Json = False,
+) -> None:
+    """Check the node, keys, gas and party, and simulate what the party could earn. It only reads."""
+    from kamigym.agents.checkup import check_up
+    from kamigym.chain.attachment import LiveSettings
+    from kamigym.chain.target import Target
+    from kamigym.sim.settings import Settings
+    from kamigym.sim.setup import Setup
+
+    setup = Setup.build(Settings(**{name: keywords.pop(name) for name in _SIMULATED}))
+    files = keywords.pop("keystore", None), keywords.pop("journal", None)
+    checks, forecast = check_up(LiveSettings.checked(Target(**keywords), *files), setup, episodes)
+    for check in checks:
+        print(f"{'ok' if check.passed else 'FAILED':7}{check.name:9}{check.text}")
+    if forecast:
+        print(f"\nIn the simulator, {setup.settings.horizon_days:g} days from now, with our own rivals:")
+        output.print_profits({"scripted": forecast}, range(episodes))
+    passed = all(check.passed for check in checks)
+    if as_json:
+        result = {"passed": passed, "checks": [check._asdict() for check in checks]}
+        output.print_json(result | {"forecast": forecast and output.summary(forecast)})
+    raise typer.Exit(0 if passed else 1)

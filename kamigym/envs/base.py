@@ -1,0 +1,105 @@
+"""What the three worlds share: spaces, slots, masks and the statement, all read from one `World`."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from kamigym.envs import interface
+from kamigym.errors import ConfigError
+from kamigym.meter.statement import Statement, make_statement
+from kamigym.sim.batch import Batch, Result
+from kamigym.sim.setup import Setup
+from kamigym.spaces import dict_actions, features, table
+from kamigym.transactions import Transaction
+from kamigym.transactions.arguments import whole_number
+from kamigym.world.scenario import SHARD_WEI
+
+Step = tuple[Any, float, bool, bool, dict[str, Any]]
+NEXT_SESSION = "kamigym_next_session"
+"""An option of `reset` with which it only observes the same life again. `Sessions` passes it."""
+
+
+class WorldEnv(gym.Env[Any, Any]):
+    metadata = interface.METADATA
+    reward_unit_wei = SHARD_WEI
+    _batch: Batch
+    _result: Result
+
+    def _configure(self, setup: Setup) -> None:
+        self.render_mode = setup.settings.render_mode
+        self.observation_space = features.observation_space(setup.settings.obs_mode)
+        self.action_space = interface.action_space(setup.settings)
+        self._setup, self._started = setup, False
+        self._flat = setup.settings.obs_mode == "flat"
+        self._discrete = setup.settings.action_mode == "discrete"
+
+    def _started_batch(self) -> Batch:
+        if not self._started:
+            raise gym.error.ResetNeeded("Call reset() first.")
+        return self._batch
+
+    def _continues(self, options: dict[str, Any] | None) -> bool:
+        return self._started and bool(options and options.get(NEXT_SESSION))
+
+    def _shown(
+        self, status: str, reason: str, elapsed_s: int, tx_hash: str, balance_wei: int
+    ) -> tuple[Any, dict[str, Any]]:
+        """The last result as a fresh observation and info."""
+        flat, mask = self._result.observations[0].copy(), self._result.masks[0]
+        info = {
+            "status": status,
+            "reason": reason,
+            "elapsed": elapsed_s,
+            "tx_hash": tx_hash,
+            "balance_wei": balance_wei,
+            "action_mask": mask.copy() if self._discrete else interface.dict_hints(self._batch, 0, mask),
+        }
+        return flat if self._flat else features.as_dict(flat), info
+
+    def action_masks(self) -> np.ndarray:
+        """For each entry of the discrete table, whether it would succeed now."""
+        self._started_batch()
+        return self._result.masks[0].astype(bool)
+
+    def decode(self, action: Any) -> Transaction | None:
+        """The transaction that an action stands for now, or None if it names an empty slot."""
+        if self._discrete:
+            number = table_action(action)
+            return self._started_batch().decode(0, [number])[0]
+        return self._dict_actions().decode(dict_actions.checked(action))
+
+    def encode(self, transaction: Transaction) -> Any:
+        """An action that stands for this transaction now."""
+        action: Any
+        if self._discrete:
+            entries = self._started_batch().decode(0, range(table.SIZE))
+            action = entries.index(transaction) if checked_transaction(transaction) in entries else None
+        else:
+            action = self._dict_actions().encode(checked_transaction(transaction))
+        if action is None:
+            raise ConfigError(f"No action stands for {transaction} now. Send it with submit().")
+        return action
+
+    def _dict_actions(self) -> dict_actions.DictActions:
+        return dict_actions.DictActions(self._started_batch().world(0), self._batch.setup.catalog)
+
+    def statement(self) -> Statement:
+        return make_statement(self._started_batch().world(0), self._setup.tariff)
+
+    def render(self) -> Any:
+        from kamigym.envs.render import render
+
+        return render(self.render_mode, self._started_batch(), 0, self._result.observations[0])
+
+
+def table_action(action: Any) -> int:
+    return whole_number("The action", action, 0, table.SIZE - 1)
+
+
+def checked_transaction(value: Any) -> Transaction:
+    if not isinstance(value, Transaction) or not hasattr(value, "spec"):
+        raise ConfigError(
+            f"Expected a transaction from kamigym.transactions, such as Move(room=13), not {value!r}."
+        )
+    return value

@@ -1,0 +1,85 @@
+"""Where a fork's episodes start: a block of another chain, or a scenario in our own contracts."""
+
+import numpy as np
+
+from kamigym.chain import devnet, image
+from kamigym.chain.books import fill_wallets
+from kamigym.chain.capture import read_whole_world
+from kamigym.chain.devkeys import dev_key
+from kamigym.chain.keys import Key
+from kamigym.chain.mirror import Mirror
+from kamigym.chain.registry import Registry
+from kamigym.chain.rpc import Rpc, number
+from kamigym.chain.sandbox import Sandbox
+from kamigym.chain.target import Target
+from kamigym.sim.batch import first_world
+from kamigym.sim.setup import Setup
+from kamigym.world import layout
+from kamigym.world.state import World
+
+
+class ForkPoint:
+    sandbox: Sandbox
+    keys: dict[str, Key]
+    """By address. Any other sender is impersonated."""
+    _mirror: Mirror
+    _mark: str
+    _setup: Setup
+    """Its episodes start in the mirror's world, row for row."""
+
+    def rewind(self, seed: int | None, random: np.random.Generator) -> Mirror:
+        """The node and a new mirror at the fork point, with the rivals' intentions drawn from the seed."""
+        return self._rewound(first_world(self._setup, int(random.integers(2**63)) if seed is None else seed))
+
+    def _rewound(self, start: World) -> Mirror:
+        self.sandbox.rewind(self._mark)
+        self._mark, mirror = self.sandbox.mark(), self._mirror.copy()
+        mirror.adopt(start)
+        return mirror
+
+
+class ChainPoint(ForkPoint):
+    def __init__(self, setup: Setup, target: Target, block: int | None) -> None:
+        origin = Rpc(target.rpc_url)
+        # In batches from the origin, where anvil would ask for one slot at a time.
+        mirror = self._mirror = read_whole_world(origin, target, block, moving=False)[1]
+        fill_wallets(mirror)
+        self._setup, self.keys = setup.opening(mirror.world, mirror.catalog), {}
+        self.sandbox = Sandbox(origin, mirror.block)
+        mirror.rpc, self._mark = self.sandbox.rpc, self.sandbox.mark()
+
+
+class ScenarioPoint(ForkPoint):
+    """A seed gives the simulator's world for that seed. Without one, the last world is played again."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._scenario, self._key = setup, dev_key("operator", 0)
+        self.sandbox, self.keys = Sandbox(), {self._key.address: self._key}
+        self._seed: int | None = None
+        try:
+            devnet.install_contracts(self.sandbox.rpc)
+            self._mark = self.sandbox.mark()
+        except BaseException:
+            self.sandbox.close()
+            raise
+
+    def rewind(self, seed: int | None, random: np.random.Generator) -> Mirror:
+        if seed is None and self._seed is not None:
+            return super().rewind(None, random)
+        seed = int(random.integers(2**62, 2**63)) if seed is None else seed
+        start = first_world(self._scenario, seed)
+        if self._seed is None or (seed != self._seed and not self._scenario.is_fixed):
+            self._load(start, self.sandbox.rpc)
+            self._seed = seed
+        return self._rewound(start)
+
+    def _load(self, world: World, rpc: Rpc) -> None:
+        self.sandbox.rewind(self._mark)
+        world.accounts[0]["operator"] = layout.to_words(int(self._key.address, 16))
+        devnet.install_world(rpc, world, self._scenario.catalog)
+        self._mark, block = self.sandbox.mark(), number(rpc.ask("eth_blockNumber"))
+        holders = [layout.from_words(words) for words in world.accounts["entity"]]
+        self._mirror = Mirror(rpc, Registry(rpc, image.WORLD, block), holders[0], block, moving=False)
+        self._mirror.watch(holders=holders, kamis=world.kamis["index"].tolist(), everyone=True)
+        self._mirror.refresh()
+        self._setup = self._scenario.starting_from(world)

@@ -1,0 +1,221 @@
+"""`KamiBench-Live-v0`: a running chain, by signed transactions. It has one life."""
+
+import contextlib
+import time
+import warnings
+from typing import Any
+
+from kamigym.chain.attachment import Attachment, LiveSettings
+from kamigym.chain.forecast import Forecast
+from kamigym.chain.guards import with_minimum
+from kamigym.chain.income import held_by
+from kamigym.chain.limits import DEFAULT_LIMITS, Limits
+from kamigym.chain.mirror import BLOCK_S
+from kamigym.chain.networks import GAS_PRICE_WEI
+from kamigym.chain.rehearsal import not_deployed, rehearse
+from kamigym.chain.sender import Ending
+from kamigym.chain.target import Target
+from kamigym.engine.refusals import Refusal
+from kamigym.envs.base import Step, table_action
+from kamigym.envs.mirrored import MirroredEnv, worded
+from kamigym.envs.sim import SimEnv
+from kamigym.errors import ChainError, ResetDisabledError
+from kamigym.meter import books
+from kamigym.meter.statement import Statement
+from kamigym.meter.tariff import MAX_TRANSACTION_GAS
+from kamigym.sim.settings import Settings
+from kamigym.sim.setup import NEVER_S, Setup
+from kamigym.spaces.table import WAITS_S
+from kamigym.transactions import Transaction, Wait
+from kamigym.world.ruleset import MUSU
+
+_FRESH_S = 1  # an observation younger than this is acted on without asking the chain again
+_LONGEST_SLEEP_S = 600
+_OWN_KEYWORDS = (
+    "rpc_url",
+    "network",
+    "world",
+    "account",
+    "keystore",
+    "journal",
+    "dry_run",
+    "limits",
+    "allow",
+)
+
+
+class LiveEnv(MirroredEnv):
+    """docs/live.md lists the keywords. Making it contacts nothing."""
+
+    _chain: Attachment
+
+    def __init__(
+        self,
+        rpc_url: str | None = None,
+        network: str | None = None,
+        world: str | None = None,
+        account: str | None = None,
+        keystore: Any = None,
+        journal: Any = None,
+        dry_run: bool = False,
+        limits: Limits = DEFAULT_LIMITS,
+        allow: Any = (),
+        **keywords: Any,
+    ) -> None:
+        self._live = LiveSettings.checked(
+            Target(rpc_url, network, world, account), keystore, journal, dry_run, limits, allow
+        )
+        self._configure(Setup.build(Settings.from_keywords(keywords, *_OWN_KEYWORDS)))
+        self._setup.tariff.gas_price_wei = GAS_PRICE_WEI
+        self._has_attached = False
+
+    def close(self) -> None:
+        """Harvesting kamis go on harvesting."""
+        if self._started:
+            self._started = False
+            self._chain.close()
+
+    def _started_batch(self) -> Any:
+        if self._has_attached and not self._started:
+            raise ResetDisabledError(
+                "This live env is closed. Make a new one, which goes on from its journal."
+            )
+        return super()._started_batch()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        if self._continues(options):
+            self._chain.catch_up()
+            self._chain.books.save()
+        elif self._has_attached:
+            raise ResetDisabledError(
+                "A live world cannot be reset. Wrap the env in kamigym.wrappers.Sessions, "
+                "which turns each reset into the next session of the same life."
+            )
+        else:
+            super().reset(seed=seed)
+            self._chain = Attachment(self._live, self._setup.tariff)
+            self._mirror, self._has_attached = self._chain.mirror, True
+            self._mirror.world.ends_at = NEVER_S
+        self._observe()
+        self._last, advice = (
+            (self._mirror.world.now, self.statement().profit_wei),
+            self._chain.advice().values(),
+        )
+        for sentence in advice:
+            warnings.warn(sentence, stacklevel=2)
+        return self._shown("waited", " ".join(advice), 0, "", self.statement().balance_wei)
+
+    def statement(self) -> Statement:
+        """It can still be read after `close`."""
+        if not self._has_attached:
+            self._started_batch()
+        return self._chain.books.statement()
+
+    def twin(self, seed: int | None = None) -> SimEnv:
+        """The first one reads every kami, which takes a while in a large world."""
+        self._started_batch()
+        self._chain.read_everyone()
+        return super().twin(seed)
+
+    def _observe(self) -> None:
+        super()._observe()
+        chain = self._chain
+        if chain.sender.in_doubt() and chain.can_send:
+            self._mask_off(lambda transaction: True)
+        elif chain.can_send and not chain.guards.are_far(held_by(self._mirror)[MUSU]):
+            self._mask_off(lambda transaction: self._guard(transaction, self._forecast(transaction)))
+
+    def _step(self, transaction: Transaction | None, action: Any) -> Step:
+        if isinstance(transaction, Wait):
+            ending = self._wait(transaction.seconds)
+        elif transaction is None:
+            ending = Ending("rejected", Refusal.EMPTY_SLOT.text)
+        else:
+            ending = self._act(transaction, self._was_off_mask(action))
+        try:
+            self._chain.catch_up(patiently=ending.status == "waited")
+            books.bill_step(self._mirror.world, self._setup.tariff)
+            self._chain.books.save()
+            self._observe()
+        except ChainError as error:  # raising would hide that it was sent, and invite sending it again
+            if not ending.tx_hash:
+                raise
+            warnings.warn(f"{error} The observation is from before the transaction.", stacklevel=2)
+            self._result.masks[0, len(WAITS_S) :] = 0
+        step = self._report(ending, *self._last)
+        self._last = self._mirror.world.now, self.statement().profit_wei
+        return step
+
+    def _was_off_mask(self, action: Any) -> bool:
+        validated = self._discrete and action is not None and self._setup.settings.validate
+        return validated and not self._result.masks[0, table_action(action)]
+
+    def _wait(self, seconds: int) -> Ending:
+        """In stretches, since the logs of hours are too many for one request."""
+        while seconds > _LONGEST_SLEEP_S:
+            time.sleep(_LONGEST_SLEEP_S)
+            started = time.monotonic()
+            with contextlib.suppress(ChainError):  # the node may be back by the end of the wait
+                self._chain.catch_up()
+            seconds -= _LONGEST_SLEEP_S + round(time.monotonic() - started)
+        time.sleep(max(seconds, 0))
+        return Ending("waited")
+
+    def _gas_limit(self, transaction: Transaction, expected: Forecast) -> int:
+        """The ceiling, and half as much again for each time that this system ran out of gas."""
+        times = self._chain.journal.times_out_of_gas(transaction.spec.system)
+        return int(min(expected.quote.gas_limit * 3**times // 2**times, MAX_TRANSACTION_GAS))
+
+    def _guard(self, transaction: Transaction, expected: Forecast, gas_limit: int = 0) -> str:
+        signer = self._chain.signer_of(transaction)
+        return self._chain.guards.objection(
+            transaction, signer, gas_limit or self._gas_limit(transaction, expected), expected
+        )
+
+    def _hindrance(self, transaction: Transaction, expected: Forecast) -> str:
+        if not self._mirror.registry.systems.get(transaction.spec.system, True):
+            return not_deployed(transaction)
+        if expected.quote.unsendable is Refusal.CANNOT_PREPAY:
+            return f"{Refusal.CANNOT_PREPAY.text}; send ETH to {self._chain.signer_of(transaction)}"
+        return self._objection(expected) or self._guard(transaction, expected)
+
+    def _act(self, transaction: Transaction, was_off_mask: bool) -> Ending:
+        """Returns without a hash only if nothing has landed, or ever will."""
+        chain, mirror = self._chain, self._mirror
+        refusal = chain.guards.forbidden(transaction) or chain.unable(transaction)
+        if was_off_mask and not refusal:
+            refusal = self._hindrance(transaction, self._forecast(transaction)) or "it was off the mask"
+        if refusal:
+            return Ending("rejected", refusal)
+        self._watch_names(transaction)
+        validate = self._setup.settings.validate
+        if mirror.age_s > _FRESH_S or chain.is_behind:
+            chain.catch_up(look_around=False)
+        expected = self._forecast(transaction)
+        if validate and not expected.refusal and self._forecast(transaction, BLOCK_S).refusal:
+            time.sleep(
+                BLOCK_S
+            )  # it is legal only from the next block, and a dry run sees the last one's time
+            chain.catch_up(look_around=False)
+            expected = self._forecast(transaction)
+        transaction = with_minimum(transaction, mirror.world, expected.after, mirror.catalog)
+        if refusal := self._hindrance(transaction, expected):
+            return Ending("rejected", refusal)
+        signer = chain.signer_of(transaction)
+        plan = rehearse(
+            mirror,
+            transaction,
+            signer,
+            self._gas_limit(transaction, expected),
+            binding=validate or self._live.dry_run,
+        )
+        if isinstance(plan, str):
+            return Ending("rejected", worded(plan, expected.refusal))
+        if refusal := self._guard(transaction, expected, plan.gas_limit):
+            return Ending("rejected", refusal)
+        if self._live.dry_run:
+            return Ending("rejected", "dry run: it would succeed, and nothing was signed")
+        ending = chain.sender.send(chain.keys[signer], plan, expected.spent_musu)
+        return ending._replace(reason=worded(ending.reason, expected.refusal))

@@ -1,0 +1,63 @@
+"""The meter for Python callers: on a chain, a step is not one compiled call."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kamigym.engine.dispatch import Calls
+from kamigym.engine.refusals import REFUSALS, Refusal
+from kamigym.jit.compile import entry
+from kamigym.jit.store import Block
+from kamigym.meter import ledger
+from kamigym.meter.tariff import Tariff, as_tariff, check_sendable, gas_limit, gas_used
+from kamigym.world.rules import Rules, as_rules
+from kamigym.world.state import World, as_world
+
+
+class Quote(NamedTuple):
+    unsendable: Refusal
+    gas_limit: int
+    gas_used: int
+
+
+@entry
+def _quote(world_block: Block, tariff_block: Block, calls: Calls) -> tuple[int, int, int]:
+    world, tariff, call = as_world(world_block), as_tariff(tariff_block), calls[0]
+    return (
+        check_sendable(tariff, world.ledgers[0], call),
+        gas_limit(tariff, call),
+        gas_used(world, tariff, call),
+    )
+
+
+def quote(world: World, tariff: Tariff, calls: np.ndarray) -> Quote:
+    """Ask before the call runs."""
+    unsendable, limit, used = _quote(world.block, tariff.block, calls)
+    return Quote(REFUSALS[unsendable], limit, used)
+
+
+@entry
+def _read(world_block: Block, rules_block: Block, opening: bool) -> None:
+    world, rules = as_world(world_block), as_rules(rules_block)
+    if opening:
+        ledger.open_books(world, rules, world.ledgers[0])
+    else:
+        ledger.read_holdings(world, rules, world.ledgers[0])
+
+
+def open_books(world: World, rules: Rules) -> None:
+    _read(world.block, rules.block, True)
+
+
+def read_holdings(world: World, rules: Rules) -> None:
+    _read(world.block, rules.block, False)
+
+
+@entry
+def _bill_step(world_block: Block, tariff_block: Block) -> None:
+    world = as_world(world_block)
+    ledger.bill_step(world, as_tariff(tariff_block), world.ledgers[0])
+
+
+def bill_step(world: World, tariff: Tariff) -> None:
+    _bill_step(world.block, tariff.block)
