@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import time
 from collections import defaultdict
 from dataclasses import dataclass
 from importlib import resources
@@ -152,7 +153,9 @@ class Devnet:
     def send(self, sender, to, data, gas=BLOCK_GAS // 2):
         message = {"from": sender, "to": to, "data": f"0x{data.hex()}", "gas": hex(gas), "gasPrice": "0x0"}
         self.rpc("evm_setNextBlockTimestamp", self.now)
-        receipt = self.rpc("eth_sendTransactionSync", message)
+        sent = self.rpc("eth_sendTransaction", message)  # anvil's Sync form can miss its own block
+        while (receipt := self.rpc("eth_getTransactionReceipt", sent)) is None:
+            time.sleep(0.001)
         revert = None
         if receipt["status"] == "0x0":  # nothing has changed, so a call in that block fails alike
             error = self.ask("eth_call", message, "latest")["error"]

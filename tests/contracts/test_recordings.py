@@ -61,7 +61,7 @@ def test_the_comparison_sees_an_altered_value_a_missing_write_and_another_reason
 def test_the_recorded_calls_get_the_recorded_answers(reference):
     exchanges, state = rows(reference / "calls.jsonl.gz"), read_genesis(reference / "calls-state.jsonl.gz")
     with Devnet(exchanges[0]["timestamp"]) as devnet:
-        devnet.load(state)
+        devnet.load(state).write([])  # a call sees the chain's time only once there is a block
         # Only the addresses differ between the two worlds.
         ours = {}
         for name, entity, identity in state:
