@@ -2,7 +2,6 @@
 
 import http.client
 import json
-import time
 from collections import defaultdict
 from dataclasses import dataclass
 from importlib import resources
@@ -19,6 +18,7 @@ from kamigym.transactions.calldata import to_calldata
 BLOCK_GAS = 10**9
 FLAGS = (
     *image.ANVIL_FLAGS,
+    "--no-mining",  # anvil's own miner can lose a transaction that follows an evm_revert
     *("--auto-impersonate", "--no-request-size-limit", "--prune-history"),
     *("--gas-price", "0", "--base-fee", "0", "--gas-limit", str(BLOCK_GAS), "--disable-min-priority-fee"),
 )
@@ -153,9 +153,9 @@ class Devnet:
     def send(self, sender, to, data, gas=BLOCK_GAS // 2):
         message = {"from": sender, "to": to, "data": f"0x{data.hex()}", "gas": hex(gas), "gasPrice": "0x0"}
         self.rpc("evm_setNextBlockTimestamp", self.now)
-        sent = self.rpc("eth_sendTransaction", message)  # anvil's Sync form can miss its own block
-        while (receipt := self.rpc("eth_getTransactionReceipt", sent)) is None:
-            time.sleep(0.001)
+        sent = self.rpc("eth_sendTransaction", message)
+        self.rpc("evm_mine")
+        receipt = self.rpc("eth_getTransactionReceipt", sent)
         revert = None
         if receipt["status"] == "0x0":  # nothing has changed, so a call in that block fails alike
             error = self.ask("eth_call", message, "latest")["error"]

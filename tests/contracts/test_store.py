@@ -201,5 +201,5 @@ def test_a_fork_fetches_few_slots_however_much_it_reads(devnet):
                 fetched.clear()
                 fork.now += 600
                 assert fork.play(crowd.operator(0), transaction).revert is None
-                assert fetched.total() < 40
+                assert fetched["eth_getStorageAt"] + fetched["eth_getCode"] < 30
         relay.shutdown()
