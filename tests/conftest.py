@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+pytest_plugins = ["tests.chain.fixtures"]
+
 # Seeded, and with no deadline because a first call compiles.
 settings.register_profile(
     "kamigym",

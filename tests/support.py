@@ -71,7 +71,7 @@ def play_randomly(env, steps, seed):
 
 def game_state(env):
     """Every cell that a chain would hold for this world."""
-    world, entities = world_of(env), Entities(bundled_catalog())
+    world, entities = world_of(env), Entities(env._batch.setup.catalog)
     described = to_cells.describe_world(world, entities, range(len(world.accounts)), range(len(world.kamis)))
     return {key: content for key, (content, _) in to_cells.encode(described).items()}
 

@@ -97,7 +97,7 @@ def _forecast(chain: Attachment, setup: Setup, episodes: int) -> Evaluation:
 def check_up(settings: LiveSettings, setup: Setup, episodes: int) -> Checkup:
     """Settings that name no chain are an error. Whatever else goes wrong is a failed check."""
     if not settings.target.with_variables().rpc_url:
-        settings.target.with_variables().require({})
+        settings.target.with_variables().require()
     try:
         chain = Attachment(replace(settings, dry_run=True), setup.tariff)
     except KamiError as error:

@@ -69,6 +69,7 @@ class Anvil:
         folder = tempfile.mkdtemp(prefix="kamigym-anvil-")
         self._watchdog = subprocess.Popen(
             [sys.executable, "-I", "-S", _WATCHDOG, str(os.getpid()), folder, *command],
+            env={name: value for name, value in os.environ.items() if not name.startswith("KAMIGYM_")},  # no keys
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any, Self
 
 from kamigym.chain.books import Books, saved_books
+from kamigym.chain.connection import find_network, open_mirror
 from kamigym.chain.guards import Guards, permissions
 from kamigym.chain.journal import Journal, default_path
 from kamigym.chain.keys import KEY_VARIABLES, load_keys
 from kamigym.chain.limits import DEFAULT_LIMITS, Limits
 from kamigym.chain.mirror import Mirror
-from kamigym.chain.networks import GAS_PRICE_WEI
-from kamigym.chain.rpc import Rpc, address_of
+from kamigym.chain.networks import GAS_PRICE_WEI, Network
+from kamigym.chain.rpc import Rpc, number
 from kamigym.chain.sender import Sender
-from kamigym.chain.target import Chain, Target, check_keys, connect, default_address, find_account, find_block
+from kamigym.chain.target import Target, check_keys
 from kamigym.errors import ConfigError
 from kamigym.files import user_path
 from kamigym.meter.tariff import Tariff
@@ -67,57 +68,55 @@ class LiveSettings:
         )
 
 
-def _journal_path(settings: LiveSettings, chain: Chain, account: str) -> Path:
-    variable = os.environ.get(JOURNAL_VARIABLE, "").strip()
+def _journal_path(settings: LiveSettings, network: Network, mirror: Mirror) -> Path:
+    variable, world = os.environ.get(JOURNAL_VARIABLE, "").strip(), mirror.registry.world
     if settings.journal or variable:
         return settings.journal or _path(JOURNAL_VARIABLE, variable)
-    if chain.network.name and chain.registry.world == chain.network.world:
-        return default_path(chain.network.name, account)
-    # Local chains share ids and addresses, and differ in their first block.
-    first = None if chain.network.name else chain.rpc.ask("eth_getBlockByNumber", "0x0", False)
-    mark = f"{int(first['hash'], 16):064x}"[:8] if first else "0"
-    return default_path(f"{chain.network.chain_id}-{mark}-{chain.registry.world[2:10]}", account)
+    if network.name:
+        return default_path(f"{network.name}-{world[2:10]}", mirror.owner)
+    first = mirror.rpc.ask("eth_getBlockByNumber", "0x0", False)  # local chains differ in little else
+    mark = f"{number(first['hash']):064x}"[:8] if first else "0"
+    return default_path(f"{network.chain_id}-{mark}-{world[2:10]}", mirror.owner)
 
 
 class Attachment:
     def __init__(self, settings: LiveSettings, tariff: Tariff) -> None:
-        target, keys = settings.target.with_variables(), load_keys(settings.keystores)
-        target.require(keys)
-        with contextlib.ExitStack() as self._resources:
-            rpc = self._resources.enter_context(contextlib.closing(Rpc(target.rpc_url)))
-            chain = connect(rpc, target, *find_block(rpc, target))
-            self.network, self.can_send = chain.network, bool(keys) and not settings.dry_run
-            self._dry_run = settings.dry_run
-            if self.can_send and chain.network.name and target.network != chain.network.name:
+        keys = load_keys(settings.keystores)
+        target = settings.target.with_variables().for_keys(keys)
+        target.require()
+        self.can_send, self._dry_run = bool(keys) and not settings.dry_run, settings.dry_run
+        with contextlib.ExitStack() as resources:
+            rpc = resources.enter_context(contextlib.closing(Rpc(target.rpc_url)))
+            network = self.network = find_network(rpc, target)
+            if self.can_send and network.name and target.network != network.name:
                 raise ConfigError(
-                    f"{chain.rpc.url} is {chain.network.name}, where gas is real money. To send there, pass "
-                    f'network="{chain.network.name}" (--network). With dry_run=True nothing is signed.'
+                    f"{rpc.url} is {network.name}, where gas is real money. To send there, pass "
+                    f'network="{network.name}" (--network). With dry_run=True nothing is signed.'
                 )
-            account = find_account(chain, default_address(target, keys))
-            identity = {
-                "chain_id": chain.network.chain_id,
-                "world": chain.registry.world,
-                "account": address_of(account),
-            }
-            path = _journal_path(settings, chain, address_of(account))
-            self.journal = Journal.open(path, identity, writing=self.can_send)
-            self._resources.callback(self.journal.close)
-            mirror = self.mirror = Mirror(chain.rpc, chain.registry, account, chain.block, moving=True)
-            saved = saved_books(self.journal, mirror)
-            with mirror.showing_progress():
-                mirror.refresh()
-            check_keys(keys, account, mirror.operator)
+            mirror = self.mirror = open_mirror(rpc, network, target)
+            identity = {"chain_id": network.chain_id, "world": mirror.registry.world, "account": mirror.owner}
+            self.journal = Journal.open(
+                _journal_path(settings, network, mirror), identity, writing=self.can_send
+            )
+            resources.callback(self.journal.close)
+            self._read(tariff)
+            check_keys(keys, mirror.account, mirror.operator)
             self.key_addresses = {key.address for key in keys.values()}
-            self.keys = {key.address: key for key in keys.values()} if self.can_send else {}
-            self.sender = Sender(mirror, chain.network, self.journal)
+            self.keys = {key.address: key for key in keys.values() if self.can_send}
+            self.sender = Sender(mirror, network, self.journal)
             self.guards = Guards(mirror, self.journal, settings.limits, settings.allowed)
-            if saved:
-                mirror.follow(saved.block)
-                mirror.refresh()
-            self.books, self._floor_wei = Books(mirror, self.journal, tariff, saved), tariff.session_floor_wei
             self.catch_up(patiently=True)
             self.books.save()
-            self._resources = self._resources.pop_all()
+            self._resources = resources.pop_all()
+
+    def _read(self, tariff: Tariff) -> None:
+        mirror, saved = self.mirror, saved_books(self.journal, self.mirror)
+        with mirror.showing_progress():
+            mirror.refresh()
+        if saved and saved.block > mirror.block:
+            mirror.follow(saved.block)
+            mirror.refresh()
+        self.books, self._floor_wei = Books(mirror, self.journal, tariff, saved), tariff.session_floor_wei
 
     def close(self) -> None:
         self._resources.close()

@@ -1,33 +1,32 @@
 """A chain's whole world, as a snapshot."""
 
 import contextlib
-from dataclasses import replace
 from pathlib import Path
 
+from kamigym.chain.connection import find_block, find_network, open_mirror
 from kamigym.chain.faults import NodeError
 from kamigym.chain.keys import load_keys
 from kamigym.chain.mirror import BLOCK_S, Mirror
+from kamigym.chain.networks import Network
 from kamigym.chain.rpc import Rpc
 from kamigym.chain.sandbox import origin_failure
-from kamigym.chain.target import URL_VARIABLE, Target, connect, default_address, find_account, find_block
+from kamigym.chain.target import URL_VARIABLE, Target
 from kamigym.errors import ConfigError
 from kamigym.world.snapshot import Origin, save_snapshot
 
 
-def read_whole_world(rpc: Rpc, target: Target, block: int | None, *, moving: bool) -> tuple[int, Mirror]:
-    """The chain's id, and a mirror with everyone in it. A `moving` one ends at the head."""
-    network, block = find_block(rpc, target, block, settled=not moving)
+def read_whole_world(rpc: Rpc, network: Network, target: Target, block: int | None) -> Mirror:
+    """A mirror with everyone in it. Without a block, it ends at the head."""
     try:
-        chain = connect(rpc, target, network, block)
-        mirror = Mirror(rpc, chain.registry, find_account(chain, target.account), block, moving=moving)
+        mirror = open_mirror(rpc, network, target, block)
         with mirror.showing_progress():
             mirror.watch_everyone()
-        if not moving:
+        if block is not None:
             mirror.read_wallets()
     except NodeError as error:
-        raise error if moving else origin_failure(rpc, block, error) from None
+        raise error if block is None else origin_failure(rpc, block, error) from None
     mirror.world.now = mirror.block_time + BLOCK_S
-    return network.chain_id, mirror
+    return mirror
 
 
 def capture(target: Target, block: int | None, path: Path) -> Mirror:
@@ -35,13 +34,12 @@ def capture(target: Target, block: int | None, path: Path) -> Mirror:
     target = target.with_variables()
     if not target.rpc_url:
         raise ConfigError(f"Name the node to read, with --rpc-url or {URL_VARIABLE}.")
-    account = target.account or default_address(target, load_keys(()))
+    target = target if target.account else target.for_keys(load_keys(()))
     with contextlib.closing(Rpc(target.rpc_url)) as rpc:
-        chain_id, mirror = read_whole_world(
-            rpc, replace(target, account=account), block, moving=block is None
-        )
+        network = find_network(rpc, target)
+        mirror = read_whole_world(rpc, network, target, block and find_block(rpc, network, block))
     origin = Origin(
-        chain_id=chain_id,
+        chain_id=network.chain_id,
         world=mirror.registry.world,
         block=mirror.block,
         account=mirror.owner,

@@ -5,7 +5,7 @@ same batch, which one replica serves, and logs are trusted only that far.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from kamigym.chain.faults import Fault, NodeError
 from kamigym.chain.rpc import BACKOFF_S, Request, Rpc, number
@@ -14,6 +14,7 @@ BLOCKS_PER_REQUEST = 1000  # about 12 MB of Yominet's logs
 _HEAD: Request = "eth_blockNumber", []
 _ASKED_LATER = [fault for fault in Fault if fault not in (Fault.NO_ANSWER, Fault.BUSY)]
 
+T = TypeVar("T")
 Questions = Callable[[str], list[Request]]
 """Makes requests about a block."""
 
@@ -31,7 +32,7 @@ def _ordered(logs: Any, after: int, until: int) -> list[dict[str, Any]]:
     return [log for block, _, log in placed if after < block <= until]
 
 
-def _patiently(rpc: Rpc, block: int, attempt: Callable[[], Any]) -> Any:
+def _patiently(rpc: Rpc, block: int, attempt: Callable[[], T | None]) -> T:
     """`attempt` returns None when it meets a replica that does not have the block."""
     for pause_s in (*BACKOFF_S, None):
         result = attempt()
@@ -71,8 +72,7 @@ def ask_about(rpc: Rpc, block: int, questions: Questions) -> News:
         header, *answers = rpc.gather([("eth_getBlockByNumber", [hex(block), False]), *questions(hex(block))])
         return News(header, [], answers) if header else None
 
-    news: News = _patiently(rpc, block, attempt)
-    return news
+    return _patiently(rpc, block, attempt)
 
 
 def news_since(
@@ -87,20 +87,27 @@ def news_since(
         _HEAD,
     ]
 
-    def attempt() -> list[Any] | None:
-        answers = rpc.gather([_HEAD, *hopeful * recent], keep=_ASKED_LATER)
-        return None if isinstance(answers[0], NodeError) or number(answers[0]) < needed else answers
+    def attempt() -> News | None:
+        first, *rest = rpc.gather([_HEAD, *hopeful * recent], keep=_ASKED_LATER)
+        if isinstance(first, NodeError) or number(first) < needed:
+            return None
+        head = number(first)
+        logs = _ordered(rest[0], block, head) if recent and isinstance(rest[0], list) else None
+        if logs is not None and rest[1] and not any(isinstance(answer, NodeError) for answer in rest):
+            header, *answers, last = rest[1:]
+            if number(header["number"]) == number(last) == head:
+                return News(header, logs, answers)
+        try:
+            news = ask_about(
+                rpc, head, questions
+            )  # before the logs, which may take longer than state is kept
+        except NodeError as error:
+            if error.fault is not Fault.PRUNED:
+                raise
+            return None
+        if logs is None and head - block <= longest_gap:
+            logs = logs_between(rpc, query, block, head, BLOCKS_PER_REQUEST)
+        return news._replace(logs=logs)
 
     needed = max(block, at_least)
-    first, *rest = _patiently(rpc, needed, attempt)
-    head, logs = number(first), None
-    if recent and isinstance(rest[0], list):
-        logs = _ordered(rest[0], block, head)
-        header, *answers, last = rest[1:]
-        whole = header and not any(isinstance(answer, NodeError) for answer in rest)
-        if whole and number(header["number"]) == number(last) == head:
-            return News(header, logs, answers)
-    news = ask_about(rpc, head, questions)  # before the logs, which may take longer than state is kept
-    if logs is None and head - block <= longest_gap:
-        logs = logs_between(rpc, query, block, head, BLOCKS_PER_REQUEST)
-    return news._replace(logs=logs)
+    return _patiently(rpc, needed, attempt)

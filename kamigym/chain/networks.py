@@ -21,6 +21,10 @@ class Network:
     tip_wei: int = GAS_PRICE_WEI  # with a tip equal to the cap, any lower base fee pays exactly the cap
     replica_lag_blocks: int = 0
 
+    def simulated_gas(self, estimate: int) -> int:
+        """What `eth_estimateGas` saw, without the margin that the node adds."""
+        return estimate
+
     def fee_wei(self, receipt: dict[str, Any], signer: str, gas_limit: int) -> int:
         return number(receipt["gasUsed"]) * number(receipt.get("effectiveGasPrice", GAS_PRICE_WEI))
 
@@ -29,6 +33,9 @@ class Network:
 class _MiniEvm(Network):
     gas_token: int = 0
     fee_collector: int = 0
+
+    def simulated_gas(self, estimate: int) -> int:
+        return (estimate - 50_000) * 10 // 14
 
     def fee_wei(self, receipt: dict[str, Any], signer: str, gas_limit: int) -> int:
         """What the gas token's logs show. A revert has none, and its fee follows from the signed limit."""

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from kamigym.chain.faults import Fault, NodeError
 from kamigym.chain.mirror import Mirror
-from kamigym.chain.networks import GAS_PRICE_WEI
+from kamigym.chain.networks import GAS_PRICE_WEI, Network
 from kamigym.chain.registry import first_address
 from kamigym.chain.rpc import Request, Rpc, number
 from kamigym.errors import ChainError
@@ -54,7 +54,7 @@ def not_deployed(transaction: Transaction) -> str:
 
 
 def rehearse(
-    mirror: Mirror, transaction: Transaction, signer: str, gas_limit: int, *, binding: bool
+    mirror: Mirror, network: Network, transaction: Transaction, signer: str, gas_limit: int, *, binding: bool
 ) -> Plan | str:
     """A plan, or the reason against it. A refusal counts only if it is `binding`.
 
@@ -70,10 +70,9 @@ def rehearse(
             mirror.registry.system_request(system, block),
             ("eth_getTransactionCount", [signer, "pending"]),
             ("eth_call", [message, block]),
+            ("eth_estimateGas", [message]),
         ]
-        if not transaction.spec.gas.measured:
-            requests.append(("eth_estimateGas", [message]))
-        address, nonce, outcome, *estimates = mirror.rpc.gather(requests, keep=_VERDICTS)
+        address, nonce, outcome, estimate = mirror.rpc.gather(requests, keep=_VERDICTS)
         if isinstance(address, NodeError) or isinstance(nonce, NodeError) or _is_pruned(outcome):
             mirror.follow()
             mirror.refresh(look_around=False)
@@ -82,13 +81,18 @@ def rehearse(
         elif isinstance(outcome, NodeError) and (binding or outcome.fault is Fault.UNFUNDED):
             return explain(outcome, signer)
         else:
-            needs = [
-                number(gas) * _ESTIMATE_PERCENT // 100 for gas in estimates if not isinstance(gas, NodeError)
-            ]
-            nonce = max(number(nonce), mirror.wallets[signer].nonce)
-            return Plan(transaction, to, calldata, nonce, min(max([gas_limit, *needs]), MAX_TRANSACTION_GAS))
+            limit = _raised(gas_limit, estimate, network, transaction.spec.gas.measured)
+            return Plan(transaction, to, calldata, max(number(nonce), mirror.wallets[signer].nonce), limit)
     raise ChainError(f"The node at {mirror.rpc.url} cannot simulate a transaction. Nothing was sent.")
 
 
 def _is_pruned(answer: Any) -> bool:
     return isinstance(answer, NodeError) and answer.fault is Fault.PRUNED
+
+
+def _raised(ceiling: int, estimate: Any, network: Network, is_measured: bool) -> int:
+    """A ceiling stands unless the simulation comes near it. An unpublished one is at least the estimate."""
+    if isinstance(estimate, NodeError):
+        return ceiling
+    needed = network.simulated_gas(number(estimate)) * _ESTIMATE_PERCENT // 100
+    return min(max(ceiling, needed, 0 if is_measured else number(estimate)), MAX_TRANSACTION_GAS)

@@ -1,5 +1,6 @@
 """The anvil behind a fork: each transaction is mined at once, at the time that it is given."""
 
+import time
 from typing import Any
 
 from kamigym.chain.anvil import Anvil
@@ -14,6 +15,8 @@ from kamigym.errors import ChainError
 _GAS_LIMIT = 10**8  # the meter charges Yominet's gas, whatever the contracts here use
 _PLENTY_WEI = 10**24
 _PRUNING_BLOCKS = 50
+_FIRST_PAUSE_S, _LAST_PAUSE_S = 0.002, 0.25
+_MINING_TIMEOUT_S = 900  # a remote origin takes a quarter of a second for each slot
 
 
 def origin_failure(origin: Rpc, block: int, error: NodeError) -> ChainError:
@@ -76,22 +79,41 @@ class Sandbox:
     def transact(self, sender: Key | str, to: str, calldata: bytes, at: int) -> dict[str, Any]:
         """The receipt. A sender without a key is impersonated."""
         address = sender if isinstance(sender, str) else sender.address
-        if address not in self._nonces:
-            funding = "anvil_setBalance", [address, hex(_PLENTY_WEI)]
+        is_first = address not in self._nonces
+        if is_first:
+            count: Request = "eth_getTransactionCount", [address, "latest"]
             self._nonces[address] = number(
-                self.rpc.gather([funding, ("eth_getTransactionCount", [address, "latest"])])[1]
+                self.rpc.gather([("anvil_setBalance", [address, hex(_PLENTY_WEI)]), count])[1]
             )
-        nonce = self._nonces[address]
-        send: Request
-        if isinstance(sender, str):
-            fields = {"nonce": nonce, "gas": _GAS_LIMIT, "gasPrice": GAS_PRICE_WEI}
-            message = {"from": address, "to": to, "data": f"0x{calldata.hex()}"}
-            send = "eth_sendTransactionSync", [message | {name: hex(value) for name, value in fields.items()}]
-        else:
-            unsigned = Unsigned(
-                CHAIN_ID, nonce, GAS_PRICE_WEI, GAS_PRICE_WEI, _GAS_LIMIT, bytes.fromhex(to[2:]), 0, calldata
-            )
-            send = "eth_sendRawTransactionSync", [sender.sign(unsigned).raw]
-        receipt: dict[str, Any] = self.rpc.gather([("evm_setNextBlockTimestamp", [at]), send])[1]
+        method, parameters = _send_request(sender, self._nonces[address], to, calldata)
         self._nonces[address] += 1
+        if is_first or (self._origin and not self._origin.url.is_local):  # it may outlast one request
+            return self._mine_surely((method, parameters), at)
+        receipt: dict[str, Any] = self.rpc.gather(
+            [("evm_setNextBlockTimestamp", [at]), (f"{method}Sync", parameters)]
+        )[1]
         return receipt
+
+    def _mine_surely(self, send: Request, at: int) -> dict[str, Any]:
+        """Just after a rewind, anvil may still be clearing its pool of the old nonces, and drop a new one."""
+        tx_hash = self.rpc.gather([("evm_setNextBlockTimestamp", [at]), send])[1]
+        deadline, pause_s = time.monotonic() + _MINING_TIMEOUT_S, _FIRST_PAUSE_S
+        while time.monotonic() < deadline:
+            if receipt := self.rpc.ask("eth_getTransactionReceipt", tx_hash):
+                return dict(receipt)
+            if pause_s >= _LAST_PAUSE_S:
+                self.rpc.attempt([send])  # refused if it is still there
+            time.sleep(pause_s)
+            pause_s = min(2 * pause_s, _LAST_PAUSE_S)
+        raise ChainError(f"anvil did not mine a transaction within {_MINING_TIMEOUT_S} s.")
+
+
+def _send_request(sender: Key | str, nonce: int, to: str, calldata: bytes) -> Request:
+    if isinstance(sender, Key):
+        price_wei = GAS_PRICE_WEI
+        unsigned = Unsigned(
+            CHAIN_ID, nonce, price_wei, price_wei, _GAS_LIMIT, bytes.fromhex(to[2:]), 0, calldata
+        )
+        return "eth_sendRawTransaction", [sender.sign(unsigned).raw]
+    amounts = {"nonce": hex(nonce), "gas": hex(_GAS_LIMIT), "gasPrice": hex(GAS_PRICE_WEI)}
+    return "eth_sendTransaction", [{"from": sender, "to": to, "data": f"0x{calldata.hex()}", **amounts}]

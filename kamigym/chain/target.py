@@ -2,15 +2,12 @@
 
 import os
 import re
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
-from kamigym.chain import abi, image
-from kamigym.chain.devkeys import dev_key
 from kamigym.chain.keys import KEY_VARIABLES, Key
-from kamigym.chain.networks import YOMINET, Network, network_of
-from kamigym.chain.registry import Registry, call
-from kamigym.chain.rpc import Rpc, address_of, number
+from kamigym.chain.networks import YOMINET
+from kamigym.chain.rpc import address_of
 from kamigym.chain.urls import SecretUrl
 from kamigym.ecs import ids
 from kamigym.errors import ConfigError, unknown
@@ -60,71 +57,23 @@ class Target:
             self.account,
         )
 
-    def require(self, keys: dict[str, Key]) -> None:
-        if self.rpc_url and (self.account or keys):
+    def for_keys(self, keys: dict[str, Key]) -> Self:
+        """The account defaults to that of the keys."""
+        return replace(self, account=self.account or next((key.address for key in keys.values()), None))
+
+    def require(self) -> None:
+        if self.rpc_url and self.account:
             return
         wanted = {
             f"the node: rpc_url= or {URL_VARIABLE}": not self.rpc_url,
             f"the World, except on Yominet or a devnet: world= or {WORLD_VARIABLE}": not self.world,
-            f"to play, {KEY_VARIABLES['operator']} or keystore=; only to watch, account=": not (
-                self.account or keys
-            ),
+            f"to play, {KEY_VARIABLES['operator']} or keystore=; only to watch, account=": not self.account,
             f'to send on Yominet, with real money: network="{YOMINET.name}"': not self.network,
         }
         lines = "".join(f"\n  - {line}" for line, missing in wanted.items() if missing)
         raise ConfigError(
             f"There is no chain to attach to. Set:{lines}\n`kamigym devnet` starts a chain to try on."
         )
-
-
-class Chain(NamedTuple):
-    rpc: Rpc
-    network: Network
-    registry: Registry
-    block: int
-
-
-def find_block(
-    rpc: Rpc, target: Target, block: int | None = None, *, settled: bool = False
-) -> tuple[Network, int]:
-    """The head, this block, or with `settled` one that every replica has."""
-    chain_id, head = map(number, rpc.gather([("eth_chainId", []), ("eth_blockNumber", [])]))
-    network = network_of(chain_id)
-    if target.network and target.network != network.name:
-        raise ConfigError(
-            f"{rpc.url} has chain id {chain_id}, and {target.network} has {YOMINET.chain_id}. "
-            "Check the URL, or leave out `network`."
-        )
-    if block is not None and block > head + network.replica_lag_blocks:
-        raise ConfigError(f"The chain has no block {block} yet: its head is {head}.")
-    return network, max(0, head - network.replica_lag_blocks * settled) if block is None else block
-
-
-def connect(rpc: Rpc, target: Target, network: Network, block: int) -> Chain:
-    return Chain(rpc, network, Registry(rpc, target.world or network.world or image.WORLD, block), block)
-
-
-def find_account(chain: Chain, address: str | None) -> int:
-    """The account that the address owns or operates. On a devnet, None is its player."""
-    if address is None and chain.registry.world != image.WORLD:
-        raise ConfigError("Say whose account to play: set `account` to its owner's or operator's address.")
-    address, names = address or dev_key("owner", 0).address, ("address.owner", "cache.operator")
-    chain.registry.look_up(chain.rpc, names, chain.block)
-    components = filter(None, map(chain.registry.components.get, names))
-    answers = chain.rpc.gather_many(
-        [call(to, abi.get_raw([int(address, 16)]), chain.block) for to in components]
-    )
-    for (content,) in (abi.decode_contents(answer, 1) for answer in answers):
-        if any(content):
-            return int.from_bytes(content)
-    raise ConfigError(
-        f"{address} neither owns nor operates an account in the World at {chain.registry.world}. "
-        "Check the address or key, or register an account in the game's own client first."
-    )
-
-
-def default_address(target: Target, keys: dict[str, Key]) -> str | None:
-    return target.account or next((key.address for key in keys.values()), None)
 
 
 def check_keys(keys: dict[str, Key], account: int, operator: str) -> None:

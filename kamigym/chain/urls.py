@@ -57,7 +57,7 @@ class SecretUrl(str):
     def scrubbed(self, text: str) -> str:
         """`text` without any secret part of this URL."""
         for secret in self._secrets():
-            text = text.replace(secret, _HIDDEN)
+            text = re.sub(re.escape(secret), _HIDDEN, text, flags=re.IGNORECASE)
         return text
 
 

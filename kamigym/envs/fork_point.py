@@ -5,6 +5,7 @@ import numpy as np
 from kamigym.chain import devnet, image
 from kamigym.chain.books import fill_wallets
 from kamigym.chain.capture import read_whole_world
+from kamigym.chain.connection import find_block, find_network
 from kamigym.chain.devkeys import dev_key
 from kamigym.chain.keys import Key
 from kamigym.chain.mirror import Mirror
@@ -41,8 +42,9 @@ class ForkPoint:
 class ChainPoint(ForkPoint):
     def __init__(self, setup: Setup, target: Target, block: int | None) -> None:
         origin = Rpc(target.rpc_url)
+        network = find_network(origin, target)
         # In batches from the origin, where anvil would ask for one slot at a time.
-        mirror = self._mirror = read_whole_world(origin, target, block, moving=False)[1]
+        mirror = self._mirror = read_whole_world(origin, network, target, find_block(origin, network, block))
         fill_wallets(mirror)
         self._setup, self.keys = setup.opening(mirror.world, mirror.catalog), {}
         self.sandbox = Sandbox(origin, mirror.block)

@@ -16,6 +16,7 @@ from kamigym.chain.rehearsal import not_deployed, rehearse
 from kamigym.chain.sender import Ending
 from kamigym.chain.target import Target
 from kamigym.engine.refusals import Refusal
+from kamigym.envs import interface
 from kamigym.envs.base import Step, table_action
 from kamigym.envs.mirrored import MirroredEnv, worded
 from kamigym.envs.sim import SimEnv
@@ -85,6 +86,7 @@ class LiveEnv(MirroredEnv):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=None if seed is None else interface.world_seed(seed))
         if self._continues(options):
             self._chain.catch_up()
             self._chain.books.save()
@@ -94,7 +96,6 @@ class LiveEnv(MirroredEnv):
                 "which turns each reset into the next session of the same life."
             )
         else:
-            super().reset(seed=seed)
             self._chain = Attachment(self._live, self._setup.tariff)
             self._mirror, self._has_attached = self._chain.mirror, True
             self._mirror.world.ends_at = NEVER_S
@@ -206,6 +207,7 @@ class LiveEnv(MirroredEnv):
         signer = chain.signer_of(transaction)
         plan = rehearse(
             mirror,
+            chain.network,
             transaction,
             signer,
             self._gas_limit(transaction, expected),

@@ -31,6 +31,8 @@ class Result(NamedTuple):
 
 
 class Batch:
+    _in_template = False
+
     def __init__(self, setup: Setup, size: int, threads: int | None = 1) -> None:
         self.setup = setup
         self.blocks = repeated(setup.template.block, size)
@@ -42,7 +44,7 @@ class Batch:
     def over(cls, setup: Setup) -> Self:
         """A batch of one that plays in the setup's template itself, not in a copy."""
         batch = cls(setup, 0)
-        batch.blocks, batch._threads = setup.template.block[None], 1
+        batch.blocks, batch._threads, batch._in_template = setup.template.block[None], 1, True
         return batch
 
     def __getstate__(self) -> dict[str, Any]:
@@ -55,7 +57,7 @@ class Batch:
 
     def world(self, number: int) -> World:
         """A view, not a copy."""
-        return World(self.blocks[number])
+        return self.setup.template if self._in_template else World(self.blocks[number])
 
     def seed(self, number: int, seed: int) -> None:
         """Set the seed that `Order.RESET` uses."""

@@ -1,0 +1,62 @@
+"""From settings to a mirror: finding the network, the World and the account."""
+
+from kamigym.chain import abi, image
+from kamigym.chain.devkeys import dev_key
+from kamigym.chain.faults import Fault, NodeError
+from kamigym.chain.mirror import Mirror
+from kamigym.chain.networks import YOMINET, Network, network_of
+from kamigym.chain.registry import Registry, call
+from kamigym.chain.rpc import Rpc, number
+from kamigym.chain.target import Target
+from kamigym.errors import ConfigError
+
+_TRIES = 4
+
+
+def find_network(rpc: Rpc, target: Target) -> Network:
+    network = network_of(number(rpc.ask("eth_chainId")))
+    if target.network and target.network != network.name:
+        raise ConfigError(
+            f"{rpc.url} has chain id {network.chain_id}, and {target.network} has {YOMINET.chain_id}. "
+            "Check the URL, or leave out `network`."
+        )
+    return network
+
+
+def find_block(rpc: Rpc, network: Network, block: int | None) -> int:
+    """By default the newest that every replica has."""
+    head = number(rpc.ask("eth_blockNumber"))
+    if block is not None and block > head + network.replica_lag_blocks:
+        raise ConfigError(f"The chain has no block {block} yet: its head is {head}.")
+    return max(0, head - network.replica_lag_blocks) if block is None else block
+
+
+def open_mirror(rpc: Rpc, network: Network, target: Target, block: int | None = None) -> Mirror:
+    """It has read nothing yet. Without a block, it moves with the head."""
+    for tries_left in reversed(range(_TRIES)):
+        pinned = number(rpc.ask("eth_blockNumber")) if block is None else block
+        try:
+            registry = Registry(rpc, target.world or network.world or image.WORLD, pinned)
+            account = _find_account(rpc, registry, target.account, pinned)
+            break
+        except NodeError as error:
+            if error.fault not in (Fault.PRUNED, Fault.OTHER) or block is not None or not tries_left:
+                raise
+    return Mirror(rpc, registry, account, pinned, moving=block is None)
+
+
+def _find_account(rpc: Rpc, registry: Registry, address: str | None, block: int) -> int:
+    """The account that the address owns or operates. On a devnet, None is its player."""
+    if address is None and registry.world != image.WORLD:
+        raise ConfigError("Say whose account it is: set `account` to its owner's or operator's address.")
+    address, names = address or dev_key("owner", 0).address, ("address.owner", "cache.operator")
+    registry.look_up(rpc, names, block)
+    components = filter(None, map(registry.components.get, names))
+    answers = rpc.gather_many([call(to, abi.get_raw([int(address, 16)]), block) for to in components])
+    for (content,) in (abi.decode_contents(answer, 1) for answer in answers):
+        if any(content):
+            return int.from_bytes(content)
+    raise ConfigError(
+        f"{address} neither owns nor operates an account in the World at {registry.world}. "
+        "Check the address or key, or register an account in the game's own client first."
+    )

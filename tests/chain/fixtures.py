@@ -1,0 +1,67 @@
+"""The fixtures of every test that meets a chain."""
+
+import contextlib
+import os
+import time
+from types import SimpleNamespace
+
+import pytest
+
+from kamigym.chain import rpc, sender
+from kamigym.envs import live
+from tests.chain.net import Net
+from tests.chain.proxy import Proxy
+
+
+@pytest.fixture(autouse=True)
+def no_real_settings(monkeypatch, tmp_path):
+    """A developer's own node, keys and journals must never meet a test."""
+    for name in [name for name in os.environ if name.startswith("KAMIGYM_")]:
+        if name not in ("KAMIGYM_REFERENCE", "KAMIGYM_ANVIL"):
+            monkeypatch.delenv(name)
+    monkeypatch.setattr("platformdirs.user_data_path", lambda name: tmp_path / "data" / name)
+
+
+@pytest.fixture
+def hurried(monkeypatch):
+    """Pauses between retries take a hundredth of their time."""
+    monkeypatch.setattr(rpc, "time", SimpleNamespace(sleep=lambda seconds: time.sleep(seconds / 100)))
+    monkeypatch.setattr(sender, "_OFFER_AGAIN_S", 0.05)
+
+
+@pytest.fixture
+def start_net(monkeypatch, hurried):
+    """Starts a devnet whose clock moves when the env sleeps, and sets its player's key."""
+    with contextlib.ExitStack() as stack:
+
+        def start(*arguments):
+            net = stack.enter_context(Net(*arguments))
+            monkeypatch.setenv("KAMIGYM_OPERATOR_KEY", net.player["operator_key"])
+            monkeypatch.setattr(live, "time", SimpleNamespace(sleep=net.sleep, monotonic=time.monotonic))
+            return net
+
+        yield start
+
+
+@pytest.fixture
+def net(start_net):
+    return start_net()
+
+
+@pytest.fixture
+def proxy(net):
+    with Proxy(net.url) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def attach(net):
+    """Makes a live env on the devnet, and resets it."""
+    with contextlib.ExitStack() as stack:
+
+        def attach(**keywords):
+            env = stack.enter_context(net.live(**keywords))
+            env.reset()
+            return env
+
+        yield attach
