@@ -26,6 +26,13 @@ def test_every_python_example_runs(code):
     exec(code, {})
 
 
+def test_the_live_example_runs_on_a_devnet(net, monkeypatch):
+    monkeypatch.setenv("KAMIGYM_RPC_URL", net.url)
+    (code,) = blocks(PAGES["live.md"], "py")
+    exec(code, {})
+    assert net.nonce() > 0
+
+
 def test_the_example_scenario_shows_the_defaults(tmp_path):
     (text,) = blocks(PAGES["scenarios.md"], "toml")
     assert load_scenario(scenario_file(tmp_path, text)) == Scenario(rivals=(Rivals(),))

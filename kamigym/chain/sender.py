@@ -16,6 +16,7 @@ from kamigym.chain.mirror import Mirror
 from kamigym.chain.networks import GAS_PRICE_WEI, Network
 from kamigym.chain.rehearsal import Plan, explain, revert_reason
 from kamigym.chain.rpc import Request, number
+from kamigym.errors import ChainError
 from kamigym.meter.tariff import fee_wei
 
 CONFIRM_S = 30.0
@@ -76,7 +77,10 @@ class Sender:
             spent_musu=spent_musu,
         )
         self._journal.add(entry)
-        return self._see_through(entry, ever_offered=False)
+        try:
+            return self._see_through(entry, ever_offered=False)
+        except ChainError as error:  # raising would say that it was not sent
+            return Ending("unconfirmed", str(error), entry.hash)
 
     def settle(self, *, patiently: bool) -> None:
         """Book what has landed. `patiently` also offers the rest again, and waits for it."""

@@ -20,7 +20,7 @@ from kamigym.envs import interface
 from kamigym.envs.base import Step, table_action
 from kamigym.envs.mirrored import MirroredEnv, worded
 from kamigym.envs.sim import SimEnv
-from kamigym.errors import ChainError, ResetDisabledError
+from kamigym.errors import ChainError, KamiError, ResetDisabledError
 from kamigym.meter import books
 from kamigym.meter.statement import Statement
 from kamigym.meter.tariff import MAX_TRANSACTION_GAS
@@ -140,7 +140,7 @@ class LiveEnv(MirroredEnv):
             books.bill_step(self._mirror.world, self._setup.tariff)
             self._chain.books.save()
             self._observe()
-        except ChainError as error:  # raising would hide that it was sent, and invite sending it again
+        except KamiError as error:  # raising would hide that it was sent, and invite sending it again
             if not ending.tx_hash:
                 raise
             warnings.warn(f"{error} The observation is from before the transaction.", stacklevel=2)

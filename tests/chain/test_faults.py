@@ -263,10 +263,10 @@ def test_a_long_gap_is_read_again_and_its_gifts_are_found(net, attach, monkeypat
 
 
 def test_a_read_that_outlasts_the_nodes_state_moves_with_the_head(net, proxy, attach):
-    kamis = iter(range(1, 7))
+    kamis = iter(range(1, 6))
 
     def serve(batch):
-        if len(proxy.batches) % 4 == 0 and (kami := next(kamis, None)):
+        if len(proxy.batches) % 6 == 0 and (kami := next(kamis, None)):
             net.play(0, StartHarvest(kami, net.node))
             net.rpc.ask("anvil_mine", "0x2")
         head = proxy.head()

@@ -22,7 +22,7 @@ def test_a_snapshot_holds_the_whole_world_for_the_twin_and_the_devnet(start_net,
     net, path = start_net(BUSY), tmp_path / "world.json.gz"
     net.write(ids.hashed("is.config", "KAMI_STANDARD_COOLDOWN"), value=90)
     net.give_bonus(1, "STAT_POWER_SHIFT", 7, "UPON_FULL_MOON")
-    net.play(0, StartHarvest(1, net.node, taxer=0xBEEF, tax_bps=500))
+    net.play(0, StartHarvest(1, net.node, taxer=net.owner(1), tax_bps=500))
     with net.live() as live:
         live.reset()
         play_randomly(live, 60, seed=1)
