@@ -71,7 +71,7 @@ def main(task: str = "", *flags: str) -> None:
         install("train,dev")
         for check in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]):
             run(BIN / check[0], *check[1:], cwd=ROOT)
-        run(BIN / "pytest", *flags, cwd=ROOT)
+        run(BIN / "pytest", "--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile", *flags, cwd=ROOT)
     else:
         print(__doc__)
         sys.exit(0 if task in ("-h", "--help") else 2)

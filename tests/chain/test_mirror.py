@@ -13,7 +13,9 @@ from kamigym.ecs.values import word
 from kamigym.spaces import features
 from kamigym.transactions import Move, StartHarvest, Wait
 from kamigym.world.catalog import bundled_catalog
-from tests.support import BUSY, make, play_randomly, world_of
+from kamigym.world.codes import State
+from tests.chain.proxy import Proxy
+from tests.support import BUSY, make, play_randomly, scenario_file, world_of
 
 ELSEWHERE = "0x" + "e1" * 20
 OWNS = "id.kami.owns"
@@ -162,3 +164,17 @@ def test_an_item_of_a_new_type_is_found_by_its_known_index(net, attach):
     item = ids.indexed("registry.item", 11304)
     net.write(ids.flag(item, "FOOD"), id_type=None, id_flag_owns=None)
     assert 11304 in attach()._mirror.catalog.item_rows
+
+
+def test_attaching_to_22000_kamis_takes_under_100_requests(start_net, tmp_path):
+    crowd = '[party]\nrooms = [5]\n[[rivals]]\naccounts = 733\nkamis = 30\nlevel = 1\nbuilds = ["untrained"]'
+    net = start_net(scenario_file(tmp_path, crowd))
+    on_the_node = (net.start.kamis["node"] == 5) & (net.start.kamis["state"] == State.HARVESTING)
+    with Proxy(net.url) as proxy, net.live(rpc_url=proxy.url) as env:
+        env.reset()
+        assert world_of(env).nodes[5]["harvesters"] == on_the_node.sum() > 500
+    assert (len(net.start.kamis), len(proxy.batches) < 100, max(map(len, proxy.batches))) == (
+        22_000,
+        True,
+        1000,
+    )

@@ -94,7 +94,9 @@ def test_a_live_episode_lasts_for_the_horizon_and_reports_only_itself(net):
         0.3,
         "--json",
     )
-    first = command(*arguments).json
+    result = command(*arguments)
+    first = result.json
+    assert (net.sent()[0]["hash"] in result.err, "kamis go on harvesting" in result.err) == (True, True)
     assert (first["episodes"], first["mean_gas_wei"]) == (1, net.fees_wei())
     second = command(*arguments).json
     assert first["mean_gas_wei"] + second["mean_gas_wei"] == net.fees_wei() > first["mean_gas_wei"] > 0

@@ -10,10 +10,12 @@ import pytest
 
 import kamigym
 from kamigym.ecs import ids
-from kamigym.transactions import StartHarvest, Wait
+from kamigym.transactions import StartHarvest, UseItem, Wait
+from kamigym.world.ruleset import bundled_ruleset
 from tests.chain.net import FORK
 from tests.support import BUSY, ID, command, game_state, held, make, play_randomly, world_of
 
+POTION = next(item.index for item in bundled_ruleset().items if item.name == "Grace Potion")
 SAMPLE = Path(__file__).parent.parent / "samples" / "snapshot-1.json.gz"
 
 
@@ -25,7 +27,11 @@ def test_a_snapshot_holds_the_whole_world_for_the_twin_and_the_devnet(start_net,
     net.play(0, StartHarvest(1, net.node, taxer=net.owner(1), tax_bps=500))
     with net.live() as live:
         live.reset()
-        play_randomly(live, 60, seed=1)
+        play_randomly(live, 30, seed=1)
+        net.give(0, POTION, 1)
+        net.write(ids.kami(10), state="RESTING", Time_Next=0)
+        net.play(0, UseItem(10, POTION))
+        live.submit(Wait())
         result = command("snapshot", "--rpc-url", net.url, "--out", path, "--json").json
         twin, loaded = live.twin(0), make(scenario=path, obs_mode="flat", horizon_days=None)
     assert (result["block"], result["ruleset"]) == (net.head(), loaded.ruleset_fingerprint)
