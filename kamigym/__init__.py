@@ -35,13 +35,17 @@ def __getattr__(name: str) -> Any:
 def _register() -> None:
     import gymnasium
 
+    from kamigym.envs.keywords import Keywords
+
     gymnasium.register(
         "KamiBench-Sim-v0",
         entry_point="kamigym.envs.sim:SimEnv",
         vector_entry_point="kamigym.envs.vector:SimVectorEnv",
     )
-    gymnasium.register("KamiBench-Fork-v0", entry_point="kamigym.envs.fork:ForkEnv")
-    gymnasium.register("KamiBench-Live-v0", entry_point="kamigym.envs.live:LiveEnv", nondeterministic=True)
+    gymnasium.register("KamiBench-Fork-v0", "kamigym.envs.fork:ForkEnv", kwargs=Keywords())
+    gymnasium.register(
+        "KamiBench-Live-v0", "kamigym.envs.live:LiveEnv", nondeterministic=True, kwargs=Keywords()
+    )
 
 
 _register()

@@ -2,6 +2,7 @@
 
 import contextlib
 import difflib
+import re
 from collections.abc import Iterable, Iterator
 
 
@@ -23,6 +24,7 @@ class ResetDisabledError(KamiError):
 
 def unknown(what: str, given: object, choices: Iterable[object]) -> ConfigError:
     """The error for a value that is not among `choices`, with the nearest one if there is any."""
+    given = "(hidden, since it may be a key)" if re.search("[0-9a-fA-F]{64}", str(given)) else given
     names = [str(choice) for choice in choices]
     nearest = difflib.get_close_matches(str(given), names, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""

@@ -74,6 +74,8 @@ def read_text(path: Path, limit_bytes: int) -> str:
             raise ConfigError(
                 f"{path} is larger than the limit of {limit_bytes:,} bytes. Is it the right file?"
             )
+        if data.startswith(b"PK\x03\x04"):
+            raise ConfigError(f"{path} is a zip archive. Unpack it, and name the file inside.")
         return data.decode("utf-8-sig")
     except OSError as error:
         raise ConfigError(f"Cannot read {path}: {error.strerror}. Check the path.") from None

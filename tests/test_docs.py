@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from kamigym.transactions import StartHarvest
 from kamigym.world.scenario import Rivals, Scenario, load_scenario
 from tests.support import scenario_file
 
@@ -26,11 +27,15 @@ def test_every_python_example_runs(code):
     exec(code, {})
 
 
-def test_the_live_example_runs_on_a_devnet(net, monkeypatch):
+def test_the_live_examples_run_on_a_devnet(net, monkeypatch):
     monkeypatch.setenv("KAMIGYM_RPC_URL", net.url)
-    (code,) = blocks(PAGES["live.md"], "py")
-    exec(code, {})
-    assert net.nonce() > 0
+    play, stop = blocks(PAGES["live.md"], "py")
+    net.play(0, StartHarvest(10, net.node))
+    net.pass_time(600)
+    exec(stop, {})
+    assert net.nonce() == 2
+    exec(play, {})
+    assert net.nonce() > 2
 
 
 def test_the_example_scenario_shows_the_defaults(tmp_path):

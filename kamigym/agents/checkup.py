@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from kamigym.agents.evaluation import Evaluation, evaluate
 from kamigym.agents.scripted import Scripted
-from kamigym.chain.attachment import Attachment, LiveSettings
+from kamigym.chain.attachment import Attachment
 from kamigym.chain.keys import KEY_VARIABLES
+from kamigym.chain.live_settings import LiveSettings
 from kamigym.chain.networks import GAS_PRICE_WEI
 from kamigym.envs.sim import SimEnv
 from kamigym.errors import ChainError, KamiError

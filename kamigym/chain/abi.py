@@ -103,7 +103,7 @@ def decode_logs(logs: Iterable[dict[str, Any]], world: str, names: Mapping[int, 
         if tx_hash not in transactions:
             transactions[tx_hash] = Changes(tx_hash, [], {}, {})
         changes, event, subject = transactions[tx_hash], number(topics[0]), number(topics[1])
-        if event in (VALUE_SET, VALUE_REMOVED) and subject in names:
+        if event in (VALUE_SET, VALUE_REMOVED) and subject in names and len(topics) == 4:
             content = _content(_bytes(log["data"]), WORD_BYTES) if event == VALUE_SET else None
             changes.writes.append((names[subject], number(topics[3]), content))
         elif event in (SYSTEM_REGISTERED, COMPONENT_REGISTERED):

@@ -1,82 +1,21 @@
 """A hold on one account of a live chain: its keys, mirror, journal, sender, books and guards."""
 
 import contextlib
-import os
-import re
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Self
 
 from kamigym.chain.books import Books, saved_books
 from kamigym.chain.connection import find_network, open_mirror
-from kamigym.chain.guards import Guards, permissions
-from kamigym.chain.journal import Journal, default_path
+from kamigym.chain.guards import Guards
+from kamigym.chain.journal import Journal
 from kamigym.chain.keys import KEY_VARIABLES, load_keys
-from kamigym.chain.limits import DEFAULT_LIMITS, Limits
-from kamigym.chain.mirror import Mirror
-from kamigym.chain.networks import GAS_PRICE_WEI, Network
-from kamigym.chain.rpc import Rpc, number
+from kamigym.chain.live_settings import LiveSettings, journal_path
+from kamigym.chain.networks import GAS_PRICE_WEI
+from kamigym.chain.rpc import Rpc
 from kamigym.chain.sender import Sender
-from kamigym.chain.target import Target, check_keys
+from kamigym.chain.target import check_keys
 from kamigym.errors import ConfigError
-from kamigym.files import user_path
 from kamigym.meter.tariff import Tariff
 from kamigym.transactions import Transaction
 from kamigym.transactions.base import Signer
-
-JOURNAL_VARIABLE = "KAMIGYM_JOURNAL"
-
-
-def _path(name: str, value: Any) -> Path:
-    if not isinstance(value, str | os.PathLike) or re.fullmatch(r"\s*(0x)?[0-9a-fA-F]{64}\s*", str(value)):
-        raise ConfigError(f"{name} must be the path of a file. A key belongs in {KEY_VARIABLES['operator']}.")
-    return user_path(value)
-
-
-@dataclass(frozen=True)
-class LiveSettings:
-    target: Target
-    keystores: tuple[Path, ...]
-    journal: Path | None
-    dry_run: bool
-    limits: Limits
-    allowed: frozenset[str]
-
-    @classmethod
-    def checked(
-        cls,
-        target: Target,
-        keystore: Any,
-        journal: Any,
-        dry_run: Any = True,
-        limits: Any = DEFAULT_LIMITS,
-        allow: Any = (),
-    ) -> Self:
-        if not isinstance(dry_run, bool):
-            raise ConfigError(f"dry_run must be True or False, not {dry_run!r}.")
-        if not isinstance(limits, Limits):
-            raise ConfigError("limits must be a kamigym.Limits, such as Limits(wei_per_day=10**15).")
-        keystores = keystore if isinstance(keystore, list | tuple) else [] if keystore is None else [keystore]
-        paths = tuple(_path("keystore", name) for name in keystores)
-        return cls(
-            target,
-            paths,
-            None if journal is None else _path("journal", journal),
-            dry_run,
-            limits,
-            permissions(allow),
-        )
-
-
-def _journal_path(settings: LiveSettings, network: Network, mirror: Mirror) -> Path:
-    variable, world = os.environ.get(JOURNAL_VARIABLE, "").strip(), mirror.registry.world
-    if settings.journal or variable:
-        return settings.journal or _path(JOURNAL_VARIABLE, variable)
-    if network.name:
-        return default_path(f"{network.name}-{world[2:10]}", mirror.owner)
-    first = mirror.rpc.ask("eth_getBlockByNumber", "0x0", False)  # local chains differ in little else
-    mark = f"{number(first['hash']):064x}"[:8] if first else "0"
-    return default_path(f"{network.chain_id}-{mark}-{world[2:10]}", mirror.owner)
 
 
 class Attachment:
@@ -91,12 +30,12 @@ class Attachment:
             if self.can_send and network.name and target.network != network.name:
                 raise ConfigError(
                     f"{rpc.url} is {network.name}, where gas is real money. To send there, pass "
-                    f'network="{network.name}" (--network). With dry_run=True nothing is signed.'
+                    f'network="{network.name}" (--network). A dry run needs no name.'
                 )
             mirror = self.mirror = open_mirror(rpc, network, target)
             identity = {"chain_id": network.chain_id, "world": mirror.registry.world, "account": mirror.owner}
             self.journal = Journal.open(
-                _journal_path(settings, network, mirror), identity, writing=self.can_send
+                journal_path(settings, network, mirror), identity, writing=self.can_send
             )
             resources.callback(self.journal.close)
             self._read(tariff)
@@ -154,15 +93,15 @@ class Attachment:
         if not self._dry_run and signer not in self.keys:
             role = "operator" if signer == self.mirror.operator else "owner"
             return f"there is no key to sign with; set {KEY_VARIABLES[role]} to the key of {signer}"
-        if self.mirror.base_fee_wei > GAS_PRICE_WEI:
-            return (
-                f"the chain asks {self.mirror.base_fee_wei:,} wei a gas, over the {GAS_PRICE_WEI:,} offered"
-            )
+        return self.standstill()
+
+    def standstill(self) -> str:
+        """Why nothing at all can be sent now, or nothing."""
+        asked_wei = self.mirror.base_fee_wei
+        if asked_wei > GAS_PRICE_WEI:
+            return f"the chain asks {asked_wei:,} wei a gas, over the {GAS_PRICE_WEI:,} offered"
         waiting = self.sender.in_doubt() if self.can_send else []
-        if waiting:  # the action was chosen without knowing how that one ends, so it may be a repeat
-            self.sender.settle(patiently=True)
-            return f"it was chosen while {waiting[0].action} was unconfirmed ({waiting[0].hash})"
-        return ""
+        return f"{waiting[0].action} is unconfirmed ({waiting[0].hash})" if waiting else ""
 
     def advice(self) -> dict[str, str]:
         """What keeps the account from playing, and what to do about it."""
@@ -179,4 +118,6 @@ class Attachment:
                 f"{self._floor_wei / 1e18:.6f} for gas. Send ETH to {mirror.operator} on this chain; "
                 "on Yominet it has to be bridged in."
             )
+        if self.can_send and (caps := self.guards.spent_caps(self._floor_wei)):
+            advice["limits"] = f"{' and '.join(caps)} leaves less than a session's gas. Raise it to play on."
         return advice

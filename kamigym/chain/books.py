@@ -2,18 +2,19 @@
 
 from dataclasses import replace
 
+from kamigym.chain.faults import LONGEST_LAG_BLOCKS
 from kamigym.chain.income import Income, held_by
 from kamigym.chain.journal import Journal
-from kamigym.chain.mirror import BLOCK_S, Mirror
+from kamigym.chain.mirror import Mirror
 from kamigym.errors import ConfigError
 from kamigym.files import Model
 from kamigym.meter import books
 from kamigym.meter.statement import Statement, make_statement
 from kamigym.meter.tariff import Tariff
+from kamigym.transactions.account import BLOCK_S
+from kamigym.world.layout import GIFT_FIELDS
 from kamigym.world.offchain import LEDGER
 from kamigym.world.scenario import MAX_WALLET_WEI
-
-_LONGEST_LAG_BLOCKS = 100
 
 
 class Ether(Model):
@@ -38,16 +39,7 @@ def _held_part(amount_wei: int) -> int:
 
 
 def _wallets_wei(mirror: Mirror) -> int:
-    return sum(wallet.balance_wei for wallet in mirror.wallets.values())
-
-
-def fill_wallets(mirror: Mirror) -> None:
-    """One address may be both owner and operator, and its ETH counts once."""
-    ledger = mirror.world.ledgers[0]
-    ledger["operator_wei"] = _held_part(mirror.wallets[mirror.operator].balance_wei)
-    ledger["owner_wei"] = _held_part(mirror.wallets[mirror.owner].balance_wei) * (
-        mirror.owner != mirror.operator
-    )
+    return sum(mirror.balances_wei().values())
 
 
 def saved_books(journal: Journal, mirror: Mirror) -> Saved | None:
@@ -58,7 +50,7 @@ def saved_books(journal: Journal, mirror: Mirror) -> Saved | None:
     saved = Saved.parse(stored, f"The journal {journal.path}")
     (header,) = mirror.rpc.attempt([("eth_getBlockByNumber", [hex(saved.block), False])])
     differs = isinstance(header, dict) and header.get("hash", saved.block_hash) != saved.block_hash
-    if differs or saved.block > mirror.block + _LONGEST_LAG_BLOCKS:
+    if differs or saved.block > mirror.block + 10 * LONGEST_LAG_BLOCKS:
         raise ConfigError(
             f"The journal {journal.path} was kept on a chain with another block {saved.block}. "
             "If the chain was restarted, name a new journal with `journal`, or move that one away."
@@ -89,7 +81,7 @@ class Books:
         world, self._ether = self._mirror.world, saved.ether
         for name in LEDGER.names or ():
             world.ledgers[0][name] = saved.ledger.get(name, 0)
-        for name in ("gifted_musu", "gifted_shards"):
+        for name in GIFT_FIELDS:
             world.accounts[0][name] = world.ledgers[0][name]
         for index in set(saved.opening_bounties) & set(self._mirror.party):
             world.opening_bounties[world.kami_row(index)] = saved.opening_bounties[index]
@@ -109,7 +101,7 @@ class Books:
         ledger = world.ledgers[0]
         ledger["gas"], ledger["lost"] = fees_wei, _held_part(ether.lost_wei)
         ledger["topped_up"] = _held_part(ether.topped_up_wei)
-        fill_wallets(mirror)
+        mirror.fill_wallets()
         world.now = max(world.now, mirror.block_time + BLOCK_S)
         self._income.hand_over(mirror)
         books.read_holdings(world, mirror.catalog.rules)

@@ -6,12 +6,13 @@ from pathlib import Path
 from kamigym.chain.connection import find_block, find_network, open_mirror
 from kamigym.chain.faults import NodeError
 from kamigym.chain.keys import load_keys
-from kamigym.chain.mirror import BLOCK_S, Mirror
+from kamigym.chain.mirror import Mirror
 from kamigym.chain.networks import Network
 from kamigym.chain.rpc import Rpc
 from kamigym.chain.sandbox import origin_failure
 from kamigym.chain.target import URL_VARIABLE, Target
 from kamigym.errors import ConfigError
+from kamigym.transactions.account import BLOCK_S
 from kamigym.world.snapshot import Origin, save_snapshot
 
 
@@ -43,8 +44,7 @@ def capture(target: Target, block: int | None, path: Path) -> Mirror:
         world=mirror.registry.world,
         block=mirror.block,
         account=mirror.owner,
-        operator_wei=mirror.wallets[mirror.operator].balance_wei,
-        owner_wei=mirror.wallets[mirror.owner].balance_wei * (mirror.owner != mirror.operator),
+        **{f"{role}_wei": balance_wei for role, balance_wei in mirror.balances_wei().items()},
     )
     save_snapshot(path, origin, mirror.world, mirror.catalog)
     return mirror

@@ -9,10 +9,10 @@ import numpy as np
 from kamigym.chain import image
 from kamigym.chain.anvil import Anvil
 from kamigym.chain.devkeys import dev_key, dev_secret
-from kamigym.chain.mirror import BLOCK_S
 from kamigym.chain.networks import GAS_PRICE_WEI
 from kamigym.chain.rpc import Rpc
 from kamigym.ecs.values import codec
+from kamigym.transactions.account import BLOCK_S
 from kamigym.world import layout
 from kamigym.world.catalog import Catalog
 from kamigym.world.entities import Entities

@@ -9,7 +9,7 @@ from eth_abi.exceptions import DecodingError
 from kamigym.errors import ChainError
 
 _ERROR_SELECTOR, _PANIC_SELECTOR = "0x08c379a0", "0x4e487b71"
-_LONGEST_LAG_BLOCKS = 10
+LONGEST_LAG_BLOCKS = 10
 _MAX_TEXT = 300
 
 
@@ -54,7 +54,7 @@ def classify(text: str) -> Fault:
     heights = next(filter(None, (re.search(pattern, text) for pattern in _HEIGHTS)), None)
     if heights:
         age = int(heights["latest"]) - int(heights["asked"])
-        lag = _LONGEST_LAG_BLOCKS if "not ready" in text else 0
+        lag = LONGEST_LAG_BLOCKS if "not ready" in text else 0
         return Fault.PRUNED if age > lag else Fault.BEHIND
     return next((fault for fault, pattern in _PATTERNS.items() if re.search(pattern, text)), Fault.OTHER)
 

@@ -7,10 +7,12 @@ from kamigym.engine.dispatch import transact
 from kamigym.engine.refusals import Refusal
 from kamigym.meter import books
 from kamigym.meter.tariff import Tariff
-from kamigym.transactions import Transaction
+from kamigym.transactions import AddLiquidity, Buy, Swap, Transaction
 from kamigym.world.catalog import Catalog
 from kamigym.world.codes import NONE
 from kamigym.world.state import World
+
+_PRICED = (AddLiquidity, Buy, Swap)
 
 
 class Forecast(NamedTuple):
@@ -27,7 +29,7 @@ def forecast(
     calls, after, musu = to_call(transaction, 0, world, catalog), world.copy(), catalog.rules.musu
     after.now -= earlier_s
     refusal = transact(after, catalog.rules, calls)
-    spent = (
-        0 if musu == NONE else max(0, int(world.inventory[0, musu])) - max(0, int(after.inventory[0, musu]))
-    )
-    return Forecast(refusal, books.quote(world, tariff, calls), after, max(0, spent))
+    held, left = (0 if musu == NONE else max(0, int(state.inventory[0, musu])) for state in (world, after))
+    if refusal and isinstance(transaction, _PRICED):  # should the chain accept it, the price is not known
+        left = 0
+    return Forecast(refusal, books.quote(world, tariff, calls), after, max(0, held - left))

@@ -4,18 +4,22 @@ A rise counts as earned only if a transaction explains it. Anything else is an i
 """
 
 import warnings
+from collections import ChainMap
 from collections.abc import Callable, Container
 
 from kamigym.chain import abi, follower
+from kamigym.chain.faults import Fault, NodeError
 from kamigym.chain.mirror import Mirror
+from kamigym.chain.registry import call
+from kamigym.chain.rpc import BACKOFF_S
 from kamigym.ecs import ids
-from kamigym.errors import ChainError
 from kamigym.world.codes import NONE
+from kamigym.world.layout import GIFT_FIELDS
 from kamigym.world.ruleset import ETHER_SHARD, MUSU
 
 LOG_LIFE_BLOCKS = 1_000_000  # 20,000 inside Yominet's ragged edge
 _BLOCKS_PER_REQUEST = 10_000
-_FIELDS = {MUSU: "gifted_musu", ETHER_SHARD: "gifted_shards"}
+_FIELDS = dict(zip((MUSU, ETHER_SHARD), GIFT_FIELDS, strict=True))
 _MOST = 2**60
 
 
@@ -24,6 +28,14 @@ def held_by(mirror: Mirror) -> dict[int, int]:
     return {
         item: 0 if row == NONE else max(0, int(mirror.world.inventory[0, row])) for item, row in rows.items()
     }
+
+
+def _values(changes: abi.Changes) -> list[tuple[int, int]]:
+    return [
+        (entity, int.from_bytes(content or b""))
+        for name, entity, content in changes.writes
+        if name == "value"
+    ]
 
 
 class Income:
@@ -40,20 +52,18 @@ class Income:
         self._items = {ids.inventory(account, item): item for item in _FIELDS}
         self._gifts = dict.fromkeys(_FIELDS, 0)
 
+    def _amounts(self, changes: abi.Changes) -> dict[int, int]:
+        return {self._items[entity]: value for entity, value in _values(changes) if entity in self._items}
+
     def see(self, mirror: Mirror, changes: abi.Changes) -> None:
-        values = [
-            (entity, int.from_bytes(content or b""))
-            for name, entity, content in changes.writes
-            if name == "value"
-        ]
-        amounts = {self._items[entity]: value for entity, value in values if entity in self._items}
+        values = _values(changes)
+        amounts = self._amounts(changes)
         if not amounts:
             return
         rises = {item: amount - self.held[item] for item, amount in amounts.items()}
         self.held |= amounts
         if changes.hash in self._own:
-            if rises.get(MUSU, 0) < 0:
-                self._on_spending(changes.hash, -rises[MUSU])
+            self._on_spending(changes.hash, max(0, -rises.get(MUSU, 0)))
             return
         reserves = ids.inventory(ids.pool(MUSU, ETHER_SHARD), MUSU)
         signed_by_account = any(write[:2] == ("Time.Last", mirror.account) for write in changes.writes)
@@ -71,33 +81,57 @@ class Income:
             self._gifts[item] += max(0, rise - earned[item])
 
     def bridge(self, mirror: Mirror, after: int, until: int) -> None:
-        """Look only at the transactions in these blocks that touched the two inventories."""
+        """Account for blocks that the mirror has not followed. A passing failure is raised, not booked."""
+        mirror.registry.look_up(mirror.rpc, ["value"], until)
+        request = call(str(mirror.registry.components["value"]), abi.get_raw(list(self._items)), until)
+        contents = abi.decode_contents(mirror.rpc.gather([request])[0], len(self._items))
+        actual = dict(zip(self._items.values(), map(int.from_bytes, contents), strict=True))
+        for pause_s in BACKOFF_S[:-1] if until - after <= LOG_LIFE_BLOCKS else ():
+            history = self._history(mirror, after, until)
+            if (
+                history is not None
+                and self.held | dict(ChainMap(*map(self._amounts, history[::-1]))) == actual
+            ):
+                for changes in history:
+                    self.see(mirror, changes)
+                return
+            mirror.rpc.pause(pause_s)
+        if actual != self.held:
+            warnings.warn(
+                f"The node's history since block {after} is not whole. Any gain is a transfer.", stacklevel=2
+            )
+        self._accept(actual)
+
+    def _history(self, mirror: Mirror, after: int, until: int) -> list[abi.Changes] | None:
+        """The transactions that touched the two inventories. None if the node lacks any of them."""
         events = [abi.topic(abi.VALUE_SET), abi.topic(abi.VALUE_REMOVED)]
         topics = [events, abi.topic(abi.component_id("value")), None, [*map(abi.topic, self._items)]]
-        world, names = mirror.registry.world, mirror.registry.names
+        rpc, world, names = mirror.rpc, mirror.registry.world, mirror.registry.names
         try:
-            query, after = {"address": world, "topics": topics}, max(after, until - LOG_LIFE_BLOCKS)
-            found = abi.decode_logs(
-                follower.logs_between(mirror.rpc, query, after, until, _BLOCKS_PER_REQUEST), world, names
+            logs = follower.logs_between(
+                rpc, {"address": world, "topics": topics}, after, until, _BLOCKS_PER_REQUEST
             )
+            found = abi.decode_logs(logs, world, names)
             foreign = [changes.hash for changes in found if changes.hash not in self._own]
-            receipts = mirror.rpc.gather_many(
-                [("eth_getTransactionReceipt", [tx_hash]) for tx_hash in foreign]
-            )
-        except ChainError as error:
-            warnings.warn(
-                f"{error} What the account gained since block {after} counts as a transfer.", stacklevel=2
-            )
-            return
-        logs = [log for receipt in receipts if receipt for log in receipt["logs"]]
-        whole = {changes.hash: changes for changes in abi.decode_logs(logs, world, names)}
-        for changes in found:
-            self.see(mirror, whole.get(changes.hash, changes))
+            receipts = rpc.gather_many([("eth_getTransactionReceipt", [tx_hash]) for tx_hash in foreign])
+        except NodeError as error:
+            if error.fault in (Fault.NO_ANSWER, Fault.BUSY):
+                raise
+            return None
+        if not all(receipts):
+            return None
+        whole = abi.decode_logs([log for receipt in receipts for log in receipt["logs"]], world, names)
+        by_hash = {changes.hash: changes for changes in whole}
+        return [by_hash.get(changes.hash, changes) for changes in found]
+
+    def _accept(self, actual: dict[int, int]) -> None:
+        for item, amount in actual.items():
+            self._gifts[item] += max(0, amount - self.held[item])
+        self.held = actual
 
     def hand_over(self, mirror: Mirror) -> None:
         """Tell the refreshed world's meter of the gifts so far."""
-        actual = held_by(mirror)
+        self._accept(held_by(mirror))
         for item, field in _FIELDS.items():
-            gift = self._gifts[item] + max(0, actual[item] - self.held[item])
-            mirror.world.accounts[0][field] += min(gift, _MOST)
-        self.held, self._gifts = actual, dict.fromkeys(_FIELDS, 0)
+            mirror.world.accounts[0][field] += min(self._gifts[item], _MOST)
+        self._gifts = dict.fromkeys(_FIELDS, 0)

@@ -216,5 +216,5 @@ def _locked(path: Path) -> contextlib.AbstractContextManager[filelock.BaseFileLo
         return filelock.FileLock(f"{path}.lock", thread_local=False).acquire(blocking=False)
     except filelock.Timeout:
         raise ConfigError(
-            f"Another env is playing with the journal {path}. Close it first, or watch with dry_run=True."
+            f"Another env is playing with the journal {path}. Close it first, or make this one a dry run."
         ) from None

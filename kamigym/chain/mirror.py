@@ -26,13 +26,14 @@ from kamigym.progress import progress
 from kamigym.world import layout
 from kamigym.world.catalog import Catalog
 from kamigym.world.codes import NONE
+from kamigym.world.scenario import MAX_WALLET_WEI
 from kamigym.world.state import World
 
-BLOCK_S = 2
 LONGEST_GAP_BLOCKS = 20_000  # beyond this, reading the state again is quicker than reading the logs
 _PIN_LIFE_S = 30
 _RECENT_S = 900
 _SHORT_LOG_RETRIES = 2
+_MOST_RESTARTS = 3
 
 
 class Wallet(NamedTuple):
@@ -56,13 +57,13 @@ class Mirror:
         self.block_time, self.block_hash, self.base_fee_wei = 0, "", 0
         self.wallets: dict[str, Wallet] = {}
         self.listener: Listener | None = None
-        self._moving, self._pinned_at = moving, time.monotonic()
+        self._moving, self._pinned_at = moving, time.time()
         self._reader, self._cells = Reader(registry), PartialCells()
         self._replica, self._census = Replica(self._cells, agent=account), Census()
         self._addresses: tuple[str, ...] = ()
         self._party: list[int] = []
         self._notices = Notices()
-        self._fetched, self._on_progress = 0, _no_progress
+        self._restarts, self._fetched, self._on_progress = 0, 0, _no_progress
 
     @property
     def world(self) -> World:
@@ -90,7 +91,8 @@ class Mirror:
 
     @property
     def age_s(self) -> float:
-        return time.monotonic() - self._pinned_at
+        """By the wall clock, which also runs while the machine sleeps."""
+        return abs(time.time() - self._pinned_at)
 
     def copy(self) -> Self:
         other = copy.copy(self)
@@ -102,8 +104,16 @@ class Mirror:
         """Take the clock, the books and the rivals' minds of a world with the same rows."""
         self._replica.world = self.world.resized(self.catalog, minds=len(start.minds))
         self.world.adopt(start)
-        for name in ("gifted_musu", "gifted_shards"):
-            self.world.accounts[0][name] = start.accounts[0][name]
+        self.world.accounts[layout.GIFT_FIELDS][0] = start.accounts[layout.GIFT_FIELDS][0]
+
+    def fill_wallets(self) -> None:
+        for role, balance_wei in self.balances_wei().items():
+            self.world.ledgers[0][f"{role}_wei"] = min(balance_wei, MAX_WALLET_WEI)
+
+    def balances_wei(self) -> dict[str, int]:
+        """One address may be both owner and operator, and its ETH counts once."""
+        owner_wei = self.wallets[self.owner].balance_wei * (self.owner != self.operator)
+        return {"operator": self.wallets[self.operator].balance_wei, "owner": owner_wei}
 
     @contextlib.contextmanager
     def showing_progress(self) -> Iterator[None]:
@@ -133,7 +143,7 @@ class Mirror:
 
     def refresh(self, *, look_around: bool = True) -> None:
         """Bring the world up to the mirror's block, with the party and the harvesters in view."""
-        misses = None
+        misses, self._restarts = None, 0
         while misses != self._cells.misses:  # a fetch may move the block, and with it the party or the view
             misses = self._cells.misses
             self._watch_party()
@@ -183,6 +193,10 @@ class Mirror:
         failures = 0
         while wanted := count_wanted(self._cells):
             self._on_progress(self._fetched, self._fetched + wanted)
+            if self._restarts > _MOST_RESTARTS:
+                raise ChainError(
+                    f"The logs of {self.rpc.url} keep disagreeing with its state. Use another node."
+                )
             if self._moving and (failures or self.age_s > _PIN_LIFE_S):
                 self.follow()
             try:
@@ -213,6 +227,7 @@ class Mirror:
             self._start_over()
 
     def _start_over(self) -> None:
+        self._restarts += 1
         self._cells.forget_all()
         self._census = Census()
         self._replica.start_over()
@@ -260,7 +275,7 @@ class Mirror:
     def _take(self, news: follower.News) -> None:
         header, amounts = news.header, [*map(number, news.answers[: 2 * len(self._addresses)])]
         self.block_time, self.block_hash = number(header["timestamp"]), header.get("hash") or ""
-        self.base_fee_wei, self._pinned_at = number(header.get("baseFeePerGas") or 0), time.monotonic()
+        self.base_fee_wei, self._pinned_at = number(header.get("baseFeePerGas") or 0), time.time()
         self.wallets = dict(zip(self._addresses, map(Wallet, amounts[::2], amounts[1::2]), strict=True))
 
 

@@ -3,12 +3,18 @@
 from dataclasses import dataclass
 from typing import Any
 
+from kamigym.chain.faults import LONGEST_LAG_BLOCKS
 from kamigym.chain.rpc import number
 from kamigym.meter.tariff import fee_wei
 
 GAS_PRICE_WEI = 2_500_000
 """Yominet's floor. The price offered is the price paid there, so nothing more is ever offered."""
 _TRANSFER_TOPIC = 0xDDF252AD1BE2C89B69C2B068FC378DAA952BA7F163C4A11628F55A4DF523B3EF
+
+
+def most_wei(gas_limit: int) -> int:
+    """The most that a transaction can cost, which its signer must hold."""
+    return fee_wei(GAS_PRICE_WEI, gas_limit, 0, False)
 
 
 @dataclass(frozen=True)
@@ -26,7 +32,7 @@ class Network:
         return estimate
 
     def fee_wei(self, receipt: dict[str, Any], signer: str, gas_limit: int) -> int:
-        return number(receipt["gasUsed"]) * number(receipt.get("effectiveGasPrice", GAS_PRICE_WEI))
+        return number(receipt["gasUsed"]) * number(receipt.get("effectiveGasPrice") or GAS_PRICE_WEI)
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,7 @@ YOMINET = _MiniEvm(
     name="yominet",
     world="0x2729174c265dbbd8416c6449e0e813e88f43d0e7",
     tip_wei=0,
-    replica_lag_blocks=10,
+    replica_lag_blocks=LONGEST_LAG_BLOCKS,
     gas_token=0xE1FF7038EAAAF027031688E1535A055B2BAC2546,
     fee_collector=0xF1829676DB577682E944FC3493D451B67FF3E29F,
 )

@@ -12,6 +12,7 @@ from kamigym.ecs.partial import PartialCells
 CELLS_PER_CALL = 500  # far below the gas at which Yominet's eth_call gives up
 CELLS_PER_REQUEST = 25_000  # under 2 MB out, and under 10 MB back
 _SMALLEST_SHARE = 1 / 128
+_SUCCESSES_TO_GROW = 20
 
 
 def count_wanted(cells: PartialCells) -> int:
@@ -22,7 +23,7 @@ class Reader:
     """Asks for less at a time once a node has found a request too large."""
 
     def __init__(self, registry: Registry) -> None:
-        self._registry, self._share = registry, 1.0
+        self._registry, self._share, self._successes = registry, 1.0, 0
 
     def fetch_some(self, rpc: Rpc, cells: PartialCells, block: int) -> None:
         """One request's worth of what is wanted, as of `block`."""
@@ -40,8 +41,11 @@ class Reader:
         except NodeError as error:  # a call that runs out of gas can look like a revert
             if error.fault not in (Fault.TOO_LARGE, Fault.REVERT) or self._share <= _SMALLEST_SHARE:
                 raise
-            self._share /= 2
+            self._share, self._successes = self._share / 2, 0
             return
+        self._successes += 1
+        if self._successes % _SUCCESSES_TO_GROW == 0:  # the refusal may have been a passing one
+            self._share = min(1.0, 2 * self._share)
         for (name, entities), answer in zip(arrays, answers, strict=False):
             for entity, content in zip(entities, abi.decode_contents(answer, len(entities)), strict=True):
                 cells.learn_cell(name, entity, content)

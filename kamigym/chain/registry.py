@@ -23,7 +23,7 @@ class Registry:
     """An address is None where nothing is deployed."""
 
     def __init__(self, rpc: Rpc, world: str, block: int | str) -> None:
-        self.world = world
+        self.world, self._systems_are_stale = world, True
         self.components: dict[str, str | None] = {}
         self.systems: dict[str, str | None] = {}
         self.names: dict[int, str] = {}
@@ -42,12 +42,13 @@ class Registry:
     def look_up(self, rpc: Rpc, components: Iterable[str], block: int) -> None:
         """One round trip if a component is new, and the first time for the systems."""
         components = [name for name in components if name not in self.components]
-        systems = sorted({kind.spec.system for kind in KINDS} - {"", *self.systems})
+        systems = sorted({kind.spec.system for kind in KINDS} - {""}) if self._systems_are_stale else []
         requests = [call(self._components, abi.find(abi.component_id(name)), block) for name in components]
         requests += [self.system_request(name, block) for name in systems]
         addresses = [*map(first_address, rpc.gather_many(requests))]
         self.components.update(zip(components, addresses, strict=False))
         self.systems.update(zip(systems, addresses[len(components) :], strict=True))
+        self._systems_are_stale = False
         self.names.update({abi.component_id(name): name for name in components})
 
     def follow(self, changes: abi.Changes) -> bool:
@@ -59,4 +60,4 @@ class Registry:
 
     def forget(self) -> None:
         self.components.clear()
-        self.systems.clear()
+        self._systems_are_stale = True

@@ -68,7 +68,7 @@ def rehearse(
         message = {"from": signer, "to": to, "data": f"0x{calldata.hex()}"}
         requests: list[Request] = [
             mirror.registry.system_request(system, block),
-            ("eth_getTransactionCount", [signer, "pending"]),
+            ("eth_getTransactionCount", [signer, "latest"]),  # a pending one could be dropped, leaving a gap
             ("eth_call", [message, block]),
             ("eth_estimateGas", [message]),
         ]

@@ -9,6 +9,7 @@ import requests
 from web3 import HTTPProvider
 
 from kamigym.chain.faults import PASSING, Fault, NodeError
+from kamigym.chain.shapes import is_well_formed
 from kamigym.chain.urls import SecretUrl
 from kamigym.errors import ChainError
 
@@ -70,12 +71,22 @@ class Rpc:
         except (ValueError, TypeError, AttributeError, RecursionError):
             return [NodeError("its answer is not JSON-RPC", Fault.NO_ANSWER)] * len(batch)
         self._has_answered = True
-        if isinstance(replies, list) and len(replies) == len(batch):
-            return [self._answer(reply) for reply in replies]
-        answer = self._answer(replies[0] if isinstance(replies, list) and replies else replies)
-        if len(batch) > 1 and not isinstance(answer, NodeError):
+        replies = replies if isinstance(replies, list) else [replies]
+        if len(replies) == len(batch):
+            return [
+                self._checked(method, self._answer(reply))
+                for (method, _), reply in zip(batch, replies, strict=True)
+            ]
+        answer = self._answer(replies[0]) if replies else None
+        if not isinstance(answer, NodeError):
             answer = NodeError("it answered only part of a batch", Fault.TOO_LARGE)
         return [answer] * len(batch)
+
+    @staticmethod
+    def _checked(method: str, answer: Any) -> Any:
+        if isinstance(answer, NodeError) or is_well_formed(method, answer):
+            return answer
+        return NodeError("its answer is malformed", Fault.NO_ANSWER)
 
     def _answer(self, reply: Any) -> Any:
         error = reply.get("error") if isinstance(reply, dict) else None
@@ -92,9 +103,8 @@ class Rpc:
             self._asked_pause_s = min(int(retry_after), _LONGEST_PAUSE_S)
         self._has_answered |= status == 429 or status >= 500
         if status not in _FAULT_BY_STATUS:
-            with contextlib.suppress(
-                ValueError, KeyError, TypeError
-            ):  # some nodes put their error in the body
+            # Some nodes put their error in the body.
+            with contextlib.suppress(ValueError, KeyError, TypeError):
                 error = self._answer({"error": response.json()["error"] or "no reason"})
                 if error.fault is not Fault.OTHER:
                     return error
@@ -110,7 +120,7 @@ class Rpc:
             if not errors:
                 return answers
             error = next((error for error in errors if error.fault not in PASSING), errors[0])
-            if not self._has_answered:
+            if not self._has_answered:  # probably a wrong URL, which should not take long to report
                 if self.round_trips > 1 or error.fault not in PASSING:
                     raise ChainError(
                         f"No node answers at {self.url}: {error}. Check the URL, and that it runs."

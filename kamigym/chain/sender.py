@@ -7,17 +7,17 @@ nothing else is signed while they might land unnoticed.
 import itertools
 import time
 import warnings
-from typing import Any, NamedTuple
+from typing import Any
 
-from kamigym.chain.faults import PASSING, Fault, NodeError
+from kamigym.chain.ending import Ending
+from kamigym.chain.faults import LONGEST_LAG_BLOCKS, PASSING, Fault, NodeError, printable
 from kamigym.chain.journal import OUT_OF_GAS, Entry, Journal
 from kamigym.chain.keys import Key, Unsigned
 from kamigym.chain.mirror import Mirror
-from kamigym.chain.networks import GAS_PRICE_WEI, Network
+from kamigym.chain.networks import GAS_PRICE_WEI, Network, most_wei
 from kamigym.chain.rehearsal import Plan, explain, revert_reason
 from kamigym.chain.rpc import Request, number
 from kamigym.errors import ChainError
-from kamigym.meter.tariff import fee_wei
 
 CONFIRM_S = 30.0
 _SEND_TIMEOUT_S = 10
@@ -27,22 +27,11 @@ _POLLS_BEFORE_SEARCH = 3
 _SEARCHED_BLOCKS = 200
 _GIVE_UP_S = 600
 _OUT_OF_GAS_PERCENT = 98
-_ADMITTED = (None, Fault.ALREADY_KNOWN)
 _FINAL = (Fault.UNFUNDED, Fault.OVER_GAS_LIMIT, Fault.UNDERPRICED)
-
-
-class Ending(NamedTuple):
-    status: str
-    reason: str = ""
-    tx_hash: str = ""
 
 
 def _receipt_request(entry: Entry) -> Request:
     return "eth_getTransactionReceipt", [entry.hash]
-
-
-def _is_receipt(answer: Any) -> bool:
-    return isinstance(answer, dict) and answer.get("blockNumber") is not None
 
 
 class Sender:
@@ -60,6 +49,8 @@ class Sender:
 
     def send(self, key: Key, plan: Plan, spent_musu: int) -> Ending:
         nonce = max(plan.nonce, self._journal.next_nonce(key.address))
+        if any(entry.signer == key.address and entry.nonce < nonce for entry in self._journal.unsettled()):
+            return Ending("rejected", "an earlier transaction may just have landed")
         fields = self._network.chain_id, nonce, self._network.tip_wei, GAS_PRICE_WEI, plan.gas_limit
         signed = key.sign(Unsigned(*fields, bytes.fromhex(plan.to[2:]), 0, plan.calldata))
         entry = Entry(
@@ -73,12 +64,12 @@ class Sender:
             gas_limit=plan.gas_limit,
             signed_block=self._mirror.block,
             signed_at=self._mirror.block_time,
-            spent_wei=fee_wei(GAS_PRICE_WEI, plan.gas_limit, 0, False),
+            spent_wei=most_wei(plan.gas_limit),
             spent_musu=spent_musu,
         )
         self._journal.add(entry)
         try:
-            return self._see_through(entry, ever_offered=False)
+            return self._see_through(entry, is_new=True)
         except ChainError as error:  # raising would say that it was not sent
             return Ending("unconfirmed", str(error), entry.hash)
 
@@ -86,7 +77,7 @@ class Sender:
         """Book what has landed. `patiently` also offers the rest again, and waits for it."""
         while entries := self.in_doubt():
             receipts = self._rpc.attempt([*map(_receipt_request, entries)])
-            landed = [pair for pair in zip(entries, receipts, strict=True) if _is_receipt(pair[1])]
+            landed = [pair for pair in zip(entries, receipts, strict=True) if isinstance(pair[1], dict)]
             for entry, receipt in landed:
                 self._book(entry, receipt)
             if not landed:
@@ -96,7 +87,7 @@ class Sender:
                 continue
             stale = None if self._nonce_is_used(entry) else self._refusal(entry, self._mirror.block)
             if stale is None:
-                self._see_through(entry, ever_offered=True)
+                self._see_through(entry, is_new=False)
             else:  # sent now, it would only burn its gas
                 self._journal.mark(entry, "shelved", stale)
 
@@ -108,57 +99,66 @@ class Sender:
         (answer,) = self._rpc.attempt([("eth_sendRawTransaction", [entry.raw])], _SEND_TIMEOUT_S)
         return answer if isinstance(answer, NodeError) else None
 
-    def _see_through(self, entry: Entry, *, ever_offered: bool) -> Ending:
-        deadline, offer_at = time.monotonic() + CONFIRM_S, 0.0
-        error, maybe_admitted, used_polls = None, False, 0
+    def _see_through(self, entry: Entry, *, is_new: bool) -> Ending:
+        error = self._offer(entry)
+        if is_new and error and error.fault in _FINAL:
+            self._journal.mark(entry, "shelved", str(error))
+            return Ending("rejected", explain(error, entry.signer))
+        started = offered_at = time.monotonic()
+        used_polls = 0  # those that found the nonce used, but no receipt
         for poll in itertools.count():
-            if time.monotonic() >= offer_at and not used_polls:
-                error = self._offer(entry)
-                fault = error and error.fault
-                if error and fault in _FINAL and not (ever_offered or maybe_admitted):
-                    self._journal.mark(entry, "shelved", str(error))
-                    return Ending("rejected", explain(error, entry.signer))
-                maybe_admitted |= fault in _ADMITTED or fault in PASSING
-                offer_at = time.monotonic() + _OFFER_AGAIN_S * (fault in _ADMITTED)
             count: Request = "eth_getTransactionCount", [entry.signer, "latest"]
             receipt, nonce = self._rpc.attempt([_receipt_request(entry), count], _SEND_TIMEOUT_S)
-            if _is_receipt(receipt):
+            if isinstance(receipt, dict):
                 return self._book(entry, receipt)
-            used_polls += isinstance(nonce, str) and number(nonce) > entry.nonce
-            if used_polls and used_polls % _POLLS_BEFORE_SEARCH == 0 and (rival := self._other_hash(entry)):
-                return self._drop(entry, rival)
-            if time.monotonic() >= deadline:
+            used_polls += not isinstance(nonce, NodeError) and number(nonce) > entry.nonce
+            if used_polls and used_polls % _POLLS_BEFORE_SEARCH == 0 and (taker := self._taker(entry)):
+                return self._drop(entry, taker)
+            if time.monotonic() - started >= CONFIRM_S:
                 break
-            self._rpc.pause(min(_FIRST_POLL_S * 1.6**poll * (1 if error is None else 10), _LAST_POLL_S))
-        if used_polls and self._mirror.block_time - entry.signed_at > _GIVE_UP_S:
-            self._journal.mark(entry, "untraced", "its nonce is used, and no node has its receipt")
-            warnings.warn(
-                f"No node has a receipt for {entry.hash}. Any fee is booked as a loss.", stacklevel=2
-            )
-        elif error and not (maybe_admitted or used_polls):  # refused every time; its nonce is free again
-            self._journal.mark(entry, "shelved", str(error))
-        cause = f": {explain(error, entry.signer)}" if error and error.fault not in _ADMITTED else ""
+            self._rpc.pause(min(_FIRST_POLL_S * 1.6 ** min(poll, 20) * (10 if error else 1), _LAST_POLL_S))
+            is_admitted = error is None or error.fault is Fault.ALREADY_KNOWN
+            if not used_polls and (not is_admitted or time.monotonic() - offered_at >= _OFFER_AGAIN_S):
+                error, offered_at = self._offer(entry), time.monotonic()
+        return self._leave(entry, error, nonce_is_used=used_polls > 0)
+
+    def _leave(self, entry: Entry, error: NodeError | None, *, nonce_is_used: bool) -> Ending:
+        """Leave it unconfirmed, but not so that it blocks the account for ever."""
+        if nonce_is_used:
+            fact, now = f"no receipt for {entry.hash} since", self._mirror.block_time
+            since = self._journal.fact(fact) or now
+            self._journal.set_fact(fact, since)
+            if now - since >= _GIVE_UP_S:
+                self._journal.mark(entry, "untraced", "its nonce is used, and no node has its receipt")
+                warnings.warn(f"No node has a receipt for {entry.hash}. Any fee is a loss.", stacklevel=2)
+        elif error and error.fault not in (*PASSING, Fault.ALREADY_KNOWN, Fault.NONCE_USED):
+            self._journal.mark(entry, "shelved", str(error))  # the next one takes its nonce
+        cause = (
+            f": {explain(error, entry.signer)}" if error and error.fault is not Fault.ALREADY_KNOWN else ""
+        )
         return Ending("unconfirmed", f"no receipt within {CONFIRM_S:g} s{cause}", entry.hash)
 
-    def _other_hash(self, entry: Entry) -> str | None:
-        """The hash that took the entry's nonce, if a recent block shows one that is not its own."""
+    def _taker(self, entry: Entry) -> str | None:
+        """What took the entry's nonce, if the blocks prove that it was not the entry itself."""
         (head,) = self._rpc.attempt([("eth_blockNumber", [])])
-        if isinstance(head, NodeError):
+        earliest = max(0, entry.signed_block - LONGEST_LAG_BLOCKS)
+        if isinstance(head, NodeError) or number(head) < earliest:
             return None
-        first = max(0, entry.signed_block - self._network.replica_lag_blocks, number(head) - _SEARCHED_BLOCKS)
-        requests = [("eth_getBlockByNumber", [hex(block), True]) for block in range(first, number(head) + 1)]
-        blocks = [
-            block for block in (self._rpc.attempt(requests) if requests else ()) if isinstance(block, dict)
-        ]
-        for found in (transaction for block in blocks for transaction in block["transactions"]):
-            if (found["from"].lower(), number(found["nonce"])) == (entry.signer, entry.nonce):
-                return None if found["hash"] == entry.hash else str(found["hash"])
-        return None
+        numbers = range(max(earliest, number(head) - _SEARCHED_BLOCKS), number(head) + 1)
+        requests: list[Request] = [("eth_getBlockByNumber", [hex(block), True]) for block in numbers]
+        *blocks, nonce = self._rpc.attempt([*requests, ("eth_getTransactionCount", [entry.signer, head])])
+        sent = [tx for block in blocks if isinstance(block, dict) for tx in block["transactions"]]
+        for found in (tx for tx in sent if isinstance(tx, dict)):
+            if str(found.get("from")).lower() == entry.signer and number(found.get("nonce")) == entry.nonce:
+                return None if found.get("hash") == entry.hash else printable(str(found.get("hash")))
+        saw_all = numbers[0] == earliest and all(isinstance(part, dict) for part in (*blocks, *sent))
+        is_used = not isinstance(nonce, NodeError) and number(nonce) > entry.nonce
+        return "an older transaction" if saw_all and is_used else None
 
-    def _drop(self, entry: Entry, other_hash: str) -> Ending:
-        reason = f"an earlier transaction, {other_hash}, landed in its place"
-        if other_hash not in self._journal:
-            reason = f"{other_hash} took its nonce: the key of {entry.signer} is shared with another program"
+    def _drop(self, entry: Entry, taker: str) -> Ending:
+        reason = f"an earlier transaction, {taker}, landed in its place"
+        if taker not in self._journal:
+            reason = f"{taker} took its nonce: the key of {entry.signer} is shared with another program"
             warnings.warn(f"{entry.action} was not carried out, since {reason}. Stop that one.", stacklevel=2)
         self._journal.mark(entry, "dropped", reason)
         return Ending("rejected", reason)

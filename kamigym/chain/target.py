@@ -64,16 +64,16 @@ class Target:
     def require(self) -> None:
         if self.rpc_url and self.account:
             return
-        wanted = {
-            f"the node: rpc_url= or {URL_VARIABLE}": not self.rpc_url,
-            f"the World, except on Yominet or a devnet: world= or {WORLD_VARIABLE}": not self.world,
-            f"to play, {KEY_VARIABLES['operator']} or keystore=; only to watch, account=": not self.account,
-            f'to send on Yominet, with real money: network="{YOMINET.name}"': not self.network,
-        }
-        lines = "".join(f"\n  - {line}" for line, missing in wanted.items() if missing)
-        raise ConfigError(
-            f"There is no chain to attach to. Set:{lines}\n`kamigym devnet` starts a chain to try on."
-        )
+        wanted = []
+        if not self.rpc_url:
+            wanted.append(f"{URL_VARIABLE}, or rpc_url= (--rpc-url): the node. `kamigym devnet` starts one")
+            wanted.append(f"{WORLD_VARIABLE}, or world= (--world), unless the chain is Yominet or a devnet")
+            wanted.append(f'network="{YOMINET.name}" (--network), to send on Yominet with real money')
+        if not self.account:
+            wanted.append(
+                f"{KEY_VARIABLES['operator']} or keystore= to play, or account= (--account) to watch"
+            )
+        raise ConfigError("Settings are missing. Set:" + "".join(f"\n  - {line}" for line in wanted))
 
 
 def check_keys(keys: dict[str, Key], account: int, operator: str) -> None:

@@ -1,6 +1,7 @@
 """RPC URLs, which often hold an API key and so must never be shown whole."""
 
 import logging
+import multiprocessing.context
 import re
 import weakref
 from typing import Any, Self
@@ -52,6 +53,8 @@ class SecretUrl(str):
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if multiprocessing.context.get_spawning_popen():  # on its way to a worker, not to a file
+            return type(self), (self.reveal(),)
         return str, (str.__str__(self),)
 
     def scrubbed(self, text: str) -> str:

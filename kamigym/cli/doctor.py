@@ -17,7 +17,7 @@ def command(
 ) -> None:
     """Check the node, keys, gas and party, and simulate what the party could earn. It only reads."""
     from kamigym.agents.checkup import check_up
-    from kamigym.chain.attachment import LiveSettings
+    from kamigym.chain.live_settings import LiveSettings
     from kamigym.chain.target import Target
     from kamigym.sim.settings import Settings
     from kamigym.sim.setup import Setup

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from kamigym.cli import options, output
+from kamigym.errors import ConfigError
 from kamigym.files import check_writable, user_path
 
 
@@ -18,12 +19,11 @@ def command(
     """Read a chain's world and rules into a file that loads as a scenario."""
     from kamigym.chain.capture import capture
     from kamigym.chain.target import Target
-    from kamigym.errors import ConfigError
-    from kamigym.world.snapshot import find_snapshot
+    from kamigym.world.snapshot import is_snapshot
 
     block, out = keywords.pop("block", None), user_path(out)
     check_writable(out)
-    if out.exists() and out.stat().st_size and not find_snapshot(out):
+    if out.exists() and out.stat().st_size and not is_snapshot(out):
         raise ConfigError(f"{out} exists and is not a snapshot. Choose another name, or delete it.")
     mirror = capture(Target(**keywords), block, out)
     kamis, accounts = len(mirror.world.kamis), int(mirror.world.accounts["registered"].sum())

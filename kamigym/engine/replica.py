@@ -16,22 +16,40 @@ from kamigym.world.state import World
 Row = tuple[str, int]
 """("kami", its index), ("holder", its entity) or the markets."""
 _MARKETS: Row = ("markets", 0)
-_GIFTS = ["gifted_musu", "gifted_shards"]
 
 
-class _Claiming(Source):
-    """Notes, for each entity that is read, the row that depends on it."""
+class _Readers(Source):
+    """Reads from `source` for `row`, and remembers which rows depend on each entity."""
 
-    def __init__(self, source: Source, readers: dict[int, Row]) -> None:
-        self._source, self._readers, self.row = source, readers, _MARKETS
+    source: Source
+    row: Row
+
+    def __init__(self) -> None:
+        self._first: dict[int, Row] = {}
+        self._others: dict[int, set[Row]] = {}  # few entities have any
+
+    def copy(self) -> "_Readers":
+        other = _Readers()
+        other._first, other._others = (
+            self._first.copy(),
+            {key: rows.copy() for key, rows in self._others.items()},
+        )
+        return other
+
+    def claim(self, entity: int, row: Row) -> None:
+        if self._first.setdefault(entity, row) != row and entity:  # 0 is what a cell not yet fetched reads as
+            self._others.setdefault(entity, set()).add(row)
+
+    def of(self, entity: int) -> list[Row]:
+        return [self._first[entity], *sorted(self._others.get(entity, ()))] if entity in self._first else []
 
     def raw(self, component: str, entity: int) -> bytes:
-        self._readers[entity] = self.row
-        return self._source.raw(component, entity)
+        self.claim(entity, self.row)
+        return self.source.raw(component, entity)
 
     def find(self, component: str, value: int) -> Sequence[int]:
-        self._readers[value] = self.row
-        return self._source.find(component, value)
+        self.claim(value, self.row)
+        return self.source.find(component, value)
 
 
 class Replica:
@@ -54,7 +72,7 @@ class Replica:
         self._kamis: dict[int, int] = {}
         self._watched: dict[Row, None] = {_MARKETS: None}
         self._stale: dict[Row, None] = {}
-        self._readers: dict[int, Row] = {}
+        self._readers = _Readers()
         self.watch(holders=[] if agent is None else [agent])
 
     @classmethod
@@ -101,14 +119,14 @@ class Replica:
             component, entity, content = write
             self.cells.write(*write)
             value = int.from_bytes(content or b"") if component in REVERSE_LOOKUPS else None
-            row = self._readers.get(value) if value else None
+            listing_rows = self._readers.of(value) if value else []
             if made_here:
-                if row:  # perhaps a new entity, which that row has never read
-                    self._readers.setdefault(entity, row)
+                for row in listing_rows:  # it may be a new entity, which they have never read
+                    self._readers.claim(entity, row)
                 continue
             if self._rule_cells and self._rule_cells.is_touched_by(write):
                 self._rule_cells = None
-            self._stale.update({stale: None for stale in (row, self._readers.get(entity)) if stale})
+            self._stale.update(dict.fromkeys([*listing_rows, *self._readers.of(entity)]))
             if self.everyone and content and component == "index.kami":
                 self.watch(kamis=[int.from_bytes(content)])
             elif self.everyone and content and component == "address.owner":
@@ -141,7 +159,9 @@ class Replica:
             self.catalog, old = catalog_of(ruleset), self.world
             self.world = old.under(self.catalog)
             self.world.kamis["index"] = old.kamis["index"]
-            self.world.accounts[["entity", *_GIFTS]] = old.accounts[["entity", *_GIFTS]]
+            self.world.accounts[["entity", *layout.GIFT_FIELDS]] = old.accounts[
+                ["entity", *layout.GIFT_FIELDS]
+            ]
         self._rule_cells, self.entities = rule_cells, Entities(self.catalog)
         self._stale = self._watched.copy()
 
@@ -157,7 +177,7 @@ class Replica:
 
     def _read_rows(self) -> None:
         self._make_room()
-        source = _Claiming(self.cells, self._readers)
+        source, source.source = self._readers, self.cells
         notices: list[str] = []
         reader = RowReader(source, self.world, self.entities, self.holder_row, notices.append)
         for row in list(self._stale):

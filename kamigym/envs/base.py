@@ -17,7 +17,7 @@ from kamigym.world.scenario import SHARD_WEI
 
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
 NEXT_SESSION = "kamigym_next_session"
-"""An option of `reset` with which it only observes the same life again. `Sessions` passes it."""
+"""An option of `reset`, from `Sessions`: go on in the same life, for a session of this many seconds."""
 
 
 class WorldEnv(gym.Env[Any, Any]):

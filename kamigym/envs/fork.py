@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from kamigym.chain.ending import Ending
 from kamigym.chain.income import Income, held_by
-from kamigym.chain.mirror import BLOCK_S
 from kamigym.chain.rehearsal import NO_REASON, not_deployed, revert_reason
 from kamigym.chain.rpc import number
-from kamigym.chain.sender import Ending
 from kamigym.chain.target import Target
 from kamigym.engine.call import from_call
 from kamigym.engine.refusals import Refusal
@@ -25,7 +24,7 @@ from kamigym.population.schedule import run_next_visits
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup
 from kamigym.transactions import Transaction, Wait
-from kamigym.transactions.account import SHORTEST_WAIT_S
+from kamigym.transactions.account import BLOCK_S, SHORTEST_WAIT_S
 from kamigym.transactions.arguments import whole_number
 from kamigym.transactions.base import Signer
 from kamigym.transactions.calldata import to_calldata

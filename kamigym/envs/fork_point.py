@@ -3,7 +3,6 @@
 import numpy as np
 
 from kamigym.chain import devnet, image
-from kamigym.chain.books import fill_wallets
 from kamigym.chain.capture import read_whole_world
 from kamigym.chain.connection import find_block, find_network
 from kamigym.chain.devkeys import dev_key
@@ -45,7 +44,7 @@ class ChainPoint(ForkPoint):
         network = find_network(origin, target)
         # In batches from the origin, where anvil would ask for one slot at a time.
         mirror = self._mirror = read_whole_world(origin, network, target, find_block(origin, network, block))
-        fill_wallets(mirror)
+        mirror.fill_wallets()
         self._setup, self.keys = setup.opening(mirror.world, mirror.catalog), {}
         self.sandbox = Sandbox(origin, mirror.block)
         mirror.rpc, self._mark = self.sandbox.rpc, self.sandbox.mark()

@@ -1,23 +1,24 @@
 """`KamiBench-Live-v0`: a running chain, by signed transactions. It has one life."""
 
 import contextlib
+import math
 import time
 import warnings
 from typing import Any
 
-from kamigym.chain.attachment import Attachment, LiveSettings
+from kamigym.chain.attachment import Attachment
+from kamigym.chain.ending import Ending
 from kamigym.chain.forecast import Forecast
 from kamigym.chain.guards import with_minimum
 from kamigym.chain.income import held_by
 from kamigym.chain.limits import DEFAULT_LIMITS, Limits
-from kamigym.chain.mirror import BLOCK_S
+from kamigym.chain.live_settings import LiveSettings
 from kamigym.chain.networks import GAS_PRICE_WEI
 from kamigym.chain.rehearsal import not_deployed, rehearse
-from kamigym.chain.sender import Ending
 from kamigym.chain.target import Target
 from kamigym.engine.refusals import Refusal
 from kamigym.envs import interface
-from kamigym.envs.base import Step, table_action
+from kamigym.envs.base import NEXT_SESSION, Step, table_action
 from kamigym.envs.mirrored import MirroredEnv, worded
 from kamigym.envs.sim import SimEnv
 from kamigym.errors import ChainError, KamiError, ResetDisabledError
@@ -28,6 +29,7 @@ from kamigym.sim.settings import Settings
 from kamigym.sim.setup import NEVER_S, Setup
 from kamigym.spaces.table import WAITS_S
 from kamigym.transactions import Transaction, Wait
+from kamigym.transactions.account import BLOCK_S
 from kamigym.world.ruleset import MUSU
 
 _FRESH_S = 1  # an observation younger than this is acted on without asking the chain again
@@ -99,11 +101,10 @@ class LiveEnv(MirroredEnv):
             self._chain = Attachment(self._live, self._setup.tariff)
             self._mirror, self._has_attached = self._chain.mirror, True
             self._mirror.world.ends_at = NEVER_S
+            self._rewarded_wei = self.statement().profit_wei  # between sessions it waits for the next step
         self._observe()
-        self._last, advice = (
-            (self._mirror.world.now, self.statement().profit_wei),
-            self._chain.advice().values(),
-        )
+        self._last_at, advice = self._mirror.world.now, self._chain.advice().values()
+        self._session_ends_at = self._last_at + (options or {}).get(NEXT_SESSION, NEVER_S)
         for sentence in advice:
             warnings.warn(sentence, stacklevel=2)
         return self._shown("waited", " ".join(advice), 0, "", self.statement().balance_wei)
@@ -123,14 +124,17 @@ class LiveEnv(MirroredEnv):
     def _observe(self) -> None:
         super()._observe()
         chain = self._chain
-        if chain.sender.in_doubt() and chain.can_send:
+        self._known_fees = chain.journal.fees()
+        if chain.standstill():
             self._mask_off(lambda transaction: True)
         elif chain.can_send and not chain.guards.are_far(held_by(self._mirror)[MUSU]):
             self._mask_off(lambda transaction: self._guard(transaction, self._forecast(transaction)))
 
     def _step(self, transaction: Transaction | None, action: Any) -> Step:
+        left_s = self._session_ends_at - self._last_at
+        ends_session = isinstance(transaction, Wait) and transaction.seconds >= left_s
         if isinstance(transaction, Wait):
-            ending = self._wait(transaction.seconds)
+            ending = self._wait(math.ceil(left_s) if ends_session else transaction.seconds)
         elif transaction is None:
             ending = Ending("rejected", Refusal.EMPTY_SLOT.text)
         else:
@@ -145,9 +149,9 @@ class LiveEnv(MirroredEnv):
                 raise
             warnings.warn(f"{error} The observation is from before the transaction.", stacklevel=2)
             self._result.masks[0, len(WAITS_S) :] = 0
-        step = self._report(ending, *self._last)
-        self._last = self._mirror.world.now, self.statement().profit_wei
-        return step
+        step = self._report(ending, self._last_at, self._rewarded_wei)
+        self._last_at, self._rewarded_wei = self._mirror.world.now, self.statement().profit_wei
+        return *step[:3], ends_session, step[4]
 
     def _was_off_mask(self, action: Any) -> bool:
         validated = self._discrete and action is not None and self._setup.settings.validate
@@ -189,19 +193,26 @@ class LiveEnv(MirroredEnv):
         if was_off_mask and not refusal:
             refusal = self._hindrance(transaction, self._forecast(transaction)) or "it was off the mask"
         if refusal:
+            chain.sender.settle(patiently=chain.can_send)
             return Ending("rejected", refusal)
         self._watch_names(transaction)
-        validate = self._setup.settings.validate
         if mirror.age_s > _FRESH_S or chain.is_behind:
             chain.catch_up(look_around=False)
         expected = self._forecast(transaction)
-        if validate and not expected.refusal and self._forecast(transaction, BLOCK_S).refusal:
-            time.sleep(
-                BLOCK_S
-            )  # it is legal only from the next block, and a dry run sees the last one's time
+        if (
+            self._setup.settings.validate
+            and not expected.refusal
+            and self._forecast(transaction, BLOCK_S).refusal
+        ):
+            time.sleep(BLOCK_S)  # it is legal only from the next block, and a dry run sees the last one's
             chain.catch_up(look_around=False)
             expected = self._forecast(transaction)
-        transaction = with_minimum(transaction, mirror.world, expected.after, mirror.catalog)
+        if chain.journal.fees() != self._known_fees:  # so this action may be a repeat of that one
+            return Ending("rejected", "an earlier transaction has landed since the last observation")
+        return self._send(with_minimum(transaction, mirror.world, expected.after, mirror.catalog), expected)
+
+    def _send(self, transaction: Transaction, expected: Forecast) -> Ending:
+        chain, mirror, validate = self._chain, self._mirror, self._setup.settings.validate
         if refusal := self._hindrance(transaction, expected):
             return Ending("rejected", refusal)
         signer = chain.signer_of(transaction)

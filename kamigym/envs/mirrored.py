@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
+from kamigym.chain.ending import Ending
 from kamigym.chain.forecast import Forecast, forecast
 from kamigym.chain.mirror import Mirror
 from kamigym.chain.rehearsal import NO_REASON
-from kamigym.chain.sender import Ending
 from kamigym.chain.urls import SecretUrl
 from kamigym.engine.refusals import Refusal
 from kamigym.envs.base import Step, WorldEnv, checked_transaction

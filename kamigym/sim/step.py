@@ -15,13 +15,11 @@ from kamigym.meter.ledger import bill_step, pay_gas, read_holdings
 from kamigym.meter.tariff import Tariff, check_sendable, gas_used
 from kamigym.population.crowd import Crowd
 from kamigym.population.schedule import run_rivals
-from kamigym.transactions.account import SHORTEST_WAIT_S
+from kamigym.transactions.account import BLOCK_S, SHORTEST_WAIT_S
 from kamigym.transactions.base import Verb
 from kamigym.world.offchain import Ledger
 from kamigym.world.rules import Rules
 from kamigym.world.state import World, as_world
-
-BLOCK_S = 2
 
 
 class Status(Codes):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from kamigym.transactions.arguments import Address, Amount, Item, Place, Text, whole_number
 from kamigym.transactions.base import Gas, Signer, Spec, Transaction, Verb
 
+BLOCK_S = 2
 SHORTEST_WAIT_S = 60
 LONGEST_WAIT_S = 8 * 3600
 

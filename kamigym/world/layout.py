@@ -82,6 +82,8 @@ ACCOUNT = record(
     name=NAME,
 )
 
+GIFT_FIELDS = ["gifted_musu", "gifted_shards"]
+
 # Derived. `version` changes when a harvester comes, goes or changes its stats.
 NODE_STATE = record(
     first_kami=int32,

@@ -79,6 +79,14 @@ def _read(path: Path) -> Snapshot:
     return Snapshot.parse(content, str(path))
 
 
+def is_snapshot(path: Path) -> bool:
+    """Whether the whole file is one, and not only starts as one does."""
+    try:
+        return find_snapshot(path) is not None and bool(_read(path))
+    except ConfigError:
+        return False
+
+
 def _compile(ruleset: Ruleset) -> Catalog:
     places = [entry.index for name in ("rooms", "nodes", "shopkeepers") for entry in getattr(ruleset, name)]
     if not all(0 < index <= _MAX_PLACE_INDEX for index in places):

@@ -14,6 +14,7 @@ class Sessions(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs)
     """The first `reset` starts the life, and each later one starts its next session. Nothing is undone.
 
     A session is truncated after this many steps or game hours, whichever comes first. None is no limit.
+    On a live chain, a wait ends with its session.
     """
 
     def __init__(self, env: gym.Env[Any, Any], steps: int | None = None, hours: float | None = 24) -> None:
@@ -30,7 +31,9 @@ class Sessions(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs)
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        observation, info = self.env.reset(seed=seed, options={**(options or {}), NEXT_SESSION: True})
+        observation, info = self.env.reset(
+            seed=seed, options={**(options or {}), NEXT_SESSION: self._longest_s}
+        )
         self._session, self._steps, self._elapsed_s = self._session + 1, 0, 0
         return observation, info | {"session": self._session}
 

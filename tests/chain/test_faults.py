@@ -128,7 +128,7 @@ def test_nothing_more_is_signed_while_a_transaction_is_unconfirmed(net, proxy, a
     _, reward, _, _, info = env.submit(SWAP)
     assert (info["status"], info["tx_hash"]) == ("unconfirmed", net.sent()[0]["hash"])
     assert env.action_masks().sum() == len(table.WAITS_S)
-    assert "unconfirmed" in env.submit(SWAP)[4]["reason"]
+    assert "is unconfirmed" in env.submit(SWAP)[4]["reason"]
     proxy.rule = None
     _, later_reward, _, _, info = env.submit(SWAP)
     assert (info["status"], net.nonce(), statuses(env)) == ("rejected", 1, ["success"])
@@ -175,8 +175,9 @@ def test_a_receipt_that_never_comes_does_not_block_for_ever(net, proxy, attach, 
     env = attach(rpc_url=proxy.url)
     proxy.rule = only(RECEIPT, {"result": None})
     env.submit(StartHarvest(1, net.node))
+    net.pass_time(3600)
     with pytest.warns(UserWarning, match="No node has a receipt"):
-        env.submit(Wait(900))
+        env.submit(Wait())
     assert (statuses(env), env.statement().profit_wei) == (["untraced"], -net.fees_wei())
     proxy.rule = None
     assert env.submit(SWAP)[4]["status"] == "success"
@@ -300,3 +301,89 @@ def test_a_wrong_url_fails_at_once(net, proxy):
         with pytest.raises(kamigym.ChainError, match="Check the URL"):
             net.live(rpc_url=f"{proxy.url}/{path}").reset()
         assert len(proxy.batches) <= 2
+
+
+@pytest.mark.parametrize("words", [faults.STALE, "words that nobody has published"])
+def test_a_transaction_that_waits_out_a_pause_is_not_repeated(net, proxy, attach, impatient, words):
+    env = attach(rpc_url=proxy.url)
+    net.rpc.ask("evm_setAutomine", False)
+    proxy.rule = only(SEND, lambda request: proxy.forward(request) and error(words))
+    statuses_seen = [env.submit(SWAP)[4]["status"] for _ in range(4)]
+    net.pass_time(2)
+    proxy.rule = None
+    env.submit(Wait())
+    assert (statuses_seen[0], net.nonce(), held(env, 103)) == ("unconfirmed", 1, 1)
+    assert_books_equal_the_chains(env, net, 2 * 10**16)
+
+
+def test_a_shelved_transaction_that_lands_after_all_is_not_repeated(net, proxy, attach, impatient):
+    env, offers = attach(rpc_url=proxy.url), []
+    proxy.rule = only(SEND, lambda request: offers.append(request) or error("no, for no known reason"))
+    assert (env.submit(SWAP)[4]["status"], statuses(env)) == ("unconfirmed", ["shelved"])
+    proxy.rule = None
+    net.rpc.ask(f"{SEND}Sync", *offers[0]["params"])
+    assert (env.submit(SWAP)[4]["status"], statuses(env), held(env, 103)) == ("rejected", ["success"], 1)
+
+
+def test_a_pending_count_that_is_too_high_leaves_no_gap(net, proxy, attach):
+    proxy.rule = only(
+        "eth_getTransactionCount", lambda request: "pending" in request["params"] and {"result": "0x5"}
+    )
+    assert attach(rpc_url=proxy.url).submit(SWAP)[4]["status"] == "success"
+
+
+def test_a_stale_count_with_a_new_journal_costs_one_rejection(net, proxy, attach):
+    net.play(0, StartHarvest(1, net.node))
+    net.rpc.ask("anvil_mine", "0x20")
+    proxy.rule = only("eth_getTransactionCount", lambda request: not proxy.count(SEND) and {"result": "0x0"})
+    env = attach(rpc_url=proxy.url)
+    with pytest.warns(UserWarning, match="an older transaction took its nonce"):
+        assert [env.submit(SWAP)[4]["status"] for _ in range(2)] == ["rejected", "success"]
+
+
+@pytest.mark.parametrize(
+    ("method", "spoil"),
+    [
+        (RECEIPT, lambda receipt: receipt.pop("status")),
+        (RECEIPT, lambda receipt: receipt.update(logs=None)),
+        ("eth_getBlockByNumber", lambda header: header.pop("timestamp")),
+        ("eth_getLogs", lambda logs: logs.append(None)),
+        ("eth_getLogs", lambda logs: logs[-1].update(topics=None, blockNumber="soon")),
+    ],
+)
+def test_a_malformed_answer_is_asked_for_again(net, proxy, attach, method, spoil):
+    env, spoilt = attach(rpc_url=proxy.url), []
+
+    def spoil_once(request):
+        (reply,) = proxy.forward(request)
+        if net.nonce() and reply["result"] and not spoilt:
+            spoilt.append(spoil(reply["result"]))
+        return reply
+
+    proxy.rule = only(method, spoil_once)
+    assert (env.submit(SWAP)[4]["status"], len(spoilt), held(env, 103)) == ("success", 1, 1)
+
+
+def is_filtered(request):
+    return request["method"] == "eth_getLogs" and "topics" in request["params"][0]
+
+
+def test_a_gift_that_the_node_cannot_show_is_still_no_earnings(net, proxy, attach, impatient):
+    with attach(rpc_url=proxy.url) as env:
+        proxy.rule = only(SEND, {"result": "0x" + "00" * 32})
+        env.submit(SWAP)
+    net.play(1, TransferItems([1], [1900], net.owner(0)))
+    proxy.rule = lambda request: is_filtered(request) and {"result": []}
+    with pytest.warns(UserWarning, match="Any gain is a transfer"):
+        statement = attach(rpc_url=proxy.url).statement()
+    assert (net.nonce(), statement.marked_earnings_wei < 0) == (1, True)
+    assert statement.transfers_wei == pytest.approx(1900 * 1.657e10, rel=0.01)
+
+
+def test_history_that_is_missing_at_first_is_asked_for_again(net, proxy, attach):
+    attach().close()
+    net.play(0, SWAP)
+    failures = {"eth_getLogs": iter([{"result": []}]), RECEIPT: iter([{"result": None}])}
+    proxy.rule = lambda r: (is_filtered(r) or r["method"] == RECEIPT) and next(failures[r["method"]], None)
+    statement = attach(rpc_url=proxy.url).statement()
+    assert (statement.transfers_wei, statement.realised_earnings_wei) == (0, 10**13 - net.fees_wei())

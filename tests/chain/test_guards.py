@@ -13,12 +13,15 @@ import pytest
 import kamigym
 from kamigym import Limits
 from kamigym.chain.networks import YOMINET
+from kamigym.chain.reserve import _shopping_wei
 from kamigym.chain.urls import SecretUrl
 from kamigym.ecs import ids
 from kamigym.spaces import table
 from kamigym.transactions import (
     BurnItems,
+    Buy,
     Liquidate,
+    Move,
     StartHarvest,
     StopHarvest,
     Swap,
@@ -27,6 +30,7 @@ from kamigym.transactions import (
     Wait,
 )
 from kamigym.transactions.calldata import from_calldata
+from kamigym.world.catalog import bundled_catalog
 from tests.chain.net import FORK, LIVE
 from tests.chain.proxy import SEND, Status, error
 from tests.support import command, play_randomly
@@ -68,7 +72,8 @@ def test_nothing_is_sent_on_yominets_chain_id_without_its_name(net, proxy, attac
 def test_no_more_than_the_floor_price_is_offered(net, attach):
     net.rpc.ask("anvil_setNextBlockBaseFeePerGas", hex(10**9))
     net.pass_time(2)
-    assert "over the 2,500,000 offered" in reason(attach(), SWAP)
+    env = attach()
+    assert (env.action_masks().sum(), "over the 2,500,000" in reason(env, SWAP)) == (len(table.WAITS_S), True)
 
 
 def test_giving_things_away_needs_permission(net, attach):
@@ -109,14 +114,16 @@ def test_the_caps_on_musu_hold_for_the_day_and_the_run_across_processes(net, att
 @pytest.mark.parametrize("cap", ["wei_per_day", "wei_per_run"])
 def test_gas_stays_under_its_cap(net, attach, cap):
     net.give(0, 1, 90_000)
-    env = attach(limits=Limits(**{cap: 5e12}))
+    with pytest.warns(UserWarning, match=f"{cap} leaves less than a session's gas"):
+        env = attach(limits=Limits(**{cap: 5e12}))
     statuses = [status(env, SWAP) for _ in range(8)]
     assert (statuses[0], f"Limits.{cap}" in reason(env, SWAP)) == ("success", True)
     assert 1e12 < net.fees_wei() <= 5e12
 
 
 def test_enough_gas_is_kept_back_to_reach_feed_and_stop_every_harvester(net, attach):
-    net.rpc.ask("anvil_setBalance", net.player["operator"], hex(7 * 10**13))
+    shopping_wei = _shopping_wei(bundled_catalog(), net.node)
+    net.rpc.ask("anvil_setBalance", net.player["operator"], hex(7 * 10**13 + shopping_wei))
     env = attach()
     starts = [env.submit(StartHarvest(kami, net.node))[4] for kami in range(1, 6)]
     assert [info["status"] for info in starts] == ["success"] * 3 + ["rejected"] * 2
@@ -217,3 +224,35 @@ def test_no_key_and_no_api_key_shows_anywhere(net, proxy, caplog, capfd, tmp_pat
     assert [
         secret for secret in (API_KEY.encode(), key.encode(), bytes.fromhex(key)) if secret in everything
     ] == []
+
+
+def test_a_purchase_that_the_simulator_cannot_price_counts_as_all_the_musu(net, attach):
+    net.write(net.owner(0), index_room=13)
+    net.write(ids.listing(1, 11301), value=2**41)
+    with pytest.warns(UserWarning, match="no model of listing of item 11301"):
+        env = attach(limits=Limits(musu_per_day=1999))
+    assert "may spend 2,000 MUSU" in reason(env, Buy(1, [11301], [1]))
+
+
+def test_the_reserve_pays_for_fetching_food_for_a_starving_kami(net, attach):
+    for item in (11301, 11304):
+        net.give(0, item, 0)
+    net.write(net.owner(0), index_room=2)
+    net.write(ids.kami(1), level=1)
+    net.play(0, StartHarvest(1, 2))
+    net.write(ids.kami(1), stat_health=(100, 0, 0, 0))
+    net.pass_time(3600)
+    net.rpc.ask("anvil_setBalance", net.player["operator"], hex(28 * 10**12))
+    with pytest.warns(UserWarning, match="Send ETH"):
+        env = attach()
+    assert "kept back" in reason(env, SWAP)
+    rescue = Move(13), Buy(1, [11301], [1]), Move(2), UseItem(1, 11301), StopHarvest(1)
+    assert [status(env, transaction) for transaction in rescue] == ["success"] * 5
+
+
+def test_a_vector_envs_spec_hides_the_url_and_its_workers_get_it(net, proxy):
+    url, spawning = f"{proxy.url}/{API_KEY}", {"context": "spawn"}
+    envs = gym.make_vec(f"kamigym:{FORK}", 1, "async", spawning, rpc_url=url)
+    envs.reset(seed=0)
+    envs.close()
+    assert (API_KEY in repr(envs.spec) + envs.spec.to_json(), proxy.paths) == (False, {f"/{API_KEY}"})

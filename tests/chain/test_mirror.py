@@ -178,3 +178,13 @@ def test_attaching_to_22000_kamis_takes_under_100_requests(start_net, tmp_path):
         True,
         1000,
     )
+
+
+def test_an_entity_that_two_rows_read_keeps_both_current(net, attach):
+    env, pool = attach(), ids.pool(1, 103)
+    env.twin(0)
+    net.play(0, StartHarvest(1, net.node, taxer=pool, tax_bps=1))
+    env.submit(Wait())
+    net.write(ids.inventory(pool, 1), value=10**7)
+    env.submit(Wait())
+    assert world_of(env).pools[0]["reserves"][0] == 10**7

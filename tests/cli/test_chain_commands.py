@@ -121,6 +121,6 @@ def test_a_live_episode_lasts_for_the_horizon_and_reports_only_itself(net):
 )
 def test_bad_input_exits_with_2_and_its_remedy(arguments, words, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "notes.txt").write_text("mine")
+    (tmp_path / "notes.txt").write_text('{"crypto": "my only key"}')
     result = command(*arguments)
     assert (result.code, words in result.err) == (2, True), result.err

@@ -54,6 +54,7 @@ def test_with_no_settings_it_is_made_and_reset_lists_what_to_set():
     [
         ({"rpc_url": "localhost:8545"}, "must look like"),
         ({"network": "mainnet"}, "Unknown network"),
+        ({"network": "0x" + "12" * 32}, "Unknown network"),
         ({"account": "0x123"}, "40 hex digits"),
         ({"world": "0x2729174c265dbBd8416C6449E0E813E88f43D0e7"}, "checksum"),
         ({"dry_run": "yes"}, "True or False"),
@@ -291,3 +292,18 @@ def test_a_step_takes_few_round_trips_whatever_the_party(start_net, tmp_path, mo
                 trips.append(sum(RECEIPT not in batch for batch in proxy.batches))
     assert len(trips) > 15
     assert 4 <= max(trips) <= 8
+
+
+def test_what_is_booked_between_sessions_is_in_the_next_reward(net):
+    with Sessions(net.live()) as env:
+        env.reset()
+        net.play(0, SWAP)
+        env.reset()
+        assert env.step(0)[1] * 10**13 == pytest.approx(env.unwrapped.statement().profit_wei) != 0
+
+
+def test_a_live_wait_ends_with_its_session(net):
+    with Sessions(net.live(), hours=0.5) as env:
+        env.reset()
+        steps = [env.step(table.WAITS_S.index(seconds)) for seconds in (600, 28_800)]
+        assert [(step[4]["elapsed"], step[3]) for step in steps] == [(600, False), (1200, True)]
