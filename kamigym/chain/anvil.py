@@ -67,9 +67,10 @@ class Anvil:
         command = [str(find_anvil()), "--host", "127.0.0.1", "--port", str(port)]
         command += [flag for flag in flags if flag not in _QUIET_FLAGS]  # its output tells the port
         folder = tempfile.mkdtemp(prefix="kamigym-anvil-")
+        without_keys = {name: value for name, value in os.environ.items() if not name.startswith("KAMIGYM_")}
         self._watchdog = subprocess.Popen(
             [sys.executable, "-I", "-S", _WATCHDOG, str(os.getpid()), folder, *command],
-            env={name: value for name, value in os.environ.items() if not name.startswith("KAMIGYM_")},  # no keys
+            env=without_keys,
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
