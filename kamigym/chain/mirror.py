@@ -10,9 +10,8 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol, Self
 
-from kamigym.chain import abi, follower
+from kamigym.chain import abi, census, follower
 from kamigym.chain.canaries import Canaries
-from kamigym.chain.census import ALL_INDICES, Census
 from kamigym.chain.faults import Fault, NodeError
 from kamigym.chain.notices import Notices
 from kamigym.chain.reader import Reader, count_wanted
@@ -59,7 +58,7 @@ class Mirror:
         self.listener: Listener | None = None
         self._moving, self._pinned_at = moving, time.time()
         self._reader, self._cells = Reader(registry), PartialCells()
-        self._replica, self._census = Replica(self._cells, agent=account), Census()
+        self._replica, self._census = Replica(self._cells, agent=account), census.Census()
         self._addresses: tuple[str, ...] = ()
         self._party: list[int] = []
         self._notices = Notices()
@@ -136,7 +135,7 @@ class Mirror:
             return
 
         def existing() -> list[int]:
-            return [index for index in ALL_INDICES if self._cells.has("index.kami", ids.kami(index))]
+            return [index for index in census.ALL_INDICES if self._cells.has("index.kami", ids.kami(index))]
 
         self._replica.watch_everyone(self._complete(existing))
         self.refresh()
@@ -229,7 +228,7 @@ class Mirror:
     def _start_over(self) -> None:
         self._restarts += 1
         self._cells.forget_all()
-        self._census = Census()
+        self._census = census.Census()
         self._replica.start_over()
         self.registry.forget()
 

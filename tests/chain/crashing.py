@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import gymnasium as gym
 
-from kamigym.chain import rpc, sender
+from kamigym.chain import census, rpc, sender
 from kamigym.chain.books import Books
 from kamigym.chain.journal import Journal
 from kamigym.chain.keys import Key
@@ -26,7 +26,7 @@ POINTS = {
 
 def main(url, journal, point):
     rpc.time = SimpleNamespace(sleep=lambda seconds: time.sleep(seconds / 100))
-    sender._OFFER_AGAIN_S = 0.05
+    sender._OFFER_AGAIN_S, census.ALL_INDICES = 0.05, range(1, 1000)
     env = gym.make("kamigym:KamiBench-Live-v0", rpc_url=url, journal=journal).unwrapped
     env.reset()
     owner, name = POINTS[point]

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from kamigym.chain import rpc, sender
+from kamigym.chain import census, rpc, sender
 from kamigym.envs import live
 from tests.chain.net import Net
 from tests.chain.proxy import Proxy
@@ -38,6 +38,8 @@ def start_net(monkeypatch, hurried):
             net = stack.enter_context(Net(*arguments))
             monkeypatch.setenv("KAMIGYM_OPERATOR_KEY", net.player["operator_key"])
             monkeypatch.setattr(live, "time", SimpleNamespace(sleep=net.sleep, monotonic=time.monotonic))
+            if len(net.start.kamis) < 1000:  # sweeping every possible index is half of a test's time
+                monkeypatch.setattr(census, "ALL_INDICES", range(1, 1000))
             return net
 
         yield start
