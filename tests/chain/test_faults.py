@@ -245,7 +245,8 @@ def test_logs_that_stay_empty_make_the_mirror_read_again(net, proxy, attach):
     env = attach(rpc_url=proxy.url)
     proxy.rule = only("eth_getLogs", {"result": []})
     net.play(1, TransferItems([1], [500], net.owner(0)))
-    env.submit(Wait())
+    with pytest.warns(UserWarning, match=r"history since block .* is not whole"):
+        env.submit(Wait())
     assert (held(env, 1), env.statement().profit_wei) == (2500, 0)
 
 
