@@ -22,6 +22,11 @@ class ResetDisabledError(KamiError):
     """A live world has one life, so it cannot be reset once it is attached."""
 
 
+def printable(text: str) -> str:
+    """Text from a chain, cut short and with its control characters spelled out."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text[:300])
+
+
 def unknown(what: str, given: object, choices: Iterable[object]) -> ConfigError:
     """The error for a value that is not among `choices`, with the nearest one if there is any."""
     given = "(hidden, since it may be a key)" if re.search("[0-9a-fA-F]{64}", str(given)) else given

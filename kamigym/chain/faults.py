@@ -6,11 +6,10 @@ from enum import Enum, auto
 import eth_abi
 from eth_abi.exceptions import DecodingError
 
-from kamigym.errors import ChainError
+from kamigym.errors import ChainError, printable
 
 _ERROR_SELECTOR, _PANIC_SELECTOR = "0x08c379a0", "0x4e487b71"
 LONGEST_LAG_BLOCKS = 10
-_MAX_TEXT = 300
 
 
 class Fault(Enum):
@@ -57,11 +56,6 @@ def classify(text: str) -> Fault:
         lag = LONGEST_LAG_BLOCKS if "not ready" in text else 0
         return Fault.PRUNED if age > lag else Fault.BEHIND
     return next((fault for fault, pattern in _PATTERNS.items() if re.search(pattern, text)), Fault.OTHER)
-
-
-def printable(text: str) -> str:
-    """Text from a node, cut short and with its control characters spelled out."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text[:_MAX_TEXT])
 
 
 class NodeError(ChainError):

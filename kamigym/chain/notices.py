@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable
 
-from kamigym.chain.faults import printable
+from kamigym.errors import printable
 from kamigym.world.catalog import Catalog, bundled_catalog
 
 _MOST_AT_ONCE = 50

@@ -10,14 +10,14 @@ import warnings
 from typing import Any
 
 from kamigym.chain.ending import Ending
-from kamigym.chain.faults import LONGEST_LAG_BLOCKS, PASSING, Fault, NodeError, printable
+from kamigym.chain.faults import LONGEST_LAG_BLOCKS, PASSING, Fault, NodeError
 from kamigym.chain.journal import OUT_OF_GAS, Entry, Journal
 from kamigym.chain.keys import Key, Unsigned
 from kamigym.chain.mirror import Mirror
 from kamigym.chain.networks import GAS_PRICE_WEI, Network, most_wei
 from kamigym.chain.rehearsal import Plan, explain, revert_reason
 from kamigym.chain.rpc import Request, number
-from kamigym.errors import ChainError
+from kamigym.errors import ChainError, printable
 
 CONFIRM_S = 30.0
 _SEND_TIMEOUT_S = 10

@@ -1,6 +1,7 @@
 """Read a ruleset from component values, asking only what a chain can answer."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from kamigym.ecs import ids
 from kamigym.ecs.cells import Source
@@ -54,7 +55,25 @@ GOAL_INDICES = range(1, 1024)
 POOL_CURRENCIES = (schema.MUSU, schema.ONYX_SHARD, schema.ETHER_SHARD)
 
 
+class _ValidText(Source):
+    """A chain's text can be any bytes, and a ruleset's must be Unicode."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+
+    def raw(self, component: str, entity: int) -> bytes:
+        return self._source.raw(component, entity)
+
+    def find(self, component: str, value: int) -> Sequence[int]:
+        return self._source.find(component, value)
+
+    def get(self, component: str, entity: int) -> Any:
+        value = self._source.get(component, entity)
+        return value.encode(errors="replace").decode() if isinstance(value, str) else value
+
+
 def extract_ruleset(source: Source) -> schema.Ruleset:
+    source = _ValidText(source)
     items = tuple(_item(source, index) for index in _item_indices(source))
     rooms = tuple(_room(source, *found) for found in _probe(source, "room", ROOM_INDICES))
     shopkeepers = tuple(

@@ -188,3 +188,10 @@ def test_an_entity_that_two_rows_read_keeps_both_current(net, attach):
     net.write(ids.inventory(pool, 1), value=10**7)
     env.submit(Wait())
     assert world_of(env).pools[0]["reserves"][0] == 10**7
+
+
+def test_names_from_the_chain_stay_text(net, attach):
+    net.write(ids.indexed("room", net.node), name="\x1b[2JBad \udcff room")
+    net.write(ids.indexed("registry.item", 1), name="MU\nSU")
+    text = attach(render_mode="ansi").render()
+    assert (r"\x1b[2JBad ? room" in text, r"2,000 MU\nSU" in text, "\x1b[2J" in text) == (True, True, False)

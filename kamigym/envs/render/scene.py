@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kamigym.errors import printable
 from kamigym.meter.statement import Statement, make_statement
 from kamigym.sim.setup import Setup
 from kamigym.spaces.features import in_units
@@ -47,7 +48,8 @@ class Scene:
         money = self.statement
         return [
             f"Day {hours // 24 + 1}, {hours % 24:02}:{seconds // 60:02}   "
-            f"{self.room.name} (room {self.room.index}, {node.lower()})   stamina {self.stamina}",
+            f"{printable(self.room.name)} (room {self.room.index}, {printable(node.lower())})"
+            f"   stamina {self.stamina}",
             f"Balance {money.balance_wei / 1e18:.6f} ETH   profit {money.profit_wei / 1e18:+.6f}   "
             f"earnings {money.earnings_wei / 1e18:.6f}   gas {money.gas_wei / 1e18:.6f}",
         ]
@@ -93,7 +95,7 @@ def make_scene(world: World, setup: Setup, observation: np.ndarray) -> Scene:
         statement=make_statement(world, setup.tariff),
         party=[_line(world, seen, room.index) for seen in view["party"][: view["party_size"]]],
         rivals=[_line(world, seen, room.index) for seen in view["rivals"][: view["rival_count"]]],
-        items={item.name: amount for item, amount in held if amount > 0},
+        items={printable(item.name): amount for item, amount in held if amount > 0},
         own_harvesters=Counter(rooms[is_own].tolist()),
         rival_harvesters=Counter(rooms[~is_own].tolist()),
     )
