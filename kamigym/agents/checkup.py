@@ -11,7 +11,6 @@ from kamigym.agents.scripted import Scripted
 from kamigym.chain.attachment import Attachment
 from kamigym.chain.keys import KEY_VARIABLES
 from kamigym.chain.live_settings import LiveSettings
-from kamigym.chain.networks import GAS_PRICE_WEI
 from kamigym.envs.sim import SimEnv
 from kamigym.errors import ChainError, KamiError
 from kamigym.progress import progress
@@ -19,6 +18,7 @@ from kamigym.sim.setup import Setup
 from kamigym.world.codes import NONE, State
 from kamigym.world.offchain import PARTY_SLOTS
 from kamigym.world.ruleset import bundled_ruleset
+from kamigym.world.scenario import GAS_PRICE_WEI
 
 
 class Check(NamedTuple):

@@ -151,11 +151,10 @@ def train(
     on_steps: Callable[[int], None] = lambda steps: None,
     should_stop: Callable[[], bool] = lambda: False,
     backend: str = "sim",
-    recipe: Recipe | None = None,
 ) -> Checkpoint:
     """`keywords` are the env's."""
     keywords = keywords | {"obs_mode": "flat"}  # the same features, and cheaper to learn from
-    recipe = recipe or RECIPES[backend]
+    recipe = RECIPES[backend]
     envs, inner = _make_envs(backend, keywords, recipe.envs)
     shaped = _Shaping(envs, counts_musu=keywords.get("valuation") == "realised")
     normalised = VecNormalize(shaped, clip_obs=recipe.clip, epsilon=recipe.variance_floor, gamma=0.9)

@@ -12,7 +12,7 @@ from kamigym.spaces.features import in_units
 from kamigym.spaces.outlook import MOVE_DISCOUNT
 from kamigym.transactions import StartHarvests, StopHarvests
 from kamigym.world.offchain import ITEM_SLOTS_BY_GROUP
-from kamigym.world.scenario import SHARD_WEI, Money
+from kamigym.world.scenario import GAS_PRICE_WEI, SHARD_WEI
 
 Wishes = Iterator[tuple[Any, ...]]
 """Entries of the action table, best first. The first legal one is played."""
@@ -147,7 +147,7 @@ class _Seen:
     def cycle_profit(self, slots: np.ndarray) -> float:
         """MUSU from one full harvest of these kamis, less Yominet's gas for its start and stop."""
         gas = sum(kind.spec.gas.used + (slots.sum() - 1) * kind.spec.gas.used_per_extra for kind in _CYCLE)
-        return float(self._cycle_bounty[slots].sum() - gas * _GAS_PRICE_WEI / SHARD_WEI * self.musu_per_shard)
+        return float(self._cycle_bounty[slots].sum() - gas * GAS_PRICE_WEI / SHARD_WEI * self.musu_per_shard)
 
     def feed(self, slots: np.ndarray) -> Wishes:
         """Any food ends starving. Otherwise a meal must restore enough to be worth its gas."""
@@ -162,5 +162,4 @@ class _Seen:
 
 
 _CYCLE = StartHarvests, StopHarvests
-_GAS_PRICE_WEI = Money().gas_price_wei
 _WORTHWHILE_MEAL = 75

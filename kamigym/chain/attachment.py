@@ -8,7 +8,6 @@ from kamigym.chain.guards import Guards
 from kamigym.chain.journal import Journal
 from kamigym.chain.keys import KEY_VARIABLES, load_keys
 from kamigym.chain.live_settings import LiveSettings, journal_path
-from kamigym.chain.networks import GAS_PRICE_WEI
 from kamigym.chain.rpc import Rpc
 from kamigym.chain.sender import Sender
 from kamigym.chain.target import check_keys
@@ -16,6 +15,7 @@ from kamigym.errors import ConfigError
 from kamigym.meter.tariff import Tariff
 from kamigym.transactions import Transaction
 from kamigym.transactions.base import Signer
+from kamigym.world.scenario import GAS_PRICE_WEI
 
 
 class Attachment:

@@ -9,7 +9,6 @@ import numpy as np
 from kamigym.chain import image
 from kamigym.chain.anvil import Anvil
 from kamigym.chain.devkeys import dev_key, dev_secret
-from kamigym.chain.networks import GAS_PRICE_WEI
 from kamigym.chain.rpc import Rpc
 from kamigym.ecs.values import codec
 from kamigym.transactions.account import BLOCK_S
@@ -17,6 +16,7 @@ from kamigym.world import layout
 from kamigym.world.catalog import Catalog
 from kamigym.world.entities import Entities
 from kamigym.world.ruleset_cells import describe_ruleset
+from kamigym.world.scenario import GAS_PRICE_WEI
 from kamigym.world.state import World
 from kamigym.world.to_cells import Described, describe_world
 
@@ -29,14 +29,7 @@ _HUGE_GAS_LIMIT = 10**10  # no block is ever full, so the base fee never rises
 
 def anvil_flags(gas_limit: int = _HUGE_GAS_LIMIT) -> list[str]:
     """Never the id of a real chain, so that nothing signed here is valid there."""
-    return [
-        "--chain-id",
-        str(CHAIN_ID),
-        "--gas-limit",
-        str(gas_limit),
-        "--no-request-size-limit",
-        *image.ANVIL_FLAGS,
-    ]
+    return ["--chain-id", str(CHAIN_ID), "--gas-limit", str(gas_limit), "--no-request-size-limit"]
 
 
 def _cells(described: Described) -> Iterator[tuple[str, int, bytes]]:

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from kamigym.engine.call import to_call
 from kamigym.engine.dispatch import transact
+from kamigym.engine.inventory import balance
 from kamigym.engine.refusals import Refusal
 from kamigym.meter import books
 from kamigym.meter.tariff import Tariff
 from kamigym.transactions import AddLiquidity, Buy, Swap, Transaction
 from kamigym.world.catalog import Catalog
-from kamigym.world.codes import NONE
 from kamigym.world.state import World
 
 _PRICED = (AddLiquidity, Buy, Swap)
@@ -29,7 +29,7 @@ def forecast(
     calls, after, musu = to_call(transaction, 0, world, catalog), world.copy(), catalog.rules.musu
     after.now -= earlier_s
     refusal = transact(after, catalog.rules, calls)
-    held, left = (0 if musu == NONE else max(0, int(state.inventory[0, musu])) for state in (world, after))
+    held, left = (int(balance(state, 0, musu)) for state in (world, after))
     if refusal and isinstance(transaction, _PRICED):  # should the chain accept it, the price is not known
         left = 0
     return Forecast(refusal, books.quote(world, tariff, calls), after, max(0, held - left))

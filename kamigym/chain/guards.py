@@ -10,19 +10,21 @@ from kamigym.chain.journal import Journal
 from kamigym.chain.limits import Limits
 from kamigym.chain.mirror import Mirror
 from kamigym.chain.networks import most_wei
+from kamigym.engine.harvest import BASIS_POINTS
+from kamigym.engine.inventory import balance
 from kamigym.engine.refusals import Refusal
 from kamigym.errors import ConfigError, unknown
 from kamigym.meter.ledger import DAY_S
 from kamigym.meter.tariff import MAX_TRANSACTION_GAS
 from kamigym.transactions import KINDS, Liquidate, Swap, Transaction
 from kamigym.transactions.base import Verb
+from kamigym.transactions.economy import SLIPPAGE_BPS
 from kamigym.transactions.harvest import LARGEST_BATCH
 from kamigym.world.catalog import Catalog
 from kamigym.world.state import World
 
 _TAX, _OWN_KILL = "tax", "liquidate_own"
 _GIVING = {kind: Verb(kind.spec.verb).name.lower() for kind in KINDS if kind.spec.gives_away}
-_SLIPPAGE_PERCENT = 1
 
 
 def permissions(allow: Any) -> frozenset[str]:
@@ -47,10 +49,9 @@ def with_minimum(transaction: Transaction, world: World, after: World, catalog: 
         or transaction.item_out not in catalog.item_rows
     ):
         return transaction
-    before, later = (
-        max(0, int(state.inventory[0, catalog.item_rows[transaction.item_out]])) for state in (world, after)
-    )
-    return replace(transaction, min_out=max(1, later - before - (later - before) * _SLIPPAGE_PERCENT // 100))
+    row = catalog.item_rows[transaction.item_out]
+    output = int(balance(after, 0, row) - balance(world, 0, row))
+    return replace(transaction, min_out=max(1, output - output * SLIPPAGE_BPS // BASIS_POINTS))
 
 
 class _Room(NamedTuple):

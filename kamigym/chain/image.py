@@ -22,8 +22,6 @@ from kamigym.errors import ConfigError
 WORLD = "0x4b414d4900000000000000000000000000000000"
 ADMIN = "0xf39fd6e51aad88f6f4ce6ab8827279cfffb92266"
 """anvil's first dev account. Its key is public."""
-ANVIL_FLAGS: tuple[str, ...] = ()
-"""None: `anvil_setCode` takes code of any size."""
 
 _COMPONENTS, _SYSTEMS = _REGISTRIES = "world.component.components", "world.component.systems"
 _UNPREFIXED = ("world.", "components.", PREFIX)

@@ -13,6 +13,7 @@ from kamigym.chain.mirror import Mirror
 from kamigym.chain.registry import call
 from kamigym.chain.rpc import BACKOFF_S
 from kamigym.ecs import ids
+from kamigym.engine.inventory import balance
 from kamigym.world.codes import NONE
 from kamigym.world.layout import GIFT_FIELDS
 from kamigym.world.ruleset import ETHER_SHARD, MUSU
@@ -24,10 +25,8 @@ _MOST = 2**60
 
 
 def held_by(mirror: Mirror) -> dict[int, int]:
-    rows = {item: mirror.catalog.item_rows.get(item, NONE) for item in _FIELDS}
-    return {
-        item: 0 if row == NONE else max(0, int(mirror.world.inventory[0, row])) for item, row in rows.items()
-    }
+    rows = mirror.catalog.item_rows
+    return {item: int(balance(mirror.world, 0, rows.get(item, NONE))) for item in _FIELDS}
 
 
 def _values(changes: abi.Changes) -> list[tuple[int, int]]:
@@ -56,7 +55,6 @@ class Income:
         return {self._items[entity]: value for entity, value in _values(changes) if entity in self._items}
 
     def see(self, mirror: Mirror, changes: abi.Changes) -> None:
-        values = _values(changes)
         amounts = self._amounts(changes)
         if not amounts:
             return
@@ -65,7 +63,7 @@ class Income:
         if changes.hash in self._own:
             self._on_spending(changes.hash, max(0, -rises.get(MUSU, 0)))
             return
-        reserves = ids.inventory(ids.pool(MUSU, ETHER_SHARD), MUSU)
+        values, reserves = _values(changes), ids.inventory(ids.pool(MUSU, ETHER_SHARD), MUSU)
         signed_by_account = any(write[:2] == ("Time.Last", mirror.account) for write in changes.writes)
         if signed_by_account and any(entity == reserves for entity, _ in values):
             return

@@ -6,9 +6,8 @@ from typing import Any
 from kamigym.chain.faults import LONGEST_LAG_BLOCKS
 from kamigym.chain.rpc import number
 from kamigym.meter.tariff import fee_wei
+from kamigym.world.scenario import GAS_PRICE_WEI
 
-GAS_PRICE_WEI = 2_500_000
-"""Yominet's floor. The price offered is the price paid there, so nothing more is ever offered."""
 _TRANSFER_TOPIC = 0xDDF252AD1BE2C89B69C2B068FC378DAA952BA7F163C4A11628F55A4DF523B3EF
 
 

@@ -4,13 +4,14 @@ from typing import Any, NamedTuple
 
 from kamigym.chain.faults import Fault, NodeError
 from kamigym.chain.mirror import Mirror
-from kamigym.chain.networks import GAS_PRICE_WEI, Network
+from kamigym.chain.networks import Network
 from kamigym.chain.registry import first_address
 from kamigym.chain.rpc import Request, Rpc, number
 from kamigym.errors import ChainError
 from kamigym.meter.tariff import MAX_TRANSACTION_GAS
 from kamigym.transactions import Transaction
 from kamigym.transactions.calldata import to_calldata
+from kamigym.world.scenario import GAS_PRICE_WEI
 
 NO_REASON = "the contract gave no reason; check the items held, and that the system has this function"
 _ESTIMATE_PERCENT = 110

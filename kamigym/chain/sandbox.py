@@ -7,10 +7,10 @@ from kamigym.chain.anvil import Anvil
 from kamigym.chain.devnet import CHAIN_ID, anvil_flags
 from kamigym.chain.faults import Fault, NodeError
 from kamigym.chain.keys import Key, Unsigned
-from kamigym.chain.networks import GAS_PRICE_WEI
 from kamigym.chain.relay import Relay
 from kamigym.chain.rpc import Request, Rpc, number
 from kamigym.errors import ChainError
+from kamigym.world.scenario import GAS_PRICE_WEI
 
 _GAS_LIMIT = 10**8  # the meter charges Yominet's gas, whatever the contracts here use
 _PLENTY_WEI = 10**24

@@ -14,10 +14,11 @@ from kamigym.chain.faults import LONGEST_LAG_BLOCKS, PASSING, Fault, NodeError
 from kamigym.chain.journal import OUT_OF_GAS, Entry, Journal
 from kamigym.chain.keys import Key, Unsigned
 from kamigym.chain.mirror import Mirror
-from kamigym.chain.networks import GAS_PRICE_WEI, Network, most_wei
+from kamigym.chain.networks import Network, most_wei
 from kamigym.chain.rehearsal import Plan, explain, revert_reason
 from kamigym.chain.rpc import Request, number
 from kamigym.errors import ChainError, printable
+from kamigym.world.scenario import GAS_PRICE_WEI
 
 CONFIRM_S = 30.0
 _SEND_TIMEOUT_S = 10

@@ -5,11 +5,12 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from eth_utils import to_checksum_address
+
 from kamigym.chain.keys import KEY_VARIABLES, Key
 from kamigym.chain.networks import YOMINET
 from kamigym.chain.rpc import address_of
 from kamigym.chain.urls import SecretUrl
-from kamigym.ecs import ids
 from kamigym.errors import ConfigError, unknown
 
 URL_VARIABLE, WORLD_VARIABLE = "KAMIGYM_RPC_URL", "KAMIGYM_WORLD"
@@ -22,10 +23,7 @@ def checked_address(name: str, value: Any) -> str | None:
     text = value.strip() if isinstance(value, str) else ""
     if not re.fullmatch("0[xX][0-9a-fA-F]{40}", text):
         raise ConfigError(f"{name} must be an address: 0x and 40 hex digits.")
-    digits, digest = text[2:], ids.keccak(text[2:].lower().encode()).hex()
-    checksummed = "".join(
-        char.upper() if mark >= "8" else char for char, mark in zip(digits.lower(), digest, strict=False)
-    )
+    digits, checksummed = text[2:], to_checksum_address(text.lower())[2:]
     if digits not in (digits.lower(), digits.upper(), checksummed):
         raise ConfigError(f"{name} fails its checksum, so it has a typing error. Copy the address again.")
     return text.lower()

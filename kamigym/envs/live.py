@@ -13,7 +13,6 @@ from kamigym.chain.guards import with_minimum
 from kamigym.chain.income import held_by
 from kamigym.chain.limits import DEFAULT_LIMITS, Limits
 from kamigym.chain.live_settings import LiveSettings
-from kamigym.chain.networks import GAS_PRICE_WEI
 from kamigym.chain.rehearsal import not_deployed, rehearse
 from kamigym.chain.target import Target
 from kamigym.engine.refusals import Refusal
@@ -31,6 +30,7 @@ from kamigym.spaces.table import WAITS_S
 from kamigym.transactions import Transaction, Wait
 from kamigym.transactions.account import BLOCK_S
 from kamigym.world.ruleset import MUSU
+from kamigym.world.scenario import GAS_PRICE_WEI
 
 _FRESH_S = 1  # an observation younger than this is acted on without asking the chain again
 _LONGEST_SLEEP_S = 600

@@ -10,13 +10,12 @@ from kamigym.jit.wide import mul_div
 from kamigym.spaces import table
 from kamigym.spaces.table import BUY_AMOUNTS, SKILL_COLUMNS, WAITS_S, Batch
 from kamigym.transactions.base import Verb
+from kamigym.transactions.economy import SLIPPAGE_BPS
 from kamigym.world.codes import NONE
 from kamigym.world.layout import Kami
 from kamigym.world.offchain import KAMI_ITEM_SLOTS, PARTY_SLOTS, RIVAL_SLOTS, View
 from kamigym.world.rules import Rules
 from kamigym.world.state import World
-
-SLIPPAGE_BPS = 100
 
 
 @kernel

@@ -5,6 +5,9 @@ from dataclasses import dataclass, replace
 from kamigym.transactions.arguments import Amount, Amounts, Holder, Item, Items, Place, ShopAmounts
 from kamigym.transactions.base import Gas, Signer, Spec, Transaction, Verb
 
+SLIPPAGE_BPS = 100
+"""How far under its expected output a swap's minimum is set."""
+
 
 @dataclass(frozen=True)
 class Buy(Transaction):

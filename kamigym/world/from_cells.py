@@ -19,7 +19,6 @@ from kamigym.world.state import World
 
 OVERSIZED = "is too large for the simulator"
 _STAT_COMPONENTS = [f"stat.{stat.name.lower()}" for stat in Stat]
-_STAMINA_FIELDS = ("stamina_base", "stamina_shift", "stamina_boost", "stamina")
 _UNPLAYABLE_STATES = ("721_EXTERNAL", "LISTED", "")
 
 
@@ -72,7 +71,7 @@ class RowReader:
         world.inventory[row] = ABSENT
         self._store(world.inventory[row], "an inventory", self._inventory(entity))
         fields = {
-            **dict(zip(_STAMINA_FIELDS, source.get("stat.stamina", entity), strict=True)),
+            **dict(zip(layout.STAMINA_FIELDS, source.get("stat.stamina", entity), strict=True)),
             "registered": source.get("type.entity", entity) == "ACCOUNT",
             "room": source.get("index.room", entity),
             "stamina_synced_at": source.get("Time.LastAction", entity),

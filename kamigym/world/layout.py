@@ -82,6 +82,7 @@ ACCOUNT = record(
     name=NAME,
 )
 
+STAMINA_FIELDS = ["stamina_base", "stamina_shift", "stamina_boost", "stamina"]
 GIFT_FIELDS = ["gifted_musu", "gifted_shards"]
 
 # Derived. `version` changes when a harvester comes, goes or changes its stats.

@@ -17,7 +17,6 @@ from kamigym.world.state import World
 _Count = Annotated[int, Field(ge=0, le=2**62)]
 _Time = Annotated[int, Field(ge=0, le=2**36)]
 _Entity = Annotated[str, Field(pattern="^0x[0-9a-f]{1,64}$")]
-_STAMINA = ["stamina_base", "stamina_shift", "stamina_boost", "stamina"]
 _ACCOUNT_NUMBERS = ("index", "room", "xp", "registered_at", "stamina_synced_at")
 _KAMI_NUMBERS = ("index", "level", "xp", "skill_points", "health", "synced_at", "ready_at")
 _HARVEST_NUMBERS = {
@@ -130,7 +129,7 @@ def _describe_account(world: World, catalog: Catalog, row: int) -> Account:
     return Account(
         operator=hex(layout.from_words(account["operator"])),
         name=layout.from_name(account["name"]).encode(errors="replace").decode(),
-        stamina=account[_STAMINA].tolist(),
+        stamina=account[layout.STAMINA_FIELDS].tolist(),
         scavenge_points=_entries(world.scavenge_points[row], range(len(world.nodes)), ABSENT),
         pool_shares=_entries(world.pool_shares[row], range(len(world.pools)), ABSENT),
         quests_done=tuple(_entries(world.quests_done[row], catalog.clauses.quests, 0)),
@@ -198,7 +197,7 @@ def _restore_account(world: World, catalog: Catalog, row: int, saved: Account) -
         raise KeyError(f"room {saved.room}")
     for name in _ACCOUNT_NUMBERS:
         account[name] = getattr(saved, name)
-    for name, value in zip(_STAMINA, saved.stamina, strict=True):
+    for name, value in zip(layout.STAMINA_FIELDS, saved.stamina, strict=True):
         account[name] = value
     account["registered"], account["name"] = True, layout.to_name(saved.name)
     account["operator"] = layout.to_words(int(saved.operator, 16))

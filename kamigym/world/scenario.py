@@ -21,6 +21,8 @@ MAX_WALLET_WEI = 2 * 10**18  # of a chain's wallet, the simulator holds this muc
 MAX_ACCOUNTS = 10_000
 MAX_POOL_SHARDS = 450_000  # their worth in wei must stay below where amounts saturate
 SHARD_WEI = 10**13
+GAS_PRICE_WEI = 2_500_000
+"""Yominet's floor. The price offered is the price paid there, so nothing more is ever offered."""
 _BUNDLED = resources.files(__package__) / "data" / "scenarios"
 
 
@@ -76,7 +78,7 @@ def to_wei(eth: Decimal) -> int:
 class Money(Model):
     operator_eth: _Eth = Decimal("0.02")
     owner_eth: _Eth = Decimal(0)
-    gas_price_wei: Annotated[StrictInt, Field(ge=0, le=10**10)] = 2_500_000
+    gas_price_wei: Annotated[StrictInt, Field(ge=0, le=10**10)] = GAS_PRICE_WEI
     rent_eth_per_day: _Bill = Decimal(0)
     inference_eth_per_step: _Bill = Decimal(0)
     session_floor_eth: _Eth | None = None

@@ -81,7 +81,7 @@ def _account(world: World, entities: Entities, row: int) -> Described:
         "address.operator": operator,
         "name": layout.from_name(account["name"]),
         "index.room": int(account["room"]),
-        "stat.stamina": account[["stamina_base", "stamina_shift", "stamina_boost", "stamina"]].tolist(),
+        "stat.stamina": account[layout.STAMINA_FIELDS].tolist(),
         "Time.Start": int(account["registered_at"]),
         "Time.LastAction": int(account["stamina_synced_at"]),
         "experience": int(account["xp"]) or None,

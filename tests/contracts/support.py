@@ -17,7 +17,6 @@ from kamigym.transactions.calldata import to_calldata
 
 BLOCK_GAS = 10**9
 FLAGS = (
-    *image.ANVIL_FLAGS,
     "--no-mining",  # anvil's own miner can lose a transaction that follows an evm_revert
     *("--auto-impersonate", "--no-request-size-limit", "--prune-history"),
     *("--gas-price", "0", "--base-fee", "0", "--gas-limit", str(BLOCK_GAS), "--disable-min-priority-fee"),
