@@ -24,7 +24,7 @@ QUEST_AND_RULE_NOTES = ("complete the quest", "let merchants", "give equipment",
 
 def opening_state(reference: Path, recording: Path, line_count: int) -> list[list[str]]:
     cells = Cells(read_genesis(reference / "genesis.jsonl.gz"))
-    for line in read_recording(recording)[:line_count]:
+    for line in read_recording(recording)[: 1 + line_count]:
         for write in line.writes:
             cells.write(*write)
     replica = Replica.of_everything(cells)

@@ -6,10 +6,12 @@ from pathlib import Path
 from kamigym.ecs.cells import Cells
 from kamigym.replay.recording import read_genesis
 from kamigym.world.extract import extract_ruleset
+from kamigym.world.extract_pursuits import indices_in
 
 TARGET = Path(__file__).parent.parent / "kamigym" / "world" / "data" / "ruleset.json"
 
 if __name__ == "__main__":
-    ruleset = extract_ruleset(Cells(read_genesis(Path(sys.argv[1]))))
+    cells = Cells(read_genesis(Path(sys.argv[1])))
+    ruleset = extract_ruleset(cells, indices_in(cells)).as_played_live()
     TARGET.write_text(ruleset.to_json(), encoding="utf-8")
     print(f"Wrote ruleset {ruleset.fingerprint}")

@@ -15,7 +15,7 @@ import numpy as np
 from kamigym.agents.simple import table_mask
 from kamigym.errors import ConfigError
 from kamigym.files import Model, check_format, read_text, replacing
-from kamigym.spaces import features, table
+from kamigym.spaces.layouts import LAYOUTS, as_flat
 
 FORMAT = 1
 DESCRIPTION_FILE, ARRAYS_FILE = "checkpoint.json", "policy.npz"
@@ -29,13 +29,14 @@ class Spaces(Model):
     """Of the name and scale of every feature, and the name of every action."""
 
     @classmethod
-    def current(cls) -> Self:
+    def current(cls, verbs: str = "core") -> Self:
+        layout = LAYOUTS[verbs]
         named = [
             (key, part.slots, [feature[:2] for feature in part.features])
-            for key, part in features.SECTIONS.items()
+            for key, part in layout.sections.items()
         ]
-        digest = hashlib.sha256(json.dumps([named, table.ENTRIES]).encode()).hexdigest()[:16]
-        return cls(observation_size=features.SIZE, action_count=table.SIZE, digest=digest)
+        digest = hashlib.sha256(json.dumps([named, layout.entries]).encode()).hexdigest()[:16]
+        return cls(observation_size=layout.feature_count, action_count=layout.action_count, digest=digest)
 
 
 class Description(Model):
@@ -58,7 +59,8 @@ class Checkpoint:
     """`mean` and `std` of the features; `weight_N` and `bias_N` of each layer."""
 
     def __call__(self, observation: Any, mask: Any) -> int:
-        legal, values = table_mask(mask), features.as_flat(observation)
+        legal, values = table_mask(mask), as_flat(observation)
+        self._check_actions(len(legal))
         clip, arrays = self.description.clip, self.arrays
         values = np.clip((values - arrays["mean"]) / arrays["std"], -clip, clip)
         for layer in range(self.description.layers):
@@ -67,13 +69,18 @@ class Checkpoint:
             )
         return int(np.where(legal, values, -np.inf).argmax())
 
+    def _check_actions(self, count: Any) -> None:
+        trained_on = self.description.spaces.action_count
+        if count != trained_on:
+            verbs = next(name for name, layout in LAYOUTS.items() if layout.action_count == trained_on)
+            raise ConfigError(
+                f"This checkpoint chooses among {trained_on} discrete actions, "
+                f'and the env has others. Use action_mode="discrete" and verbs="{verbs}".'
+            )
+
     def check_fits(self, env: Any, *, any_ruleset: bool = False) -> None:
         """Raise unless the env has the actions and the rules that this was trained on."""
-        if getattr(env.action_space, "n", None) != self.description.spaces.action_count:
-            raise ConfigError(
-                f"This checkpoint chooses among {self.description.spaces.action_count} discrete actions, "
-                'and the env has others. Use action_mode="discrete".'
-            )
+        self._check_actions(getattr(env.action_space, "n", None))
         ruleset = getattr(env.unwrapped, "ruleset_fingerprint", None)
         if ruleset != self.description.ruleset and not any_ruleset:
             raise ConfigError(
@@ -101,7 +108,7 @@ class Checkpoint:
             raise ConfigError(f"{path} is damaged ({error}). Copy it again.") from None
         check_format(data.get("format"), FORMAT, str(path))
         description = Description.parse(data, str(path))
-        if description.spaces != Spaces.current():
+        if description.spaces not in map(Spaces.current, LAYOUTS):
             raise ConfigError(
                 f"{folder} was trained on other spaces ({description.spaces}) than the env has "
                 f"({Spaces.current()}). Train again."

@@ -61,6 +61,10 @@ class Evaluation:
         return sum(getattr(episode.statement, field) for episode in self.episodes) // len(self.episodes)
 
     @property
+    def quests(self) -> float:
+        return statistics.fmean(episode.statement.quests for episode in self.episodes)
+
+    @property
     def ci95_wei(self) -> int:
         """Half the width of the 95% interval of the mean profit; 0 with one episode, which gives none."""
         profits = [episode.statement.profit_wei for episode in self.episodes]

@@ -18,7 +18,8 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from kamigym.agents.checkpoint import Checkpoint, Description, Spaces
 from kamigym.chain.urls import SecretUrl
 from kamigym.sim.reset import DERIVED_SEEDS
-from kamigym.spaces import features, table
+from kamigym.spaces import features
+from kamigym.spaces.layouts import LAYOUTS, Layout
 from kamigym.wrappers.sb3 import SB3VecEnv
 
 
@@ -73,15 +74,15 @@ class _Shaping(VecEnvWrapper):
     Over an episode this adds up to nothing. It only shortens the way from a start to its reward.
     """
 
-    def __init__(self, venv: VecEnv, counts_musu: bool) -> None:
+    def __init__(self, venv: VecEnv, counts_musu: bool, weight: float) -> None:
         super().__init__(venv)
-        self._counts_musu = counts_musu
+        self._counts_musu, self._weight = counts_musu, weight
         self._potential = np.zeros(venv.num_envs)
 
     def _worth(self, observations: Any) -> np.ndarray:
-        units = (observations * features.HIGHS).view(features.OBSERVATION)[:, 0]
+        units = (observations[:, : features.SIZE] * features.HIGHS).view(features.OBSERVATION)[:, 0]
         musu = units["totals"]["bounty"][:, 0] + self._counts_musu * units["account"]["musu"][:, 0]
-        worth: np.ndarray = musu / np.maximum(units["pool"]["price"][:, 0], 1)
+        worth: np.ndarray = self._weight * musu / np.maximum(units["pool"]["price"][:, 0], 1)
         return worth
 
     def reset(self) -> Any:
@@ -135,10 +136,10 @@ class _Clock(BaseCallback):
         return not self._should_stop()
 
 
-def _even_verbs() -> torch.Tensor:
+def _even_verbs(layout: Layout) -> torch.Tensor:
     """Logits that give a verb with many entries no more chance than one wait or one batch."""
-    logits = torch.zeros(table.SIZE)
-    for verb, actions in table.RANGES.items():
+    logits = torch.zeros(layout.action_count)
+    for verb, actions in layout.ranges.items():
         if verb not in ("wait", "batch"):
             logits[actions.start : actions.stop] = -math.log(len(actions))
     return logits
@@ -156,7 +157,11 @@ def train(
     keywords = keywords | {"obs_mode": "flat"}  # the same features, and cheaper to learn from
     recipe = RECIPES[backend]
     envs, inner = _make_envs(backend, keywords, recipe.envs)
-    shaped = _Shaping(envs, counts_musu=keywords.get("valuation") == "realised")
+    shaped = _Shaping(
+        envs,
+        counts_musu=keywords.get("valuation") == "realised",
+        weight=keywords.get("objective") != "quests",
+    )
     normalised = VecNormalize(shaped, clip_obs=recipe.clip, epsilon=recipe.variance_floor, gamma=0.9)
     torch.set_num_threads(1)  # a second gains little on so small a network, and loses much on a busy machine
     torch.distributions.Distribution.set_default_validate_args(False)  # a fifth of the learner's time
@@ -175,7 +180,9 @@ def train(
         device="cpu",
     )
     normalised.seed(DERIVED_SEEDS + seed * recipe.envs)
-    model.policy.get_parameter("action_net.bias").data.copy_(_even_verbs())
+    model.policy.get_parameter("action_net.bias").data.copy_(
+        _even_verbs(LAYOUTS[keywords.get("verbs", "core")])
+    )
     with contextlib.closing(envs):
         model.learn(steps, _Clock(recipe, on_steps, should_stop))
         ruleset = inner.ruleset_fingerprint
@@ -192,7 +199,7 @@ def _checkpoint(model: Any, normalised: Any, ruleset: str, training: dict[str, A
     for number, layer in enumerate(layers):
         arrays |= {f"{name}_{number}": values.detach().numpy() for name, values in layer.named_parameters()}
     description = Description(
-        spaces=Spaces.current(),
+        spaces=Spaces.current(training["env"].get("verbs", "core")),
         ruleset=ruleset,
         layers=len(layers),
         clip=normalised.clip_obs,

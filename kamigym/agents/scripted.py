@@ -8,7 +8,7 @@ import numpy as np
 
 from kamigym.agents.simple import table_mask
 from kamigym.spaces import table
-from kamigym.spaces.features import in_units
+from kamigym.spaces.layouts import in_units
 from kamigym.spaces.outlook import MOVE_DISCOUNT
 from kamigym.transactions import StartHarvests, StopHarvests
 from kamigym.world.offchain import ITEM_SLOTS_BY_GROUP

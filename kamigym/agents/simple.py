@@ -6,13 +6,15 @@ import numpy as np
 
 from kamigym.errors import ConfigError
 from kamigym.spaces import table
+from kamigym.spaces.layouts import CORE, FULL
 
 
 def table_mask(mask: Any) -> np.ndarray:
-    """The mask as booleans. Raises unless it is that of the discrete table."""
-    if np.shape(mask) != (table.SIZE,):
+    """The mask as booleans. Raises unless it is that of a discrete table."""
+    if np.shape(mask) not in ((CORE.action_count,), (FULL.action_count,)):
         raise ConfigError(
-            f'This agent plays one env with action_mode="discrete", whose mask has {table.SIZE} entries.'
+            'This agent plays one env with action_mode="discrete", whose mask has '
+            f"{CORE.action_count} or {FULL.action_count} entries."
         )
     return np.asarray(mask, bool)
 

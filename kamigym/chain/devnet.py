@@ -10,6 +10,7 @@ from kamigym.chain import image
 from kamigym.chain.anvil import Anvil
 from kamigym.chain.devkeys import dev_key, dev_secret
 from kamigym.chain.rpc import Rpc
+from kamigym.ecs.cells import Described
 from kamigym.ecs.values import codec
 from kamigym.transactions.account import BLOCK_S
 from kamigym.world import layout
@@ -18,7 +19,7 @@ from kamigym.world.entities import Entities
 from kamigym.world.ruleset_cells import describe_ruleset
 from kamigym.world.scenario import GAS_PRICE_WEI
 from kamigym.world.state import World
-from kamigym.world.to_cells import Described, describe_world
+from kamigym.world.to_cells import describe_world
 
 CHAIN_ID = 31_337
 HISTORY_BLOCKS = 1800

@@ -32,4 +32,4 @@ def forecast(
     held, left = (int(balance(state, 0, musu)) for state in (world, after))
     if refusal and isinstance(transaction, _PRICED):  # should the chain accept it, the price is not known
         left = 0
-    return Forecast(refusal, books.quote(world, tariff, calls), after, max(0, held - left))
+    return Forecast(refusal, books.quote(world, catalog.rules, tariff, calls), after, max(0, held - left))

@@ -18,12 +18,12 @@ Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The seed of the f
 Backend = Annotated[str, typer.Option(help="The world to play in: sim, fork or live.")]
 
 _ENV_OPTIONS: dict[str, tuple[Any, Any, str]] = {
-    "scenario": (str, "default", "default, newcomer, predators, a TOML file or a snapshot."),
+    "scenario": (str, "default", "default, newcomer, predators, questing, a TOML file or a snapshot."),
     "horizon_days": (float, 7, "Game days in an episode."),
     "valuation": (str, "marked", "marked or realised."),
     "rivals": (str | None, None, "idle freezes the other players."),
-    "verbs": (str, "core", "The set of verbs: core."),
-    "objective": (str, "balance", "What is rewarded: balance."),
+    "verbs": (str, "core", "The set of verbs: core or full."),
+    "objective": (str, "balance", "What is rewarded: balance or quests."),
     "obs_mode": (str, "dict", "dict or flat."),
     "action_mode": (str, "discrete", "discrete or dict."),
     "validate": (bool, True, "Reject actions that are off the mask, or send them to revert."),

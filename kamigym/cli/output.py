@@ -11,7 +11,7 @@ def print_json(result: dict[str, Any]) -> None:
     print(json.dumps(result), flush=True)
 
 
-def summary(evaluation: "Evaluation") -> dict[str, int]:
+def summary(evaluation: "Evaluation") -> dict[str, float]:
     return {
         "episodes": len(evaluation.episodes),
         "mean_profit_wei": evaluation.mean("profit_wei"),
@@ -19,7 +19,7 @@ def summary(evaluation: "Evaluation") -> dict[str, int]:
         "mean_marked_earnings_wei": evaluation.mean("marked_earnings_wei"),
         "mean_realised_earnings_wei": evaluation.mean("realised_earnings_wei"),
         "mean_gas_wei": evaluation.mean("gas_wei"),
-        "quests": 0,  # the core verbs cannot complete one
+        "quests": evaluation.quests,
     }
 
 
@@ -31,7 +31,15 @@ def print_profits(evaluations: "dict[str, Evaluation]", seeds: range) -> None:
 
     title = f"Mean of an episode in ETH, seeds {seeds[0]} to {seeds[-1]}"
     table = Table("agent", title=title, title_justify="left", box=box.SIMPLE_HEAD)
-    for heading in ("profit", "95% interval", "marked\nearnings", "realised\nearnings", "gas"):
+    has_quests = any(evaluation.quests for evaluation in evaluations.values())
+    for heading in (
+        "profit",
+        "95% interval",
+        "marked\nearnings",
+        "realised\nearnings",
+        "gas",
+        *["quests"] * has_quests,
+    ):
         table.add_column(heading, justify="right", no_wrap=True)
     for name, evaluation in evaluations.items():
         interval = f"±{evaluation.ci95_wei / 1e18:.6f}" if len(seeds) > 1 else "-"
@@ -39,5 +47,11 @@ def print_profits(evaluations: "dict[str, Evaluation]", seeds: range) -> None:
             evaluation.mean(f"{term}_wei") / 1e18 for term in ("marked_earnings", "realised_earnings", "gas")
         )
         profit = f"{evaluation.mean('profit_wei') / 1e18:+.6f}"
-        table.add_row(Text(name, overflow="fold"), profit, interval, *(f"{term:.6f}" for term in terms))
+        table.add_row(
+            Text(name, overflow="fold"),
+            profit,
+            interval,
+            *(f"{term:.6f}" for term in terms),
+            *[f"{evaluation.quests:.1f}"] * has_quests,
+        )
     Console().print(table)

@@ -1,7 +1,7 @@
 """Cells in memory, with the same two questions that the contracts answer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 from kamigym.ecs.values import codec, word
@@ -10,6 +10,8 @@ Key: TypeAlias = tuple[str, int]
 """A component's name and an entity."""
 Write: TypeAlias = tuple[str, int, bytes | None]
 """A key and its new content; None removes the cell."""
+Described: TypeAlias = Iterator[tuple[str, int, dict[str, Any]]]
+"""A label for people, an entity, and its values by component. A value of None is an absent cell."""
 
 REVERSE_LOOKUPS = frozenset(
     {
@@ -22,6 +24,8 @@ REVERSE_LOOKUPS = frozenset(
         "id.quest.owns",
         "id.flag.owns",
         "id.tax.owns",
+        "id.trade.owns",
+        "id.token.withdraw.owns",
     }
 )
 

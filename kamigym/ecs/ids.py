@@ -5,6 +5,9 @@ import functools
 from Crypto.Hash import keccak as _keccak
 
 MAX_KAMI_INDEX = 22_222
+# The contracts cannot list these catalogs, so their indices are probed.
+ROOM_INDICES = range(1, 256)
+QUEST_INDICES = range(1, 11_001)
 
 
 def keccak(data: bytes) -> bytes:
@@ -19,6 +22,10 @@ def hashed(*parts: str | bytes | int) -> int:
         for part in parts
     )
     return int.from_bytes(keccak(packed))
+
+
+GACHA = hashed("gacha.id")
+VENDOR = hashed("newbie.vendor")
 
 
 def u32(index: int) -> bytes:
@@ -73,6 +80,27 @@ def scavenge_points(node: int, account: int) -> int:
 
 def quest_instance(quest: int, account: int) -> int:
     return hashed("quest.instance", u32(quest), account)
+
+
+def objective_start(instance: int, logic: str, counter_name: str, index: int) -> int:
+    return hashed("quest.objective.snapshot", instance, logic, counter_name, u32(index))
+
+
+def scavenge_bar(node: int) -> int:
+    return hashed("registry.scavenge", "NODE", u32(node))
+
+
+def goal_tier(goal: int, cutoff: int) -> int:
+    return hashed("reference.instance", "goal.tier", cutoff, indexed("goal.tier", goal))
+
+
+def effect(anchor: int, kind: str, index: int) -> int:
+    return hashed("reward.instance", anchor, kind, u32(index))
+
+
+def soulbond(kami_id: int) -> int:
+    """The one id that is hashed from the padded ABI encoding."""
+    return hashed(kami_id, 64, len("SOULBOUND"), b"SOULBOUND".ljust(32, b"\0"))
 
 
 def equipment(kami_id: int, slot: str) -> int:

@@ -2,11 +2,13 @@
 
 from kamigym.engine.call import Call
 from kamigym.engine.conditions import check_conditions
+from kamigym.engine.marks import count
 from kamigym.engine.refusals import Refusal
 from kamigym.engine.stats import boosted
 from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.wide import div
 from kamigym.world.codes import NONE
+from kamigym.world.deeds import Deed
 from kamigym.world.layout import ID_WORDS, MAX_NAME_BYTES, Account
 from kamigym.world.rules import Rules
 from kamigym.world.state import World
@@ -32,6 +34,12 @@ def sync_stamina(world: World, rules: Rules, account: Account) -> None:
     account.stamina_synced_at = world.now
 
 
+@kernel
+def spend_stamina(world: World, rules: Rules, account: Account, points: int) -> None:
+    sync_stamina(world, rules, account)
+    account.stamina -= points
+
+
 @inlined
 def check_door(world: World, rules: Rules, account: int, door: int) -> int:
     refusal = check_conditions(world, rules, rules.doors[door].gates, account, NONE, Refusal.GATE_CLOSED)
@@ -52,11 +60,12 @@ def check_move(world: World, rules: Rules, account: int, room: int) -> int:
 
 
 @kernel
-def move(world: World, rules: Rules, account: Account, room: int) -> None:
-    sync_stamina(world, rules, account)
-    account.stamina -= rules.move_stamina
+def move(world: World, rules: Rules, row: int, room: int) -> None:
+    account = world.accounts[row]
+    spend_stamina(world, rules, account, rules.move_stamina)
     account.room = room
     account.xp += rules.move_xp
+    count(world, rules, row, Deed.MOVED, 0, 1)
 
 
 @kernel

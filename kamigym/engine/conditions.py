@@ -1,9 +1,12 @@
-"""The conditions on gates, nodes, items, skills and listings."""
+"""The conditions on gates, nodes, items, skills, listings, recipes, quests and goals."""
 
 from kamigym.engine.inventory import balance
+from kamigym.engine.marks import mark_of
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.compile import inlined, kernel
+from kamigym.jit.wide import never_inline
 from kamigym.world.codes import NONE, Quantity, State
+from kamigym.world.dealings import QuestState
 from kamigym.world.rules import Condition, Rules, Span
 from kamigym.world.state import World
 
@@ -18,7 +21,40 @@ def day_phase(now: int) -> int:
 
 
 @kernel
-def _measure(world: World, rules: Rules, condition: Condition, account: int, row: int) -> int:
+def at_node(world: World, node: int) -> int:
+    """The key of a deed that is counted by node and phase."""
+    return PHASES * node + day_phase(world.now) - 1
+
+
+@kernel
+def _measure_party(world: World, condition: Condition, account: int) -> int:
+    owned, highest, advanced, row = 0, 1, 0, world.accounts[account].first_kami
+    while row != NONE:
+        level, row = world.kamis[row].level, world.kamis[row].next_owned
+        owned, highest, advanced = owned + 1, max(highest, level), advanced + (level >= condition.index)
+    if condition.quantity == Quantity.KAMI_NUM_OWNED:
+        return owned
+    return highest if condition.quantity == Quantity.KAMI_LEVEL_HIGHEST else advanced
+
+
+@kernel
+def _measure_progress(world: World, condition: Condition, account: int) -> int:
+    never_inline()
+    quantity, index = condition.quantity, condition.index
+    if quantity < Quantity.MARK:
+        return _measure_party(world, condition, account)
+    if quantity == Quantity.MARK:
+        return mark_of(world, account, index)
+    if quantity <= Quantity.FALL:
+        rise = mark_of(world, account, index) - world.objective_starts[account, condition.start]
+        return rise if quantity == Quantity.RISE else -rise
+    if world.quest_states[account, index] != QuestState.COMPLETE:
+        return 0
+    return 1 if quantity == Quantity.OWN_QUEST else world.now - world.quests_completed_at[account, index]
+
+
+@kernel
+def measure(world: World, rules: Rules, condition: Condition, account: int, row: int) -> int:
     quantity, index = condition.quantity, condition.index
     if quantity == Quantity.KAMI_CAN_EAT:
         return (world.kamis[row].state == State.RESTING) | (world.kamis[row].state == State.HARVESTING)
@@ -38,6 +74,8 @@ def _measure(world: World, rules: Rules, condition: Condition, account: int, row
         return world.quests_done[account, index]
     if quantity == Quantity.GOAL:
         return world.goals[index].finished
+    if quantity >= Quantity.KAMI_NUM_OWNED:
+        return _measure_progress(world, condition, account)
     if quantity == Quantity.ROOM:
         if row != NONE and world.kamis[row].state == State.HARVESTING:
             return rules.nodes[world.kamis[row].node].room == index
@@ -51,7 +89,7 @@ def _check_each(world: World, rules: Rules, conditions: Span, account: int, kami
         condition = rules.conditions[row]
         if condition.quantity == Quantity.UNMODELLED:
             return Refusal.UNMODELLED
-        if not condition.low <= _measure(world, rules, condition, account, kami) <= condition.high:
+        if not condition.low <= measure(world, rules, condition, account, kami) <= condition.high:
             return unmet
     return Refusal.OK
 

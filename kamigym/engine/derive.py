@@ -2,7 +2,9 @@
 
 from kamigym.engine.bonuses import add_levels
 from kamigym.engine.harvest import join_node
+from kamigym.engine.roster import join_owner
 from kamigym.engine.stats import refresh
+from kamigym.engine.trades import is_open
 from kamigym.jit.compile import entry, kernel
 from kamigym.jit.store import Block
 from kamigym.world.codes import NONE, HarvestState
@@ -24,19 +26,6 @@ def _sum_bonuses(world: World, rules: Rules, kami: Kami) -> None:
             kami.endings |= rules.bonuses[row].ending
 
 
-@kernel
-def join_owner(world: World, kami: Kami) -> None:
-    """Insert the kami into its owner's list, which is in the order of kami indices."""
-    account = world.accounts[kami.owner]
-    if account.first_kami == NONE or world.kamis[account.first_kami].index > kami.index:
-        kami.next_owned, account.first_kami = account.first_kami, kami.row
-        return
-    previous = world.kamis[account.first_kami]
-    while previous.next_owned != NONE and world.kamis[previous.next_owned].index < kami.index:
-        previous = world.kamis[previous.next_owned]
-    kami.next_owned, previous.next_owned = previous.next_owned, kami.row
-
-
 @entry
 def _derive(world_block: Block, rules_block: Block) -> None:
     world, rules = as_world(world_block), as_rules(rules_block)
@@ -53,8 +42,14 @@ def _derive(world_block: Block, rules_block: Block) -> None:
         refresh(world, rules, kami)
         if kami.harvest_state == HarvestState.ACTIVE:
             join_node(world, kami)
-        if kami.owner != NONE:
+        if kami.owner >= 0:
             join_owner(world, kami)
+    for trade in world.trades:
+        if is_open(trade):
+            world.accounts[trade.maker].has_dealings = True
+    for receipt in world.receipts:
+        if receipt.amount:
+            world.accounts[receipt.holder].has_dealings = True
 
 
 def derive(world: World, rules: Rules) -> None:

@@ -4,7 +4,17 @@ from typing import Annotated
 
 import numpy as np
 
-from kamigym.engine import accounts, batches, items, liquidation, pools, shops, skills, transfers
+from kamigym.engine import (
+    accounts,
+    batches,
+    dispatch_full,
+    items,
+    liquidation,
+    pools,
+    shops,
+    skills,
+    transfers,
+)
 from kamigym.engine.call import Call
 from kamigym.engine.refusals import REFUSALS, Refusal
 from kamigym.engine.vitals import health_now
@@ -56,6 +66,8 @@ def _check_kami_call(world: World, rules: Rules, call: Call) -> int:
 def check(world: World, rules: Rules, call: Call) -> int:
     """Why the call would be refused, without changing anything. See `apply` for the exception."""
     verb = call.verb
+    if verb >= Verb.ACCEPT_QUEST:
+        return dispatch_full.check(world, rules, call)
     if verb == Verb.REGISTER:
         return accounts.check_register(world, call)
     if call.account == NONE or not world.accounts[call.account].registered:
@@ -104,12 +116,14 @@ def apply(world: World, rules: Rules, call: Call) -> int:
     verb = call.verb
     if verb == Verb.START or verb == Verb.COLLECT or verb == Verb.STOP:
         return batches.run_harvests(world, rules, call)
+    if verb >= Verb.ACCEPT_QUEST:
+        return dispatch_full.apply(world, rules, call)
     if verb == Verb.BUY or verb == Verb.SELL:
         return shops.run_order(world, rules, call)
     if verb == Verb.TRANSFER or verb == Verb.BURN:
         return transfers.part_with(world, rules, call)
     if verb == Verb.MOVE:
-        accounts.move(world, rules, world.accounts[call.account], call.index)
+        accounts.move(world, rules, call.account, call.index)
     elif verb == Verb.REGISTER:
         accounts.register(world, rules, call)
     elif verb == Verb.USE_ACCOUNT_ITEM:

@@ -1,13 +1,15 @@
 """Starting, collecting and stopping one harvest."""
 
 from kamigym.engine.bonuses import attach, expire
-from kamigym.engine.conditions import check_conditions
+from kamigym.engine.conditions import at_node, check_conditions
 from kamigym.engine.inventory import credit, receive
+from kamigym.engine.marks import count
 from kamigym.engine.refusals import Refusal
 from kamigym.engine.stats import fertility
 from kamigym.engine.vitals import check_fit, check_ready, is_near, set_cooldown, sync
 from kamigym.jit.compile import inlined, kernel
 from kamigym.world.codes import NONE, Ending, HarvestState, State
+from kamigym.world.deeds import Deed
 from kamigym.world.layout import Kami
 from kamigym.world.rules import Rules
 from kamigym.world.state import World
@@ -97,10 +99,13 @@ def claim(world: World, rules: Rules, kami: Kami, stop: bool) -> None:
         paid -= tax
         if kami.taxer != NONE:  # a taxer that the world has no row for takes the tax out of it
             receive(world, rules, kami.owner, kami.taxer, node.item, tax)
-    credit(world, kami.owner, node.item, paid)
+    credit(world, rules, kami.owner, node.item, paid)
     kami.bounty = 0
     kami.xp += paid
+    count(world, rules, kami.owner, Deed.CLAIMED, at_node(world, kami.node), paid)
     if stop:
+        seconds = world.now - kami.harvest_started_at
+        count(world, rules, kami.owner, Deed.HARVESTED_FOR, at_node(world, kami.node), seconds)
         end_harvest(world, rules, kami, State.RESTING)
     set_cooldown(world, rules, kami)
     expire(world, rules, kami, Ending.UPON_HARVEST_ACTION)

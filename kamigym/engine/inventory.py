@@ -1,7 +1,9 @@
 """Balances of items."""
 
+from kamigym.engine.marks import count
 from kamigym.jit.compile import kernel
 from kamigym.world.codes import ABSENT, NONE
+from kamigym.world.deeds import Deed
 from kamigym.world.rules import Rules
 from kamigym.world.state import World
 
@@ -12,11 +14,17 @@ def balance(world: World, account: int, item: int) -> int:
 
 
 @kernel
-def credit(world: World, account: int, item: int, amount: int) -> None:
-    """Even a credit of nothing creates the inventory."""
+def put(world: World, account: int, item: int, amount: int) -> None:
+    """A credit that no counter sees. Even one of nothing creates the inventory."""
     held = balance(world, account, item)
     world.inventory[account, item] = held + amount
     world.accounts[account].stock_version += held == 0
+
+
+@kernel
+def credit(world: World, rules: Rules, account: int, item: int, amount: int) -> None:
+    put(world, account, item, amount)
+    count(world, rules, account, Deed.GOT, item, amount)
 
 
 @kernel
@@ -28,10 +36,16 @@ def debit(world: World, account: int, item: int, amount: int) -> None:
 
 
 @kernel
-def receive(world: World, rules: Rules, giver: int, account: int, item: int, amount: int) -> None:
-    """A credit that comes from another player, and so must never count as earnings."""
-    credit(world, account, item, amount)
-    if giver != account and item == rules.musu:
+def note_gift(world: World, rules: Rules, account: int, item: int, amount: int) -> None:
+    """What comes from another player must never count as earnings."""
+    if item == rules.musu:
         world.accounts[account].gifted_musu += amount
-    elif giver != account and item == rules.ether_shard:
+    elif item == rules.ether_shard:
         world.accounts[account].gifted_shards += amount
+
+
+@kernel
+def receive(world: World, rules: Rules, giver: int, account: int, item: int, amount: int) -> None:
+    credit(world, rules, account, item, amount)
+    if giver != account:
+        note_gift(world, rules, account, item, amount)

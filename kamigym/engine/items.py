@@ -3,13 +3,15 @@
 from kamigym.engine.accounts import sync_stamina
 from kamigym.engine.bonuses import expire
 from kamigym.engine.conditions import check_conditions
-from kamigym.engine.effects import affect_account, affect_kami
+from kamigym.engine.effects import affect_account, affect_kami, check_effects
 from kamigym.engine.inventory import balance, debit
+from kamigym.engine.marks import count
 from kamigym.engine.refusals import Refusal
 from kamigym.engine.stats import adjusted_health
 from kamigym.engine.vitals import can_sync, is_near, sync
 from kamigym.jit.compile import inlined, kernel
 from kamigym.world.codes import NONE, Ending, State, Target
+from kamigym.world.deeds import Deed
 from kamigym.world.layout import Kami
 from kamigym.world.rules import Rules
 from kamigym.world.state import World
@@ -72,6 +74,7 @@ def use_item(world: World, rules: Rules, kami: Kami, item: int) -> None:
     sync(world, rules, kami)
     debit(world, kami.owner, item, 1)
     affect_kami(world, rules, kami, rules.items[item].effects)
+    count(world, rules, kami.owner, Deed.FED, item, 1)
     if kami.state == State.HARVESTING:
         kami.harvest_reset_at = world.now
 
@@ -85,7 +88,8 @@ def check_account_item(world: World, rules: Rules, account: int, item: int, amou
     refusal = check_conditions(
         world, rules, rules.items[item].conditions, account, NONE, Refusal.ITEM_CONDITIONS
     )
-    return refusal or check_stock(world, rules, account, item, amount)
+    refusal = refusal or check_stock(world, rules, account, item, amount)
+    return refusal or check_effects(world, rules, rules.items[item].effects)
 
 
 @kernel
@@ -93,6 +97,7 @@ def use_account_item(world: World, rules: Rules, account: int, item: int, amount
     sync_stamina(world, rules, world.accounts[account])
     debit(world, account, item, amount)
     affect_account(world, rules, account, rules.items[item].effects, amount)
+    count(world, rules, account, Deed.USED, item, amount)
 
 
 @kernel
@@ -109,6 +114,7 @@ def check_onyx_revive(world: World, rules: Rules, account: int, kami: Kami) -> i
 @kernel
 def onyx_revive(world: World, rules: Rules, kami: Kami) -> None:
     debit(world, kami.owner, rules.onyx_shard, ONYX_REVIVE_SHARDS)
+    count(world, rules, kami.owner, Deed.SPENT_TOKEN, rules.onyx_shard, ONYX_REVIVE_SHARDS)
     sync(world, rules, kami)
     kami.state = State.RESTING
     kami.health = adjusted_health(kami, ONYX_REVIVE_HEALTH)

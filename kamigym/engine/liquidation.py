@@ -1,14 +1,17 @@
 """One kami killing another."""
 
 from kamigym.engine.bonuses import expire
+from kamigym.engine.conditions import at_node
 from kamigym.engine.harvest import end_harvest
 from kamigym.engine.inventory import credit
+from kamigym.engine.marks import count
 from kamigym.engine.refusals import Refusal
 from kamigym.engine.stats import adjusted_health
 from kamigym.engine.vitals import can_sync, check_fit, check_ready, is_near, set_cooldown, strain, sync
 from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.wide import div
 from kamigym.world.codes import BonusType, Ending, HarvestState, Matchup, State
+from kamigym.world.deeds import Deed
 from kamigym.world.layout import Kami
 from kamigym.world.rules import STAT_LIMIT, Rules, Share
 from kamigym.world.state import World
@@ -92,11 +95,13 @@ def liquidate(world: World, rules: Rules, killer: Kami, victim: Kami) -> None:
     sync(world, rules, victim)
     salvage, spoils = split_bounty(rules, killer, victim, victim.bounty)
     if salvage > 0:
-        credit(world, victim.owner, rules.nodes[victim.node].item, salvage)
+        credit(world, rules, victim.owner, rules.nodes[victim.node].item, salvage)
         victim.xp += salvage
     killer.bounty += spoils
     killer.health = adjusted_health(killer, -recoil(rules, killer, victim, spoils))
-    credit(world, killer.owner, rules.obol, 1)
+    credit(world, rules, killer.owner, rules.obol, 1)
+    count(world, rules, killer.owner, Deed.KILLED, at_node(world, victim.node), 1)
+    count(world, rules, victim.owner, Deed.WAS_KILLED, 0, 1)
     expire(world, rules, killer, Ending.UPON_LIQUIDATION | Ending.UPON_KILL_OR_KILLED)
     set_cooldown(world, rules, killer)
     victim.health = 0

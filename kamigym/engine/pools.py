@@ -2,12 +2,14 @@
 
 from kamigym.engine.call import Call
 from kamigym.engine.harvest import BASIS_POINTS
-from kamigym.engine.inventory import balance, credit, debit
+from kamigym.engine.inventory import balance, debit, put
+from kamigym.engine.marks import count
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.wide import mul_div
 from kamigym.transactions.base import Verb
 from kamigym.world.codes import ABSENT, NONE
+from kamigym.world.deeds import Deed
 from kamigym.world.rules import Rules
 from kamigym.world.state import World
 
@@ -106,7 +108,7 @@ def check_pool_call(world: World, rules: Rules, call: Call) -> int:
         return Refusal.NO_POOL
     if call.verb != Verb.REMOVE_LIQUIDITY:
         if rules.pools[pool].disabled:
-            return Refusal.POOL_DISABLED
+            return Refusal.DISABLED
         if not (rules.items[call.items[0]].tradable and rules.items[call.items[1]].tradable):
             return Refusal.UNTRADABLE
     refusal, a, b, _ = _terms(world, rules, call, pool, side)
@@ -125,7 +127,7 @@ def _pay_in(world: World, rules: Rules, account: int, pool: int, side: int, amou
     if amount > 0:
         debit(world, account, rules.pools[pool].items[side], amount)
     else:
-        credit(world, account, rules.pools[pool].items[side], -amount)
+        put(world, account, rules.pools[pool].items[side], -amount)
 
 
 @kernel
@@ -134,6 +136,8 @@ def run_pool_call(world: World, rules: Rules, call: Call) -> None:
     _, a, b, shares = _terms(world, rules, call, pool, side)
     _pay_in(world, rules, call.account, pool, side, a)
     _pay_in(world, rules, call.account, pool, 1 - side, b)
+    deed = Deed.REMOVED_LIQUIDITY if shares < 0 else Deed.ADDED_LIQUIDITY if shares else Deed.SWAPPED
+    count(world, rules, call.account, deed, 0, 1)
     if shares:
         world.pools[pool].shares += shares
         held = max(world.pool_shares[call.account, pool], 0) + shares

@@ -14,6 +14,8 @@ from kamigym.world.rules import Listing, Rules
 
 @kernel
 def _exp2(rules: Rules, exponent: Wide) -> Wide:
+    if exponent < widen(-59_794_705_707) * 10**9 - 972_522_261:  # where the chain's gives 0
+        return widen(0)
     bits = quotient((widen(0) - exponent if exponent < 0 else exponent) << 64, ONE)
     fraction = narrow(bits)
     result = widen(1) << 191

@@ -4,18 +4,25 @@ import copy
 from collections.abc import Callable, Iterable, Sequence
 from typing import Self
 
+import numpy as np
+
+from kamigym.ecs import ids
 from kamigym.ecs.cells import REVERSE_LOOKUPS, Cells, Source, Storage, Watched, Write
 from kamigym.engine.derive import derive
-from kamigym.world import layout
+from kamigym.world import layout, tables
 from kamigym.world.catalog import Catalog, catalog_of
 from kamigym.world.entities import Entities
 from kamigym.world.extract import extract_ruleset
+from kamigym.world.extract_pursuits import INDEX_COMPONENTS, indices_in
 from kamigym.world.from_cells import RowReader
 from kamigym.world.state import World
 
 Row = tuple[str, int]
-"""("kami", its index), ("holder", its entity) or the markets."""
+"""("kami", its index), ("holder", its entity) or one of these three."""
 _MARKETS: Row = ("markets", 0)
+_ROSTER: Row = ("roster", 0)
+_COMMITS: Row = ("commits", 0)
+_HOLDER_FIELDS = {"trades": "maker", "receipts": "holder"}
 
 
 class _Readers(Source):
@@ -55,7 +62,8 @@ class _Readers(Source):
 class Replica:
     """Rows are added by `watch`, and never move. `world` is replaced when it grows or the rules change.
 
-    With `everyone`, it also watches each kami and account that it hears of.
+    With `everyone`, it also watches each kami and account that it hears of. The `agent` has progress;
+    with no agent, every account has.
     """
 
     catalog: Catalog
@@ -70,7 +78,9 @@ class Replica:
         self._rule_cells: Watched | None = None
         self._holders: dict[int, int] = {}
         self._kamis: dict[int, int] = {}
-        self._watched: dict[Row, None] = {_MARKETS: None}
+        self._watched: dict[Row, None] = dict.fromkeys([_MARKETS, _ROSTER, _COMMITS])
+        self._commits: dict[int, None] = {}
+        self._heard_of: set[int] = set()
         self._stale: dict[Row, None] = {}
         self._readers = _Readers()
         self.watch(holders=[] if agent is None else [agent])
@@ -78,15 +88,28 @@ class Replica:
     @classmethod
     def of_everything(cls, cells: Cells) -> Self:
         replica = cls(cells, everyone=True)
+        replica._heard_of = indices_in(cells)
         kamis = sorted(cells.get("index.kami", entity) for entity in cells.entities("index.kami"))
-        replica.watch(holders=cells.entities("address.owner"), kamis=kamis)
+        replica.watch(
+            holders=cells.entities("address.owner"), kamis=kamis, commits=cells.entities("block.reveal")
+        )
         replica.refresh()
         return replica
 
     def copy(self, cells: Storage) -> Self:
         """An independent replica, over a copy of the cells."""
         other = copy.copy(self)
-        for name in ("world", "notices", "_holders", "_kamis", "_watched", "_stale", "_readers"):
+        for name in (
+            "world",
+            "notices",
+            "_holders",
+            "_kamis",
+            "_watched",
+            "_stale",
+            "_readers",
+            "_commits",
+            "_heard_of",
+        ):
             setattr(other, name, getattr(self, name).copy())
         other.cells = cells
         return other
@@ -95,8 +118,12 @@ class Replica:
         """Read the rules and every row again."""
         self._rule_cells = None
 
-    def watch(self, *, holders: Iterable[int] = (), kamis: Iterable[int] = ()) -> None:
-        """The rows are filled by the next `refresh`."""
+    def watch(
+        self, *, holders: Iterable[int] = (), kamis: Iterable[int] = (), commits: Iterable[int] = ()
+    ) -> None:
+        """The rows are filled by the next `refresh`. No contract lists commits, so they have to be named."""
+        for commit in commits:
+            self._commits[commit] = self._stale[_COMMITS] = None
         for kind, keys, rows in (("holder", holders, self._holders), ("kami", kamis, self._kamis)):
             for key in keys:
                 rows.setdefault(key, len(rows))
@@ -118,6 +145,10 @@ class Replica:
         for write in writes:
             component, entity, content = write
             self.cells.write(*write)
+            if content and component == "block.reveal":
+                self.watch(commits=[entity])
+            elif content and component in INDEX_COMPONENTS:
+                self._hear_of(component, entity, int.from_bytes(content))
             value = int.from_bytes(content or b"") if component in REVERSE_LOOKUPS else None
             listing_rows = self._readers.of(value) if value else []
             if made_here:
@@ -132,6 +163,11 @@ class Replica:
             elif self.everyone and content and component == "address.owner":
                 self.watch(holders=[entity])
 
+    def _hear_of(self, component: str, entity: int, index: int) -> None:
+        if index < 2**32 and entity == ids.indexed(INDEX_COMPONENTS[component], index):
+            self._heard_of.add(index)
+            self._rule_cells = None
+
     def refresh(self, fetch: Callable[[], None] = lambda: None) -> None:
         """Reread what is stale. `fetch` gets the cells that were missed, and may `note` writes meanwhile."""
         changed = False
@@ -145,19 +181,20 @@ class Replica:
                 fetch()
         if changed or len(self._holders) > len(self.world.accounts):
             self._make_room()
+            self.world = self.world.with_spare_rows(self.catalog)
             derive(self.world, self.catalog.rules)
 
     def _read_rules(self) -> None:
         misses, rule_cells = self.cells.misses, Watched(self.cells)
-        ruleset = extract_ruleset(rule_cells)
+        ruleset = extract_ruleset(rule_cells, self._heard_of)
         if self.cells.misses != misses:
             return
         if not hasattr(self, "catalog"):
             self.catalog = catalog_of(ruleset)
             self.world = World.empty(self.catalog, accounts=0, kamis=0, agents=self._agents)
         elif ruleset != self.catalog.ruleset:
-            self.catalog, old = catalog_of(ruleset), self.world
-            self.world = old.under(self.catalog)
+            catalog, old = catalog_of(ruleset), self.world
+            self.catalog, self.world = catalog, old.under(catalog, self.catalog)
             self.world.kamis["index"] = old.kamis["index"]
             self.world.accounts[["entity", *layout.GIFT_FIELDS]] = old.accounts[
                 ["entity", *layout.GIFT_FIELDS]
@@ -170,7 +207,7 @@ class Replica:
         if (accounts, kamis) == (len(self._holders), len(self._kamis)):
             return
         sizes = {"accounts": len(self._holders), "kamis": len(self._kamis), "from_chain": self._agents}
-        self.world = self.world.resized(self.catalog, **sizes)
+        self.world = self.world.resized(self.catalog, **sizes, questers=self._agents or len(self._holders))
         self.world.kamis["index"][kamis:] = list(self._kamis)[kamis:]
         for row, entity in enumerate(list(self._holders)[accounts:], accounts):
             self.world.accounts[row]["entity"] = layout.to_words(entity)
@@ -186,9 +223,29 @@ class Replica:
                 reader.read_kami(self._kamis[key], key)
             elif kind == "holder":
                 reader.read_account(self._holders[key], key)
-            else:
+            elif row == _MARKETS:
                 reader.read_markets()
+            elif row == _ROSTER:
+                self.watch(kamis=reader.read_roster())
+            else:
+                self._read_commits(reader)
             if self.cells.misses == misses:
                 del self._stale[row]
                 self.notices.update(dict.fromkeys(notices))
             notices.clear()
+        for table, by_holder in reader.lists.items():
+            self._store_list(table, by_holder)
+
+    def _read_commits(self, reader: RowReader) -> None:
+        misses, played = self.cells.misses, dict(list(self._holders.items())[: len(self.world.marks)])
+        others = reader.read_commits(self._commits, played)
+        for commit in others if self.cells.misses == misses else ():
+            del self._commits[commit]
+
+    def _store_list(self, table: str, by_holder: dict[int, list[tables.Row]]) -> None:
+        old = getattr(self.world, table)
+        rows = tables.fill_table(old.dtype, [row for rows in by_holder.values() for row in rows])
+        if table in _HOLDER_FIELDS:
+            kept = self.world.in_use(table) & ~np.isin(old[_HOLDER_FIELDS[table]], list(by_holder))
+            rows = np.concatenate([old[kept], rows], dtype=old.dtype)
+        self.world = self.world.with_rows(self.catalog, table, rows)

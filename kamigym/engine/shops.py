@@ -3,12 +3,14 @@
 from kamigym.engine.call import Call
 from kamigym.engine.conditions import check_conditions
 from kamigym.engine.inventory import balance, credit, debit
+from kamigym.engine.marks import count
 from kamigym.engine.prices import moving_price
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.compile import kernel
 from kamigym.jit.wide import mul_div
 from kamigym.transactions.base import Verb
 from kamigym.world.codes import NONE, PriceRule
+from kamigym.world.deeds import Deed
 from kamigym.world.rules import Rules
 from kamigym.world.state import World
 
@@ -81,7 +83,7 @@ def check_line(
 ) -> tuple[int, int]:
     """A refusal, and the price."""
     listing = rules.listings[row]
-    refusal = check_conditions(world, rules, listing.conditions, account, NONE, Refusal.LISTING_CONDITIONS)
+    refusal = check_conditions(world, rules, listing.conditions, account, NONE, Refusal.REQUIREMENTS)
     if refusal:
         return refusal, 0
     refusal, price = _quote(world, rules, row, amount, buying)
@@ -118,14 +120,17 @@ def run_order(world: World, rules: Rules, call: Call) -> int:
             return refusal
         row, amount = find_listing(rules, call.index, call.items[line]), call.amounts[line]
         listing, state = rules.listings[row], world.listings[row]
-        if call.verb == Verb.BUY:
+        buying = call.verb == Verb.BUY
+        count(world, rules, call.account, Deed.BOUGHT if buying else Deed.SOLD, listing.item, amount)
+        count(world, rules, call.account, Deed.SPENT if buying else Deed.WAS_PAID, listing.currency, price)
+        if buying:
             if listing.buy == PriceRule.GDA:
                 state.started_at = world.now - decay_time_s(world, rules, row)
             state.sold += amount
-            credit(world, call.account, listing.item, amount)
+            credit(world, rules, call.account, listing.item, amount)
             debit(world, call.account, listing.currency, price)
         else:
             state.sold -= amount
             debit(world, call.account, listing.item, amount)
-            credit(world, call.account, listing.currency, price)
+            credit(world, rules, call.account, listing.currency, price)
     return Refusal.OK

@@ -2,10 +2,12 @@
 
 from kamigym.engine.call import Call
 from kamigym.engine.inventory import balance, debit, receive
+from kamigym.engine.marks import count
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.compile import kernel
 from kamigym.transactions.base import Verb
 from kamigym.world.codes import NONE
+from kamigym.world.deeds import Deed
 from kamigym.world.rules import Rules
 from kamigym.world.state import World
 
@@ -23,6 +25,13 @@ def check_parting(world: World, rules: Rules, call: Call) -> int:
         item = call.items[line]
         if item != NONE and not (rules.items[item].tradable if transfers else rules.items[item].burnable):
             return Refusal.UNTRADABLE if transfers else Refusal.UNBURNABLE
+    if call.item_count == 1 == call.amount_count:  # so that a call of one line is never refused half-way
+        item, amount = call.items[0], call.amounts[0]
+        musu = balance(world, call.account, rules.musu) - amount * (
+            item == rules.musu and call.holder != call.account
+        )
+        if balance(world, call.account, item) < amount or (transfers and musu < TRANSFER_FEE_MUSU):
+            return Refusal.NOT_ENOUGH
     return Refusal.OK
 
 
@@ -39,6 +48,8 @@ def part_with(world: World, rules: Rules, call: Call) -> int:
         debit(world, call.account, item, amount)
         if call.verb == Verb.TRANSFER:
             receive(world, rules, call.account, call.holder, item, amount)
+        else:
+            count(world, rules, call.account, Deed.BURNED, item, amount)
     if call.verb == Verb.TRANSFER:
         fee = TRANSFER_FEE_MUSU * call.item_count
         if balance(world, call.account, rules.musu) < fee:

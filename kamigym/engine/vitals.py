@@ -116,6 +116,14 @@ def is_near(world: World, rules: Rules, kami: Kami) -> bool:
 
 
 @kernel
+def room_of(world: World, rules: Rules, kami: Kami) -> int:
+    """0 for a kami that no account has."""
+    if kami.state == State.HARVESTING:
+        return rules.nodes[kami.node].room
+    return world.accounts[kami.owner].room if kami.owner >= 0 else 0
+
+
+@kernel
 def check_mine_in(account: int, kami: Kami, state: int) -> int:
     """`state` is RESTING or HARVESTING."""
     if kami.owner != account:

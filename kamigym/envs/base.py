@@ -10,7 +10,7 @@ from kamigym.errors import ConfigError
 from kamigym.meter.statement import Statement, make_statement
 from kamigym.sim.batch import Batch, Result
 from kamigym.sim.setup import Setup
-from kamigym.spaces import dict_actions, features, table
+from kamigym.spaces import dict_actions
 from kamigym.transactions import Transaction
 from kamigym.transactions.arguments import whole_number
 from kamigym.world.scenario import SHARD_WEI
@@ -28,9 +28,9 @@ class WorldEnv(gym.Env[Any, Any]):
 
     def _configure(self, setup: Setup) -> None:
         self.render_mode = setup.settings.render_mode
-        self.observation_space = features.observation_space(setup.settings.obs_mode)
+        self.observation_space = setup.layout.observation_space(setup.settings.obs_mode)
         self.action_space = interface.action_space(setup.settings)
-        self._setup, self._started = setup, False
+        self._setup, self._layout, self._started = setup, setup.layout, False
         self._flat = setup.settings.obs_mode == "flat"
         self._discrete = setup.settings.action_mode == "discrete"
 
@@ -55,7 +55,7 @@ class WorldEnv(gym.Env[Any, Any]):
             "balance_wei": balance_wei,
             "action_mask": mask.copy() if self._discrete else interface.dict_hints(self._batch, 0, mask),
         }
-        return flat if self._flat else features.as_dict(flat), info
+        return flat if self._flat else self._layout.as_dict(flat), info
 
     def action_masks(self) -> np.ndarray:
         """For each entry of the discrete table, whether it would succeed now."""
@@ -65,24 +65,28 @@ class WorldEnv(gym.Env[Any, Any]):
     def decode(self, action: Any) -> Transaction | None:
         """The transaction that an action stands for now, or None if it names an empty slot."""
         if self._discrete:
-            number = table_action(action)
+            number = self._table_action(action)
             return self._started_batch().decode(0, [number])[0]
-        return self._dict_actions().decode(dict_actions.checked(action))
+        return (
+            self._started_batch()
+            .dict_actions(0)
+            .decode(dict_actions.checked(action, self._setup.settings.verbs))
+        )
 
     def encode(self, transaction: Transaction) -> Any:
         """An action that stands for this transaction now."""
         action: Any
         if self._discrete:
-            entries = self._started_batch().decode(0, range(table.SIZE))
+            entries = self._started_batch().decode(0, range(self._layout.action_count))
             action = entries.index(transaction) if checked_transaction(transaction) in entries else None
         else:
-            action = self._dict_actions().encode(checked_transaction(transaction))
+            action = self._started_batch().dict_actions(0).encode(checked_transaction(transaction))
         if action is None:
             raise ConfigError(f"No action stands for {transaction} now. Send it with submit().")
         return action
 
-    def _dict_actions(self) -> dict_actions.DictActions:
-        return dict_actions.DictActions(self._started_batch().world(0), self._batch.setup.catalog)
+    def _table_action(self, action: Any) -> int:
+        return whole_number("The action", action, 0, self._layout.action_count - 1)
 
     def statement(self) -> Statement:
         return make_statement(self._started_batch().world(0), self._setup.tariff)
@@ -91,10 +95,6 @@ class WorldEnv(gym.Env[Any, Any]):
         from kamigym.envs.render import render
 
         return render(self.render_mode, self._started_batch(), 0, self._result.observations[0])
-
-
-def table_action(action: Any) -> int:
-    return whole_number("The action", action, 0, table.SIZE - 1)
 
 
 def checked_transaction(value: Any) -> Transaction:

@@ -91,7 +91,7 @@ class ForkEnv(MirroredEnv):
         return self._shown("waited", "", 0, "", self.statement().balance_wei)
 
     def _step(self, transaction: Transaction | None, action: Any) -> Step:
-        started_at, profit_wei = self._mirror.world.now, self.statement().profit_wei
+        started_at, before = self._mirror.world.now, self.statement()
         if transaction is not None:
             self._batch.to_call(0, transaction)  # bad input raises here, before anything has changed
         with self._guarded():
@@ -104,7 +104,7 @@ class ForkEnv(MirroredEnv):
                 seconds = SHORTEST_WAIT_S if ending.status == "rejected" else BLOCK_S
             self._pass_time(seconds)
         self._observe()
-        return self._report(ending, started_at, profit_wei)
+        return self._report(ending, started_at, before)
 
     def _act(self, transaction: Transaction) -> Ending:
         self._watch_names(transaction)

@@ -11,7 +11,8 @@ from kamigym.sim.batch import Batch
 from kamigym.sim.loop import Order
 from kamigym.sim.settings import Settings
 from kamigym.sim.step import Status
-from kamigym.spaces import dict_actions, table
+from kamigym.spaces import dict_actions
+from kamigym.spaces.layouts import LAYOUTS
 from kamigym.transactions.arguments import whole_number
 from kamigym.world.offchain import CALL
 
@@ -21,7 +22,9 @@ REASONS = tuple(refusal.text for refusal in Refusal)
 
 
 def action_space(settings: Settings) -> spaces.Space[Any]:
-    return spaces.Discrete(table.SIZE) if settings.action_mode == "discrete" else dict_actions.action_space()
+    if settings.action_mode == "dict":
+        return dict_actions.action_space(settings.verbs)
+    return spaces.Discrete(LAYOUTS[settings.verbs].action_count)
 
 
 def world_seed(seed: Any) -> int:
@@ -34,15 +37,11 @@ def world_seed(seed: Any) -> int:
 
 def dict_order(batch: Batch, number: int, action: dict[str, Any]) -> tuple[int, np.ndarray]:
     """The order and the call that carry out a `checked` dict action in one world."""
-    transaction = dict_actions.DictActions(batch.world(number), batch.setup.catalog).decode(action)
+    transaction = batch.dict_actions(number).decode(action)
     if transaction is None:
         return Order.EMPTY_SLOT, np.zeros(1, CALL)
     return Order.CALL, batch.to_call(number, transaction)
 
 
 def dict_hints(batch: Batch, number: int, mask: np.ndarray) -> dict[str, np.ndarray | None]:
-    legal = np.flatnonzero(mask).tolist()
-    pairs = zip(legal, batch.decode(number, legal), strict=True)
-    return dict_actions.hints(
-        [(table.ENTRIES[action], transaction) for action, transaction in pairs if transaction]
-    )
+    return batch.dict_actions(number).hints(np.flatnonzero(mask).tolist())

@@ -17,7 +17,7 @@ from kamigym.chain.rehearsal import not_deployed, rehearse
 from kamigym.chain.target import Target
 from kamigym.engine.refusals import Refusal
 from kamigym.envs import interface
-from kamigym.envs.base import NEXT_SESSION, Step, table_action
+from kamigym.envs.base import NEXT_SESSION, Step
 from kamigym.envs.mirrored import MirroredEnv, worded
 from kamigym.envs.sim import SimEnv
 from kamigym.errors import ChainError, KamiError, ResetDisabledError
@@ -101,7 +101,7 @@ class LiveEnv(MirroredEnv):
             self._chain = Attachment(self._live, self._setup.tariff)
             self._mirror, self._has_attached = self._chain.mirror, True
             self._mirror.world.ends_at = NEVER_S
-            self._rewarded_wei = self.statement().profit_wei  # between sessions it waits for the next step
+            self._rewarded = self.statement()  # between sessions it waits for the next step
         self._observe()
         self._last_at, advice = self._mirror.world.now, self._chain.advice().values()
         self._session_ends_at = self._last_at + (options or {}).get(NEXT_SESSION, NEVER_S)
@@ -149,13 +149,13 @@ class LiveEnv(MirroredEnv):
                 raise
             warnings.warn(f"{error} The observation is from before the transaction.", stacklevel=2)
             self._result.masks[0, len(WAITS_S) :] = 0
-        step = self._report(ending, self._last_at, self._rewarded_wei)
-        self._last_at, self._rewarded_wei = self._mirror.world.now, self.statement().profit_wei
+        step = self._report(ending, self._last_at, self._rewarded)
+        self._last_at, self._rewarded = self._mirror.world.now, self.statement()
         return *step[:3], ends_session, step[4]
 
     def _was_off_mask(self, action: Any) -> bool:
         validated = self._discrete and action is not None and self._setup.settings.validate
-        return validated and not self._result.masks[0, table_action(action)]
+        return validated and not self._result.masks[0, self._table_action(action)]
 
     def _wait(self, seconds: int) -> Ending:
         """In stretches, since the logs of hours are too many for one request."""

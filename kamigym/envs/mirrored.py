@@ -14,6 +14,7 @@ from kamigym.chain.urls import SecretUrl
 from kamigym.engine.refusals import Refusal
 from kamigym.envs.base import Step, WorldEnv, checked_transaction
 from kamigym.envs.sim import SimEnv
+from kamigym.meter.statement import Statement
 from kamigym.sim.batch import Batch
 from kamigym.sim.loop import Order
 from kamigym.spaces import table
@@ -51,7 +52,7 @@ class MirroredEnv(WorldEnv):
 
     @property
     def ruleset_fingerprint(self) -> str:
-        return self._started_batch().setup.catalog.ruleset.fingerprint
+        return self._started_batch().setup.ruleset_fingerprint
 
     def step(self, action: Any) -> Step:
         return self._step(self.decode(action), action)
@@ -104,11 +105,13 @@ class MirroredEnv(WorldEnv):
         for action, transaction in zip(legal, self._batch.decode(0, legal), strict=True):
             mask[action] = not is_off(transaction)
 
-    def _report(self, ending: Ending, started_at: int, profit_before_wei: int) -> Step:
+    def _report(self, ending: Ending, started_at: int, before: Statement) -> Step:
         statement, world = self.statement(), self._mirror.world
         observation, info = self._shown(
             ending.status, ending.reason, world.now - started_at, ending.tx_hash, statement.balance_wei
         )
-        reward = float(statement.profit_wei - profit_before_wei) / self.reward_unit_wei
+        reward = float(statement.profit_wei - before.profit_wei) / self.reward_unit_wei
+        if self._setup.tariff.rewards_quests:
+            reward = float(statement.quests - before.quests)
         is_dead = statement.spendable_wei < statement.session_floor_wei
         return observation, reward, is_dead, world.now >= world.ends_at, info

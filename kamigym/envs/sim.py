@@ -6,13 +6,13 @@ from typing import Any, Self
 import numpy as np
 
 from kamigym.envs import interface
-from kamigym.envs.base import Step, WorldEnv, checked_transaction, table_action
+from kamigym.envs.base import Step, WorldEnv, checked_transaction
 from kamigym.errors import ConfigError
 from kamigym.sim.batch import NO_CALLS, Batch
 from kamigym.sim.loop import Order
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup
-from kamigym.spaces import dict_actions, table
+from kamigym.spaces import dict_actions
 from kamigym.transactions import Transaction
 from kamigym.world.state import World
 
@@ -45,7 +45,7 @@ class SimEnv(WorldEnv):
 
     @property
     def ruleset_fingerprint(self) -> str:
-        return self._setup.catalog.ruleset.fingerprint
+        return self._setup.ruleset_fingerprint
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -64,9 +64,9 @@ class SimEnv(WorldEnv):
 
     def step(self, action: Any) -> Step:
         if self._discrete:
-            in_range = type(action) is int and 0 <= action < table.SIZE
-            return self._run(action if in_range else table_action(action))
-        checked = dict_actions.checked(action)
+            in_range = type(action) is int and 0 <= action < self._layout.action_count
+            return self._run(action if in_range else self._table_action(action))
+        checked = dict_actions.checked(action, self._setup.settings.verbs)
         return self._run(*interface.dict_order(self._started_batch(), 0, checked))
 
     def submit(self, transaction: Transaction) -> Step:

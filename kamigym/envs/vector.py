@@ -15,7 +15,7 @@ from kamigym.sim.batch import NO_CALLS, Batch, Result
 from kamigym.sim.loop import Order
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup
-from kamigym.spaces import dict_actions, features, table
+from kamigym.spaces import dict_actions
 from kamigym.transactions.arguments import whole_number
 from kamigym.world.scenario import SHARD_WEI
 
@@ -46,12 +46,13 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
     ) -> None:
         settings = Settings.from_keywords(keywords, *_OWN_KEYWORDS)
         self._mode, self._setup = _autoreset_mode(autoreset_mode), Setup.build(settings)
+        self._layout = self._setup.layout
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_BYTES // self._setup.template.block.size)
         self._max_steps = max_episode_steps and whole_number("max_episode_steps", max_episode_steps, 1, 2**62)
         threads = None if threads is None else whole_number("threads", threads, 1, 1024)
         self.metadata = interface.METADATA | {"autoreset_mode": self._mode}
         self.render_mode = settings.render_mode
-        self.single_observation_space = features.observation_space(settings.obs_mode)
+        self.single_observation_space = self._layout.observation_space(settings.obs_mode)
         self.single_action_space = interface.action_space(settings)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
@@ -62,7 +63,7 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
 
     @property
     def ruleset_fingerprint(self) -> str:
-        return self._setup.catalog.ruleset.fingerprint
+        return self._setup.ruleset_fingerprint
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -131,7 +132,8 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
             ):
                 raise ConfigError(f"The actions must be a dict of arrays, each with {self.num_envs} rows.")
             rows = [
-                dict_actions.checked({key: actions[key][i] for key in actions}) for i in range(self.num_envs)
+                dict_actions.checked({key: actions[key][i] for key in actions}, self._setup.settings.verbs)
+                for i in range(self.num_envs)
             ]
             orders, calls = zip(
                 *(interface.dict_order(self._batch, *row) for row in enumerate(rows)), strict=True
@@ -146,9 +148,11 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
                 f"The actions must be integers of shape ({self.num_envs},), "
                 f"not {array.dtype} of shape {array.shape}."
             )
-        if array.min() < 0 or array.max() >= table.SIZE:
-            number = int(((array < 0) | (array >= table.SIZE)).argmax())
-            whole_number(f"The action of world {number}", int(array[number]), 0, table.SIZE - 1)
+        if array.min() < 0 or array.max() >= self._layout.action_count:
+            number = int(((array < 0) | (array >= self._layout.action_count)).argmax())
+            whole_number(
+                f"The action of world {number}", int(array[number]), 0, self._layout.action_count - 1
+            )
         return array.astype(np.int64), NO_CALLS
 
     def _restart_ended(self, result: Result) -> dict[str, Any]:
@@ -168,7 +172,7 @@ class SimVectorEnv(VectorEnv[Any, Any, Any]):
         }
 
     def _observations(self, flat: np.ndarray) -> Any:
-        return flat if self._setup.settings.obs_mode == "flat" else features.as_dict(flat)
+        return flat if self._setup.settings.obs_mode == "flat" else self._layout.as_dict(flat)
 
     def _info(self, result: Result, present: np.ndarray | None = None) -> dict[str, Any]:
         outcomes, refusals = result.outcomes, result.outcomes["refusal"]

@@ -16,17 +16,23 @@ _INCREMENT = 0x9E3779B97F4A7C15 - 2**64
 @kernel
 def scramble(value: int) -> int:
     """A well-mixed, non-negative 63-bit function of `value`."""
-    bits = np.uint64(value)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return int(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(1)))
+    mixed = np.uint64(value)
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return int(np.int64((mixed ^ (mixed >> np.uint64(31))) >> np.uint64(1)))
+
+
+@kernel
+def bits(stream: Stream) -> int:
+    """63 random bits."""
+    stream.state += _INCREMENT
+    return scramble(stream.state)
 
 
 @kernel
 def uniform(stream: Stream) -> float:
     """A number in [0, 1)."""
-    stream.state += _INCREMENT
-    return (scramble(stream.state) >> 10) * 2.0**-53
+    return (bits(stream) >> 10) * 2.0**-53
 
 
 @kernel

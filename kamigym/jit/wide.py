@@ -80,7 +80,7 @@ def quotient(numerator: Wide, denominator: Wide) -> Wide:
 
     It is long division because LLVM's own can call a C runtime function that the JIT lacks.
     """
-    _never_inline()
+    never_inline()
     left, result = widen(0) - numerator if numerator < 0 else numerator, widen(0)
     places = max(0, _bit_length(left) - _bit_length(denominator))
     part = denominator << places
@@ -111,13 +111,13 @@ def div(_: Any, numerator: Any, denominator: Any) -> Any:
 
 
 @intrinsic
-def _never_inline(_: Any) -> Any:
+def never_inline(_: Any) -> Any:
     return types.none(), lambda context, builder, sig, args: builder.function.attributes.add("noinline")
 
 
 @kernel
 def _large_mul_div(a: int, b: int, divisor: int) -> int:
-    _never_inline()  # keeps the common case small
+    never_inline()  # keeps the common case small
     product = float(a) * b
     if product < 2.0**110 and divisor < 2**60 and product < 2.0**61 * divisor:
         # The estimate is so near that the remainder fits, although both of its terms wrap.

@@ -9,7 +9,7 @@ from kamigym.engine.refusals import REFUSALS, Refusal
 from kamigym.jit.compile import entry
 from kamigym.jit.store import Block
 from kamigym.meter import ledger
-from kamigym.meter.tariff import Tariff, as_tariff, check_sendable, gas_limit, gas_used
+from kamigym.meter.tariff import Tariff, as_tariff, check_sendable, gas_limit, gas_used, owner_signs
 from kamigym.world.rules import Rules, as_rules
 from kamigym.world.state import World, as_world
 
@@ -18,31 +18,36 @@ class Quote(NamedTuple):
     unsendable: Refusal
     gas_limit: int
     gas_used: int
+    by_owner: bool
 
 
 @entry
-def _quote(world_block: Block, tariff_block: Block, calls: Calls) -> tuple[int, int, int]:
+def _quote(
+    world_block: Block, rules_block: Block, tariff_block: Block, calls: Calls
+) -> tuple[int, int, int, bool]:
     world, tariff, call = as_world(world_block), as_tariff(tariff_block), calls[0]
     return (
-        check_sendable(tariff, world.ledgers[0], call),
-        gas_limit(tariff, call),
+        check_sendable(world, as_rules(rules_block), tariff, world.ledgers[0], call),
+        gas_limit(world, tariff, call),
         gas_used(world, tariff, call),
+        owner_signs(world, tariff, world.ledgers[0], call),
     )
 
 
-def quote(world: World, tariff: Tariff, calls: np.ndarray) -> Quote:
+def quote(world: World, rules: Rules, tariff: Tariff, calls: np.ndarray) -> Quote:
     """Ask before the call runs."""
-    unsendable, limit, used = _quote(world.block, tariff.block, calls)
-    return Quote(REFUSALS[unsendable], limit, used)
+    unsendable, *others = _quote(world.block, rules.block, tariff.block, calls)
+    return Quote._make([REFUSALS[unsendable], *others])
 
 
 @entry
 def _read(world_block: Block, rules_block: Block, opening: bool) -> None:
     world, rules = as_world(world_block), as_rules(rules_block)
     if opening:
-        ledger.open_books(world, rules, world.ledgers[0])
+        ledger.open_books(world, rules, 0)
     else:
         ledger.read_holdings(world, rules, world.ledgers[0])
+        ledger.read_quests(world, 0)
 
 
 def open_books(world: World, rules: Rules) -> None:

@@ -1,14 +1,16 @@
 """Keeping an agent's books. Earnings are read off what it owns, so no verb can be booked wrongly."""
 
-from kamigym.engine.call import Call
 from kamigym.engine.harvest import BASIS_POINTS
 from kamigym.engine.inventory import balance
 from kamigym.engine.pools import scaled_output, share_of
+from kamigym.engine.portal import in_portal
+from kamigym.engine.trades import in_escrow
 from kamigym.engine.vitals import project
 from kamigym.jit.compile import kernel
 from kamigym.jit.wide import mul_div
-from kamigym.meter.tariff import Tariff, fee_wei, gas_limit
+from kamigym.meter.tariff import Tariff
 from kamigym.world.codes import NONE
+from kamigym.world.dealings import QuestState
 from kamigym.world.offchain import Ledger
 from kamigym.world.rules import Rules
 from kamigym.world.scenario import SHARD_WEI
@@ -18,7 +20,7 @@ DAY_S = 86_400
 
 
 @kernel
-def _in_liquidity(world: World, rules: Rules, account: int) -> tuple[int, int]:
+def in_liquidity(world: World, rules: Rules, account: int) -> tuple[int, int]:
     """The MUSU and the shards that withdrawing the account's pool shares would pay."""
     shares = 0 if rules.cash_pool == NONE else world.pool_shares[account, rules.cash_pool]
     if shares <= 0:
@@ -31,7 +33,7 @@ def musu_value_wei(world: World, rules: Rules, account: int, musu: int) -> int:
     """What the pool would pay, with its fee and slippage, once the account's own liquidity is out."""
     if rules.cash_pool == NONE:
         return 0
-    own_musu, own_shards = _in_liquidity(world, rules, account)
+    own_musu, own_shards = in_liquidity(world, rules, account)
     reserves, fee_bps = world.pools[rules.cash_pool].reserves, rules.pools[rules.cash_pool].fee_bps
     return scaled_output(reserves[0] - own_musu, reserves[1] - own_shards, fee_bps, musu, SHARD_WEI)
 
@@ -55,11 +57,15 @@ def _count_opening_bounty(world: World, rules: Rules, ledger: Ledger, opening: b
 def read_holdings(world: World, rules: Rules, ledger: Ledger) -> None:
     """Bring the books up to date with what the account owns now."""
     account = world.accounts[ledger.account]
-    musu, shards = _in_liquidity(world, rules, ledger.account)
+    musu, shards = in_liquidity(world, rules, ledger.account)
     if ledger.opening_bounty and len(world.opening_bounties):
         _count_opening_bounty(world, rules, ledger, False)
     musu += balance(world, ledger.account, rules.musu) + ledger.opening_bounty
     shards += balance(world, ledger.account, rules.ether_shard)
+    if account.has_dealings:
+        musu += in_escrow(world, rules, ledger.account, rules.musu)
+        shards += in_escrow(world, rules, ledger.account, rules.ether_shard)
+        shards += in_portal(world, ledger.account, rules.ether_shard)
     value_wei = musu_value_wei(world, rules, ledger.account, musu)
     new_musu, new_shards = (
         account.gifted_musu - ledger.gifted_musu,
@@ -83,8 +89,21 @@ def read_holdings(world: World, rules: Rules, ledger: Ledger) -> None:
 
 
 @kernel
-def open_books(world: World, rules: Rules, ledger: Ledger) -> None:
+def read_quests(world: World, agent: int) -> None:
+    """Count each quest that is complete for the first time."""
+    ledger = world.ledgers[agent]
+    for row in range(world.quest_states.shape[1]):
+        if world.quest_states[ledger.account, row] == QuestState.COMPLETE:
+            ledger.quests += not world.quests_rewarded[agent, row]
+            world.quests_rewarded[agent, row] = True
+
+
+@kernel
+def open_books(world: World, rules: Rules, agent: int) -> None:
     """For a blank ledger with its account and wallets set. Nothing owned now will count as earned."""
+    ledger = world.ledgers[agent]
+    read_quests(world, agent)
+    ledger.quests = 0
     account = world.accounts[ledger.account]
     ledger.gifted_musu, ledger.gifted_shards = account.gifted_musu, account.gifted_shards
     if len(world.opening_bounties):
@@ -96,13 +115,14 @@ def open_books(world: World, rules: Rules, ledger: Ledger) -> None:
 
 
 @kernel
-def pay_gas(tariff: Tariff, ledger: Ledger, call: Call, used: int, succeeded: bool) -> None:
-    fee = fee_wei(tariff.gas_price_wei, gas_limit(tariff, call), used, succeeded)
-    ledger.gas += fee
-    if tariff.verbs[call.verb].owner_signs:
-        ledger.owner_wei -= fee
+def pay(ledger: Ledger, by_owner: bool, gas_wei: int, game_wei: int) -> None:
+    """A transaction's fee, and the ETH that it paid into the game; negative for a payout."""
+    ledger.gas += gas_wei
+    ledger.game_wei -= game_wei
+    if by_owner:
+        ledger.owner_wei -= gas_wei + game_wei
     else:
-        ledger.operator_wei -= fee
+        ledger.operator_wei -= gas_wei + game_wei
 
 
 @kernel
@@ -114,7 +134,8 @@ def bill_step(world: World, tariff: Tariff, ledger: Ledger) -> None:
 @kernel
 def _gain_wei(ledger: Ledger, marked: bool) -> int:
     """Earnings and incoming transfers together."""
-    ether_wei = (ledger.shards - ledger.opening_shards) * SHARD_WEI + ledger.topped_up - ledger.lost
+    ether_wei = (ledger.shards - ledger.opening_shards) * SHARD_WEI + ledger.game_wei
+    ether_wei += ledger.topped_up - ledger.lost
     return ether_wei + (ledger.musu_value - ledger.opening_musu_value if marked else 0)
 
 

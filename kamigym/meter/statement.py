@@ -26,6 +26,8 @@ class Statement:
     spendable_wei: int
     session_floor_wei: int
     elapsed_s: int
+    quests: int = 0
+    """How many have been completed for the first time."""
 
 
 def make_statement(world: World, tariff: Tariff, agent: int = 0) -> Statement:
@@ -45,4 +47,5 @@ def make_statement(world: World, tariff: Tariff, agent: int = 0) -> Statement:
         spendable_wei=books.spendable_wei(ledger),
         session_floor_wei=tariff.session_floor_wei,
         elapsed_s=world.now - ledger.opened_at,
+        quests=ledger.quests,
     )

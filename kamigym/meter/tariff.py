@@ -3,19 +3,24 @@
 from numpy import bool_, int64
 
 from kamigym.engine.call import Call
+from kamigym.engine.drops import MOST_ROLLS, rolls_of
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.compile import kernel
 from kamigym.jit.memory import viewer
 from kamigym.jit.store import Store, record
+from kamigym.jit.wide import mul_div
 from kamigym.transactions import KINDS, StopHarvests
 from kamigym.transactions.base import Signer, Verb
 from kamigym.transactions.harvest import LARGEST_BATCH
 from kamigym.world.codes import NONE, State
+from kamigym.world.dealings import MOST_MINTS
 from kamigym.world.offchain import Ledger
-from kamigym.world.scenario import Money, to_wei
+from kamigym.world.rules import Rules
+from kamigym.world.scenario import SHARD_WEI, Money, to_wei
 from kamigym.world.state import World
 
 MAX_TRANSACTION_GAS = 31_500_000
+_GAS_PER_ROLL, _LIMIT_PER_ROLL = 1130, 1700
 
 
 class Tariff(Store):
@@ -25,6 +30,7 @@ class Tariff(Store):
         "inference_wei_per_step": int64,
         "session_floor_wei": int64,
         "marked": bool_,  # the valuation that the balance and the reward use
+        "rewards_quests": bool_,  # in place of the balance
     }
     TABLES = {  # noqa: RUF012
         "verbs": record(
@@ -33,7 +39,7 @@ class Tariff(Store):
             used_per_extra=int64,
             limit=int64,
             limit_per_extra=int64,
-            owner_signs=bool_,
+            signer=int64,
         )
     }
 
@@ -41,7 +47,7 @@ class Tariff(Store):
 as_tariff = viewer(Tariff)
 
 
-def make_tariff(money: Money, *, marked: bool) -> Tariff:
+def make_tariff(money: Money, *, marked: bool, rewards_quests: bool = False) -> Tariff:
     tariff = Tariff.allocate(verbs=len(Verb))
     for kind in KINDS:
         gas = kind.spec.gas
@@ -50,7 +56,7 @@ def make_tariff(money: Money, *, marked: bool) -> Tariff:
             *used,
             gas.limit,
             gas.limit_per_extra,
-            kind.spec.signer is Signer.OWNER,
+            kind.spec.signer,
         )
     stop = StopHarvests.spec.gas
     full_batch_wei = (stop.limit + (LARGEST_BATCH - 1) * stop.limit_per_extra) * money.gas_price_wei + 1
@@ -59,7 +65,7 @@ def make_tariff(money: Money, *, marked: bool) -> Tariff:
     tariff.gas_price_wei = money.gas_price_wei
     tariff.rent_wei_per_day = to_wei(money.rent_eth_per_day)
     tariff.inference_wei_per_step = to_wei(money.inference_eth_per_step)
-    tariff.marked = marked
+    tariff.marked, tariff.rewards_quests = marked, rewards_quests
     return tariff
 
 
@@ -71,31 +77,57 @@ def fee_wei(price_wei: int, limit: int, used: int, succeeded: bool) -> int:
 
 @kernel
 def _extra_entries(call: Call) -> int:
-    return max(0, (call.kami_count if call.batched else call.item_count) - 1)
+    if call.verb == Verb.MINT:
+        return min(max(0, call.amounts[0] - 1), MOST_MINTS)
+    return max(1, call.kami_count, call.item_count, call.commit_count) - 1
 
 
 @kernel
-def gas_limit(tariff: Tariff, call: Call) -> int:
-    return tariff.verbs[call.verb].limit + tariff.verbs[call.verb].limit_per_extra * _extra_entries(call)
+def _rolls(world: World, call: Call) -> int:
+    rolls = 0
+    for entry in range(call.commit_count if call.verb == Verb.REVEAL_DROPS else 0):
+        if call.commits[entry] != NONE:
+            rolls = min(rolls + rolls_of(world.commits[call.commits[entry]]), MOST_ROLLS)
+    return rolls
+
+
+@kernel
+def gas_limit(world: World, tariff: Tariff, call: Call) -> int:
+    """Ask before the call runs, here and below."""
+    gas = tariff.verbs[call.verb]
+    return gas.limit + gas.limit_per_extra * _extra_entries(call) + _LIMIT_PER_ROLL * _rolls(world, call)
 
 
 @kernel
 def gas_used(world: World, tariff: Tariff, call: Call) -> int:
-    """Ask before the call runs."""
     gas = tariff.verbs[call.verb]
     harvesting = (
         call.kami_count and call.kamis[0] != NONE and world.kamis[call.kamis[0]].state == State.HARVESTING
     )
-    return (gas.used_if_harvesting if harvesting else gas.used) + gas.used_per_extra * _extra_entries(call)
+    extra = gas.used_per_extra * _extra_entries(call) + _GAS_PER_ROLL * _rolls(world, call)
+    return (gas.used_if_harvesting if harvesting else gas.used) + extra
 
 
 @kernel
-def check_sendable(tariff: Tariff, ledger: Ledger, call: Call) -> int:
-    """Whether a node would take the transaction at all."""
-    limit = gas_limit(tariff, call)
+def owner_signs(world: World, tariff: Tariff, ledger: Ledger, call: Call) -> bool:
+    signer = tariff.verbs[call.verb].signer
+    if signer == Signer.OWNER_FIRST:
+        return ledger.owner_wei >= fee_wei(tariff.gas_price_wei, gas_limit(world, tariff, call), 0, False)
+    if signer == Signer.PAYEE:
+        return call.index != NONE and not world.receipts[call.index].to_operator
+    return signer == Signer.OWNER
+
+
+@kernel
+def check_sendable(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, call: Call) -> int:
+    """Whether a node would take the transaction at all, and the wallet holds what it pays."""
+    limit = gas_limit(world, tariff, call)
     if limit > MAX_TRANSACTION_GAS or call.kami_count > LARGEST_BATCH:
         return Refusal.BATCH_TOO_LARGE
-    wallet_wei = ledger.owner_wei if tariff.verbs[call.verb].owner_signs else ledger.operator_wei
-    return (
-        Refusal.OK if wallet_wei >= fee_wei(tariff.gas_price_wei, limit, 0, False) else Refusal.CANNOT_PREPAY
-    )
+    wallet_wei = ledger.owner_wei if owner_signs(world, tariff, ledger, call) else ledger.operator_wei
+    left_wei = wallet_wei - fee_wei(tariff.gas_price_wei, limit, 0, False)
+    if left_wei < 0:
+        return Refusal.CANNOT_PREPAY
+    deposits = call.verb == Verb.DEPOSIT and call.items[0] == rules.ether_shard
+    payment_wei = mul_div(call.amounts[0], SHARD_WEI, 1) if deposits else call.value_wei
+    return Refusal.OK if left_wei >= payment_wei else Refusal.CANNOT_PAY

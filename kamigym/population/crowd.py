@@ -11,10 +11,11 @@ from kamigym.jit.compile import record_type
 from kamigym.jit.memory import viewer
 from kamigym.jit.store import Store, record
 from kamigym.world.builds import BUILDS
-from kamigym.world.catalog import Catalog, fill_table, spans_of
+from kamigym.world.catalog import Catalog
 from kamigym.world.rules import SPAN
 from kamigym.world.ruleset import TRAIT_KINDS
 from kamigym.world.scenario import Party, Rivals, Scenario
+from kamigym.world.tables import fill_table, spans_of
 
 
 class Style(Codes):
@@ -45,7 +46,7 @@ Group = Annotated[Any, record_type(GROUP)]
 class Crowd(Store):
     """The agent's party is group 0."""
 
-    SCALARS = {"idle": bool_, "lotteries": (SPAN, len(TRAIT_KINDS))}  # noqa: RUF012
+    SCALARS = {"idle": bool_, "market_kamis": int64, "lotteries": (SPAN, len(TRAIT_KINDS))}  # noqa: RUF012
     TABLES = {  # noqa: RUF012
         "groups": GROUP,
         "builds": record(lessons=SPAN, hunts=bool_),
@@ -53,6 +54,7 @@ class Crowd(Store):
         "tickets": record(trait=int16),  # a trait's row, as often as its rarity makes it likely
         "rooms": record(room=int64),
         "items": record(row=int64, amount=int64),
+        "offers": record(items=(int64, 2), amounts=(int64, 2)),  # wanted, then offered
     }
 
 
@@ -79,15 +81,19 @@ def make_crowd(scenario: Scenario, catalog: Catalog, *, idle: bool) -> Crowd:
             "items": append("items", items),
         }
         rows["groups"].append(_habits(group) | spans)
+    for offer in scenario.market.offers:
+        sides = [(catalog.rules.musu, offer.musu), (catalog.item_rows[offer.item], offer.amount)]
+        lots, amounts = zip(*(sides[::-1] if offer.buys else sides), strict=True)
+        rows["offers"].append({"items": lots, "amounts": amounts})
     tables = {name: fill_table(Crowd.TABLES[name], table) for name, table in rows.items()}
     traits = catalog.ruleset.traits
-    weights = [2**trait.rarity // 2 for trait in traits]
+    weights = catalog.rules.traits["weight"].tolist()
     tables["tickets"] = np.repeat(np.arange(len(traits), dtype=int16), weights).view(Crowd.TABLES["tickets"])
     crowd = Crowd.holding(**tables)
     sizes = [
         sum(w for w, trait in zip(weights, traits, strict=True) if trait.kind == kind) for kind in TRAIT_KINDS
     ]
-    crowd.idle, crowd.lotteries = idle, spans_of(sizes)
+    crowd.idle, crowd.lotteries, crowd.market_kamis = idle, spans_of(sizes), scenario.market_kamis
     return crowd
 
 

@@ -37,14 +37,19 @@ def _consider(world: World, rules: Rules, mind: Mind, victim: Kami, best_bounty:
 
 
 @kernel
+def scouted_kamis(world: World) -> int:
+    return world.scouted_kamis or len(world.kamis)
+
+
+@kernel
 def _scout(world: World, rules: Rules, group: Group, mind: Mind) -> None:
     """Look through a random run of the kamis, for prey within walking range."""
     account, best_bounty = world.accounts[mind.account], NONE
     reach = stamina_now(world, rules, account) // max(rules.move_stamina, 1)
-    row, mind.first_read = mind.first_read, between(world.random, 0, len(world.kamis) - 1)
-    for _ in range(min(group.scouts, len(world.kamis))):
+    row, mind.first_read = mind.first_read, between(world.random, 0, scouted_kamis(world) - 1)
+    for _ in range(min(group.scouts, scouted_kamis(world))):
         victim = world.kamis[row]
-        row = row + 1 if row + 1 < len(world.kamis) else 0
+        row = row + 1 if row + 1 < scouted_kamis(world) else 0
         if victim.node != NONE and rules.moves[account.room, rules.nodes[victim.node].room] <= reach:
             best_bounty = _consider(world, rules, mind, victim, best_bounty)
 

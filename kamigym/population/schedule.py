@@ -5,7 +5,7 @@ from kamigym.jit.random import between, uniform
 from kamigym.jit.store import Block
 from kamigym.population.crowd import Crowd, Style, as_crowd
 from kamigym.population.harvester import visit_harvest
-from kamigym.population.predator import visit_hunt
+from kamigym.population.predator import scouted_kamis, visit_hunt
 from kamigym.world.codes import NONE, BonusType, State
 from kamigym.world.lookahead import warm_visit
 from kamigym.world.offchain import Mind
@@ -100,7 +100,7 @@ def draw_minds(world: World, rules: Rules, crowd: Crowd, guess_groups: bool) -> 
         group = crowd.groups[mind.group]
         mind.first_owned = mind.first_read = world.accounts[mind.account].first_kami
         if group.style == Style.PREDATOR:
-            mind.first_read = between(world.random, 0, len(world.kamis) - 1)
+            mind.first_read = between(world.random, 0, scouted_kamis(world) - 1)
         mind.prey = mind.killer = mind.supplies[0] = mind.supplies[1] = NONE
         mind.home = _seen_at(world, rules, mind.account)
         mind.stop_at = group.stop_at[0] + uniform(world.random) * (group.stop_at[1] - group.stop_at[0])

@@ -16,17 +16,19 @@ from kamigym.engine.replica import Replica
 from kamigym.errors import ConfigError
 from kamigym.replay.recording import Play, Setup
 from kamigym.replay.statistics import Statistics
-from kamigym.transactions import Register, Transaction
+from kamigym.transactions import CreateTrade, MintKamis, Register, Transaction
 from kamigym.transactions.base import Signer
 from kamigym.transactions.calldata import UnknownCallError, from_calldata
 from kamigym.world import layout, to_cells
 from kamigym.world.codes import NONE
+from kamigym.world.dealings import BLOCK_HASH, MOST_MINTS
 from kamigym.world.from_cells import OVERSIZED
 from kamigym.world.state import World
 
 _SCORE_EPOCH = ids.hashed("is.config", "SCORE_EPOCH")
-_ACCOUNT_TABLES = ("accounts", "inventory", "scavenge_points", "pool_shares")
-_KAMI_TABLES = ("kamis", "skills", "kami_counters")
+_ACCOUNT_TABLES = ("accounts", "inventory", "scavenge_points", "pool_shares", "quests_done")
+_PROGRESS_TABLES = ("marks", "quest_states", "quests_accepted_at", "objective_starts")
+_KAMI_TABLES = ("kamis", "skills", "kami_counters", "kami_extras")
 
 Labelled = dict[Key, tuple[bytes, str]]
 
@@ -84,7 +86,7 @@ class Replay:
             raise ConfigError("The genesis holds no game world: it has no room 1. Is it the right file?")
         self.report = Report()
         self._replica = Replica.of_everything(cells)
-        self._statistics = Statistics(self._replica.catalog.ruleset)
+        self._statistics = Statistics(self._replica.catalog)
 
     def run(
         self, lines: Iterable[Setup | Play], on_lines: Callable[[int], None] = lambda done: None
@@ -92,6 +94,8 @@ class Replay:
         for done, line in enumerate(lines, 1):
             self._replica.note(line.writes, made_here=isinstance(line, Play) and self._predicts(line))
             self._replica.refresh()
+            if line.entity_nonce is not None:
+                self._replica.world.entity_nonce = line.entity_nonce
             if any(OVERSIZED in notice for notice in self._replica.notices):
                 if not self.report.mismatches:
                     raise ConfigError(f"Line {line.line} stores a number too large for the simulator.")
@@ -103,17 +107,16 @@ class Replay:
         """Whether the engine did what the chain did. If not, the world is left as it was."""
         try:
             transaction = from_calldata(play.system, play.calldata)
-            calls = self._call(transaction, play.sender)
+            calls = self._call(transaction, play)
         except (UnknownCallError, TooManyEntriesError):
             self.report.unsupported[play.system] += 1
             return False
         except ConfigError as error:
             raise ConfigError(f"Line {play.line}: {error}") from None
         world = self._replica.world
-        world.now = play.timestamp
         before = world.copy()
         refusal = transact(world, self._replica.catalog.rules, calls)
-        if refusal is Refusal.UNMODELLED:
+        if refusal in (Refusal.UNMODELLED, Refusal.NO_ROW):
             self.report.unsupported[play.system] += 1
             return False
         self.report.checked[play.system] += 1
@@ -132,25 +135,51 @@ class Replay:
             world.block[:] = before.block
         return not differences
 
-    def _call(self, transaction: Transaction, sender: int) -> np.ndarray:
-        replica, signer = self._replica, transaction.spec.signer
+    def _call(self, transaction: Transaction, play: Play) -> np.ndarray:
+        replica, signer, sender = self._replica, transaction.spec.signer, play.sender
         if getattr(transaction, "tax_bps", 0):
             replica.watch(holders=[transaction.taxer])  # type: ignore[attr-defined]
+        if isinstance(transaction, CreateTrade) and transaction.taker:
+            replica.watch(holders=[transaction.taker])
         if isinstance(transaction, Register):
             replica.watch(holders=[sender])
+        if isinstance(transaction, MintKamis):
+            supply = int(replica.world.kamis["index"][replica.world.kamis["level"] > 0].max(initial=0))
+            replica.watch(kamis=range(supply + 1, min(supply + MOST_MINTS, ids.MAX_KAMI_INDEX) + 1))
         replica.refresh()
+        self._set_scene(play)
         own = replica.world.account_row(sender)
         is_owner = own != NONE and replica.world.accounts[own]["registered"]
-        as_owner = signer is Signer.OWNER or (signer is Signer.EITHER and is_owner)
+        # The recorded contracts are those that take only the owner.
+        as_owner = signer in (Signer.OWNER, Signer.OWNER_FIRST) or (
+            signer is not Signer.OPERATOR and is_owner
+        )
         account = own if as_owner else replica.world.operated_row(sender)
         return to_call(transaction, account, replica.world, replica.catalog)
+
+    def _set_scene(self, play: Play) -> None:
+        """What a transaction reads besides the cells: its block, earlier hashes, and the pool's order."""
+        catalog = self._replica.catalog
+        hashes = np.array(
+            [(block, layout.to_word(value)) for block, value in play.entropy.items()], BLOCK_HASH
+        )
+        world = self._replica.world.with_spare_rows(catalog).with_rows(catalog, "block_hashes", hashes)
+        world.block_hashes["block"][len(hashes) :] = NONE
+        world.now, pool = play.timestamp, world.gacha["index"][: world.gacha_size]
+        world.set_block(play.block)
+        if sorted(play.gacha_pool) == sorted(pool.tolist()):
+            pool[:] = play.gacha_pool
+        self._replica.world = world
 
     def _cells(self, world: World, accounts: list[int], kamis: list[int]) -> Labelled:
         return to_cells.encode(to_cells.describe_world(world, self._replica.entities, accounts, kamis))
 
     def _differences(self, before: World, after: World, play: Play) -> list[tuple[str, str, str]]:
         """Every cell that either side changed and the two leave different."""
-        rows = _changed_rows(before, after, _ACCOUNT_TABLES), _changed_rows(before, after, _KAMI_TABLES)
+        rows = (
+            _changed_rows(before, after, _ACCOUNT_TABLES + _PROGRESS_TABLES),
+            _changed_rows(before, after, _KAMI_TABLES),
+        )
         old, new = self._cells(before, *rows), self._cells(after, *rows)
         ours = {key: new.get(key, (b"",))[0] for key in old | new if old.get(key) != new.get(key)}
         self._cover_statistics(after, play.timestamp)
@@ -170,6 +199,9 @@ class Replay:
         return differences
 
     def _cover_statistics(self, world: World, timestamp: int) -> None:
+        if self._statistics.catalog is not self._replica.catalog:
+            self._statistics = Statistics(self._replica.catalog)
+        self._statistics.cover_trades(world)
         holders = [(layout.from_words(row["entity"]), row) for row in world.accounts]
         accounts = {entity: int(row["index"]) for entity, row in holders if row["registered"]}
         others = [entity for entity, row in holders if not row["registered"]]

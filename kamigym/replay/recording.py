@@ -4,7 +4,7 @@ import gzip
 import json
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -27,6 +27,8 @@ class Setup:
 
     line: int
     writes: list[Write]
+    entity_nonce: int | None = None
+    """The World's counter of ids after this line, where the recording gives it."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,11 @@ class Play:
     succeeded: bool
     revert: str
     writes: list[Write]
+    entity_nonce: int | None = None
+    block: int = 0
+    entropy: dict[int, int] = field(default_factory=dict)
+    """The hashes of the blocks that it read."""
+    gacha_pool: tuple[int, ...] = ()
 
 
 def _text_lines(path: Path) -> Iterator[bytes]:
@@ -88,27 +95,40 @@ def _write(component: str, entity: str, value: str | None) -> Write:
     return component.removeprefix(PREFIX), _number(entity, 256), None if value is None else _bytes(value)
 
 
-def _line(number: int, data: Any) -> Setup | Play | None:
-    if data["kind"] == "header":
+def _line(number: int, data: Any) -> tuple[str, Setup | Play]:
+    kind = data["kind"]
+    if kind not in ("header", "setup", "play"):
+        raise unknown("kind of line", kind, ("header", "setup", "play"))
+    if kind == "header":
         check_format(data.get("format"), FORMAT, "the recording")
-        return None
-    if data["kind"] not in ("setup", "play"):
-        raise unknown("kind of line", data["kind"], ("header", "setup", "play"))
-    writes = [_write(*write) for write in data["writes"]]
-    if data["kind"] == "setup":
-        return Setup(number, writes)
-    timestamp, sender = _number(data["timestamp"], 34), _number(data["sender"], 160)
-    succeeded, revert = bool(_number(data["status"], 1)), str(data.get("revert") or "")
-    return Play(
-        number, timestamp, sender, str(data["system"]), _bytes(data["calldata"]), succeeded, revert, writes
+    nonce = None if data.get("entity_nonce") is None else _number(data["entity_nonce"], 62)
+    writes = [] if kind == "header" else [_write(*write) for write in data["writes"]]
+    if kind != "play":
+        return kind, Setup(number, writes, nonce)
+    return kind, Play(
+        line=number,
+        timestamp=_number(data["timestamp"], 34),
+        sender=_number(data["sender"], 160),
+        system=str(data["system"]),
+        calldata=_bytes(data["calldata"]),
+        succeeded=bool(_number(data["status"], 1)),
+        revert=str(data.get("revert") or ""),
+        writes=writes,
+        entity_nonce=nonce,
+        block=_number(data.get("block", number), 60),
+        entropy={
+            _number(int(block), 60): _number(value, 256) for block, value in data.get("entropy", {}).items()
+        },
+        gacha_pool=tuple(_number(index, 15) for index in data.get("gacha_pool", ())),
     )
 
 
 def read_recording(path: Path) -> list[Setup | Play]:
+    """The header is the first line, as a setup that writes nothing."""
     lines = _parsed(path, "a recording", _line)
-    if not lines or lines[0] is not None:
+    if not lines or lines[0][0] != "header":
         raise ConfigError(f'{path} does not start with a line of kind "header". Is it a recording?')
-    return [line for line in lines if line is not None]
+    return [line for _, line in lines]
 
 
 def read_genesis(path: Path) -> list[Write]:

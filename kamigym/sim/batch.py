@@ -4,16 +4,18 @@ import itertools
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from kamigym.engine.call import from_call, to_call
 from kamigym.jit.store import repeated
-from kamigym.sim import loop
+from kamigym.sim import full, loop
 from kamigym.sim.setup import Setup
 from kamigym.sim.step import OUTCOME
-from kamigym.spaces import features, table
+from kamigym.spaces import table
+from kamigym.spaces.dict_actions import DictActions
 from kamigym.transactions import Transaction
 from kamigym.world.offchain import CALL
 from kamigym.world.state import World
@@ -65,27 +67,22 @@ class Batch:
         header["seed"] = seed
 
     def new_result(self) -> Result:
-        size = len(self.blocks)
+        size, layout = len(self.blocks), self.setup.layout
         observations, masks = (
-            np.empty((size, features.SIZE), np.float32),
-            np.empty((size, table.SIZE), np.int8),
+            np.empty((size, layout.feature_count), np.float32),
+            np.empty((size, layout.action_count), np.int8),
         )
         return Result(observations, masks, np.empty(size, OUTCOME))
 
     def run(self, orders: np.ndarray, calls: np.ndarray = NO_CALLS, into: Result | None = None) -> Result:
         """Carry out one `Order` or action in each world. The caller has checked them."""
-        size, setup, result = len(orders), self.setup, into or self.new_result()
-        shared = setup.template.block, setup.catalog.rules.block, setup.tariff.block, setup.crowd.block
-        validate = setup.settings.validate
+        size, result = len(orders), into or self.new_result()
         if self._threads == 1:
-            loop.run(self.blocks, *shared, validate, orders, calls, self._spare(calls), *result)
+            self._run(self.blocks, orders, calls, *result)
             return result
 
         def run_part(part: slice) -> None:
-            outputs = (array[part] for array in result)
-            loop.run(
-                self.blocks[part], *shared, validate, orders[part], calls[part], self._spare(calls), *outputs
-            )
+            self._run(self.blocks[part], orders[part], calls[part], *(array[part] for array in result))
 
         bounds = [size * thread // self._threads for thread in range(self._threads + 1)]
         first, *others = itertools.starmap(slice, itertools.pairwise(bounds))
@@ -95,8 +92,17 @@ class Batch:
             future.result()
         return result
 
-    def _spare(self, calls: np.ndarray) -> np.ndarray:
-        return np.empty(self.blocks.shape[1], np.uint8) if len(calls) else _NO_SPARE
+    def _run(self, blocks: np.ndarray, orders: np.ndarray, calls: np.ndarray, *outputs: np.ndarray) -> None:
+        setup, is_full = self.setup, self.setup.settings.verbs == "full"
+        rules, tariff = setup.catalog.rules.block, setup.tariff.block
+        spare = np.empty(blocks.shape[1], np.uint8) if len(calls) else _NO_SPARE
+        if is_full and not len(calls):
+            orders, calls = orders.copy(), np.empty(len(orders), CALL)
+            full.decode(blocks, rules, orders, calls)
+        shared = setup.template.block, rules, tariff, setup.crowd.block, setup.settings.validate
+        loop.run(blocks, *shared, orders, calls, spare, *outputs)
+        if is_full:
+            full.observe(blocks, rules, tariff, orders, *outputs[:2])
 
     def _executor(self) -> ThreadPoolExecutor:
         if self._pool is None or self._pool[0] != os.getpid():  # threads do not survive a fork
@@ -110,8 +116,18 @@ class Batch:
     def decode(self, number: int, actions: Sequence[int]) -> list[Transaction | None]:
         """What entries of the action table stand for now. None where a slot is empty."""
         calls, catalog, world = np.zeros(len(actions), CALL), self.setup.catalog, self.world(number)
-        loop.decode_actions(world.block, catalog.rules.block, np.array(actions, np.int64), calls)
+        orders = np.array(actions, np.int64)
+        loop.decode_actions(world.block, catalog.rules.block, np.where(orders < table.SIZE, orders, 0), calls)
+        if orders.max(initial=0) >= table.SIZE:
+            full.decode(world.block[None], catalog.rules.block, orders, calls)
+            calls["verb"][orders == loop.Order.EMPTY_SLOT] = -1
         return [from_call(call, world, catalog) if call["verb"] >= 0 else None for call in calls]
+
+    def dict_actions(self, number: int) -> DictActions:
+        setup = self.setup
+        return DictActions(
+            self.world(number), setup.catalog, setup.settings.verbs, partial(self.decode, number)
+        )
 
 
 def first_world(setup: Setup, seed: int) -> World:

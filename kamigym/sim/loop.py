@@ -55,7 +55,7 @@ def _step(
 ) -> None:
     world = as_world(block)
     ledger, started_at = world.ledgers[0], world.now
-    profit_before = profit_wei(ledger, tariff.marked)
+    profit_before, quests_before = profit_wei(ledger, tariff.marked), ledger.quests
     call = calls[0] if order == Order.CALL else new_call()
     if order == Order.CALL or (
         order >= 0 and decode(world, rules, world.views[0], ledger.account, order, call)
@@ -66,6 +66,8 @@ def _step(
     pass_time(world, rules, tariff, crowd, duration_s(outcome.status, call))
     outcome.elapsed_s = world.now - started_at
     outcome.reward = (profit_wei(ledger, tariff.marked) - profit_before) / SHARD_WEI
+    if tariff.rewards_quests:
+        outcome.reward = ledger.quests - quests_before
     outcome.terminated = spendable_wei(ledger) < tariff.session_floor_wei
     outcome.truncated = world.now >= world.ends_at
 

@@ -6,7 +6,9 @@ from kamigym.jit.random import between, scramble
 from kamigym.meter.ledger import open_books
 from kamigym.population.crowd import Crowd
 from kamigym.population.draw import draw_players
+from kamigym.population.market import open_market
 from kamigym.population.schedule import draw_minds, run_rivals
+from kamigym.world.codes import NONE
 from kamigym.world.rules import Rules
 from kamigym.world.state import World
 
@@ -28,6 +30,7 @@ def start_episode(world: World, rules: Rules, crowd: Crowd, seed: int) -> None:
     only the rivals' intentions are drawn.
     """
     world.seed, world.random.state = seed, scramble(seed)
+    world.chance.state = scramble(world.random.state)
     if world.accounts_registered:
         draw_minds(world, rules, crowd, True)
         return
@@ -39,4 +42,7 @@ def start_episode(world: World, rules: Rules, crowd: Crowd, seed: int) -> None:
     for listing in world.listings:
         listing.sold, listing.started_at = 0, world.now  # shops open at their target prices
     world.rival_transactions, world.ends_at = 0, world.now + horizon_s
-    open_books(world, rules, world.ledgers[0])
+    open_market(world, rules, crowd)
+    if world.accounts[0].first_kami == NONE:
+        world.accounts[0].registered_at = world.now  # a newcomer, with a whole day to visit the vendor
+    open_books(world, rules, 0)

@@ -10,8 +10,8 @@ MAX_HORIZON_DAYS = 36_500
 _CHOICES: dict[str, tuple[Any, ...]] = {
     "action_mode": ("discrete", "dict"),
     "obs_mode": ("dict", "flat"),
-    "verbs": ("core",),
-    "objective": ("balance",),
+    "verbs": ("core", "full"),
+    "objective": ("balance", "quests"),
     "valuation": ("marked", "realised"),
     "rivals": (None, "idle"),
     "validate": (True, False),

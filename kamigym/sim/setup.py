@@ -13,11 +13,12 @@ from kamigym.meter.ledger import DAY_S
 from kamigym.meter.tariff import Tariff, make_tariff
 from kamigym.population.crowd import Crowd, make_crowd
 from kamigym.sim.settings import Settings
-from kamigym.world import layout
+from kamigym.spaces.layouts import LAYOUTS, Layout
 from kamigym.world.catalog import Catalog, bundled_catalog
+from kamigym.world.layout import to_name, to_words
 from kamigym.world.scenario import Scenario, load_scenario, to_wei
 from kamigym.world.snapshot import find_snapshot, load_snapshot
-from kamigym.world.state import World
+from kamigym.world.state import SPARE_ROWS, World
 
 FIRST_DAY_AT = 1_798_156_800  # 2026-12-25
 NEVER_S = 2**60
@@ -39,7 +40,11 @@ class Setup:
         setup = cls(
             settings,
             catalog,
-            make_tariff(scenario.money, marked=settings.valuation == "marked"),
+            make_tariff(
+                scenario.money,
+                marked=settings.valuation == "marked",
+                rewards_quests=settings.objective == "quests",
+            ),
             make_crowd(scenario, catalog, idle=settings.rivals == "idle"),
             _empty_world(scenario, catalog),
         )
@@ -47,6 +52,14 @@ class Setup:
             return setup.opening(*load_snapshot(snapshot))
         setup.template.ends_at = FIRST_DAY_AT + setup.horizon_s
         return setup
+
+    @property
+    def layout(self) -> Layout:
+        return LAYOUTS[self.settings.verbs]
+
+    @property
+    def ruleset_fingerprint(self) -> str:
+        return self.catalog.ruleset.fingerprint_for(self.settings.verbs)
 
     @property
     def horizon_s(self) -> int:
@@ -63,7 +76,7 @@ class Setup:
         setup = self.around(world, catalog)
         template = setup.template
         wallets = template.ledgers[["operator_wei", "owner_wei"]].tolist()
-        template.ledgers[:] = template.views[:] = 0
+        template.ledgers[:] = template.views[:] = template.quests_rewarded[:] = 0
         template.ledgers[["operator_wei", "owner_wei"]] = wallets
         template.ends_at = template.now + self.horizon_s
         derive(template, catalog.rules)
@@ -78,27 +91,41 @@ class Setup:
         world = world.resized(catalog, minds=len(players) * has_habits)
         world.minds["account"] = players[: len(world.minds)]
         world.accounts_registered = max(world.accounts_registered, 1)
+        world.kami_room = 0  # it has no blank rows, so mints draw on the pool, as they now do on Yominet
         return replace(self, catalog=catalog).starting_from(world)
 
     @functools.cached_property
     def fingerprint(self) -> str:
         """Equal for setups that can take each other's worlds."""
         shapes = [getattr(self.template, name).shape for name in World.TABLES]
-        prices = [getattr(self.tariff, name) for name in Tariff.SCALARS if name != "marked"]
-        return repr((self.catalog.ruleset.fingerprint, shapes, self.crowd.groups.tolist(), prices))
+        prices = [
+            getattr(self.tariff, name) for name in Tariff.SCALARS if name.endswith(("wei", "day", "step"))
+        ]
+        return repr((self.catalog.ruleset.full_fingerprint, shapes, self.crowd.groups.tolist(), prices))
 
     def starting_from(self, world: World) -> Self:
         """A setup whose episodes all begin with what is public of `world`."""
         template = world.copy()
         accounts = template.minds["account"].copy()
-        template.minds[:] = template.wake_ups[:] = template.seed = template.random = 0
+        template.minds[:] = template.wake_ups[:] = template.seed = template.random = template.chance = 0
         template.minds["account"] = accounts
         return replace(self, template=template)
 
 
 def _empty_world(scenario: Scenario, catalog: Catalog) -> World:
     accounts = scenario.account_count
-    world = World.empty(catalog, accounts=accounts, kamis=scenario.kami_count, agents=1, minds=accounts - 1)
+    vendor = min(scenario.market.vendor_kamis, scenario.market_kamis)
+    world = World.empty(
+        catalog,
+        accounts=accounts,
+        kamis=scenario.kami_count + scenario.market_kamis,
+        agents=1,
+        minds=accounts - 1,
+        vendor=vendor,
+        gacha=scenario.market_kamis + scenario.party.kamis,
+        trades=SPARE_ROWS["trades"] + len(scenario.market.offers),
+    )
+    world.scouted_kamis, world.auctions_have_buyers = scenario.kami_count, True
     world.now = FIRST_DAY_AT
     world.listings["started_at"] = FIRST_DAY_AT
     pool = scenario.pool
@@ -106,7 +133,7 @@ def _empty_world(scenario: Scenario, catalog: Catalog) -> World:
     world.ledgers["operator_wei"] = to_wei(scenario.money.operator_eth)
     world.ledgers["owner_wei"] = to_wei(scenario.money.owner_eth)
     for row, account in enumerate(world.accounts):
-        account["entity"] = layout.to_words(_OWNERS + row + 1)
-        account["operator"] = layout.to_words(_OPERATORS + row + 1)
-        account["name"] = layout.to_name(f"rival-{row}" if row else "agent")
+        account["entity"] = to_words(_OWNERS + row + 1)
+        account["operator"] = to_words(_OPERATORS + row + 1)
+        account["name"] = to_name(f"rival-{row}" if row else "agent")
     return world

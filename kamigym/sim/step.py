@@ -11,8 +11,8 @@ from kamigym.engine.refusals import Refusal
 from kamigym.jit.codes import Codes
 from kamigym.jit.compile import kernel, record_type
 from kamigym.jit.store import Block, record
-from kamigym.meter.ledger import bill_step, pay_gas, read_holdings
-from kamigym.meter.tariff import Tariff, check_sendable, gas_used
+from kamigym.meter.ledger import bill_step, pay, read_holdings, read_quests
+from kamigym.meter.tariff import Tariff, check_sendable, fee_wei, gas_limit, gas_used, owner_signs
 from kamigym.population.crowd import Crowd
 from kamigym.population.schedule import run_rivals
 from kamigym.transactions.account import BLOCK_S, SHORTEST_WAIT_S
@@ -49,19 +49,25 @@ def act(
     if call.verb == Verb.WAIT:
         return Status.WAITED, Refusal.OK
     world = as_world(block)
-    refusal, unsendable = dispatch.check(world, rules, call), check_sendable(tariff, ledger, call)
+    refusal, unsendable = (
+        dispatch.check(world, rules, call),
+        check_sendable(world, rules, tariff, ledger, call),
+    )
     if unsendable:
         return Status.REJECTED, unsendable
-    used = gas_used(world, tariff, call)
+    limit, used = gas_limit(world, tariff, call), gas_used(world, tariff, call)
+    by_owner = owner_signs(world, tariff, ledger, call)
     if not refusal:
         refusal = (
             dispatch.apply_whole(block, spare, rules, call)
             if len(spare)
             else dispatch.apply(world, rules, call)
         )
-    if refusal and (validate or refusal == Refusal.UNMODELLED):
+    if refusal and (validate or refusal == Refusal.UNMODELLED or refusal == Refusal.NO_ROW):
         return Status.REJECTED, refusal
-    pay_gas(tariff, ledger, call, used, not refusal)
+    pay(ledger, by_owner, fee_wei(tariff.gas_price_wei, limit, used, not refusal), call.paid_wei)
+    if call.verb == Verb.COMPLETE_QUEST:
+        read_quests(world, ledger.account)  # agents have the first rows
     read_holdings(world, rules, ledger)
     return Status.REVERTED if refusal else Status.SUCCESS, refusal
 

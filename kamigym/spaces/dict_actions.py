@@ -1,6 +1,6 @@
 """The dict action space: a verb and its arguments. Each verb reads only the keys that it needs."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,65 +8,39 @@ from gymnasium import spaces
 
 from kamigym import transactions as tx
 from kamigym.errors import ConfigError, unknown
-from kamigym.transactions.account import LONGEST_WAIT_S, SHORTEST_WAIT_S
+from kamigym.spaces.dict_verbs import FORMS, HARVESTS, RANGES, TABLED, VERBS
+from kamigym.spaces.layouts import FULL
 from kamigym.transactions.arguments import whole_number
+from kamigym.transactions.base import arguments_of
 from kamigym.world.catalog import Catalog
 from kamigym.world.codes import NONE
-from kamigym.world.offchain import PARTY_SLOTS, RIVAL_SLOTS
+from kamigym.world.offchain import PARTY_SLOTS
 from kamigym.world.state import World
 
-VERBS = (
-    *("wait", "move", "start", "collect", "stop", "liquidate", "use_item", "use_account_item"),
-    *("level_up", "upgrade_skill", "buy", "swap"),
-)
-RANGES = {
-    "verb": range(len(VERBS)),
-    "seconds": range(SHORTEST_WAIT_S, LONGEST_WAIT_S + 1),
-    "room": range(256),
-    "kami": range(PARTY_SLOTS),
-    "rival": range(RIVAL_SLOTS),
-    "item": range(2**32),
-    "item_out": range(2**32),
-    "skill": range(1024),
-    "npc": range(32),
-    "amount": range(2**62),
-    "min_out": range(2**62),
-}
-# What each transaction's fields are called here. `kami` and `rival` are slots; the rest are as in the game.
-_KEYS: dict[str, tuple[type[tx.Transaction], dict[str, str]]] = {
-    "wait": (tx.Wait, {"seconds": "seconds"}),
-    "move": (tx.Move, {"room": "room"}),
-    "liquidate": (tx.Liquidate, {"victim": "rival", "killer": "kami"}),
-    "use_item": (tx.UseItem, {"kami": "kami", "item": "item"}),
-    "use_account_item": (tx.UseAccountItem, {"item": "item", "amount": "amount"}),
-    "level_up": (tx.LevelUp, {"kami": "kami"}),
-    "upgrade_skill": (tx.UpgradeSkill, {"kami": "kami", "skill": "skill"}),
-    "buy": (tx.Buy, {"npc": "npc", "items": "item", "amounts": "amount"}),
-    "swap": (tx.Swap, {"item_in": "item", "item_out": "item_out", "amount": "amount", "min_out": "min_out"}),
-}
-_HARVESTS: dict[str, tuple[Any, Any]] = {
-    "start": (tx.StartHarvest, tx.StartHarvests),
-    "collect": (tx.CollectHarvest, tx.CollectHarvests),
-    "stop": (tx.StopHarvest, tx.StopHarvests),
-}
-_MAX_SHOP_AMOUNT = 2**32 - 1
+DecodeTable = Callable[[Sequence[int]], list[tx.Transaction | None]]
+_VERB_OF = {form.kind: verb for verb, form in FORMS.items()}
+_LONGEST_MASK = 2**14
 
 
-def action_space() -> spaces.Dict:
-    numbers = [(key, spaces.Discrete(len(values), start=values.start)) for key, values in RANGES.items()]
+def action_space(verbs: str) -> spaces.Dict:
+    numbers = [
+        (key, spaces.Discrete(len(values), start=values.start)) for key, values in RANGES[verbs].items()
+    ]
     return spaces.Dict([*numbers, ("batch", spaces.MultiBinary(PARTY_SLOTS))])
 
 
-def checked(action: Any) -> dict[str, Any]:
+def checked(action: Any, verbs: str) -> dict[str, Any]:
     """The action as plain integers. Raises if it is outside the space."""
-    keys = [*RANGES, "batch"]
+    keys = [*RANGES[verbs], "batch"]
     if not isinstance(action, Mapping):
         raise ConfigError(f"The action must be a dict with the keys {', '.join(keys)}, not {action!r}.")
     for key in action.keys() - set(keys):
         raise unknown("action key", key, keys)
     if missing := [key for key in keys if key not in action]:
         raise ConfigError(f"The action lacks {', '.join(missing)}. It needs all of {', '.join(keys)}.")
-    numbers = {key: whole_number(f"action[{key!r}]", action[key], r[0], r[-1]) for key, r in RANGES.items()}
+    numbers = {
+        key: whole_number(f"action[{key!r}]", action[key], r[0], r[-1]) for key, r in RANGES[verbs].items()
+    }
     batch = np.asarray(action["batch"])
     if batch.shape != (PARTY_SLOTS,) or not set(batch.tolist()) <= {0, 1}:
         raise ConfigError(f"action['batch'] must be {PARTY_SLOTS} zeros and ones, not {action['batch']!r}.")
@@ -76,83 +50,98 @@ def checked(action: Any) -> dict[str, Any]:
 class DictActions:
     """The meaning of dict actions in one world, with the slots of its last observation."""
 
-    def __init__(self, world: World, catalog: Catalog) -> None:
-        view, indices = world.views[0], world.kamis["index"]
-        self._slots = {
-            "kami": indices[view["party"]["kami"][: view["party_size"]]].tolist(),
-            "rival": indices[view["rivals"]["kami"][: view["rival_count"]]].tolist(),
-        }
+    def __init__(self, world: World, catalog: Catalog, verbs: str, decode_table: DecodeTable) -> None:
+        view, self._set, self._decode_table = world.views[0], verbs, decode_table
+        self._verbs, self._ranges = VERBS[verbs], RANGES[verbs]
+        self._world, self._rivals = world, view["rivals"]["kami"][: view["rival_count"]]
+        self._party = world.kamis["index"][view["party"]["kami"][: view["party_size"]]].tolist()
         self._node = int(catalog.rules.rooms[world.accounts[world.ledgers[0]["account"]]["room"]]["node"])
+
+    def _slots(self, field: str, key: str) -> list[Any] | None:
+        """What the values of a key stand for in this field, if they are slots."""
+        if key != "rival":
+            return self._party if key == "kami" else None
+        if field == "account":
+            return [self._world.holder_id(row) for row in self._world.kamis["owner"][self._rivals]]
+        return list(self._world.kamis["index"][self._rivals].tolist())
 
     def decode(self, action: dict[str, Any]) -> tx.Transaction | None:
         """For a `checked` action. None if it names an empty slot."""
-        verb = VERBS[action["verb"]]
-        if verb in _HARVESTS:
+        verb = self._verbs[action["verb"]]
+        if verb in HARVESTS:
             return self._decode_harvest(verb, action["batch"])
-        kind, keys = _KEYS[verb]
+        if verb in TABLED:
+            return self._decode_table([FULL.ranges[verb][action.get(TABLED[verb], 0)]])[0]
+        kind, keys = FORMS[verb]
         fields = {}
         for field, key in keys.items():
-            value = action[key]
-            if key in self._slots:
-                if value >= len(self._slots[key]):
+            value, slots, argument = action[key], self._slots(field, key), arguments_of(kind)[field]
+            if slots is not None:
+                if value >= len(slots):
                     return None
-                value = self._slots[key][value]
-            fields[field] = (min(value, _MAX_SHOP_AMOUNT),) if field in ("items", "amounts") else value
+                value = slots[value]
+            value = min(value, 2**32 - 1) if argument.abi_type.startswith("uint32") else value
+            fields[field] = (value,) if argument.is_list else value
         return kind(**fields)
 
     def _decode_harvest(self, verb: str, slots: list[int]) -> tx.Transaction | None:
-        party = self._slots["kami"]
-        if not slots or slots[-1] >= len(party) or (verb == "start" and self._node == NONE):
+        if not slots or slots[-1] >= len(self._party) or (verb == "start" and self._node == NONE):
             return None
-        single, batch = _HARVESTS[verb]
+        single, batch = HARVESTS[verb]
         node = [self._node] if verb == "start" else []
-        kamis = [party[slot] for slot in slots]
+        kamis = [self._party[slot] for slot in slots]
         transaction: tx.Transaction = single(kamis[0], *node) if len(kamis) == 1 else batch(kamis, *node)
         return transaction
 
     def encode(self, transaction: tx.Transaction) -> dict[str, Any] | None:
         """None if no dict action is this transaction now."""
-        action: dict[str, Any] = {key: values.start for key, values in RANGES.items()}
+        action: dict[str, Any] = {key: values.start for key, values in self._ranges.items()}
         action["batch"] = np.zeros(PARTY_SLOTS, np.int8)
-        for verb, kinds in _HARVESTS.items():
+        if _VERB_OF.get(type(transaction)) in self._verbs:
+            action |= self._numbers(transaction)
+        for verb, kinds in HARVESTS.items():
             if isinstance(transaction, kinds):
                 kamis = getattr(transaction, "kamis", None) or [getattr(transaction, "kami", None)]
-                action["verb"] = VERBS.index(verb)
-                action["batch"][: len(self._slots["kami"])] = [kami in kamis for kami in self._slots["kami"]]
-        for verb, (kind, keys) in _KEYS.items():
-            if isinstance(transaction, kind):
-                action["verb"] = VERBS.index(verb)
-                for field, key in keys.items():
-                    action[key] = self._number(key, getattr(transaction, field))
-        return action if self.decode(checked(action)) == transaction else None
+                action["verb"] = self._verbs.index(verb)
+                action["batch"][: len(self._party)] = [kami in kamis for kami in self._party]
+        for verb in TABLED.keys() & self._verbs if type(transaction) not in _VERB_OF else ():
+            entries = self._decode_table(FULL.ranges[verb])
+            if transaction in entries:
+                action |= self._tabled(verb, entries.index(transaction))
+        return action if self.decode(checked(action, self._set)) == transaction else None
 
-    def _number(self, key: str, value: Any) -> int:
+    def _tabled(self, verb: str, *slot: int) -> dict[str, int]:
+        return {"verb": self._verbs.index(verb), **({TABLED[verb]: slot[0]} if TABLED[verb] else {})}
+
+    def _numbers(self, transaction: tx.Transaction) -> dict[str, int]:
         """The nearest that the space can say; `encode` notices if it is not the same."""
-        value = (*value, 0)[0] if isinstance(value, tuple) else value
-        if key in self._slots:
-            return int(self._slots[key].index(value)) if value in self._slots[key] else 0
-        return int(min(value, RANGES[key][-1]))
+        verb = _VERB_OF[type(transaction)]
+        numbers = {"verb": self._verbs.index(verb)}
+        for field, key in FORMS[verb].keys.items():
+            value, slots = getattr(transaction, field), self._slots(field, key)
+            value = (*value, 0)[0] if isinstance(value, tuple) else value
+            if slots is not None:
+                value = slots.index(value) if value in slots else 0
+            numbers[key] = int(min(value, self._ranges[key][-1]))
+        return numbers
 
+    def hints(self, legal: list[int]) -> dict[str, np.ndarray | None]:
+        """A mask for each key that `Dict.sample` can take one for, from the legal entries of the table.
 
-def hints(legal: list[tuple[tuple[Any, ...], tx.Transaction]]) -> dict[str, np.ndarray | None]:
-    """A mask for each key that `Dict.sample` can take one for, from the legal entries of the table.
-
-    A value is on if some legal entry uses it. Masks by key cannot say which combinations are legal.
-    """
-    masks = {
-        key: np.zeros(len(RANGES[key]), np.int8) for key in ("verb", "room", "kami", "rival", "skill", "npc")
-    }
-    masks["batch"] = np.zeros(PARTY_SLOTS, np.int8)
-    for (verb, *slots), transaction in legal:
-        if verb == "batch":
-            continue  # its members are legal alone too
-        masks["verb"][VERBS.index(verb)] = 1
-        if verb in _HARVESTS:
-            masks["batch"][slots[0]] = 2  # either value may be drawn
-            continue
-        for field, key in _KEYS[verb][1].items():
-            if key in masks:
-                masks[key][
-                    slots[key == "rival"] if key in ("kami", "rival") else getattr(transaction, field)
-                ] = 1
-    return {key: masks.get(key) for key in [*RANGES, "batch"]}
+        A value is on if some legal entry uses it. Masks by key cannot say which combinations are legal.
+        """
+        ranges = self._ranges
+        masks = {
+            key: np.zeros(len(ranges[key]), np.int8) for key in ranges if len(ranges[key]) <= _LONGEST_MASK
+        }
+        masks["batch"] = np.zeros(PARTY_SLOTS, np.int8)
+        for action, transaction in zip(legal, self._decode_table(legal), strict=True):
+            verb, *slots = FULL.entries[action]
+            if verb in HARVESTS:
+                masks["verb"][self._verbs.index(verb)] = 1
+                masks["batch"][slots[0]] = 2  # either value may be drawn
+            elif transaction and verb != "batch":  # a batch's members are legal alone too
+                numbers = self._tabled(verb, *slots) if verb in TABLED else self._numbers(transaction)
+                for key in numbers.keys() & masks.keys():
+                    masks[key][numbers[key]] = 1
+        return {key: masks.get(key) for key in [*ranges, "batch"]}

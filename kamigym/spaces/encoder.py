@@ -1,8 +1,9 @@
 """Write a world into an observation, in game units, and then scale it."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
+from numba import float32
 
 from kamigym.engine.accounts import stamina_now
 from kamigym.engine.conditions import day_phase
@@ -11,7 +12,7 @@ from kamigym.engine.shops import check_shop, rough_price
 from kamigym.engine.skills import level_cost_xp
 from kamigym.engine.stats import HOUR_S
 from kamigym.engine.vitals import REST_RATE_SCALE, is_near
-from kamigym.jit.compile import array_type, kernel
+from kamigym.jit.compile import array_type, inlined, kernel
 from kamigym.jit.memory import stack_allocator, viewer
 from kamigym.jit.store import record
 from kamigym.meter.ledger import spendable_wei
@@ -34,11 +35,19 @@ from kamigym.world.rules import Rules
 from kamigym.world.state import World
 
 Values = Annotated[np.ndarray, array_type(np.float32)]
+Single = Annotated[Any, float32]
 _new_values = stack_allocator(record(values=(np.float32, SIZE)))
 _as_observation = viewer(OBSERVATION)
-_as_kami_features = viewer(KAMI_FEATURES)  # the party's and the rivals' slots both begin with these
+as_kami_features = viewer(KAMI_FEATURES)  # the party's and the rivals' slots both begin with these
 _SCALES = 1 / HIGHS
 _ZERO, _ONE = np.float32(0), np.float32(1)
+
+
+@inlined
+def scale(raw: Single, factor: Single) -> Single:
+    value = raw * factor
+    value = value if value > _ZERO else _ZERO
+    return value if value < _ONE else _ONE
 
 
 @kernel
@@ -59,7 +68,7 @@ def _account(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, out: Ob
 
 
 @kernel
-def _kami(world: World, kami: Kami, health: int, bounty: int, features: KamiFeatures) -> None:
+def describe_kami(world: World, kami: Kami, health: int, bounty: int, features: KamiFeatures) -> None:
     features.present = 1
     features.health = np.float32(health) / np.float32(max(kami.max_health, 1))
     features.max_health, features.bounty, features.cooldown = (
@@ -77,7 +86,7 @@ def _party(world: World, rules: Rules, view: View, out: Observation, values: Val
         warm_next_row(values, slot)
         member, features = view.party[slot], out.party[slot]
         kami = world.kamis[member.kami]
-        _kami(world, kami, member.health, member.bounty, _as_kami_features(features))
+        describe_kami(world, kami, member.health, member.bounty, as_kami_features(features))
         features.resting, features.harvesting = kami.state == State.RESTING, kami.state == State.HARVESTING
         features.away = not is_near(world, rules, kami)
         features.kill_line = np.float32(member.kill_line) / np.float32(max(kami.max_health, 1))
@@ -187,11 +196,11 @@ def encode(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, view: Vie
     _totals(view, out)
     for slot in range(view.rival_count):
         rival = view.rivals[slot]
-        _kami(world, world.kamis[rival.kami], rival.health, rival.bounty, _as_kami_features(out.rivals[slot]))
+        describe_kami(
+            world, world.kamis[rival.kami], rival.health, rival.bounty, as_kami_features(out.rivals[slot])
+        )
     _nodes(world, rules, view, ledger.account, out)
     _signposts(world, rules, view, world.accounts[ledger.account].room, out)
     _goods(world, rules, view, ledger.account, out)
     for position in range(SIZE):
-        value = raw[position] * _SCALES[position]
-        value = value if value > _ZERO else _ZERO
-        values[position] = value if value < _ONE else _ONE
+        values[position] = scale(raw[position], _SCALES[position])

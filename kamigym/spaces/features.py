@@ -1,13 +1,10 @@
-"""Every observed feature, declared once. A value is its raw amount over `high`, clipped to [0, 1]."""
+"""Every core feature, declared once. A value is its raw amount over `high`, clipped to [0, 1]."""
 
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from gymnasium import spaces
 
-from kamigym.errors import ConfigError
 from kamigym.jit.compile import record_type
-from kamigym.world.catalog import spans_of
 from kamigym.world.offchain import EXIT_SLOTS, ITEM_SLOTS, PARTY_SLOTS, RIVAL_SLOTS
 
 LISTING_SLOTS = 10
@@ -31,7 +28,7 @@ class Section(NamedTuple):
         return self.slots * len(self.features)
 
 
-def _flag(name: str, meaning: str) -> Feature:
+def flag(name: str, meaning: str) -> Feature:
     return Feature(name, 1, "0 or 1", meaning)
 
 
@@ -39,8 +36,8 @@ def _affinity(name: str, of: str) -> Feature:
     return Feature(name, 4, "code", f"affinity of {of}: 0 normal, 1 eerie, 2 scrap, 3 insect, 4 none")
 
 
-_KAMI = (
-    _flag("present", "the slot holds a kami"),
+KAMI = (
+    flag("present", "the slot holds a kami"),
     Feature("health", 1, "fraction", "health now, of the maximum"),
     Feature("max_health", 500, "points", "maximum health"),
     Feature("bounty", 5000, "units", "unclaimed bounty now"),
@@ -60,19 +57,19 @@ SECTIONS = {
             Feature("shards", 200, "shards", "Ether Shards held"),
             Feature("runway", 20, "session floors", "spendable ETH less unpaid bills"),
             Feature("time_left", 48, "h", "time until truncation; full with no horizon"),
-            _flag("daylight", "the day's phase"),
-            _flag("evenfall", "the day's phase"),
-            _flag("moonside", "the day's phase"),
-            _flag("at_shop", "a shopkeeper is in the room"),
+            flag("daylight", "the day's phase"),
+            flag("evenfall", "the day's phase"),
+            flag("moonside", "the day's phase"),
+            flag("at_shop", "a shopkeeper is in the room"),
         ),
     ),
     "party": Section(
         PARTY_SLOTS,
         (
-            *_KAMI,
-            _flag("resting", "its state; a kami with neither flag is dead"),
-            _flag("harvesting", "its state"),
-            _flag("away", "it harvests in another room"),
+            *KAMI,
+            flag("resting", "its state; a kami with neither flag is dead"),
+            flag("harvesting", "its state"),
+            flag("away", "it harvests in another room"),
             Feature("kill_line", 1, "fraction", "health below which a rival now on its node can kill it"),
             Feature("rate", 500, "units/h", "how fast its bounty grows now, or would on starting here"),
             Feature("rate_growth", 64, "units/h/h", "how fast that rate rises"),
@@ -98,13 +95,13 @@ SECTIONS = {
             Feature("lowest_margin", 1, "fraction", "their least health above the kill line; 1 with none"),
         ),
     ),
-    "rivals": Section(RIVAL_SLOTS, _KAMI),
+    "rivals": Section(RIVAL_SLOTS, KAMI),
     "nodes": Section(
         1 + EXIT_SLOTS,
         (
-            _flag("present", "the slot holds a room"),
-            _flag("has_node", "the room has a node"),
-            _flag("pays_musu", "the node yields MUSU"),
+            flag("present", "the slot holds a room"),
+            flag("has_node", "the room has a node"),
+            flag("pays_musu", "the node yields MUSU"),
             _affinity("affinity_a", "the node"),
             _affinity("affinity_b", "the node, if it has two"),
             Feature("rate", 3000, "units/h", "the party's mean yield there over six hours"),
@@ -136,57 +133,28 @@ SECTIONS = {
             Feature("price", 1000, "currency", "price of one, to about four digits; 0 for an empty slot"),
             Feature("health", 200, "points", "health that it gives"),
             Feature("stamina", 200, "points", "stamina that it gives"),
-            _flag("revives", "it revives a dead kami"),
+            flag("revives", "it revives a dead kami"),
         ),
     ),
 }
 
-OBSERVATION = np.dtype(
-    [
-        (name, [(feature.name, np.float32) for feature in section.features], (section.slots,))
-        for name, section in SECTIONS.items()
-    ]
-)
-Observation = Annotated[Any, record_type(OBSERVATION)]
-KAMI_FEATURES = np.dtype([(feature.name, np.float32) for feature in _KAMI])
-KamiFeatures = Annotated[Any, record_type(KAMI_FEATURES)]
-HIGHS = np.array(
-    [feature.high for section in SECTIONS.values() for feature in section.features * section.slots],
-    np.float32,
-)
-SIZE = len(HIGHS)
-_ENDS = spans_of(section.size for section in SECTIONS.values())
-SLICES = {name: slice(*ends) for name, ends in zip(SECTIONS, _ENDS, strict=True)}
 
-
-def observation_space(obs_mode: str) -> spaces.Space[Any]:
-    if obs_mode == "flat":
-        return spaces.Box(0, 1, (SIZE,), np.float32)
-    # Pairs keep their order, so that flattening the dict gives the flat observation.
-    return spaces.Dict(
-        [(name, spaces.Box(0, 1, (part.size,), np.float32)) for name, part in SECTIONS.items()]
+def record_of(sections: dict[str, Section]) -> np.dtype:
+    return np.dtype(
+        [(name, fields_of(section.features), (section.slots,)) for name, section in sections.items()]
     )
 
 
-def as_dict(flat: np.ndarray) -> dict[str, np.ndarray]:
-    """Views of one flat observation, or of a batch of them."""
-    if flat.ndim == 1:
-        return {name: flat[part] for name, part in SLICES.items()}
-    return {name: flat[:, part] for name, part in SLICES.items()}
+def fields_of(features: tuple[Feature, ...]) -> np.dtype:
+    return np.dtype([(feature.name, np.float32) for feature in features])
 
 
-def as_flat(observation: Any) -> np.ndarray:
-    """One observation of either mode as a flat one."""
-    if isinstance(observation, dict) and observation.keys() == SECTIONS.keys():
-        observation = np.concatenate([observation[name] for name in SECTIONS], axis=-1)
-    if np.shape(observation) != (SIZE,):
-        raise ConfigError(
-            f"Expected one observation of {SIZE} features, from KamiBench-Sim-v0 without wrappers."
-        )
-    return np.asarray(observation)
+def highs_of(sections: dict[str, Section]) -> np.ndarray:
+    highs = [feature.high for section in sections.values() for feature in section.features * section.slots]
+    return np.array(highs, np.float32)
 
 
-def in_units(observation: Any) -> np.void:
-    """One observation as a record in game units, as in `in_units(obs)["party"]["bounty"]`."""
-    record: np.void = (as_flat(observation) * HIGHS).astype(np.float32).view(OBSERVATION)[0]
-    return record
+OBSERVATION, KAMI_FEATURES, HIGHS = record_of(SECTIONS), fields_of(KAMI), highs_of(SECTIONS)
+Observation = Annotated[Any, record_type(OBSERVATION)]
+KamiFeatures = Annotated[Any, record_type(KAMI_FEATURES)]
+SIZE = len(HIGHS)

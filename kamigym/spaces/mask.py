@@ -122,4 +122,4 @@ def fill_mask(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, view: 
         call = new_call()
         for action in range(table.MOVE, table.SIZE):
             if mask[action] and decode(world, rules, view, ledger.account, action, call):
-                mask[action] = not check_sendable(tariff, ledger, call)
+                mask[action] = not check_sendable(world, rules, tariff, ledger, call)

@@ -2,6 +2,7 @@
 
 import itertools
 from enum import auto
+from typing import Any
 
 from kamigym.jit.codes import Codes
 from kamigym.spaces.features import LISTING_SLOTS
@@ -42,14 +43,24 @@ _ARGUMENTS = {
     "buy": (range(LISTING_SLOTS), BUY_AMOUNTS),
     "swap": (SWAPS,),
 }
-ENTRIES = [(verb, *values) for verb, ranges in _ARGUMENTS.items() for values in itertools.product(*ranges)]
+
+
+def entries_of(arguments: dict[str, Any]) -> list[tuple[Any, ...]]:
+    return [(verb, *values) for verb, ranges in arguments.items() for values in itertools.product(*ranges)]
+
+
+def ranges_of(entries: list[tuple[Any, ...]]) -> dict[str, range]:
+    verbs = [entry[0] for entry in entries]
+    return {
+        verb: range(verbs.index(verb), verbs.index(verb) + verbs.count(verb)) for verb in dict.fromkeys(verbs)
+    }
+
+
+ENTRIES = entries_of(_ARGUMENTS)
 """Each action's name, such as `("wait", 900)` or `("use_item", party slot, item slot)`."""
 ACTIONS = {entry: action for action, entry in enumerate(ENTRIES)}
 SIZE = len(ENTRIES)
-RANGES = {
-    verb: range(ACTIONS[entries[0]], ACTIONS[entries[-1]] + 1)
-    for verb, entries in ((verb, [entry for entry in ENTRIES if entry[0] == verb]) for verb in _ARGUMENTS)
-}
+RANGES = ranges_of(ENTRIES)
 
 (
     MOVE,

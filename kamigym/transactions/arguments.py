@@ -10,7 +10,7 @@ from kamigym.errors import ConfigError
 
 
 class EntityId(int):
-    """A raw 256-bit id where a kami's index belongs: calldata may name something that is no kami."""
+    """A raw 256-bit id where an index belongs: calldata may name something that is no kami, node or quest."""
 
     def __repr__(self) -> str:
         return f"EntityId({self:#x})"
@@ -27,6 +27,19 @@ class Meaning(Enum):
     HOLDER = auto()  # an entity that can hold items; an account's id is its owner's address
     ADDRESS = auto()
     TEXT = auto()
+    SLOT = auto()  # of equipment
+    QUEST = auto()
+    OWN_QUEST = auto()  # a quest's index here, the id of the signer's instance of it on chain
+    RECIPE = auto()
+    GOAL = auto()
+    SCAVENGED_NODE = auto()  # a node's index here, the id of its scavenge bar on chain
+    TRADE = auto()  # these four are ids on both sides
+    COMMIT = auto()
+    RECEIPT = auto()
+    ORDER = auto()
+
+
+HASHED = (Meaning.KAMI, Meaning.HARVEST, Meaning.OWN_QUEST, Meaning.SCAVENGED_NODE)
 
 
 @dataclass(frozen=True)
@@ -47,7 +60,7 @@ class Argument:
         return tuple(self._checked_one(name, entry) for entry in value)
 
     def _checked_one(self, name: str, value: Any) -> Any:
-        if self.meaning is Meaning.TEXT:
+        if self.meaning in (Meaning.TEXT, Meaning.SLOT):
             if not isinstance(value, str) or re.search("[\ud800-\udfff]", value):
                 raise ConfigError(f"{name} must be valid text, not {value!r}.")
             return value
@@ -56,10 +69,9 @@ class Argument:
                 # The value is not echoed: it could be a key in the wrong place.
                 raise ConfigError(f"{name} must be an address: 0x and 40 hex digits.")
             return value.lower()
-        names_kami = self.meaning in (Meaning.KAMI, Meaning.HARVEST)
-        if names_kami and isinstance(value, EntityId):
+        if self.meaning in HASHED and isinstance(value, EntityId):
             return EntityId(whole_number(name, value, 0, 2**256 - 1))
-        bits = 32 if names_kami or self.abi_type.startswith("uint32") else 256
+        bits = 32 if self.meaning in HASHED or self.abi_type.startswith("uint32") else 256
         return whole_number(name, value, 0, 2**bits - 1)
 
 
@@ -89,3 +101,16 @@ ShopAmounts = Annotated[tuple[int, ...], Argument(Meaning.AMOUNT, "uint32[]")]
 Holder = Annotated[int, Argument(Meaning.HOLDER, "uint256")]
 Address = Annotated[str, Argument(Meaning.ADDRESS, "address")]
 Text = Annotated[str, Argument(Meaning.TEXT, "string")]
+Slot = Annotated[str, Argument(Meaning.SLOT, "string")]
+TokenIndex = Annotated[int, Argument(Meaning.KAMI_INDEX, "uint32")]
+ShopAmount = Annotated[int, Argument(Meaning.AMOUNT, "uint32")]
+Quest = Annotated[int, Argument(Meaning.QUEST, "uint32")]
+OwnQuest = Annotated[int, Argument(Meaning.OWN_QUEST, "uint256")]
+Recipe = Annotated[int, Argument(Meaning.RECIPE, "uint32")]
+Goal = Annotated[int, Argument(Meaning.GOAL, "uint32")]
+ScavengedNode = Annotated[int, Argument(Meaning.SCAVENGED_NODE, "uint256")]
+Trade = Annotated[int, Argument(Meaning.TRADE, "uint256")]
+Commits = Annotated[tuple[int, ...], Argument(Meaning.COMMIT, "uint256[]")]
+Receipt = Annotated[int, Argument(Meaning.RECEIPT, "uint256")]
+Order = Annotated[int, Argument(Meaning.ORDER, "uint256")]
+Orders = Annotated[tuple[int, ...], Argument(Meaning.ORDER, "uint256[]")]

@@ -7,11 +7,14 @@ from typing import ClassVar
 
 from kamigym.errors import ConfigError
 from kamigym.jit.codes import Codes
-from kamigym.transactions.arguments import Argument
+from kamigym.transactions.arguments import Argument, whole_number
 
 
 class Verb(Codes):
-    """The engine's name for a kind of transaction. A batch has the verb of its entries."""
+    """The engine's name for a kind of transaction. A batch has the verb of its entries.
+
+    Those of one game system follow each other, and `engine.dispatch` relies on that.
+    """
 
     WAIT = auto()
     MOVE = auto()
@@ -33,12 +36,48 @@ class Verb(Codes):
     REMOVE_LIQUIDITY = auto()
     TRANSFER = auto()
     BURN = auto()
+    ACCEPT_QUEST = auto()
+    COMPLETE_QUEST = auto()
+    DROP_QUEST = auto()
+    CONTRIBUTE = auto()
+    CLAIM_GOAL = auto()
+    CRAFT = auto()
+    SCAVENGE = auto()
+    REVEAL_DROPS = auto()
+    EQUIP = auto()
+    UNEQUIP = auto()
+    CAST = auto()
+    NAME = auto()
+    CREATE_TRADE = auto()
+    EXECUTE_TRADE = auto()
+    COMPLETE_TRADE = auto()
+    CANCEL_TRADE = auto()
+    BUY_AT_AUCTION = auto()
+    BUY_FIRST_KAMI = auto()
+    MINT = auto()
+    REROLL = auto()
+    REVEAL_KAMIS = auto()
+    SACRIFICE = auto()
+    REVEAL_SACRIFICES = auto()
+    DEPOSIT = auto()
+    WITHDRAW = auto()
+    WITHDRAW_TO_OPERATOR = auto()
+    CLAIM_WITHDRAWAL = auto()
+    CANCEL_WITHDRAWAL = auto()
+    LIST_KAMI = auto()  # from here on, only a chain can run them
+    CANCEL_LISTING = auto()
+    BUY_LISTED_KAMIS = auto()
+    SEND_KAMI = auto()
+    STAKE = auto()
+    UNSTAKE = auto()
 
 
 class Signer(Codes):
     OPERATOR = auto()
     OWNER = auto()
     EITHER = auto()  # kamigym signs these with the operator's key
+    OWNER_FIRST = auto()  # the owner if it can pay: older contracts take no other, and newer ones take either
+    PAYEE = auto()  # the wallet that a portal receipt pays
 
 
 @dataclass(frozen=True)
@@ -77,6 +116,9 @@ class Transaction:
             object.__setattr__(self, name, value)
         if not isinstance(getattr(self, "allow_failure", False), bool):
             raise ConfigError(f"{type(self).__name__}.allow_failure must be True or False.")
+        if hasattr(self, "value_wei"):  # the ETH that it carries, which is not in the calldata
+            value_wei = whole_number(f"{type(self).__name__}.value_wei", self.value_wei, 0, 2**256 - 1)
+            object.__setattr__(self, "value_wei", value_wei)
 
 
 _ARGUMENTS: dict[type, dict[str, Argument]] = {}

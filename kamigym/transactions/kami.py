@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
-from kamigym.transactions.arguments import Item, Kami, KamiIndex, Skill
+from kamigym.transactions.arguments import Item, Kami, KamiIndex, Skill, Slot, Text
 from kamigym.transactions.base import Gas, Spec, Transaction, Verb
+
+EQUIPMENT_SLOT = "Kami_Pet_Slot"
 
 
 @dataclass(frozen=True)
@@ -48,3 +50,39 @@ class Respec(Transaction):
 
     kami: Kami
     spec = Spec(Verb.RESPEC, "system.skill.respec", Gas(4_347_883, 8_000_000))
+
+
+@dataclass(frozen=True)
+class Equip(Transaction):
+    """Have a resting kami wear an item, in place of the one that it wears."""
+
+    kami: Kami
+    item: Item
+    spec = Spec(Verb.EQUIP, "system.kami.equip", Gas(1_139_006, 3_000_000))
+
+
+@dataclass(frozen=True)
+class Unequip(Transaction):
+    """Take back what a resting kami wears."""
+
+    kami: Kami
+    slot: Slot = EQUIPMENT_SLOT
+    spec = Spec(Verb.UNEQUIP, "system.kami.unequip", Gas(903_198, 3_000_000))
+
+
+@dataclass(frozen=True)
+class CastItem(Transaction):
+    """Use an item on another player's kami that harvests in the room, for 10 stamina."""
+
+    target: Kami
+    item: Item
+    spec = Spec(Verb.CAST, "system.kami.cast.item", Gas(2_323_182, 4_000_000))
+
+
+@dataclass(frozen=True)
+class NameKami(Transaction):
+    """Give a kami in room 11 a name of up to 16 bytes, for one Holy Dust."""
+
+    kami: Kami
+    name: Text
+    spec = Spec(Verb.NAME, "system.kami.name", Gas(800_000, 1_500_000, measured=False))

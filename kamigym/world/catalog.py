@@ -2,26 +2,29 @@
 
 import functools
 import itertools
-import math
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from kamigym.world import fixed_point, settings
+from kamigym.transactions.kami import EQUIPMENT_SLOT
 from kamigym.world import ruleset as schema
-from kamigym.world.clauses import Clauses, Span, revives
+from kamigym.world import settings
+from kamigym.world.clauses import Clauses, revives
 from kamigym.world.codes import NONE, Affinity, BonusType, ItemGroup, PriceRule, Stat, Target
+from kamigym.world.pursuits import Pursuits, deed_tables
 from kamigym.world.routes import find_doors, find_routes
 from kamigym.world.rules import UNREACHABLE, Rules
+from kamigym.world.tables import Row, Span, fill_table, price_curve, spans_of
 
-Row = dict[str, Any]
 _NAMED_ITEMS = {
     "musu": schema.MUSU,
     "ether_shard": schema.ETHER_SHARD,
     "onyx_shard": schema.ONYX_SHARD,
     "obol": schema.OBOL,
     "respec_potion": schema.RESPEC_POTION,
+    "gacha_ticket": schema.GACHA_TICKET,
+    "reroll_ticket": schema.REROLL_TICKET,
+    "holy_dust": schema.HOLY_DUST,
 }
 
 
@@ -29,24 +32,13 @@ def affinity_code(name: str) -> Affinity:
     return Affinity.__members__.get(name, Affinity.EMPTY)
 
 
-def fill_table(dtype: np.dtype, rows: Iterable[Row] | dict[int, Row]) -> np.ndarray:
-    """A record array from rows in order, or from rows by position. Fields left out are 0."""
-    placed = rows if isinstance(rows, dict) else dict(enumerate(rows))
-    table = np.zeros(max(placed, default=-1) + 1, dtype)
-    for position, row in placed.items():
-        for name, value in row.items():
-            table[name][position] = value
-    return table
-
-
-def spans_of(sizes: Iterable[int]) -> list[Span]:
-    """Where runs of these sizes lie when they are put end to end."""
-    return list(itertools.pairwise(itertools.accumulate(sizes, initial=0)))
-
-
 def _restores(item: schema.Item, stat: str) -> int:
     number = schema.STAT_NAMES.index(stat) + 1
     return sum(effect.stat[2] for effect in item.effects if (effect.type, effect.index) == ("STAT", number))
+
+
+def _is_box(item: schema.Item) -> bool:
+    return any(effect.drops for effect in item.effects)
 
 
 class Catalog:
@@ -56,7 +48,11 @@ class Catalog:
         self.ruleset = ruleset
         self.clauses = Clauses(ruleset)
         self.item_rows, self.skill_rows = self.clauses.item_rows, self.clauses.skill_rows
+        self.quest_rows = self.clauses.quest_rows
+        self.recipe_rows = {recipe.index: row for row, recipe in enumerate(ruleset.recipes)}
+        self.goal_rows = {goal.index: row for row, goal in enumerate(ruleset.goals)}
         self.unmodelled = self.clauses.unmodelled
+        self._bars = {bar.node: bar for bar in ruleset.scavenge_bars}
         self.traits = {(trait.kind, trait.index): trait for trait in ruleset.traits}
         self._rooms = {room.index for room in ruleset.rooms}
         self.rules = self._compile()
@@ -90,13 +86,22 @@ class Catalog:
             "traits": [_trait(trait) for trait in ruleset.traits],
             "grouped_items": [{"row": row} for row in itertools.chain(*item_groups)],
             "levels": [{"cost_xp": cost} for cost in costs],
+        }
+        pursuits = Pursuits(ruleset, self.clauses)
+        rows |= pursuits.rows | {
+            "drop_tables": self.clauses.drop_table_rows,
+            "drops": self.clauses.drop_rows,
             "conditions": self.clauses.condition_rows,
             "effects": self.clauses.effect_rows,
             "bonuses": self.clauses.bonus_rows,
         }
         tables = {name: fill_table(Rules.TABLES[name], table) for name, table in rows.items()}
         rules = Rules.holding(
-            **tables, **routes, **settings.combat_tables(config), skill_columns=self._skill_columns()
+            **tables,
+            **routes,
+            **settings.combat_tables(config),
+            **deed_tables(self.clauses),
+            skill_columns=self._skill_columns(),
         )
         cash_pair = schema.MUSU, schema.ETHER_SHARD
         scalars = settings.scalar_settings(config) | {
@@ -106,6 +111,10 @@ class Catalog:
             ),
             "cheapest_skill": min((skill.cost for skill in ruleset.skills), default=0),
             "item_groups": spans_of(map(len, item_groups)),
+            "trait_kinds": spans_of(
+                sum(t.kind == kind for t in ruleset.traits) for kind in schema.TRAIT_KINDS
+            ),
+            **pursuits.scalars,
         }
         for name, value in scalars.items():
             setattr(rules, name, value)
@@ -132,6 +141,9 @@ class Catalog:
             "tradable": "NOT_TRADABLE" not in item.flags,
             "burnable": "ITEM_UNBURNABLE" not in item.flags,
             "keeps_bonuses": "BYPASS_BONUS_RESET" in item.flags,
+            "is_equipment": item.type == "EQUIPMENT",
+            "has_slot": bool(item.target),
+            "is_box": _is_box(item),
         }
         if target is not Target.OTHER:  # no transaction runs the others' effects
             row |= {
@@ -144,7 +156,9 @@ class Catalog:
                 "stamina": _restores(item, "stamina"),
                 "xp": sum(effect.value for effect in item.effects if effect.type == "XP"),
             }
-        self.clauses.bonuses(owner, "EQUIP", item.index, item.worn_bonuses)
+        if item.type == "EQUIPMENT" and item.target not in ("", EQUIPMENT_SLOT):
+            self.clauses.lacks(owner, f"the slot {item.target}")
+        row["worn"] = self.clauses.bonuses(owner, "EQUIP", item.index, item.worn_bonuses)
         return row | {"modelled": owner not in self.unmodelled}
 
     def _item_groups(self) -> list[list[int]]:
@@ -152,7 +166,7 @@ class Catalog:
         groups: list[list[int]] = [[] for _ in ItemGroup]
         ranked = sorted(self.ruleset.items, key=lambda i: -_restores(i, "health") - _restores(i, "stamina"))
         for item in ranked:
-            if item.target == "ACCOUNT":
+            if item.target == "ACCOUNT" and not _is_box(item):
                 groups[ItemGroup.ACCOUNT].append(self.item_rows[item.index])
             elif item.target in ("KAMI", "ANY_KAMI"):
                 other = ItemGroup.FOOD if _restores(item, "health") else ItemGroup.BOOST
@@ -178,7 +192,16 @@ class Catalog:
             "conditions": self.clauses.conditions(owner, node.conditions, on_kami=True),
             "bonuses": self.clauses.bonuses(owner, "NODE", node.index, node.bonuses),
             "modelled": owner not in self.unmodelled,
+            **self._bar(node),
         }
+
+    def _bar(self, node: schema.Node) -> Row:
+        if node.index not in self._bars or not node.scavenge_cost:
+            return {}
+        owner = f"scavenging at node {node.index}"
+        rewards = self.clauses.rewards(owner, ("NODE", node.index, 0), self._bars[node.index].rewards)
+        cost = NONE if owner in self.unmodelled else min(node.scavenge_cost, 2**31 - 1)
+        return {"scavenge_cost": cost, "scavenge_rewards": rewards}
 
     def _skill(self, skill: schema.Skill) -> Row:
         owner, trees = f"skill {skill.index} ({skill.name})", self.clauses.trees
@@ -223,7 +246,7 @@ class Catalog:
         for side, pricing, moving in (("buy", listing.buy, "GDA"), ("sell", listing.sell, "SCALED")):
             if pricing is None:
                 continue
-            curve = _price_curve(pricing) if pricing.type == "GDA" else {}
+            curve = price_curve(pricing) if pricing.type == "GDA" else {}
             if in_range and pricing.type in ("FIXED", moving) and curve is not None:
                 row |= {side: PriceRule[pricing.type], **curve}
             else:
@@ -238,23 +261,11 @@ class Catalog:
 
 def _trait(trait: schema.Trait) -> Row:
     stats = [trait.stats.get(stat.name.lower(), 0) for stat in Stat]
-    return {"index": trait.index, "affinity": affinity_code(trait.affinity), "stats": stats}
-
-
-def _price_curve(pricing: schema.Pricing) -> Row | None:
-    """The parts of a moving price that never change. None if they do not fit 64 bits."""
-    if not (0.11e6 < pricing.decay < 1e6 and pricing.rate > 0 and pricing.period_s > 0):
-        return None
-    decay = pricing.decay * 10**12
-    growth = fixed_point.power(decay, -(fixed_point.ONE // pricing.rate))
     return {
-        "period_s": pricing.period_s,
-        "rate": pricing.rate,
-        "decay": decay,
-        "log2_decay": fixed_point.log2(decay),
-        "growth": growth,
-        "log2_growth": fixed_point.log2(growth),
-        "ln_decay": math.log(pricing.decay / 1e6),
+        "index": trait.index,
+        "affinity": affinity_code(trait.affinity),
+        "stats": stats,
+        "weight": 2 ** min(trait.rarity, 40) // 2,
     }
 
 

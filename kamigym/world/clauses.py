@@ -1,5 +1,6 @@
 """Compile the conditions, effects and bonuses that catalog entries share into flat tables."""
 
+import itertools
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -7,15 +8,30 @@ from kamigym.errors import ConfigError
 from kamigym.jit.wide import LARGEST
 from kamigym.world import ruleset as schema
 from kamigym.world.codes import MAX_SKILL_TREES, BonusType, Change, Ending, Quantity, Stat, State
+from kamigym.world.deeds import Mark, counters_by_deed
 from kamigym.world.rules import MAX_TEMPORARY_BONUSES
+from kamigym.world.tables import Row, Span
 
-Span = tuple[int, int]
+Origin = tuple[str, int, int]
+"""What a list of effects belongs to: a catalog, an entry, and a goal's cutoff."""
 
-_AMOUNTS = {"ITEM", "BLOCKTIME", "LEVEL", "SKILL"}
+_AMOUNTS = {
+    "ITEM",
+    "BLOCKTIME",
+    "LEVEL",
+    "SKILL",
+    "KAMI_NUM_OWNED",
+    "KAMI_LEVEL_HIGHEST",
+    "KAMI_LEVEL_QUANTITY",
+}
 _PREDICATES = {"ROOM", "QUEST", "GOAL", "PHASE", "STATE", "KAMI_CAN_EAT", "COOLDOWN"}
 _ABOUT_A_KAMI = {"LEVEL", "SKILL", "STATE", "KAMI_CAN_EAT", "COOLDOWN", "KAMI_COUNTER"}
-_KAMI_CHANGES = {"XP", "BONUS", "CLEAR_BONUS", "COOLDOWN", "STATE"}
+_ABOUT_AN_ACCOUNT = {"ITEM", "QUEST", "KAMI_NUM_OWNED", "KAMI_LEVEL_HIGHEST", "KAMI_LEVEL_QUANTITY"}
+_KAMI_CHANGES = {"BONUS", "CLEAR_BONUS", "COOLDOWN", "STATE"}
 _NO_GAME_STATE = {"VIP", "DISPLAY_ONLY"}  # VIP points are a leaderboard and an outside contract
+_STAFF_FLAGS = {"WORLD_WHITELIST", "MINT_WHITELISTED", "NEWBIE_VENDOR_PURCHASED"}
+_REWARD_COUNTERS = {"LOYALTY"}
+_MOST_WEIGHT = 2**54
 
 
 class BonusOrigin(NamedTuple):
@@ -33,11 +49,18 @@ class Clauses:
         self.item_rows = {item.index: row for row, item in enumerate(ruleset.items)}
         self.skill_rows = {skill.index: row for row, skill in enumerate(ruleset.skills)}
         self.trees = list(dict.fromkeys(skill.tree for skill in ruleset.skills))[:MAX_SKILL_TREES]
+        self.quest_rows = {quest.index: row for row, quest in enumerate(ruleset.quests)}
+        self.deeds = counters_by_deed(ruleset)
+        self._given = {effect.type for effect in _rewards(ruleset)}
+        self._counted = {name for counters in self.deeds.values() for name, _ in counters} | _REWARD_COUNTERS
         self._tokens = {item.index for item in ruleset.items if item.is_token}
         self._rooms = {room.index for room in ruleset.rooms}
         # Only what some condition reads gets a place in a world.
         self.quests: list[int] = []
         self.goals: list[int] = []
+        self.marks: list[Mark] = []
+        self.starts: list[int] = []
+        """For each objective that counts from acceptance, its row of the conditions."""
         self.kami_counters: list[tuple[str, int]] = sorted(
             {(c.type, c.index) for item in ruleset.items for c in item.conditions if self._counts(item, c)}
         )
@@ -45,6 +68,10 @@ class Clauses:
         self.effect_rows: list[dict[str, Any]] = []
         self.bonus_rows: list[dict[str, Any]] = []
         self.bonus_origins: list[BonusOrigin] = []
+        self.drop_table_rows: list[Row] = []
+        self.drop_rows: list[Row] = []
+        self.drop_origins: list[tuple[Origin, int]] = []
+        """With the index of its effect."""
         self.unmodelled: dict[str, list[str]] = {}
 
     @staticmethod
@@ -57,26 +84,83 @@ class Clauses:
     def lacks(self, owner: str, what: str) -> None:
         self.unmodelled.setdefault(owner, []).append(what)
 
-    def conditions(self, owner: str, conditions: Iterable[schema.Condition], *, on_kami: bool) -> Span:
+    def mark(self, mark: Mark) -> int:
+        return _place(self.marks, mark)
+
+    def goal_row(self, index: int) -> int:
+        return _place(self.goals, index)
+
+    def creatable(self, item: int) -> int | None:
+        """The item's row, if the game can create it."""
+        return None if item in self._tokens else self.item_rows.get(item)
+
+    def _add(self, owner: str, conditions: Iterable[schema.Condition], compile_one: Any) -> Span:
         start = len(self.condition_rows)
         for condition in conditions:
-            row = self._condition(condition, on_kami and condition.subject != "ACCOUNT")
+            row = compile_one(condition)
             if row is None:
                 self.lacks(owner, f"condition {condition.type} {condition.logic}")
             self.condition_rows.append(row or {"quantity": Quantity.UNMODELLED})
         return start, len(self.condition_rows)
 
-    def _condition(self, condition: schema.Condition, on_kami: bool) -> dict[str, Any] | None:
-        kind, index, value = condition.type, condition.index, min(condition.value, LARGEST)
-        ranges = {"BOOL_IS": (1, 1), "BOOL_NOT": (0, 0)}
-        if kind not in _PREDICATES:
-            ranges = {"CURR_MIN": (value, LARGEST), "CURR_MAX": (0, value), "CURR_EQUAL": (value, value)}
+    def conditions(self, owner: str, conditions: Iterable[schema.Condition], *, on_kami: bool) -> Span:
+        """Those that any player may meet."""
+        return self._add(owner, conditions, lambda c: self._condition(c, on_kami and c.subject != "ACCOUNT"))
+
+    def own_conditions(self, owner: str, conditions: Iterable[schema.Condition]) -> Span:
+        """Those that only an account with progress meets."""
+        return self._add(owner, conditions, self._own_condition)
+
+    def objectives(self, owner: str, conditions: Iterable[schema.Condition]) -> Span:
+        return self._add(owner, conditions, self._objective)
+
+    def _objective(self, condition: schema.Condition) -> Row | None:
+        handler, _, operator = condition.logic.partition("_")
+        if handler not in ("INC", "DEC"):
+            return self._own_condition(condition)
+        bounds = _bounds(f"CURR_{operator}", condition.value)
+        if not bounds or condition.subject not in ("", "ACCOUNT") or condition.type not in self._counted:
+            return None
+        self.starts.append(len(self.condition_rows))
+        return bounds | {
+            "quantity": Quantity.RISE if handler == "INC" else Quantity.FALL,
+            "index": self.mark(Mark("COUNTER", condition.type, condition.index)),
+            "start": len(self.starts) - 1,
+        }
+
+    def _own_condition(self, condition: schema.Condition) -> Row | None:
+        row = self.quest_rows.get(condition.index)
+        if row is None or not condition.logic.startswith("BOOL") or condition.subject not in ("", "ACCOUNT"):
+            return self._condition(condition, False)
+        bounds = _bounds(condition.logic, 0)
+        if bounds and condition.type == "QUEST":
+            return bounds | {"quantity": Quantity.OWN_QUEST, "index": row}
+        if bounds and condition.type == "QUEST_COMPLETED_DELAY":
+            delay_s = min(condition.value, LARGEST - 1)
+            low, high = (delay_s + 1, LARGEST) if bounds["low"] else (0, delay_s)
+            return {"quantity": Quantity.QUEST_AGE, "index": row, "low": low, "high": high}
+        return self._condition(condition, False)
+
+    def _mark_read_by(self, condition: schema.Condition) -> Mark | None:
+        """Only one that something here writes: any other would stay 0 while the chain's moves."""
+        kind = condition.type
+        if condition.logic.startswith("BOOL"):
+            return Mark("FLAG", kind) if kind in _STAFF_FLAGS or f"FLAG_{kind}" in self._given else None
+        if kind == "REPUTATION":
+            return Mark(kind, number=condition.index)
+        return Mark("COUNTER", kind, condition.index) if kind in self._counted else None
+
+    def _condition(self, condition: schema.Condition, on_kami: bool) -> Row | None:
+        kind, index, bounds = condition.type, condition.index, _bounds(condition.logic, condition.value)
+        if not bounds or condition.subject not in ("", "ACCOUNT", "KAMI" * on_kami):
+            return None
         if (kind, index) in self.kami_counters:
             kind, index = "KAMI_COUNTER", self.kami_counters.index((kind, index))
         elif kind not in _AMOUNTS | _PREDICATES:
-            return None
-        misplaced = not on_kami if kind in _ABOUT_A_KAMI else on_kami and kind in ("ITEM", "QUEST")
-        if misplaced or condition.logic not in ranges or condition.subject not in ("", "KAMI", "ACCOUNT"):
+            mark = None if on_kami else self._mark_read_by(condition)
+            return mark and bounds | {"quantity": Quantity.MARK, "index": self.mark(mark)}
+        misplaced = not on_kami if kind in _ABOUT_A_KAMI else on_kami and kind in _ABOUT_AN_ACCOUNT
+        if misplaced or (kind in _PREDICATES) != condition.logic.startswith("BOOL"):
             return None
         if kind in ("ITEM", "SKILL"):
             rows = self.item_rows if kind == "ITEM" else self.skill_rows
@@ -84,12 +168,8 @@ class Clauses:
                 return None
             index = rows[index]
         if kind in ("QUEST", "GOAL"):
-            known = self.quests if kind == "QUEST" else self.goals
-            if index not in known:
-                known.append(index)
-            index = known.index(index)
-        low, high = ranges[condition.logic]
-        return {"quantity": Quantity[kind], "index": index, "low": low, "high": high}
+            index = _place(self.quests if kind == "QUEST" else self.goals, index)
+        return bounds | {"quantity": Quantity[kind], "index": min(index, 2**31 - 1)}
 
     def bonuses(self, owner: str, catalog: str, index: int, bonuses: Iterable[schema.Bonus]) -> Span:
         """Those of skills must come last."""
@@ -127,40 +207,96 @@ class Clauses:
     def _ending(name: str) -> int:
         return Ending.UPON_UNEQUIP if "ON_UNEQUIP" in name else Ending.__members__.get(name, 0)
 
-    def effects(self, owner: str, item: schema.Item) -> Span:
+    def _add_effects(self, owner: str, effects: Iterable[schema.Effect], compile_one: Any) -> Span:
         start = len(self.effect_rows)
-        for effect in item.effects:
-            row = self._effect(owner, item, effect)
-            if row is None:
+        for effect in effects:
+            is_idle = effect.type in _NO_GAME_STATE or effect.type.startswith("DISPLAY_ONLY_")
+            row = None if is_idle or abs(effect.value) >= 2**31 else compile_one(effect)
+            if row is None and not is_idle:
                 self.lacks(owner, f"effect {effect.type}")
-            self.effect_rows.append(row or {"change": Change.NOTHING})
+            self.effect_rows.append({"index": effect.index, "value": effect.value} | row if row else {})
         return start, len(self.effect_rows)
 
-    def _effect(self, owner: str, item: schema.Item, effect: schema.Effect) -> dict[str, Any] | None:
-        kind, index, on_kami = effect.type, effect.index, item.target != "ACCOUNT"
-        row: dict[str, Any] = {"index": index, "value": effect.value}
-        if abs(effect.value) >= 2**31:
-            return None
-        if kind in _NO_GAME_STATE:
-            return {"change": Change.NOTHING}
-        if kind == "ITEM" and index in self.item_rows and index not in self._tokens:
-            return row | {"change": Change.ITEM, "index": self.item_rows[index]}
-        if kind == "STAT" and 1 <= index <= len(schema.STAT_NAMES):
-            name = schema.STAT_NAMES[index - 1].upper()
-            row = dict(zip(("shift", "boost", "value"), effect.stat, strict=True))
-            if name == "STAMINA":
-                return None if on_kami else row | {"change": Change.STAMINA}
-            return row | {"change": Change.STAT, "index": Stat[name]} if on_kami else None
-        if not on_kami:
-            return row | {"change": Change.ROOM} if kind == "ROOM" and index in self._rooms else None
+    def effects(self, owner: str, item: schema.Item) -> Span:
+        if item.target == "ACCOUNT":
+            return self.rewards(owner, ("ITEM", item.index, 0), item.effects)
+        return self._add_effects(owner, item.effects, lambda effect: self._on_kami(owner, item, effect))
+
+    def rewards(self, owner: str, origin: Origin, effects: Iterable[schema.Effect]) -> Span:
+        """Effects on an account."""
+        return self._add_effects(owner, effects, lambda effect: self._on_account(origin, effect))
+
+    def _on_either(self, effect: schema.Effect) -> Row | None:
+        item = self.creatable(effect.index)
+        if effect.type == "ITEM" and item is not None:
+            return {"change": Change.ITEM, "index": item}
+        return {"change": Change.XP} if effect.type == "XP" else None
+
+    def _on_kami(self, owner: str, item: schema.Item, effect: schema.Effect) -> Row | None:
+        kind, index = effect.type, effect.index
+        if _stat_of(effect) in Stat.__members__:
+            return _stat_change(effect) | {"change": Change.STAT, "index": Stat[_stat_of(effect)]}
         if (kind, index) in self.kami_counters:
-            return row | {"change": Change.KAMI_COUNTER, "index": self.kami_counters.index((kind, index))}
+            return {"change": Change.KAMI_COUNTER, "index": self.kami_counters.index((kind, index))}
         if kind not in _KAMI_CHANGES or (kind == "STATE" and not revives(item)):
+            return self._on_either(effect)
+        return {"change": Change[kind], "bonuses": self.bonuses(owner, "USE", item.index, effect.bonuses)}
+
+    def _on_account(self, origin: Origin, effect: schema.Effect) -> Row | None:
+        kind, index = effect.type, effect.index
+        if _stat_of(effect) == "STAMINA":
+            return _stat_change(effect) | {"change": Change.STAMINA}
+        if kind == "ROOM" and index in self._rooms:
+            return {"change": Change.ROOM}
+        if kind == "ITEM_DROPTABLE":
+            table = self.drop_table(origin, index, effect.drops)
+            return None if table is None else {"change": Change.DROPS, "index": table}
+        if kind.startswith("FLAG_"):
+            return {"change": Change.FLAG, "index": self.mark(Mark("FLAG", kind.removeprefix("FLAG_")))}
+        if kind == "REPUTATION" or kind in self._counted:
+            mark = Mark(kind, number=index) if kind == "REPUTATION" else Mark("COUNTER", kind, index)
+            return {"change": Change.MARK, "index": self.mark(mark)}
+        return self._on_either(effect)
+
+    def drop_table(self, origin: Origin, index: int, drops: Iterable[tuple[int, int]]) -> int | None:
+        """Its row. The stored weights are exponents."""
+        items = [self.creatable(item) for item, _ in drops]
+        reaches = list(itertools.accumulate(2 ** min(exponent, 64) // 2 for _, exponent in drops))
+        if None in items or not items or not 0 < reaches[-1] <= _MOST_WEIGHT:
             return None
-        return row | {
-            "change": Change[kind],
-            "bonuses": self.bonuses(owner, "USE", item.index, effect.bonuses),
-        }
+        self.drop_table_rows.append({"drops": (len(self.drop_rows), len(self.drop_rows) + len(items))})
+        self.drop_rows += [{"item": item, "reach": reach} for item, reach in zip(items, reaches, strict=True)]
+        self.drop_origins.append((origin, index))
+        return len(self.drop_origins) - 1
+
+
+def _place(known: list[Any], entry: Any) -> int:
+    if entry not in known:
+        known.append(entry)
+    return known.index(entry)
+
+
+def _bounds(logic: str, value: int) -> Row:
+    """The range in which a condition holds. Empty for logic that the contracts do not have."""
+    value = min(value, LARGEST)
+    ranges = {"CURR_MIN": (value, LARGEST), "CURR_MAX": (0, value), "CURR_EQUAL": (value, value)}
+    ranges |= {"BOOL_IS": (1, 1), "BOOL_NOT": (0, 0)}
+    return dict(zip(("low", "high"), ranges.get(logic, ()), strict=False))
+
+
+def _stat_of(effect: schema.Effect) -> str:
+    is_stat = effect.type == "STAT" and 1 <= effect.index <= len(schema.STAT_NAMES)
+    return schema.STAT_NAMES[effect.index - 1].upper() if is_stat else ""
+
+
+def _stat_change(effect: schema.Effect) -> Row:
+    return dict(zip(("shift", "boost", "value"), effect.stat, strict=True))
+
+
+def _rewards(ruleset: schema.Ruleset) -> Iterable[schema.Effect]:
+    tiers = [tier for goal in ruleset.goals for tier in goal.tiers]
+    givers: list[Any] = [*ruleset.quests, *ruleset.scavenge_bars, *tiers]
+    return itertools.chain(*(giver.rewards for giver in givers), *(item.effects for item in ruleset.items))
 
 
 def revives(item: schema.Item) -> bool:

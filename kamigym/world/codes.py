@@ -6,6 +6,8 @@ from kamigym.jit.codes import Codes
 
 NONE = -1
 """No such row."""
+IN_GACHA, NOBODY = -2, -3
+"""Owners that have no row: the gacha's pool, and the id 0 that a sacrificed or unstaked kami has."""
 ABSENT = -1
 """An amount whose cell does not exist on chain. It counts as 0, but a stored 0 is a different state."""
 
@@ -122,6 +124,14 @@ class Quantity(Codes):
     KAMI_CAN_EAT = auto()
     COOLDOWN = auto()
     KAMI_COUNTER = auto()
+    KAMI_NUM_OWNED = auto()
+    KAMI_LEVEL_HIGHEST = auto()
+    KAMI_LEVEL_QUANTITY = auto()
+    MARK = auto()  # from here on, known only of the accounts that have progress
+    RISE = auto()  # of a mark, since the quest was accepted
+    FALL = auto()
+    OWN_QUEST = auto()
+    QUEST_AGE = auto()  # seconds since it was completed
 
 
 class Change(Codes):
@@ -138,6 +148,9 @@ class Change(Codes):
     COOLDOWN = auto()
     STATE = auto()
     KAMI_COUNTER = auto()
+    MARK = auto()
+    FLAG = auto()
+    DROPS = auto()
 
 
 class PriceRule(Codes):

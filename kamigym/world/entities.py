@@ -1,8 +1,10 @@
 """The entity ids of a catalog's rows. Only code that meets a chain or a recording needs them."""
 
 from kamigym.ecs import ids
+from kamigym.ecs.cells import Described
 from kamigym.world.catalog import Catalog
-from kamigym.world.clauses import BonusOrigin
+from kamigym.world.clauses import BonusOrigin, Origin
+from kamigym.world.ruleset import SACRIFICE_TABLES
 
 ACCOUNT_COUNTER = ids.counter(0, 0, "TOTAL_NUM_ACCOUNTS")
 UNKNOWN_SLOT = "Unknown"
@@ -16,8 +18,26 @@ def _registry_id(origin: BonusOrigin) -> int:
         )
     else:
         effects = ids.hashed("item.allo", ids.item_use(origin.entry, origin.catalog))
-        anchor = ids.hashed("reward.instance", effects, "BONUS", ids.u32(1))
+        anchor = ids.effect(effects, "BONUS", 1)
     return ids.hashed("bonus.registry", anchor, origin.bonus.type)
+
+
+def _drop_table_id(origin: Origin, index: int) -> int:
+    catalog, entry, cutoff = origin
+    if catalog == "SACRIFICE":
+        return ids.hashed(f"droptable.sacrifice.{SACRIFICE_TABLES[entry]}")
+    anchors = {
+        "ITEM": ids.hashed("item.allo", ids.item_use(entry, "USE")),
+        "NODE": ids.hashed("scavenge.reward", ids.scavenge_bar(entry)),
+        "QUEST": ids.indexed("registry.quest.reward", entry),
+        "GOAL": ids.hashed("goal.reward", ids.goal_tier(entry, cutoff)),
+    }
+    return ids.effect(anchors[catalog], "ITEM_DROPTABLE", index)
+
+
+def describe_inventory(label: str, holder: int, item: int, amount: int) -> Described:
+    values = {"type.entity": "INVENTORY", "index.item": item, "id.inventory.owns": holder, "value": amount}
+    yield f"{label}'s item {item}", ids.inventory(holder, item), values
 
 
 class Entities:
@@ -26,6 +46,8 @@ class Entities:
         self.catalog = catalog
         self.bonuses = [_registry_id(origin) for origin in origins]
         self.bonus_rows = {entity: row for row, entity in enumerate(self.bonuses)}
+        self.drop_tables = [_drop_table_id(*origin) for origin in catalog.clauses.drop_origins]
+        self.drop_table_rows = {entity: row for row, entity in enumerate(self.drop_tables)}
         ruleset = catalog.ruleset
         given = [origin.bonus for origin in origins] + [
             bonus for node in ruleset.nodes for bonus in node.bonuses

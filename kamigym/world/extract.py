@@ -5,8 +5,19 @@ from typing import Any
 
 from kamigym.ecs import ids
 from kamigym.ecs.cells import Source
-from kamigym.ecs.values import config_slots, signed, stat_fields
+from kamigym.ecs.ids import ROOM_INDICES
+from kamigym.ecs.values import config_slots
 from kamigym.world import ruleset as schema
+from kamigym.world.extract_clauses import (
+    GOAL_INDICES,
+    probe,
+    read_bonuses,
+    read_condition,
+    read_conditions,
+    read_effects,
+    read_pricing,
+)
+from kamigym.world.extract_pursuits import extract_pursuits
 
 CONFIG_KEYS = (
     "ACCOUNT_STAMINA",
@@ -48,10 +59,8 @@ ITEM_TYPES = [
 ]
 
 # The contracts cannot list these catalogs, so their indices are probed.
-ROOM_INDICES = range(1, 256)
 SKILL_INDICES = range(1, 1024)
 NPC_INDICES = range(1, 32)
-GOAL_INDICES = range(1, 1024)
 POOL_CURRENCIES = (schema.MUSU, schema.ONYX_SHARD, schema.ETHER_SHARD)
 
 
@@ -72,73 +81,30 @@ class _ValidText(Source):
         return value.encode(errors="replace").decode() if isinstance(value, str) else value
 
 
-def extract_ruleset(source: Source) -> schema.Ruleset:
+def extract_ruleset(source: Source, heard_of: Iterable[int] = ()) -> schema.Ruleset:
+    """`heard_of` has indices of quests or recipes that probing might miss."""
     source = _ValidText(source)
     items = tuple(_item(source, index) for index in _item_indices(source))
-    rooms = tuple(_room(source, *found) for found in _probe(source, "room", ROOM_INDICES))
+    rooms = tuple(_room(source, *found) for found in probe(source, "room", ROOM_INDICES))
     shopkeepers = tuple(
         schema.Shopkeeper(index=index, name=source.get("name", npc), room=source.get("index.room", npc))
-        for index, npc in _probe(source, "NPC", NPC_INDICES)
+        for index, npc in probe(source, "NPC", NPC_INDICES)
     )
+    nodes = tuple(_node(source, *found) for found in probe(source, "node", ROOM_INDICES))
     return schema.Ruleset(
         format=1,
         config={key: config_slots(source.get("value", ids.hashed("is.config", key))) for key in CONFIG_KEYS},
         rooms=rooms,
-        nodes=tuple(_node(source, *found) for found in _probe(source, "node", ROOM_INDICES)),
+        nodes=nodes,
         items=items,
-        skills=tuple(_skill(source, *found) for found in _probe(source, "registry.skill", SKILL_INDICES)),
+        skills=tuple(_skill(source, *found) for found in probe(source, "registry.skill", SKILL_INDICES)),
         traits=tuple(trait for kind in schema.TRAIT_KINDS for trait in _traits(source, kind)),
         shopkeepers=shopkeepers,
         listings=tuple(listing for npc in shopkeepers for listing in _listings(source, npc.index, items)),
         pools=tuple(_pools(source, items)),
         finished_goals=tuple(i for i in GOAL_INDICES if source.has("is.complete", ids.indexed("goal", i))),
+        **extract_pursuits(source, items, nodes, set(heard_of)),
     )
-
-
-def _probe(source: Source, label: str, indices: Iterable[int]) -> list[tuple[int, int]]:
-    candidates = ((index, ids.indexed(label, index)) for index in indices)
-    return [(index, entity) for index, entity in candidates if source.has("type.entity", entity)]
-
-
-def _condition(source: Source, entity: int) -> schema.Condition:
-    kind, index, value = (source.get(name, entity) for name in ("type", "index", "value"))
-    if kind == "COMPLETE_COMP":
-        goal = next((i for i in GOAL_INDICES if ids.indexed("goal", i) == value), None)
-        if goal is not None:
-            kind, index, value = "GOAL", goal, 0
-    logic, subject = source.get("logictype", entity), source.get("for", entity)
-    return schema.Condition(type=kind, logic=logic, index=index, value=value, subject=subject)
-
-
-def _conditions(source: Source, anchor: int) -> tuple[schema.Condition, ...]:
-    return tuple(_condition(source, entity) for entity in source.find("id.anchor", anchor))
-
-
-def _bonuses(source: Source, anchor: int) -> tuple[schema.Bonus, ...]:
-    return tuple(
-        schema.Bonus(
-            type=source.get("type", entity),
-            value=signed(source.get("value", entity)),
-            ends=source.get("subtype", entity),
-            duration_s=source.get("Time", entity),
-        )
-        for entity in source.find("id.anchor", anchor)
-    )
-
-
-def _effect(source: Source, entity: int) -> schema.Effect:
-    kind, index, value = (source.get(name, entity) for name in ("type", "index", "value"))
-    if kind == "STAT":
-        return schema.Effect(type=kind, index=index, stat=stat_fields(value)[1:])
-    if kind == "BONUS":
-        return schema.Effect(type=kind, bonuses=_bonuses(source, entity))
-    drops = tuple(zip(source.get("keys", entity), source.get("weights", entity), strict=False))
-    return schema.Effect(type=kind, index=index, value=signed(value), drops=drops)
-
-
-def _effects(source: Source, use_case: int) -> tuple[schema.Effect, ...]:
-    entities = source.find("id.anchor", ids.hashed("item.allo", use_case))
-    return tuple(_effect(source, entity) for entity in entities)
 
 
 def _item_indices(source: Source) -> list[int]:
@@ -148,14 +114,14 @@ def _item_indices(source: Source) -> list[int]:
     indices = {source.get("index.item", source.get("id.flag.owns", flag)) for flag in flags}
     # Types are free labels, and old items lack the flag, so the items that we know are probed too.
     known = (item.index for item in schema.bundled_ruleset().items)
-    return sorted(indices - {0} | {index for index, _ in _probe(source, "registry.item", known)})
+    return sorted(indices - {0} | {index for index, _ in probe(source, "registry.item", known)})
 
 
 def _item(source: Source, index: int) -> schema.Item:
     entity, use = ids.indexed("registry.item", index), ids.item_use(index, "USE")
     kind = source.get("type", entity)
     flags = {source.get("type", flag) for flag in source.find("id.flag.owns", entity)} - {kind}
-    worn = _effects(source, ids.item_use(index, "EQUIP"))
+    worn = read_effects(source, ids.hashed("item.allo", ids.item_use(index, "EQUIP")))
     return schema.Item(
         index=index,
         name=source.get("name", entity),
@@ -164,8 +130,8 @@ def _item(source: Source, index: int) -> schema.Item:
         flags=tuple(sorted(flags)),
         is_token=source.has("token.address", entity),
         disabled=source.has("is.disabled", entity),
-        conditions=_conditions(source, ids.hashed("item.requirement", use)),
-        effects=_effects(source, use),
+        conditions=read_conditions(source, ids.hashed("item.requirement", use)),
+        effects=read_effects(source, ids.hashed("item.allo", use)),
         worn_bonuses=tuple(bonus for effect in worn for bonus in effect.bonuses),
     )
 
@@ -175,7 +141,7 @@ def _room(source: Source, index: int, entity: int) -> schema.Room:
     for gate in source.find("id.to", ids.indexed("room.gate.to", index)):
         origin = source.get("id.from", gate)
         from_room = next((i for i in ROOM_INDICES if ids.indexed("room.gate.from", i) == origin), 0)
-        gates.append(schema.Gate(condition=_condition(source, gate), from_room=from_room))
+        gates.append(schema.Gate(condition=read_condition(source, gate), from_room=from_room))
     return schema.Room(
         index=index,
         name=source.get("name", entity),
@@ -193,9 +159,9 @@ def _node(source: Source, index: int, entity: int) -> schema.Node:
         item=source.get("index.item", entity),
         affinity=source.get("affiinity", entity),
         multiplier=source.get("harvest.multiplier", entity) & 0xFFFF or 1000,
-        scavenge_cost=source.get("value", ids.hashed("registry.scavenge", "NODE", ids.u32(index))),
-        conditions=_conditions(source, ids.indexed("node.requirement", index)),
-        bonuses=_bonuses(source, ids.indexed("node.bonus", index)),
+        scavenge_cost=source.get("value", ids.scavenge_bar(index)),
+        conditions=read_conditions(source, ids.indexed("node.requirement", index)),
+        bonuses=read_bonuses(source, ids.indexed("node.bonus", index)),
     )
 
 
@@ -208,8 +174,8 @@ def _skill(source: Source, index: int, entity: int) -> schema.Skill:
         cost=source.get("cost", entity),
         max_level=source.get("max", entity),
         target=source.get("for", entity),
-        conditions=_conditions(source, ids.indexed("registry.skill.requirement", index)),
-        bonuses=_bonuses(source, ids.indexed("registry.skill.bonus", index)),
+        conditions=read_conditions(source, ids.indexed("registry.skill.requirement", index)),
+        bonuses=read_bonuses(source, ids.indexed("registry.skill.bonus", index)),
     )
 
 
@@ -226,16 +192,8 @@ def _traits(source: Source, kind: str) -> Iterator[schema.Trait]:
         )
 
 
-def _pricing(source: Source, entity: int) -> schema.Pricing | None:
-    if not source.has("type", entity):
-        return None
-    return schema.Pricing(
-        type=source.get("type", entity),
-        period_s=source.get("period", entity),
-        decay=source.get("decay", entity),
-        rate=source.get("rate", entity),
-        scale=source.get("scale", entity),
-    )
+def _side(source: Source, entity: int) -> schema.Pricing | None:
+    return read_pricing(source, entity, source.get("type", entity)) if source.has("type", entity) else None
 
 
 def _listings(source: Source, npc: int, items: tuple[schema.Item, ...]) -> Iterator[schema.Listing]:
@@ -247,9 +205,9 @@ def _listings(source: Source, npc: int, items: tuple[schema.Item, ...]) -> Itera
                 item=item.index,
                 currency=source.get("index.currency", entity),
                 price=source.get("value", entity),
-                buy=_pricing(source, ids.hashed("listing.buy", entity)),
-                sell=_pricing(source, ids.hashed("listing.sell", entity)),
-                conditions=_conditions(source, ids.hashed("listing.requirement", entity)),
+                buy=_side(source, ids.hashed("listing.buy", entity)),
+                sell=_side(source, ids.hashed("listing.sell", entity)),
+                conditions=read_conditions(source, ids.hashed("listing.requirement", entity)),
             )
 
 

@@ -1,24 +1,30 @@
 """Fill a world's rows from component values. Derived fields are left to `engine.derive`."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from kamigym.ecs import ids
 from kamigym.ecs.cells import Source
+from kamigym.transactions.kami import EQUIPMENT_SLOT
 from kamigym.world import layout
 from kamigym.world.bonus_cells import read_bonuses
 from kamigym.world.catalog import affinity_code
-from kamigym.world.codes import ABSENT, NONE, Affinity, HarvestState, Stat, State
+from kamigym.world.codes import ABSENT, IN_GACHA, NOBODY, NONE, Affinity, HarvestState, Stat, State
+from kamigym.world.dealing_cells import DealingReader
+from kamigym.world.dealings import MOST_MINTS
 from kamigym.world.entities import ACCOUNT_COUNTER, Entities
+from kamigym.world.progress_cells import read_progress
 from kamigym.world.ruleset import TRAIT_KINDS
 from kamigym.world.scenario import MAX_POOL_SHARDS
 from kamigym.world.state import World
+from kamigym.world.tables import Row
 
 OVERSIZED = "is too large for the simulator"
 _STAT_COMPONENTS = [f"stat.{stat.name.lower()}" for stat in Stat]
+_ROWLESS_OWNERS = {ids.GACHA: IN_GACHA, 0: NOBODY}
 _UNPLAYABLE_STATES = ("721_EXTERNAL", "LISTED", "")
 
 
@@ -31,6 +37,15 @@ class RowReader:
     """Gives the row of a kami's owner, or of a harvest's taxer."""
     notify: Callable[[str], None]
     """Is told of content that the ruleset does not know."""
+    lists: dict[str, dict[int, list[Row]]] = field(default_factory=dict)
+    """The rows read for each of the world's `LISTS`, by holder. The caller makes room, and stores them."""
+
+    def _list(self, table: str, holder: int, rows: Iterable[Row]) -> None:
+        self.lists.setdefault(table, {})[holder] = list(rows)
+
+    @property
+    def _dealings(self) -> DealingReader:
+        return DealingReader(self.source, self.entities, self.holder_row)
 
     def _amount(self, entity: int) -> int:
         content = self.source.raw("value", entity)
@@ -62,9 +77,39 @@ class RowReader:
                 reserves = [reserves[0] * MAX_POOL_SHARDS // reserves[1], MAX_POOL_SHARDS]
             self._store(world.pools[row]["reserves"], "a pool", dict(enumerate(reserves)))
             self._store(world.pools[row], "a pool", {"shares": source.get("value", entity)})
-        world.goals["finished"] = [
-            source.has("is.complete", ids.indexed("goal", i)) for i in catalog.clauses.goals
+        for row, goal in enumerate(ids.indexed("goal", index) for index in catalog.clauses.goals):
+            values = {"finished": source.has("is.complete", goal), "progress": self._amount(goal)}
+            self._store(world.goals[row], "a goal", values)
+        for row, entity in enumerate(ids.indexed("auction", a.item) for a in catalog.ruleset.auctions):
+            values = {"sold": source.get("balance", entity), "started_at": source.get("Time.Start", entity)}
+            paused = divmod(source.get("time.pause", entity), 2**64)
+            self._store(world.auctions[row], "an auction", values | {"paused": paused})
+
+    def read_roster(self) -> list[int]:
+        """The gacha and the vendor. Returns the indices of the vendor's kamis."""
+        source, world = self.source, self.world
+        pool = (kami for kami in source.find("id.kami.owns", ids.GACHA) if source.has("id.kami.owns", kami))
+        self._list("gacha", NONE, ({"index": index} for index in map(ids.kami_index, pool) if index))
+        world.gacha_pending = min(source.get("value", ids.counter(0, 0, "GACHA_COMMITS_PENDING")), 2**62)
+        last = range(ids.MAX_KAMI_INDEX - MOST_MINTS + 1, ids.MAX_KAMI_INDEX + 1)
+        world.kami_room = sum(not source.has("index.kami", ids.kami(index)) for index in last)
+        stock = [index for index in source.get("values", ids.VENDOR) if 0 < index <= ids.MAX_KAMI_INDEX]
+        self._list("vendor", NONE, ({"index": index} for index in stock))
+        world.vendor_started_at = min(source.get("Time.Start", ids.VENDOR), 2**62)
+        listings = [
+            [source.get(name, listing) for name in ("state", "Time.End", "value")]
+            for listing in source.get("values", ids.hashed("kami.market.listing.index"))
         ]
+        prices = [wei for state, end, wei in listings if state == "ACTIVE" and not 0 < end < world.now]
+        world.market_floor_wei = min(min(prices, default=0), 2**61)
+        return stock
+
+    def read_commits(self, commits: Iterable[int], holders: Mapping[int, int]) -> list[int]:
+        """Of these ids, those of `holders`, which gives their rows. Returns the ids of the others."""
+        found = {commit: holders.get(self.source.get("id.holder", commit)) for commit in commits}
+        rows = (self._dealings.commit(commit, row) for commit, row in found.items() if row is not None)
+        self._list("commits", NONE, rows)
+        return [commit for commit, row in found.items() if row is None]
 
     def read_account(self, row: int, entity: int) -> None:
         source, world, catalog = self.source, self.world, self.entities.catalog
@@ -99,6 +144,10 @@ class RowReader:
         world.quests_done[row] = [
             source.has("is.complete", ids.quest_instance(quest, entity)) for quest in catalog.clauses.quests
         ]
+        self._list("trades", row, self._dealings.trades(row, entity))
+        if row < len(world.marks):
+            read_progress(source, world, catalog, row, entity, self.notify)
+            self._list("receipts", row, self._dealings.receipts(row, entity))
 
     def _inventory(self, holder: int) -> dict[int, int]:
         amounts, rows = {}, self.entities.catalog.item_rows
@@ -119,10 +168,10 @@ class RowReader:
         stats = [source.get(component, entity) for component in _STAT_COMPONENTS]
         owner = source.raw("id.kami.owns", entity)
         fields = {
-            "owner": self.holder_row(int.from_bytes(owner)) if owner else NONE,
+            "owner": self._owner_row(int.from_bytes(owner)) if owner else NONE,
             "traits": list(traits.values()),
-            "body": self._affinity("body", traits["body"]),
-            "hand": self._affinity("hand", traits["hand"]),
+            "body": self._affinity("body", traits["body"], entity),
+            "hand": self._affinity("hand", traits["hand"], entity),
             "level": source.get("level", entity),
             "xp": source.get("experience", entity),
             "skill_points": source.get("skill.point", entity),
@@ -137,6 +186,24 @@ class RowReader:
         counts = (source.get("value", ids.counter(entity, key, name)) for name, key in counters)
         self._store(world.kami_counters[row], "a kami's counters", dict(enumerate(counts)))
         self._read_bonuses(row, entity, thorough=fields["owner"] in world.ledgers["account"].tolist())
+        self._read_extras(row, entity, is_played=0 <= fields["owner"] < len(world.marks))
+
+    def _owner_row(self, owner: int) -> int:
+        return _ROWLESS_OWNERS[owner] if owner in _ROWLESS_OWNERS else self.holder_row(owner)
+
+    def _read_extras(self, row: int, entity: int, is_played: bool) -> None:
+        """Only the owner's verbs read its rerolls and its soulbond."""
+        source, equipment = self.source, ids.equipment(entity, EQUIPMENT_SLOT)
+        words, size_bytes = layout.to_name(source.get("name", entity))
+        worn = source.get("index.item", equipment) if is_played or source.has("for", equipment) else 0
+        extras = {
+            "name_words": words,
+            "name_bytes": min(size_bytes, layout.MAX_NAME_BYTES),
+            "worn": self.entities.catalog.item_rows.get(worn, NONE),
+            "rerolls": is_played and source.get("reroll", entity),
+            "bound_until": is_played and source.get("value", ids.soulbond(entity)),
+        }
+        self._store(self.world.kami_extras[row], "a kami", extras)
 
     def _read_bonuses(self, row: int, entity: int, thorough: bool) -> None:
         world = self.world
@@ -147,9 +214,10 @@ class RowReader:
             world.stray_bonuses[row] = 0
             self._store(world.stray_bonuses[row], "a kami's bonuses", stray)
 
-    def _affinity(self, part: str, index: int) -> Affinity:
+    def _affinity(self, part: str, index: int, kami: int) -> Affinity:
         trait = self.entities.catalog.traits.get((part, index))
-        if trait is None or (trait.affinity and trait.affinity not in Affinity.__members__):
+        is_unknown = trait is None or (trait.affinity and trait.affinity not in Affinity.__members__)
+        if is_unknown and self.source.has("level", kami):
             self.notify(
                 f"A kami has {part} trait {index}, whose affinity is unknown. It counts as having none."
             )

@@ -64,6 +64,7 @@ KAMI = record(
 # Anything that holds items has a row: a harvest's tax may go to an entity that is no account.
 ACCOUNT = record(
     registered=bool_,
+    has_dealings=bool_,  # derived: it may have a trade or a receipt
     room=int16,
     stamina=int32,  # as of `stamina_synced_at`
     stamina_base=int32,
@@ -105,8 +106,13 @@ def to_words(entity: int) -> np.ndarray:
     return np.frombuffer(entity.to_bytes(8 * ID_WORDS), int64)
 
 
-def from_words(words: np.ndarray) -> int:
+def from_words(words: np.ndarray | np.void) -> int:
     return int.from_bytes(words.tobytes())
+
+
+def to_word(entity: int) -> tuple[np.ndarray]:
+    """A value for a field of the type `WORD`."""
+    return (to_words(entity),)
 
 
 def to_bits(rows: Iterable[int]) -> np.ndarray:
@@ -124,5 +130,5 @@ def to_name(text: str) -> tuple[np.ndarray, int]:
     return np.frombuffer(data[:MAX_NAME_BYTES].ljust(MAX_NAME_BYTES, b"\0"), int64), len(data)
 
 
-def from_name(name: np.void) -> str:
+def from_name(name: Any) -> str:
     return str(name["words"].tobytes()[: name["size_bytes"]].decode(errors="surrogateescape"))

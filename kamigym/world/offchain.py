@@ -39,6 +39,8 @@ LEDGER = record(
     topped_up=int64,  # ETH that came into the wallets, and that left them other than as gas
     lost=int64,
     opening_bounty=int64,  # MUSU that was being harvested at the start, and is still unclaimed
+    game_wei=int64,  # ETH that the game paid the wallets, less what they paid it
+    quests=int64,  # first completions since the start
 )
 
 # What the slots of the last observation stand for. A `key` says what a cached part was made from.
@@ -68,6 +70,21 @@ VIEW = record(
     prospects=(_PROSPECT, 1 + EXIT_SLOTS),
 )
 
+# The further slots of `verbs="full"`, by the number of each. Those that are not in use come last, as NONE.
+BOARD_SLOTS = {
+    "quests": 16,
+    "held": 48,
+    "gear": 3,
+    "spells": 3,
+    "bars": 8,
+    "goals": 4,
+    "offers": 8,
+    "trades": 10,
+    "receipts": 4,
+    "display": 3,
+}
+BOARD = record(**{name: (int16, slots) for name, slots in BOARD_SLOTS.items()})
+
 MIND = record(
     account=int16,
     group=int16,
@@ -89,11 +106,18 @@ CALL = record(
     account=int64,
     allow_failure=bool_,
     batched=bool_,
-    index=int64,  # a room, a node, a shopkeeper or the row of a skill
+    names_holder=bool_,  # `holder` is NONE both for the id 0 and for one that has no row
+    index=int64,  # a room, a node, a shopkeeper, or the row of a skill, quest, recipe, goal, trade or receipt
     holder=int64,
     kami_count=int64,
     item_count=int64,
     amount_count=int64,
+    commit_count=int64,
+    first_items=int64,  # how many of each belong to the first of two lists
+    first_amounts=int64,
+    value_wei=int64,
+    paid_wei=int64,  # set when it has run: the ETH that it took from the signer, or less what it paid out
+    commits=(int32, MAX_ENTRIES),
     kamis=(int32, MAX_ENTRIES),
     items=(int32, MAX_ENTRIES),
     amounts=(int64, MAX_ENTRIES),
@@ -102,6 +126,7 @@ CALL = record(
 )
 
 Ledger = Annotated[Any, record_type(LEDGER)]
+Board = Annotated[Any, record_type(BOARD)]
 View = Annotated[Any, record_type(VIEW)]
 Member = Annotated[Any, record_type(MEMBER)]
 Mind = Annotated[Any, record_type(MIND)]

@@ -8,14 +8,17 @@ from kamigym.jit.compile import record_type
 from kamigym.jit.memory import viewer
 from kamigym.jit.store import Store, record
 from kamigym.world.codes import Affinity, ItemGroup, Matchup, Stat
+from kamigym.world.ruleset import SACRIFICE_TABLES, TRAIT_KINDS
 
 STAT_LIMIT = 256
 """Violence and harmony are tabulated below this. Real kamis stay under 80."""
 MAX_TEMPORARY_BONUSES = 128
 UNREACHABLE = 127
+FACTIONS = 3
 
 SPAN = record(start=int16, stop=int16)
-CONDITION = record(quantity=int8, index=int32, low=int64, high=int64)
+# `start` is the column of `World.objective_starts` that a rise or a fall counts from.
+CONDITION = record(quantity=int8, start=int16, index=int32, low=int64, high=int64)
 BONUS = record(type=int8, ending=int8, value=int16)
 EFFECT = record(change=int8, index=int32, value=int64, shift=int32, boost=int32, bonuses=SPAN)
 DOOR = record(room=int16, gates=SPAN)
@@ -30,6 +33,8 @@ NODE = record(
     multiplier=int32,
     conditions=SPAN,
     bonuses=SPAN,
+    scavenge_cost=int32,  # 0 with no bar, and NONE if its rewards have no model
+    scavenge_rewards=SPAN,
 )
 ITEM = record(
     target=int8,
@@ -40,6 +45,10 @@ ITEM = record(
     burnable=bool_,
     keeps_bonuses=bool_,
     revives=bool_,
+    is_equipment=bool_,
+    has_slot=bool_,
+    is_box=bool_,
+    worn=SPAN,
     conditions=SPAN,
     effects=SPAN,
     index=int32,
@@ -57,7 +66,7 @@ SKILL = record(
     bonuses=SPAN,
     index=int32,
 )
-TRAIT = record(index=int16, affinity=int8, stats=(int16, len(Stat)))
+TRAIT = record(index=int16, affinity=int8, stats=(int16, len(Stat)), weight=int64)
 NPC = record(exists=bool_, room=int16, listings=SPAN)
 LISTING = record(
     buy=int8,
@@ -74,8 +83,38 @@ LISTING = record(
     growth=int64,  # the factor between one unit's price and the next's
     log2_growth=int64,
     ln_decay=float64,
+    supply=int64,  # of an auction
 )
 POOL = record(items=(int16, 2), fee_bps=int16, disabled=bool_)
+QUEST = record(
+    modelled=bool_,
+    disabled=bool_,
+    is_main=bool_,
+    gate=int16,  # its column of `World.quests_done`, or NONE
+    requirements=SPAN,
+    objectives=SPAN,
+    rewards=SPAN,
+    index=int64,
+    repeat_s=int64,  # or NONE
+)
+TASK = record(task=int8, room=int16, item=int16, subject=int64)
+RECIPE = record(
+    modelled=bool_, conditions=SPAN, inputs=SPAN, outputs=SPAN, index=int64, stamina=int64, xp=int64
+)
+GOAL = record(
+    modelled=bool_,
+    disabled=bool_,
+    state=int16,  # its row of `World.goals`
+    item=int16,
+    contribution_mark=int16,
+    claim_mark=int16,
+    conditions=SPAN,
+    tiers=SPAN,
+    index=int64,
+    room=int64,
+    target=int64,
+)
+_TAX = record(flat=int64, bps=int64)
 _EFFICACY = record(neutral=int64, match=int64, clash=int64)
 _SHARE = record(base=int64, per_power=int64, whole=int64)
 
@@ -83,6 +122,11 @@ Span = Annotated[Any, record_type(SPAN)]
 Efficacy = Annotated[Any, record_type(_EFFICACY)]
 Share = Annotated[Any, record_type(_SHARE)]
 Listing = Annotated[Any, record_type(LISTING)]
+Tax = Annotated[Any, record_type(_TAX)]
+Quest = Annotated[Any, record_type(QUEST)]
+Goal = Annotated[Any, record_type(GOAL)]
+Recipe = Annotated[Any, record_type(RECIPE)]
+Effect = Annotated[Any, record_type(EFFECT)]
 Condition = Annotated[Any, record_type(CONDITION)]
 
 _SETTINGS = """
@@ -92,6 +136,9 @@ _SETTINGS = """
     strain_harmony strain_gain strain_boost strain_divisor
     threshold_shift_scale threshold_divisor recoil_boost recoil_divisor
     musu ether_shard onyx_shard obol respec_potion cash_pool cheapest_skill
+    gacha_ticket reroll_ticket holy_dust pity_mark vendor_mark
+    trade_creation_musu trade_delivery_musu trade_tax trade_tax_divisor most_trades
+    export_delay_s vendor_open vendor_least_wei vendor_cycle_s
 """
 
 
@@ -109,6 +156,11 @@ class Rules(Store):
         "matchups": (int8, (len(Affinity), len(Affinity))),  # by hand and body
         "item_groups": (SPAN, len(ItemGroup)),  # into `grouped_items`
         "exp2_fractions": (int64, 64),
+        "reputation_marks": (int64, FACTIONS),
+        "import_tax": _TAX,
+        "export_tax": _TAX,
+        "sacrifice_tables": (int64, len(SACRIFICE_TABLES)),
+        "trait_kinds": (SPAN, len(TRAIT_KINDS)),
     }
     TABLES = {  # noqa: RUF012
         "conditions": CONDITION,
@@ -131,6 +183,17 @@ class Rules(Store):
         "nearby_nodes": int16,  # for each room, the nodes that such a walk reaches, nearest first
         "animosity": int32,  # by violence and harmony
         "karma": int32,
+        "quests": QUEST,
+        "tasks": TASK,  # by the row of an objective's condition
+        "recipes": RECIPE,
+        "lots": record(item=int64, amount=int64),
+        "goals": GOAL,
+        "tiers": record(cutoff=int64, rewards=SPAN),
+        "auctions": LISTING,
+        "drop_tables": record(drops=SPAN),
+        "drops": record(item=int64, reach=int64),  # `reach` sums the weights up to this one
+        "deed_starts": int16,  # by deed and key, into `deed_marks`; the next key's is the end
+        "deed_marks": int16,
     }
 
 

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import json
 from importlib import resources
+from typing import Any
 
 from kamigym.files import Model
 
@@ -12,6 +13,10 @@ ONYX_SHARD = 100
 ETHER_SHARD = 103
 OBOL = 1015
 RESPEC_POTION = 11403
+GACHA_TICKET = 10
+REROLL_TICKET = 11
+HOLY_DUST = 11011
+SACRIFICE_TABLES = ("normal", "uncommon", "rare")
 TRAIT_KINDS = ("face", "hand", "body", "background", "color")
 STAT_NAMES = ("health", "harmony", "power", "slots", "stamina", "violence")
 """In the order of the numbers, from 1, that effects use."""
@@ -83,6 +88,17 @@ class Item(Model):
     effects: tuple[Effect, ...] = ()
     worn_bonuses: tuple[Bonus, ...] = ()
 
+    @property
+    def effects_as_worn(self) -> tuple[Bonus, ...]:
+        """The published catalog files equipment's effects under use, where they do nothing."""
+        ends, bonuses = f"UPON_UNEQUIP_{self.target}", list[Bonus]()
+        for effect in self.effects if self.type == "EQUIPMENT" else ():
+            bonuses += [bonus.model_copy(update={"ends": ends}) for bonus in effect.bonuses]
+            if effect.type == "STAT" and 1 <= effect.index <= len(STAT_NAMES):
+                kind = f"STAT_{STAT_NAMES[effect.index - 1].upper()}_SHIFT"
+                bonuses.append(Bonus(type=kind, value=effect.stat[0], ends=ends))
+        return tuple(bonuses)
+
 
 class Skill(Model):
     index: int
@@ -135,6 +151,83 @@ class Pool(Model):
     disabled: bool = False
 
 
+class Quest(Model):
+    index: int
+    name: str
+    is_main: bool = False
+    disabled: bool = False
+    repeat_s: int | None = None
+    """How long after its last acceptance a repeatable quest can be accepted again."""
+    requirements: tuple[Condition, ...] = ()
+    objectives: tuple[Condition, ...] = ()
+    rewards: tuple[Effect, ...] = ()
+
+
+class Recipe(Model):
+    index: int
+    stamina: int
+    xp: int
+    inputs: tuple[tuple[int, int], ...]
+    """Items and amounts."""
+    outputs: tuple[tuple[int, int], ...]
+    conditions: tuple[Condition, ...] = ()
+
+
+class ScavengeBar(Model):
+    node: int
+    affinity: str
+    rewards: tuple[Effect, ...]
+
+
+class Tier(Model):
+    cutoff: int
+    """The least contribution. The tier with 0 pays once for each unit contributed."""
+    rewards: tuple[Effect, ...]
+
+
+class Goal(Model):
+    index: int
+    name: str
+    objective: Condition
+    room: int = 0
+    disabled: bool = False
+    conditions: tuple[Condition, ...] = ()
+    tiers: tuple[Tier, ...] = ()
+
+
+class Auction(Model):
+    item: int
+    currency: int
+    price: int
+    supply: int
+    pricing: Pricing
+    conditions: tuple[Condition, ...] = ()
+
+
+class Terms(Model):
+    """The settings of trades, the portal and the newcomer vendor."""
+
+    trade_creation_musu: int = 0
+    trade_delivery_musu: int = 0
+    trade_tax: tuple[int, int] = (0, 0)
+    """Decimal places, and the rate."""
+    most_trades: int = 0
+    import_tax: tuple[int, int] = (0, 0)
+    """A flat number of items, and basis points."""
+    export_tax: tuple[int, int] = (0, 0)
+    export_delay_s: int = 0
+    vendor_open: bool = False
+    vendor_least_wei: int = 0
+    vendor_cycle_s: int = 0
+
+
+_BEYOND_CORE = {"quests", "recipes", "scavenge_bars", "goals", "auctions", "sacrifice_tables", "terms"}
+
+
+def _digest(rules: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(rules, sort_keys=True).encode()).hexdigest()[:16]
+
+
 class Ruleset(Model):
     format: int
     config: dict[str, tuple[int, ...]]
@@ -149,11 +242,41 @@ class Ruleset(Model):
     pools: tuple[Pool, ...]
     finished_goals: tuple[int, ...]
     """The community goals that were finished when this was read. Progress, so not in the fingerprint."""
+    quests: tuple[Quest, ...] = ()
+    recipes: tuple[Recipe, ...] = ()
+    scavenge_bars: tuple[ScavengeBar, ...] = ()
+    goals: tuple[Goal, ...] = ()
+    auctions: tuple[Auction, ...] = ()
+    sacrifice_tables: dict[str, tuple[tuple[int, int], ...]] = {}  # noqa: RUF012
+    terms: Terms = Terms()
 
     @functools.cached_property
     def fingerprint(self) -> str:
-        rules = self.model_dump(exclude={"finished_goals", "format"}, exclude_defaults=True)
-        return hashlib.sha256(json.dumps(rules, sort_keys=True).encode()).hexdigest()[:16]
+        """Of the rules that the core verbs meet, so that a new quest does not outdate a core policy."""
+        rules = self.model_dump(exclude={"finished_goals", "format", *_BEYOND_CORE}, exclude_defaults=True)
+        for item, entry in zip(self.items, rules["items"], strict=True):
+            if item.worn_bonuses == item.effects_as_worn:
+                entry.pop("worn_bonuses", None)
+        return _digest(rules)
+
+    @functools.cached_property
+    def full_fingerprint(self) -> str:
+        return _digest(self.model_dump(exclude={"finished_goals", "format"}, exclude_defaults=True))
+
+    def fingerprint_for(self, verbs: str) -> str:
+        return self.fingerprint if verbs == "core" else self.full_fingerprint
+
+    def as_played_live(self) -> "Ruleset":
+        """With what Yominet has and the published catalog lacks: a vendor, and equipment that works."""
+        items = tuple(
+            item.model_copy(update={"worn_bonuses": item.worn_bonuses or item.effects_as_worn})
+            for item in self.items
+        )
+        vendor = {"vendor_open": True, "vendor_least_wei": 4 * 10**15, "vendor_cycle_s": 172_800}
+        fields = {name: getattr(self, name) for name in type(self).model_fields}
+        return Ruleset.model_validate(
+            fields | {"items": items, "terms": self.terms.model_copy(update=vendor)}
+        )
 
     def to_json(self) -> str:
         """One catalog entry a line, so that a change of rules is a readable diff."""

@@ -1,12 +1,19 @@
 """The component values that a ruleset stands for: the reverse of `extract`."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from kamigym.ecs import ids
-from kamigym.ecs.values import codec
+from kamigym.ecs.cells import Described
 from kamigym.world import ruleset as schema
-from kamigym.world.to_cells import Described
+from kamigym.world.clause_cells import (
+    condition_values,
+    describe_bonuses,
+    describe_conditions,
+    describe_effects,
+    entry_values,
+    pricing_values,
+)
+from kamigym.world.pursuit_cells import describe_pursuits
 
 _PLACEHOLDER_TOKEN = 1  # a ruleset says only that an item is a token, not which
 
@@ -28,54 +35,11 @@ def describe_ruleset(ruleset: schema.Ruleset) -> Described:
     for trait in ruleset.traits:
         yield from _trait(trait)
     yield from _markets(ruleset)
-
-
-def _entry(kind: str, name: str, **values: Any) -> dict[str, Any]:
-    """Component names with a dot are written with an underscore."""
-    return {
-        "type.entity": kind,
-        "name": name,
-        **{key.replace("_", "."): value for key, value in values.items()},
-    }
-
-
-def _condition(condition: schema.Condition) -> dict[str, Any]:
-    values = {"type": condition.type, "index": condition.index or None, "value": condition.value or None}
-    if condition.type == "GOAL":
-        values = {"type": "COMPLETE_COMP", "value": ids.indexed("goal", condition.index)}
-    return values | {"logictype": condition.logic, "for": condition.subject or None}
-
-
-def _conditions(anchor: int, conditions: Iterable[schema.Condition]) -> Described:
-    for number, condition in enumerate(conditions):  # on chain their ids come from a counter
-        yield (
-            "a condition",
-            ids.hashed("condition", anchor, number),
-            _condition(condition) | {"id.anchor": anchor},
-        )
-
-
-def _bonuses(anchor: int, bonuses: Iterable[schema.Bonus]) -> Described:
-    for bonus in bonuses:
-        values = {"type.entity": "BONUS", "id.anchor": anchor, "type": bonus.type, "value": bonus.value}
-        values |= {"subtype": bonus.ends or None, "Time": bonus.duration_s or None}
-        yield "a bonus", ids.hashed("bonus.registry", anchor, bonus.type), values
-
-
-def _effects(use_case: int, effects: Iterable[schema.Effect]) -> Described:
-    anchor = ids.hashed("item.allo", use_case)
-    for effect in effects:
-        index = 1 if effect.type == "BONUS" else effect.index
-        entity = ids.hashed("reward.instance", anchor, effect.type, ids.u32(index))
-        value = int.from_bytes(codec("stat.health").encode(effect.stat)) if effect.stat else effect.value
-        keys, weights = zip(*effect.drops, strict=True) if effect.drops else (None, None)
-        values = {"type.entity": "ALLOCATION", "id.anchor": anchor, "type": effect.type, "index": index}
-        yield "an effect", entity, values | {"value": value, "keys": keys, "weights": weights}
-        yield from _bonuses(entity, effect.bonuses)
+    yield from describe_pursuits(ruleset)
 
 
 def _room(room: schema.Room) -> Described:
-    values = _entry(
+    values = entry_values(
         "ROOM", room.name, index_room=room.index, location=room.location, exits=room.exits or None
     )
     yield room.name, ids.indexed("room", room.index), values
@@ -85,25 +49,27 @@ def _room(room: schema.Room) -> Described:
             "id.to": destination,
             "id.from": gate.from_room and ids.indexed("room.gate.from", gate.from_room),
         }
-        yield "a gate", ids.hashed("condition", destination, number), _condition(gate.condition) | ends
+        yield "a gate", ids.hashed("condition", destination, number), condition_values(gate.condition) | ends
 
 
 def _node(node: schema.Node) -> Described:
-    values = _entry("NODE", node.name, index_node=node.index, index_room=node.room, index_item=node.item)
+    values = entry_values(
+        "NODE", node.name, index_node=node.index, index_room=node.room, index_item=node.item
+    )
     values |= {"affiinity": node.affinity, "harvest.multiplier": node.multiplier}
     yield node.name, ids.indexed("node", node.index), values
     yield (
         node.name,
-        ids.hashed("registry.scavenge", "NODE", ids.u32(node.index)),
+        ids.scavenge_bar(node.index),
         {"value": node.scavenge_cost or None},
     )
-    yield from _conditions(ids.indexed("node.requirement", node.index), node.conditions)
-    yield from _bonuses(ids.indexed("node.bonus", node.index), node.bonuses)
+    yield from describe_conditions(ids.indexed("node.requirement", node.index), node.conditions)
+    yield from describe_bonuses(ids.indexed("node.bonus", node.index), node.bonuses)
 
 
 def _item(item: schema.Item) -> Described:
     entity, use = ids.indexed("registry.item", item.index), ids.item_use(item.index, "USE")
-    values = _entry(
+    values = entry_values(
         "ITEM", item.name, index_item=item.index, type=item.type, is_disabled=item.disabled or None
     )
     values |= {"for": item.target or None, "token.address": _PLACEHOLDER_TOKEN if item.is_token else None}
@@ -115,16 +81,17 @@ def _item(item: schema.Item) -> Described:
             ids.flag(entity, flag),
             {"has.flag": 1, "id.flag.owns": entity, "type": flag, "id.type": kind},
         )
-    yield from _conditions(ids.hashed("item.requirement", use), item.conditions)
-    yield from _effects(use, item.effects)
+    yield from describe_conditions(ids.hashed("item.requirement", use), item.conditions)
+    yield from describe_effects(ids.hashed("item.allo", use), item.effects)
     if item.worn_bonuses:
-        yield from _effects(
-            ids.item_use(item.index, "EQUIP"), [schema.Effect(type="BONUS", bonuses=item.worn_bonuses)]
+        yield from describe_effects(
+            ids.hashed("item.allo", ids.item_use(item.index, "EQUIP")),
+            [schema.Effect(type="BONUS", bonuses=item.worn_bonuses)],
         )
 
 
 def _skill(skill: schema.Skill) -> Described:
-    values = _entry(
+    values = entry_values(
         "SKILL", skill.name, index_skill=skill.index, type=skill.tree, level=skill.tier, cost=skill.cost
     )
     yield (
@@ -132,13 +99,13 @@ def _skill(skill: schema.Skill) -> Described:
         ids.indexed("registry.skill", skill.index),
         values | {"max": skill.max_level, "for": skill.target},
     )
-    yield from _conditions(ids.indexed("registry.skill.requirement", skill.index), skill.conditions)
-    yield from _bonuses(ids.indexed("registry.skill.bonus", skill.index), skill.bonuses)
+    yield from describe_conditions(ids.indexed("registry.skill.requirement", skill.index), skill.conditions)
+    yield from describe_bonuses(ids.indexed("registry.skill.bonus", skill.index), skill.bonuses)
 
 
 def _trait(trait: schema.Trait) -> Described:
     kind = trait.kind.upper()
-    values = _entry("TRAIT", trait.name, rarity=trait.rarity, affiinity=trait.affinity or None)
+    values = entry_values("TRAIT", trait.name, rarity=trait.rarity, affiinity=trait.affinity or None)
     values |= {"id.anchor": ids.hashed("registry.trait.type", kind), f"index.{trait.kind}": trait.index}
     values |= {f"stat.{name}": (points, 0, 0, 0) for name, points in trait.stats.items()}
     yield trait.name, ids.hashed("registry.trait", kind, ids.u32(trait.index)), values
@@ -149,7 +116,7 @@ def _markets(ruleset: schema.Ruleset) -> Described:
         yield (
             npc.name,
             ids.indexed("NPC", npc.index),
-            _entry("NPC", npc.name, index_npc=npc.index, index_room=npc.room),
+            entry_values("NPC", npc.name, index_npc=npc.index, index_room=npc.room),
         )
     for listing in ruleset.listings:
         entity = ids.listing(listing.npc, listing.item)
@@ -159,20 +126,10 @@ def _markets(ruleset: schema.Ruleset) -> Described:
             "index.currency": listing.currency,
         }
         yield "a listing", entity, {"type.entity": "LISTING", "value": listing.price, **values}
-        yield from _conditions(ids.hashed("listing.requirement", entity), listing.conditions)
+        yield from describe_conditions(ids.hashed("listing.requirement", entity), listing.conditions)
         for side, pricing in (("listing.buy", listing.buy), ("listing.sell", listing.sell)):
             if pricing:
-                terms = {
-                    "period": pricing.period_s,
-                    "decay": pricing.decay,
-                    "rate": pricing.rate,
-                    "scale": pricing.scale,
-                }
-                yield (
-                    side,
-                    ids.hashed(side, entity),
-                    {"type": pricing.type, **{k: v or None for k, v in terms.items()}},
-                )
+                yield side, ids.hashed(side, entity), {"type": pricing.type, **pricing_values(pricing)}
     for pool in ruleset.pools:
         values = {
             "type.entity": "POOL",

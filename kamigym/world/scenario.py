@@ -12,7 +12,7 @@ from kamigym.ecs.ids import MAX_KAMI_INDEX
 from kamigym.errors import ConfigError, unknown
 from kamigym.files import Model, check_format, read_text, user_path
 from kamigym.world.builds import BUILDS
-from kamigym.world.ruleset import ETHER_SHARD, bundled_ruleset
+from kamigym.world.ruleset import ETHER_SHARD, MUSU, bundled_ruleset
 
 FORMAT = 1
 MAX_FILE_BYTES = 2**20
@@ -60,6 +60,13 @@ def _item_index(key: Any) -> int:
     if index not in indices.values():
         raise unknown("item", key, indices)
     return int(index or 0)
+
+
+def _tradable(index: int) -> int:
+    item = next(item for item in bundled_ruleset().items if item.index == index)
+    if index == MUSU or "NOT_TRADABLE" in item.flags:
+        raise ValueError(f"{item.name} cannot be traded for MUSU. Offer another item.")
+    return index
 
 
 _RANGE = BeforeValidator(_both_ends), AfterValidator(_in_order)
@@ -119,11 +126,29 @@ class Rivals(Party):
     scouts: Annotated[StrictInt, Field(ge=1, le=1000)] = 8
 
 
+class Offer(Model):
+    """A trade that a rival has open at the start: it sells the items, or with `buys` it pays for them."""
+
+    item: Annotated[int, BeforeValidator(_item_index), AfterValidator(_tradable)]
+    amount: Annotated[StrictInt, Field(ge=1, le=10**5)] = 1
+    musu: Annotated[StrictInt, Field(ge=1, le=10**9)]
+    buys: bool = False
+
+
+class Market(Model):
+    vendor_kamis: Annotated[StrictInt, Field(ge=0, le=1000)] = 3
+    gacha_kamis: Annotated[StrictInt, Field(ge=0, le=MAX_KAMI_INDEX)] = 3
+    offers: Annotated[tuple[Offer, ...], Field(max_length=10)] = Field(
+        [{"item": 1002, "amount": 10, "musu": 200}, {"item": 11302, "musu": 150}], validate_default=True
+    )
+
+
 class Scenario(Model):
     format: int = FORMAT
     money: Money = Money()
     pool: CashPool = CashPool()
     party: Party = Party()
+    market: Market = Field({}, validate_default=True)
     rivals: Annotated[tuple[Rivals, ...], Field(max_length=100)] = ()
 
     @property
@@ -134,12 +159,18 @@ class Scenario(Model):
     def kami_count(self) -> int:
         return self.party.kamis + sum(group.accounts * group.kamis for group in self.rivals)
 
+    @property
+    def market_kamis(self) -> int:
+        """As many as it asks for and the game has indices for."""
+        return min(self.market.vendor_kamis + self.market.gacha_kamis, MAX_KAMI_INDEX - self.kami_count)
+
     @model_validator(mode="after")
     def _fits(self) -> Self:
         if self.kami_count > MAX_KAMI_INDEX or self.account_count > MAX_ACCOUNTS:
             raise ValueError(f"A world holds at most {MAX_KAMI_INDEX:,} kamis and {MAX_ACCOUNTS:,} accounts.")
         wallets_wei = to_wei(self.money.operator_eth + self.money.owner_eth)
         shards = self.pool.shards + self.party.items.get(ETHER_SHARD, 0)
+        shards += sum(offer.amount for offer in self.market.offers if offer.item == ETHER_SHARD)
         if shards > MAX_POOL_SHARDS:
             raise ValueError(
                 f"The pool and the party hold at most {MAX_POOL_SHARDS:,} Ether Shards together."

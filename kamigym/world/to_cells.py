@@ -1,21 +1,21 @@
 """The component values that a world's rows stand for."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from kamigym.ecs import ids
-from kamigym.ecs.cells import Key
+from kamigym.ecs.cells import Described, Key
 from kamigym.ecs.values import codec
+from kamigym.transactions.kami import EQUIPMENT_SLOT
 from kamigym.world import layout
 from kamigym.world.codes import ABSENT, NONE, HarvestState, Stat, State
-from kamigym.world.entities import ACCOUNT_COUNTER, UNKNOWN_SLOT, Entities
+from kamigym.world.dealing_cells import describe_dealings
+from kamigym.world.entities import ACCOUNT_COUNTER, UNKNOWN_SLOT, Entities, describe_inventory
+from kamigym.world.progress_cells import describe_progress
 from kamigym.world.ruleset import TRAIT_KINDS
 from kamigym.world.state import World
-
-Described = Iterator[tuple[str, int, dict[str, Any]]]
-"""A label for people, an entity, and its values by component. A value of None is an absent cell."""
 
 
 def encode(described: Described) -> dict[Key, tuple[bytes, str]]:
@@ -28,15 +28,6 @@ def encode(described: Described) -> dict[Key, tuple[bytes, str]]:
     }
 
 
-def _holder_id(world: World, row: int) -> int:
-    return layout.from_words(world.accounts[row]["entity"])
-
-
-def _inventory(label: str, holder: int, item: int, amount: int) -> Described:
-    values = {"type.entity": "INVENTORY", "index.item": item, "id.inventory.owns": holder, "value": amount}
-    yield f"{label}'s item {item}", ids.inventory(holder, item), values
-
-
 def _present(amounts: np.ndarray) -> list[tuple[int, int]]:
     return [(column, int(amounts[column])) for column in np.flatnonzero(amounts != ABSENT).tolist()]
 
@@ -44,12 +35,14 @@ def _present(amounts: np.ndarray) -> list[tuple[int, int]]:
 def describe_world(
     world: World, entities: Entities, accounts: Iterable[int], kamis: Iterable[int]
 ) -> Described:
-    """The markets, and these rows of accounts and kamis."""
+    """The markets and dealings, and these rows of accounts and kamis."""
     yield from _markets(world, entities)
+    yield from describe_dealings(world, entities)
     for row in accounts:
         yield from _account(world, entities, row)
     for row in kamis:
-        yield from _kami(world, entities, row)
+        if world.kamis[row]["level"]:  # or it is a blank row, for a kami that is yet to be made
+            yield from _kami(world, entities, row)
 
 
 def _markets(world: World, entities: Entities) -> Described:
@@ -62,14 +55,25 @@ def _markets(world: World, entities: Entities) -> Described:
         label, entity = f"pool {pool.items}", ids.pool(*pool.items)
         yield label, entity, {"value": int(state["shares"])}
         for item, reserve in zip(pool.items, state["reserves"].tolist(), strict=True):
-            yield from _inventory(label, entity, item, reserve)
+            yield from describe_inventory(label, entity, item, reserve)
+    for auction, state in zip(ruleset.auctions, world.auctions, strict=True):
+        start, end = state["paused"].tolist()
+        values = {"balance": int(state["sold"]), "Time.Start": int(state["started_at"])}
+        label, entity = f"the auction of item {auction.item}", ids.indexed("auction", auction.item)
+        yield label, entity, values | {"time.pause": start << 64 | end or None}
+    for goal, (finished, progress) in zip(entities.catalog.clauses.goals, world.goals.tolist(), strict=True):
+        cells = {"is.complete": int(finished) or None, "value": None if progress == ABSENT else progress}
+        yield f"goal {goal}", ids.indexed("goal", goal), cells
+    if world.vendor_started_at:
+        stock = world.vendor["index"][: world.vendor_size].tolist()
+        yield "the vendor", ids.VENDOR, {"values": stock, "Time.Start": world.vendor_started_at}
 
 
 def _account(world: World, entities: Entities, row: int) -> Described:
-    account, ruleset, entity = world.accounts[row], entities.catalog.ruleset, _holder_id(world, row)
+    account, ruleset, entity = world.accounts[row], entities.catalog.ruleset, world.holder_id(row) or 0
     label = f"account {entity:#x}"
     for item, amount in _present(world.inventory[row]):
-        yield from _inventory(label, entity, ruleset.items[item].index, amount)
+        yield from describe_inventory(label, entity, ruleset.items[item].index, amount)
     if not account["registered"]:
         return
     operator = layout.from_words(account["operator"])
@@ -97,6 +101,7 @@ def _account(world: World, entities: Entities, row: int) -> Described:
         pool = ids.pool(*ruleset.pools[column].items)
         values = {"type.entity": "POOL_SHARE", "id.holder": entity, "id.type": pool, "value": shares}
         yield f"{label}'s pool shares", ids.pool_share(pool, entity), values
+    yield from describe_progress(world, entities.catalog, row, entity, label)
 
 
 def _kami(world: World, entities: Entities, row: int) -> Described:
@@ -108,7 +113,7 @@ def _kami(world: World, entities: Entities, row: int) -> Described:
     values = {
         "type.entity": "KAMI",
         "index.kami": index,
-        "id.kami.owns": None if kami["owner"] == NONE else _holder_id(world, kami["owner"]),
+        "id.kami.owns": world.holder_id(kami["owner"]),
         "state": State(kami["state"]).name,
         "level": int(kami["level"]),
         "experience": int(kami["xp"]),
@@ -119,6 +124,7 @@ def _kami(world: World, entities: Entities, row: int) -> Described:
         **{f"index.{kind}": trait for kind, trait in zip(TRAIT_KINDS, kami["traits"].tolist(), strict=True)},
     }
     yield label, entity, values
+    yield from _extras(world.kami_extras[row], entities, label, entity)
     counts = world.kami_counters[row].tolist()
     for (name, key), count in zip(entities.catalog.clauses.kami_counters, counts, strict=True):
         yield f"{label}'s {name}", ids.counter(entity, key, name), {"value": count or None}
@@ -127,6 +133,17 @@ def _kami(world: World, entities: Entities, row: int) -> Described:
     yield from _skills_and_bonuses(world, entities, row, label, entity)
     if len(world.stray_bonuses):
         yield from _stray_bonuses(world.stray_bonuses[row], entities, label, entity)
+
+
+def _extras(extras: np.void, entities: Entities, label: str, kami_id: int) -> Described:
+    name = layout.from_name({"words": extras["name_words"], "size_bytes": extras["name_bytes"]})
+    yield label, kami_id, {"name": name or None, "reroll": int(extras["rerolls"]) or None}
+    if extras["bound_until"]:
+        yield f"{label}'s soulbond", ids.soulbond(kami_id), {"value": int(extras["bound_until"])}
+    if extras["worn"] != NONE:
+        item = entities.catalog.ruleset.items[extras["worn"]].index
+        values = {"type.entity": "EQUIPMENT", "id.equipment.owns": kami_id, "index.item": item}
+        yield f"{label}'s equipment", ids.equipment(kami_id, EQUIPMENT_SLOT), values | {"for": EQUIPMENT_SLOT}
 
 
 def _harvest(world: World, kami: np.void, label: str, kami_id: int) -> Described:
@@ -144,7 +161,7 @@ def _harvest(world: World, kami: np.void, label: str, kami_id: int) -> Described
     }
     yield f"{label}'s harvest", harvest, values
     if kami["taxer"] != NONE:
-        taxer = _holder_id(world, kami["taxer"])
+        taxer = world.holder_id(kami["taxer"]) or 0
         values = {
             "type.entity": "TAX",
             "id.tax.owns": harvest,

@@ -8,7 +8,7 @@ import numpy as np
 from kamigym.errors import printable
 from kamigym.meter.statement import Statement, make_statement
 from kamigym.sim.setup import Setup
-from kamigym.spaces.features import in_units
+from kamigym.spaces.layouts import in_units
 from kamigym.world.codes import NONE, Affinity, State
 from kamigym.world.ruleset import Room, Ruleset
 from kamigym.world.state import World

@@ -1,0 +1,37 @@
+"""Counters, flags and reputation. Only the accounts that have progress keep them."""
+
+from kamigym.jit.compile import inlined, kernel
+from kamigym.jit.wide import LARGEST, never_inline
+from kamigym.world.rules import Rules
+from kamigym.world.state import World
+
+
+@kernel
+def has_progress(world: World, account: int) -> bool:
+    return account < len(world.marks)
+
+
+@kernel
+def mark_of(world: World, account: int, mark: int) -> int:
+    return max(world.marks[account, mark], 0) if has_progress(world, account) else 0
+
+
+@kernel
+def raise_mark(world: World, account: int, mark: int, amount: int) -> None:
+    """Even a rise of nothing creates the cell."""
+    if has_progress(world, account):
+        world.marks[account, mark] = min(mark_of(world, account, mark), LARGEST - amount) + amount
+
+
+@kernel
+def _count(world: World, rules: Rules, account: int, deed: int, key: int, amount: int) -> None:
+    never_inline()
+    for position in range(rules.deed_starts[deed, key], rules.deed_starts[deed, key + 1]):
+        raise_mark(world, account, rules.deed_marks[0, position], amount)
+
+
+@inlined
+def count(world: World, rules: Rules, account: int, deed: int, key: int, amount: int) -> None:
+    """Raise the counters of a `Deed` that some condition reads."""
+    if has_progress(world, account):
+        _count(world, rules, account, deed, key, amount)

@@ -1,0 +1,106 @@
+"""The token portal. Wallets hold only ETH here, so ONYX can leave the world but not enter it."""
+
+from kamigym.engine.call import Call
+from kamigym.engine.commits import fresh_id
+from kamigym.engine.harvest import BASIS_POINTS
+from kamigym.engine.inventory import balance, credit, debit
+from kamigym.engine.marks import count
+from kamigym.engine.refusals import Refusal
+from kamigym.jit.compile import kernel
+from kamigym.jit.wide import mul_div
+from kamigym.transactions.base import Verb
+from kamigym.world.codes import NONE
+from kamigym.world.deeds import Deed
+from kamigym.world.rules import Rules
+from kamigym.world.scenario import SHARD_WEI
+from kamigym.world.state import World
+
+
+@kernel
+def _tax(rules: Rules, call: Call) -> int:
+    terms = rules.import_tax if call.verb == Verb.DEPOSIT else rules.export_tax
+    return mul_div(call.amounts[0], terms.bps, BASIS_POINTS) + terms.flat
+
+
+@kernel
+def _free_row(world: World) -> int:
+    for row in range(len(world.receipts)):
+        if not world.receipts[row].amount:
+            return row
+    return NONE
+
+
+@kernel
+def _check_receipt(world: World, call: Call) -> int:
+    if call.index == NONE or world.receipts[call.index].holder != call.account:
+        return Refusal.NOT_MY_RECEIPT
+    if world.receipts[call.index].paused:
+        return Refusal.DISABLED
+    is_early = call.verb == Verb.CLAIM_WITHDRAWAL and world.now < world.receipts[call.index].due_at
+    return Refusal.NOT_DUE if is_early else Refusal.OK
+
+
+@kernel
+def check_portal(world: World, rules: Rules, call: Call) -> int:
+    """That the wallet holds a deposit is the meter's check."""
+    if call.verb >= Verb.CLAIM_WITHDRAWAL:
+        return _check_receipt(world, call)
+    item = call.items[0]
+    if item == NONE or not rules.items[item].is_token:
+        return Refusal.NOT_A_TOKEN
+    if call.verb == Verb.WITHDRAW_TO_OPERATOR and item != rules.ether_shard:
+        return Refusal.NOT_FOR_OPERATOR
+    if _tax(rules, call) >= call.amounts[0]:
+        return Refusal.TAX_TAKES_ALL
+    if call.verb == Verb.DEPOSIT:
+        return Refusal.OK if item == rules.ether_shard else Refusal.UNMODELLED
+    if balance(world, call.account, item) < call.amounts[0]:
+        return Refusal.NOT_ENOUGH
+    return Refusal.NO_ROW if _free_row(world) == NONE else Refusal.OK
+
+
+@kernel
+def _withdraw(world: World, rules: Rules, call: Call) -> None:
+    receipt, item = world.receipts[_free_row(world)], call.items[0]
+    debit(world, call.account, item, call.amounts[0])
+    fresh_id(world, receipt.id)
+    receipt.holder, receipt.item, receipt.paused = call.account, item, False
+    receipt.tax, receipt.amount = _tax(rules, call), call.amounts[0] - _tax(rules, call)
+    receipt.started_at, receipt.due_at = world.now, world.now + rules.export_delay_s
+    receipt.to_operator = call.verb == Verb.WITHDRAW_TO_OPERATOR
+    world.accounts[call.account].has_dealings = True
+    count(world, rules, call.account, Deed.WITHDREW, item, call.amounts[0])
+
+
+@kernel
+def _settle(world: World, rules: Rules, call: Call) -> None:
+    receipt = world.receipts[call.index]
+    if call.verb == Verb.CANCEL_WITHDRAWAL:
+        credit(world, rules, call.account, receipt.item, receipt.amount)
+    elif receipt.item == rules.ether_shard:
+        call.paid_wei = -receipt.amount * SHARD_WEI
+    deed = Deed.CLAIMED_WITHDRAWAL if call.verb == Verb.CLAIM_WITHDRAWAL else Deed.CANCELLED_WITHDRAWAL
+    count(world, rules, call.account, deed, receipt.item, receipt.amount)
+    receipt.amount = 0
+
+
+@kernel
+def run_portal(world: World, rules: Rules, call: Call) -> None:
+    if call.verb >= Verb.CLAIM_WITHDRAWAL:
+        _settle(world, rules, call)
+        return
+    count(world, rules, call.account, Deed.PAID_PORTAL_TAX, call.items[0], _tax(rules, call))
+    if call.verb != Verb.DEPOSIT:
+        _withdraw(world, rules, call)
+        return
+    credit(world, rules, call.account, call.items[0], call.amounts[0] - _tax(rules, call))
+    count(world, rules, call.account, Deed.DEPOSITED, call.items[0], call.amounts[0])
+    call.paid_wei = mul_div(call.amounts[0], SHARD_WEI, 1)
+
+
+@kernel
+def in_portal(world: World, account: int, item: int) -> int:
+    amount = 0
+    for receipt in world.receipts:
+        amount += receipt.amount * (receipt.holder == account and receipt.item == item)
+    return amount

@@ -1,0 +1,47 @@
+"""What a drawn world has for sale: kamis in the gacha and at the vendor, and other players' offers."""
+
+from kamigym.engine.call import add_amount, add_item, begin, new_call
+from kamigym.engine.gacha import put_in_pool
+from kamigym.engine.inventory import put
+from kamigym.engine.roster import create_kami
+from kamigym.engine.stats import refresh
+from kamigym.engine.trades import open_trade
+from kamigym.jit.compile import kernel
+from kamigym.population.crowd import Crowd
+from kamigym.population.draw import draw_traits
+from kamigym.transactions.base import Verb
+from kamigym.world.codes import NONE, Stat
+from kamigym.world.rules import Rules
+from kamigym.world.state import World
+
+
+@kernel
+def _post_offers(world: World, crowd: Crowd) -> None:
+    call = new_call()
+    for number in range(len(crowd.offers) if len(world.minds) else 0):
+        offer, maker = crowd.offers[number], world.minds[number % len(world.minds)].account
+        begin(call, Verb.CREATE_TRADE, maker, NONE)
+        for side in range(2):
+            add_item(call, offer.items[side])
+            add_amount(call, offer.amounts[side])
+        put(world, maker, offer.items[1], offer.amounts[1])
+        open_trade(world, call)
+
+
+@kernel
+def open_market(world: World, rules: Rules, crowd: Crowd) -> None:
+    """Its kamis have the last rows. They come from another stream, so that no player changes."""
+    for row in range(len(world.kamis) - crowd.market_kamis, len(world.kamis)):
+        kami = world.kamis[row]
+        kami.index = row + 1
+        create_kami(world, rules, kami, draw_traits(world.chance, rules, crowd, 1, Stat.HARMONY))
+        refresh(world, rules, kami)
+        if world.vendor_size < len(world.vendor):
+            world.vendor[world.vendor_size].index = kami.index
+            world.vendor_size += 1
+        else:
+            put_in_pool(world, rules, kami)
+    world.vendor_started_at = world.now
+    for auction in world.auctions:
+        auction.started_at = world.now
+    _post_offers(world, crowd)

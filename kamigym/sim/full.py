@@ -1,0 +1,62 @@
+"""The two compiled passes that `verbs="full"` puts around the core's loop, so that the core pays nothing."""
+
+from typing import Annotated
+
+import numpy as np
+
+from kamigym.engine import dispatch
+from kamigym.engine.call import new_call
+from kamigym.engine.dispatch import Calls
+from kamigym.jit.compile import array_type, entry, kernel
+from kamigym.jit.store import Block
+from kamigym.meter.tariff import Tariff, as_tariff, check_sendable
+from kamigym.sim.loop import Integers, Order
+from kamigym.spaces import features, full_table, table
+from kamigym.spaces.board import fill_board
+from kamigym.spaces.full_decoder import decode_full
+from kamigym.spaces.full_encoder import encode_full
+from kamigym.spaces.mask import Mask
+from kamigym.world.rules import Rules, as_rules
+from kamigym.world.state import World, as_world
+
+Blocks = Annotated[np.ndarray, array_type(np.uint8, 2)]
+
+
+@entry
+def decode(worlds: Blocks, rules_block: Block, orders: Integers, calls: Calls) -> None:
+    """Turn each order beyond the core's table into a call. A lone world serves every order."""
+    for number in range(len(orders)):
+        if orders[number] >= table.SIZE:
+            world, action = as_world(worlds[min(number, len(worlds) - 1)]), orders[number] - table.SIZE
+            is_call = decode_full(world, as_rules(rules_block), 0, action, calls[number])
+            orders[number] = Order.CALL if is_call else Order.EMPTY_SLOT
+
+
+@kernel
+def _fill_mask(world: World, rules: Rules, tariff: Tariff, agent: int, mask: Mask) -> None:
+    call, ledger = new_call(), world.ledgers[agent]
+    for action in range(full_table.SIZE):
+        mask[action] = (
+            decode_full(world, rules, agent, action, call)
+            and not dispatch.check(world, rules, call)
+            and not check_sendable(world, rules, tariff, ledger, call)
+        )
+
+
+@entry
+def observe(
+    worlds: Blocks,
+    rules_block: Block,
+    tariff_block: Block,
+    orders: Integers,
+    observations: Annotated[np.ndarray, array_type(np.float32, 2)],
+    masks: Annotated[np.ndarray, array_type(np.int8, 2)],
+) -> None:
+    """Fill the part of each row that the core's loop has left."""
+    rules = as_rules(rules_block)
+    for number in range(len(orders)):
+        if orders[number] != Order.SKIP:
+            world = as_world(worlds[number])
+            fill_board(world, rules, world.boards[0], world.ledgers[0].account)
+            _fill_mask(world, rules, as_tariff(tariff_block), 0, masks[number][table.SIZE :])
+            encode_full(world, rules, 0, observations[number][features.SIZE :])

@@ -1,0 +1,143 @@
+"""Decide what the further slots of `verbs="full"` stand for. No order depends on the rows of a world."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from numba.core import types
+
+from kamigym.engine.casting import is_castable
+from kamigym.engine.inventory import balance
+from kamigym.engine.marks import mark_of
+from kamigym.engine.quests import check_accept
+from kamigym.engine.roster import find_kami
+from kamigym.engine.trades import is_open
+from kamigym.engine.vendor import displayed
+from kamigym.jit.compile import kernel
+from kamigym.jit.keccak import byte_at
+from kamigym.jit.memory import stack_allocator
+from kamigym.jit.store import record
+from kamigym.world.codes import ABSENT, NONE
+from kamigym.world.dealings import QuestState, Trade, TradeState
+from kamigym.world.offchain import BOARD_SLOTS, Board
+from kamigym.world.rules import Rules
+from kamigym.world.state import World
+
+Slots = Annotated[Any, types.Array(types.int16, 1, "A")]
+Ranks = Annotated[Any, types.Array(types.float64, 1, "A")]
+_new_ranks = stack_allocator(record(values=(np.float64, max(BOARD_SLOTS.values()))))
+
+
+@kernel
+def _clear(slots: Slots) -> None:
+    for slot in range(len(slots)):
+        slots[slot] = NONE
+
+
+@kernel
+def _append(slots: Slots, size: int, row: int) -> int:
+    if size < len(slots):
+        slots[size] = row
+    return size + 1
+
+
+@kernel
+def _insert(slots: Slots, ranks: Ranks, row: int, rank: float) -> None:
+    """Keep the rows of lowest rank, in order. Of two that tie, the earlier stays first."""
+    slot = len(slots)
+    while slot > 0 and (slots[slot - 1] == NONE or rank < ranks[slot - 1]):
+        if slot < len(slots):
+            slots[slot], ranks[slot] = slots[slot - 1], ranks[slot - 1]
+        slot -= 1
+    if slot < len(slots):
+        slots[slot], ranks[slot] = row, rank
+
+
+@kernel
+def _fill_quests(world: World, rules: Rules, board: Board, account: int) -> None:
+    size = 0
+    for row in range(len(rules.quests)):
+        if world.quest_states[account, row] == QuestState.OPEN:
+            size = _append(board.quests, size, row)
+    for row in range(len(rules.quests)):
+        could_be_taken = (
+            world.quest_states[account, row] == QuestState.NOT_TAKEN or rules.quests[row].repeat_s != NONE
+        )
+        if could_be_taken and not check_accept(world, rules, account, row):
+            size = _append(board.quests, size, row)
+
+
+@kernel
+def _fill_items(world: World, rules: Rules, board: Board, account: int) -> None:
+    held = gear = spells = 0
+    for item in range(len(rules.items)):
+        if balance(world, account, item):
+            held = _append(board.held, held, item)
+            if rules.items[item].is_equipment:
+                gear = _append(board.gear, gear, item)
+            elif is_castable(rules, item):
+                spells = _append(board.spells, spells, item)
+
+
+@kernel
+def _fill_places(world: World, rules: Rules, board: Board, account: int) -> None:
+    ranks, here = _new_ranks().values, rules.rooms[world.accounts[account].room].node
+    for node in range(len(rules.nodes)):
+        points, cost = world.scavenge_points[account, node], rules.nodes[node].scavenge_cost
+        if cost > 0 and (points > 0 or node == here):
+            _insert(board.bars, ranks, node, -np.inf if node == here else -points / cost)
+    size = 0
+    for row in range(len(rules.goals)):
+        goal = rules.goals[row]
+        is_due = world.marks[account, goal.contribution_mark] != ABSENT and not mark_of(
+            world, account, goal.claim_mark
+        )
+        if is_due or not world.goals[goal.state].finished:
+            size = _append(board.goals, size, row)
+
+
+@kernel
+def musu_side(rules: Rules, trade: Trade) -> int:
+    return trade.items[1] == rules.musu
+
+
+@kernel
+def _trade_rank(rules: Rules, trade: Trade) -> float:
+    """By price, and then by the start of the id."""
+    start = byte_at(trade.id, 0) << 16 | byte_at(trade.id, 1) << 8 | byte_at(trade.id, 2)
+    return trade.amounts[musu_side(rules, trade)] + start / 2**24
+
+
+@kernel
+def _fill_dealings(world: World, rules: Rules, board: Board, account: int) -> None:
+    own_ranks, offer_ranks, receipt_ranks = _new_ranks().values, _new_ranks().values, _new_ranks().values
+    for row in range(len(world.trades)):
+        trade = world.trades[row]
+        if trade.maker == account:
+            if is_open(trade):
+                _insert(board.trades, own_ranks, row, _trade_rank(rules, trade))
+        elif trade.state == TradeState.PENDING and (trade.taker == NONE or trade.taker == account):
+            _insert(board.offers, offer_ranks, row, _trade_rank(rules, trade))
+    for row in range(len(world.receipts)):
+        receipt = world.receipts[row]
+        if receipt.amount and receipt.holder == account:
+            _insert(board.receipts, receipt_ranks, row, receipt.due_at + byte_at(receipt.id, 0) / 256)
+    for slot in range(len(board.display)):
+        position = displayed(world, rules, slot)
+        board.display[slot] = NONE if position == NONE else find_kami(world, world.vendor[position].index)
+
+
+@kernel
+def fill_board(world: World, rules: Rules, board: Board, account: int) -> None:
+    _clear(board.quests)
+    _clear(board.held)
+    _clear(board.gear)
+    _clear(board.spells)
+    _clear(board.bars)
+    _clear(board.goals)
+    _clear(board.offers)
+    _clear(board.trades)
+    _clear(board.receipts)
+    _fill_quests(world, rules, board, account)
+    _fill_items(world, rules, board, account)
+    _fill_places(world, rules, board, account)
+    _fill_dealings(world, rules, board, account)
