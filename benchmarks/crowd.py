@@ -3,7 +3,7 @@
 import gymnasium as gym
 import numpy as np
 
-from kamigym.spaces.features import in_units
+from kamigym.spaces.layouts import in_units
 from kamigym.transactions import Wait
 from kamigym.world.catalog import bundled_catalog
 from kamigym.world.scenario import bundled_scenarios

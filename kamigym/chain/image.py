@@ -54,6 +54,10 @@ def _component_id(name: str) -> int:
     return ids.hashed(name if name.startswith(_UNPREFIXED) else PREFIX + name)
 
 
+def system_names() -> list[str]:
+    return list(_artifact()["systems"])
+
+
 def contract_code() -> dict[str, bytes]:
     """Runtime code by address. It is the same for every world."""
     artifact = _artifact()

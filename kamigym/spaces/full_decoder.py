@@ -20,7 +20,7 @@ from kamigym.world.state import World
 from kamigym.world.tasks import Task
 
 _ALIASES = {"GIVE": "BURN", "USE_HELD": "USE_ACCOUNT_ITEM"}
-_VERBS = np.array([Verb[_ALIASES.get(choice.name, choice.name)] for choice in Choice])
+VERBS = np.array([Verb[_ALIASES.get(choice.name, choice.name)] for choice in Choice])
 _PET = prefix("pet ")
 _MOST_REVEALS = 10
 
@@ -173,7 +173,7 @@ def decode_full(world: World, rules: Rules, agent: int, entry: int, call: Call) 
     """Fill `call`. False if a slot that the entry names is empty. `entry` counts from the core's end."""
     view, board = world.views[agent], world.boards[agent]
     choice, first, second = NUMBERS[entry, 0], NUMBERS[entry, 1], NUMBERS[entry, 2]
-    begin(call, _VERBS[choice], world.ledgers[agent].account, NONE)
+    begin(call, VERBS[choice], world.ledgers[agent].account, NONE)
     if choice <= Choice.GIVE:
         call.index = board.quests[first]
         return call.index != NONE and (choice != Choice.GIVE or _give(world, rules, call.index, second, call))

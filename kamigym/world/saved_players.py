@@ -5,18 +5,20 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
+from kamigym.ecs import ids
 from kamigym.ecs.ids import MAX_KAMI_INDEX
 from kamigym.files import Model
 from kamigym.world import layout
 from kamigym.world.catalog import Catalog, affinity_code
-from kamigym.world.codes import ABSENT, NONE, HarvestState, Stat, State
+from kamigym.world.codes import ABSENT, IN_GACHA, NOBODY, NONE, HarvestState, Stat, State
 from kamigym.world.ruleset import TRAIT_KINDS
+from kamigym.world.saved_dealings import Dealings, describe_dealings, restore_dealings
+from kamigym.world.saved_progress import Progress, describe_progress, restore_progress
+from kamigym.world.saved_values import Count, Entity, Time, entries, or_absent, unless_absent
 from kamigym.world.scenario import MAX_POOL_SHARDS
 from kamigym.world.state import World
 
-_Count = Annotated[int, Field(ge=0, le=2**62)]
-_Time = Annotated[int, Field(ge=0, le=2**36)]
-_Entity = Annotated[str, Field(pattern="^0x[0-9a-f]{1,64}$")]
+_ROWLESS_OWNERS = {hex(ids.GACHA): IN_GACHA, hex(0): NOBODY}
 _ACCOUNT_NUMBERS = ("index", "room", "xp", "registered_at", "stamina_synced_at")
 _KAMI_NUMBERS = ("index", "level", "xp", "skill_points", "health", "synced_at", "ready_at")
 _HARVEST_NUMBERS = {
@@ -30,71 +32,74 @@ _HARVEST_NUMBERS = {
 
 
 class Account(Model):
-    operator: _Entity
+    operator: Entity
     name: str
-    index: _Count
-    room: _Count
-    xp: _Count
-    registered_at: _Time
+    index: Count
+    room: Count
+    xp: Count
+    registered_at: Time
     stamina: tuple[int, int, int, int]
-    stamina_synced_at: _Time
-    scavenge_points: dict[int, _Count]
-    pool_shares: dict[int, _Count]
+    stamina_synced_at: Time
+    scavenge_points: dict[int, Count]
+    pool_shares: dict[int, Count]
     """By the position of the pool in the ruleset."""
     quests_done: tuple[int, ...]
 
 
 class Holder(Model):
-    entity: _Entity
-    items: dict[int, _Count]
+    entity: Entity
+    items: dict[int, Count]
     account: Account | None = None
 
 
 class Harvest(Model):
     active: bool
-    node: _Count
-    started_at: _Time
-    reset_at: _Time
-    synced_at: _Time
-    bounty: _Count | None = None
-    multiplier: _Count = 0
+    node: Count
+    started_at: Time
+    reset_at: Time
+    synced_at: Time
+    bounty: Count | None = None
+    multiplier: Count = 0
     tax_bps: Annotated[int, Field(ge=0, le=10_000)] = 0
-    taxer: _Entity | None = None
+    taxer: Entity | None = None
 
 
 class Kami(Model):
     index: Annotated[int, Field(ge=1, le=MAX_KAMI_INDEX)]
-    owner: _Entity | None = None
+    owner: Entity | None = None
     state: Literal["RESTING", "HARVESTING", "DEAD", "OTHER"]
     traits: tuple[int, int, int, int, int]
-    level: _Count
-    xp: _Count
-    skill_points: _Count
+    level: Count
+    xp: Count
+    skill_points: Count
     health: int
     stats: Annotated[tuple[tuple[int, int, int, int], ...], Field(min_length=len(Stat), max_length=len(Stat))]
-    synced_at: _Time
-    ready_at: _Time
+    synced_at: Time
+    ready_at: Time
     harvest: Harvest | None = None
-    skills: dict[int, _Count] = {}  # noqa: RUF012
+    skills: dict[int, Count] = {}  # noqa: RUF012
     bonuses: tuple[tuple[str, int, str], ...] = ()
     """The temporary ones: the catalog and the entry that each comes from, and its type."""
     stray_bonuses: dict[str, int] = {}  # noqa: RUF012
-    counters: tuple[tuple[str, int, _Count], ...] = ()
+    counters: tuple[tuple[str, int, Count], ...] = ()
+    name: str = ""
+    wears: int | None = None
+    rerolls: Count = 0
+    bound_until: Time = 0
 
 
 class Players(Model):
-    now: _Time
-    accounts_registered: _Count
-    listings: tuple[tuple[int, _Time], ...]
+    now: Time
+    accounts_registered: Count
+    listings: tuple[tuple[int, Time], ...]
     """Units sold and opening time, in the order of the ruleset."""
-    pools: tuple[tuple[tuple[_Count, _Count], _Count], ...]
+    pools: tuple[tuple[tuple[Count, Count], Count], ...]
     """Reserves and shares."""
     holders: Annotated[tuple[Holder, ...], Field(min_length=1, max_length=2**15 - 1)]
     kamis: Annotated[tuple[Kami, ...], Field(max_length=MAX_KAMI_INDEX)]
-
-
-def _entries(row: np.ndarray, keys: Any, blank: int) -> dict[Any, int]:
-    return {keys[column]: int(row[column]) for column in np.flatnonzero(row != blank).tolist()}
+    progress: Progress = Progress()
+    dealings: Dealings | None = None
+    """Format 1 has neither."""
 
 
 def _bonus_keys(catalog: Catalog) -> list[tuple[str, int, str]]:
@@ -115,12 +120,14 @@ def describe_players(world: World, catalog: Catalog) -> Players:
         holders=tuple(
             Holder(
                 entity=entity,
-                items=_entries(world.inventory[row], items, ABSENT),
+                items=entries(world.inventory[row], items, ABSENT),
                 account=_describe_account(world, catalog, row) if world.accounts[row]["registered"] else None,
             )
             for row, entity in enumerate(entities)
         ),
         kamis=tuple(_describe_kamis(world, catalog, entities)),
+        progress=describe_progress(world, catalog),
+        dealings=describe_dealings(world, catalog),
     )
 
 
@@ -130,9 +137,9 @@ def _describe_account(world: World, catalog: Catalog, row: int) -> Account:
         operator=hex(layout.from_words(account["operator"])),
         name=layout.from_name(account["name"]).encode(errors="replace").decode(),
         stamina=account[layout.STAMINA_FIELDS].tolist(),
-        scavenge_points=_entries(world.scavenge_points[row], range(len(world.nodes)), ABSENT),
-        pool_shares=_entries(world.pool_shares[row], range(len(world.pools)), ABSENT),
-        quests_done=tuple(_entries(world.quests_done[row], catalog.clauses.quests, 0)),
+        scavenge_points=entries(world.scavenge_points[row], range(len(world.nodes)), ABSENT),
+        pool_shares=entries(world.pool_shares[row], range(len(world.pools)), ABSENT),
+        quests_done=tuple(entries(world.quests_done[row], catalog.clauses.quests, 0)),
         **{name: int(account[name]) for name in _ACCOUNT_NUMBERS},
     )
 
@@ -145,23 +152,33 @@ def _describe_kamis(world: World, catalog: Catalog, entities: list[str]) -> list
         if kami["harvest_state"] != HarvestState.NEVER_STARTED:
             fields["harvest"] = {
                 "active": bool(kami["harvest_state"] == HarvestState.ACTIVE),
-                "bounty": None if kami["bounty"] == ABSENT else int(kami["bounty"]),
+                "bounty": unless_absent(kami["bounty"]),
                 "taxer": None if kami["taxer"] == NONE else entities[kami["taxer"]],
                 **{name: int(kami[field]) for name, field in _HARVEST_NUMBERS.items()},
             }
-        counters = _entries(world.kami_counters[row], catalog.clauses.kami_counters, 0)
+        counters = entries(world.kami_counters[row], catalog.clauses.kami_counters, 0)
         fields |= {
-            "owner": None if kami["owner"] == NONE else entities[kami["owner"]],
+            "owner": None if kami["owner"] == NONE else hex(world.holder_id(kami["owner"]) or 0),
             "state": State(kami["state"]).name,
             "traits": kami["traits"].tolist(),
             "stats": kami["stats"].tolist(),
-            "skills": _entries(world.skills[row], skills, 0),
+            "skills": entries(world.skills[row], skills, 0),
             "bonuses": [bonuses[bit] for bit in layout.from_bits(kami["temporary"])],
-            "stray_bonuses": _entries(world.stray_bonuses[row], bonus_names, 0),
+            "stray_bonuses": entries(world.stray_bonuses[row], bonus_names, 0),
             "counters": [(*key, count) for key, count in counters.items()],
         }
-        described.append(Kami(**fields))
+        described.append(Kami(**fields, **_describe_extras(world.kami_extras[row], catalog)))
     return described
+
+
+def _describe_extras(extras: np.void, catalog: Catalog) -> dict[str, Any]:
+    name = layout.from_name({"words": extras["name_words"], "size_bytes": extras["name_bytes"]})
+    return {
+        "name": name.encode(errors="replace").decode(),
+        "wears": None if extras["worn"] == NONE else catalog.ruleset.items[extras["worn"]].index,
+        "rerolls": int(extras["rerolls"]),
+        "bound_until": int(extras["bound_until"]),
+    }
 
 
 def restore_players(players: Players, catalog: Catalog) -> World:
@@ -188,7 +205,9 @@ def restore_players(players: Players, catalog: Catalog) -> World:
     for row, kami in enumerate(players.kamis):
         _restore_kami(world, catalog, row, kami, rows)
         world.kamis[row]["temporary"] = layout.to_bits(bonus_rows[key] for key in kami.bonuses)
-    return world
+    restore_progress(world, catalog, players.progress)
+    pool = world.kamis["index"][world.kamis["owner"] == IN_GACHA].tolist()
+    return restore_dealings(world, catalog, players.dealings or Dealings(gacha=pool), rows)
 
 
 def _restore_account(world: World, catalog: Catalog, row: int, saved: Account) -> None:
@@ -215,11 +234,20 @@ def _restore_kami(world: World, catalog: Catalog, row: int, saved: Kami, holders
     for name in (*_KAMI_NUMBERS, "traits"):
         kami[name] = getattr(saved, name)
     kami["state"], kami["stats"] = State[saved.state], list(saved.stats)
-    kami["owner"] = NONE if saved.owner is None else holders[saved.owner]
+    kami["owner"] = NONE if saved.owner is None else _ROWLESS_OWNERS.get(saved.owner) or holders[saved.owner]
+    words, size_bytes = layout.to_name(saved.name)
+    worn = NONE if saved.wears is None else catalog.item_rows[saved.wears]
+    world.kami_extras[row] = (
+        words,
+        saved.bound_until,
+        saved.rerolls,
+        worn,
+        min(size_bytes, layout.MAX_NAME_BYTES),
+    )
     for part in ("body", "hand"):
         trait = catalog.traits.get((part, saved.traits[TRAIT_KINDS.index(part)]))
         kami[part] = affinity_code(trait.affinity if trait else "")
-    if saved.state == "HARVESTING" and not (harvest and harvest.active and saved.owner):
+    if saved.state == "HARVESTING" and not (harvest and harvest.active and kami["owner"] >= 0):
         raise ValueError(f"kami {saved.index} harvests without an owner or an active harvest")
     if harvest:
         if not catalog.rules.nodes[harvest.node]["exists"]:
@@ -227,7 +255,7 @@ def _restore_kami(world: World, catalog: Catalog, row: int, saved: Kami, holders
         for name, field in _HARVEST_NUMBERS.items():
             kami[field] = getattr(harvest, name)
         kami["harvest_state"] = HarvestState.ACTIVE if harvest.active else HarvestState.INACTIVE
-        kami["bounty"] = ABSENT if harvest.bounty is None else harvest.bounty
+        kami["bounty"] = or_absent(harvest.bounty)
         kami["taxer"] = NONE if harvest.taxer is None else holders[harvest.taxer]
     for skill, level in saved.skills.items():
         world.skills[row, catalog.skill_rows[skill]] = level

@@ -17,7 +17,7 @@ from kamigym.world.saved_players import Players, describe_players, restore_playe
 from kamigym.world.scenario import MAX_WALLET_WEI, bundled_scenarios
 from kamigym.world.state import World
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 2**27
 _GZIP_MARK = b"\x1f\x8b"
 _BEFORE_JSON = b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"  # byte-order marks and blanks
@@ -28,7 +28,7 @@ _Wei = Annotated[int, Field(ge=0)]
 class Origin(Model):
     chain_id: int
     world: str
-    block: int
+    block: Annotated[int, Field(ge=0)]
     account: str
     """The player: the first of the accounts."""
     owner_wei: _Wei
@@ -103,6 +103,7 @@ def load_snapshot(path: Path) -> tuple[World, Catalog]:
     except (LookupError, ArithmeticError, ValueError, TypeError) as error:
         problem = f"it names {error}, which it does not hold" if isinstance(error, KeyError) else error
         raise ConfigError(f"The snapshot {path} is inconsistent: {problem}. Take it again.") from None
+    world.set_block(min(snapshot.origin.block, 2**60) + 1)
     world.ledgers["owner_wei"] = min(snapshot.origin.owner_wei, MAX_WALLET_WEI)
     world.ledgers["operator_wei"] = min(snapshot.origin.operator_wei, MAX_WALLET_WEI)
     return world, catalog

@@ -9,14 +9,84 @@ import numpy as np
 import pytest
 
 import kamigym
+from kamigym import transactions as tx
 from kamigym.ecs import ids
 from kamigym.transactions import StartHarvest, UseItem, Wait
+from kamigym.world.catalog import bundled_catalog
 from kamigym.world.ruleset import bundled_ruleset
+from kamigym.world.snapshot import Origin, save_snapshot
 from tests.chain.net import FORK
 from tests.support import BUSY, ID, command, game_state, held, make, play_randomly, world_of
 
 POTION = next(item.index for item in bundled_ruleset().items if item.name == "Grace Potion")
 SAMPLE = Path(__file__).parent.parent / "samples" / "snapshot-1.json.gz"
+SAMPLE_2 = SAMPLE.with_name("snapshot-2.json.gz")
+
+
+def in_mid_game():
+    """An env with something in every table of the full game."""
+    env = make(scenario=BUSY, verbs="full", obs_mode="flat", horizon_days=None, rivals="idle")
+    world, catalog = world_of(env), bundled_catalog()
+    world.auctions_have_buyers = False  # as on a chain
+    for item in (10, 30010, 6003):
+        world.inventory[0, catalog.item_rows[item]] = 2
+    world.accounts[0]["room"] = 85
+    for transaction in (
+        *(tx.AcceptQuest(1), tx.CompleteQuest(1), tx.AcceptQuest(2), tx.Contribute(7, 1)),
+        *(tx.Equip(1, 30010), tx.Sacrifice(2), tx.MintKamis(1), tx.UseAccountItem(21003)),
+        *(tx.CreateTrade((1,), (500,), (11304,), (2,)), tx.WithdrawToOperator(103, 10), tx.BuyAtAuction(11)),
+    ):
+        assert env.submit(transaction)[-1]["status"] == "success", transaction
+    return env
+
+
+def save(env, path):
+    world, catalog = world_of(env), bundled_catalog()
+    wallets = {name: int(world.ledgers[0][name]) for name in ("owner_wei", "operator_wei")}
+    origin = Origin(chain_id=1, world="0x1", block=world.now // 2 - 1, account="0x1", **wallets)
+    save_snapshot(path, origin, world.resized(catalog, from_chain=True), catalog)
+
+
+def test_a_snapshot_keeps_quests_trades_commits_and_the_gacha(tmp_path):
+    env = in_mid_game()
+    save(env, tmp_path / "world.json")
+    loaded = make(scenario=tmp_path / "world.json", verbs="full", obs_mode="flat", horizon_days=None)
+
+    assert game_state(loaded) == game_state(env)
+    assert np.array_equal(loaded._result.observations, env._result.observations)
+    assert np.array_equal(loaded.action_masks(), env.action_masks())
+    assert loaded.statement().quests == 0  # what was complete at the start earns nothing
+
+
+def test_a_snapshot_of_format_2_opens():
+    env = make(scenario=SAMPLE_2, verbs="full", objective="quests")
+    legal = {type(env.decode(action)) for action in np.flatnonzero(env.action_masks())}
+    assert {tx.DropQuest, tx.RevealDrops, tx.RevealKamis, tx.RevealSacrifices, tx.Unequip} <= legal
+    assert {tx.CancelTrade, tx.ExecuteTrade, tx.CancelWithdrawal, tx.Contribute} <= legal
+
+
+@pytest.mark.parametrize(
+    ("place", "value", "words"),
+    [
+        (["dealings", "gacha"], [1], "gacha's list"),
+        (["dealings", "trades", 0, "maker"], "0x5", "0x5"),
+        (["dealings", "commits", 0, "table"], "0x5", "names 5"),
+        (["progress", "quests"], {"77777": {"accepted_at": 1}}, "names 77777"),
+        (["kamis", 0, "wears"], 9, "names 9"),
+    ],
+)
+def test_a_wrong_value_of_the_full_game_is_refused(tmp_path, place, value, words):
+    with pytest.raises(kamigym.ConfigError, match=words):
+        make(scenario=altered(SAMPLE_2, ["players", *place], value, tmp_path))
+
+
+def altered(sample, place, value, folder):
+    content = part = json.loads(gzip.decompress(sample.read_bytes()))
+    for key in place[:-1]:
+        part = part[key]
+    part[place[-1]] = value
+    (folder / "world.json").write_text(json.dumps(content))
+    return folder / "world.json"
 
 
 @pytest.mark.filterwarnings("ignore:A kami has a bonus")
@@ -75,7 +145,7 @@ def test_a_file_that_an_editor_has_saved_again_gives_the_same_world(tmp_path, en
 @pytest.mark.parametrize(
     ("place", "value", "words"),
     [
-        (["format"], 2, "Upgrade kamigym"),
+        (["format"], 3, "Upgrade kamigym"),
         (["origin"], None, "origin"),
         (["players", "kamis", 0, "level"], 10**6, "inconsistent"),
         (["players", "kamis", 0, "level"], -1, r"kamis\[0\].level"),
@@ -90,13 +160,8 @@ def test_a_file_that_an_editor_has_saved_again_gives_the_same_world(tmp_path, en
     ],
 )
 def test_a_file_with_a_wrong_value_is_refused(tmp_path, place, value, words):
-    content = part = json.loads(gzip.decompress(SAMPLE.read_bytes()))
-    for key in place[:-1]:
-        part = part[key]
-    part[place[-1]] = value
-    (tmp_path / "world.json").write_text(json.dumps(content))
     with pytest.raises(kamigym.ConfigError, match=words):
-        make(scenario=tmp_path / "world.json")
+        make(scenario=altered(SAMPLE, place, value, tmp_path))
 
 
 @pytest.mark.parametrize(
