@@ -1,14 +1,19 @@
 """Rewrite the generated tables of the docs from the code. A test checks that they are current."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
+from kamigym.chain.image import system_names
 from kamigym.meter.tariff import fee_wei
-from kamigym.spaces import dict_actions, features, table
+from kamigym.spaces import dict_verbs, features, full_features, full_table, table
+from kamigym.spaces.full_decoder import VERBS
+from kamigym.spaces.layouts import CORE, FULL
 from kamigym.transactions import KINDS, Wait
-from kamigym.transactions.base import arguments_of
+from kamigym.transactions.base import Signer, Verb, arguments_of
 from kamigym.world.catalog import bundled_catalog
 from kamigym.world.scenario import Money
+from kamigym.world.tasks import Task
 
 DOCS = Path(__file__).parent.parent / "docs"
 
@@ -19,23 +24,31 @@ def markdown(header: list[str], rows: list[list[object]]) -> str:
     )
 
 
-def observations() -> str:
+def observations(sections: dict[str, features.Section] = features.SECTIONS) -> str:
     parts = []
-    for key, section in features.SECTIONS.items():
+    for key, section in sections.items():
         rows = [
             [f"`{feature.name}`", f"{feature.high:,}", feature.unit, feature.meaning]
             for feature in section.features
         ]
-        place = features.SLICES[key]
+        place = FULL.slices[key]
         size = f"{section.slots} x {len(section.features)} features; flat: {place.start} to {place.stop - 1}."
         parts.append(f"### `{key}`\n\n{size}\n\n{markdown(['feature', 'high', 'unit', 'meaning'], rows)}")
     return "\n\n".join(parts)
 
 
-def actions() -> str:
+def full_observations() -> str:
+    return observations(full_features.SECTIONS)
+
+
+def tasks() -> str:
+    return ", ".join(f"{task.value} `{task.name.lower()}`" for task in Task)
+
+
+def actions(verbs: Iterable[str] = table.RANGES) -> str:
     rows = []
-    for verb, numbers in table.RANGES.items():
-        columns = zip(*(table.ENTRIES[number][1:] for number in numbers), strict=True)
+    for verb, numbers in ((verb, FULL.ranges[verb]) for verb in verbs):
+        columns = zip(*(FULL.entries[number][1:] for number in numbers), strict=True)
         values = [list(dict.fromkeys(column)) for column in columns]
         shown = [
             f"{v[0]}..{v[-1]}"
@@ -44,13 +57,48 @@ def actions() -> str:
             for v in values
         ]
         rows.append(
-            [f"{numbers[0]} to {numbers[-1]}", f"`{verb}`", " x ".join(f"({text})" for text in shown)]
+            [
+                " to ".join(map(str, sorted({numbers[0], numbers[-1]}))),
+                f"`{verb}`",
+                " x ".join(f"({text})" for text in shown),
+            ]
         )
     return markdown(["actions", "verb", "arguments, the last varying fastest"], rows)
 
 
-def dict_verbs() -> str:
-    return ", ".join(f"{number} `{verb}`" for number, verb in enumerate(dict_actions.VERBS))
+def full_actions() -> str:
+    return actions(full_table.ARGUMENTS)
+
+
+def _dict_verbs(verbs: Iterable[str]) -> str:
+    keys = {verb: ", ".join(form.keys.values()) for verb, form in dict_verbs.FORMS.items()}
+    keys |= dict.fromkeys(dict_verbs.HARVESTS, "batch") | dict_verbs.TABLED
+    rows = [[dict_verbs.VERBS["full"].index(verb), f"`{verb}`", keys[verb]] for verb in verbs]
+    return markdown(["`verb`", "name", "reads"], rows)
+
+
+def core_dict_verbs() -> str:
+    return _dict_verbs(dict_verbs.VERBS["core"])
+
+
+def full_dict_verbs() -> str:
+    return _dict_verbs(dict_verbs.VERBS["full"][len(dict_verbs.VERBS["core"]) :])
+
+
+def backends() -> str:
+    signers = {Signer.EITHER: "either", Signer.OWNER_FIRST: "owner, else operator", Signer.PAYEE: "its payee"}
+    rows, in_full = [], set(VERBS.tolist())
+    for kind in (kind for kind in KINDS if kind is not Wait):
+        spec = kind.spec
+        action = (
+            "core" if spec.verb.name.lower() in CORE.ranges else "full" if spec.verb in in_full else "none"
+        )
+        served = spec.verb < Verb.LIST_KAMI, spec.system in system_names(), True
+        signer = signers.get(spec.signer, spec.signer.name.lower())
+        rows.append([f"`{kind.__name__}`", action, *("yes" if there else "no" for there in served), signer])
+    return markdown(
+        ["transaction", "action in", "simulator", "devnet", "the game's contracts", "signer"], rows
+    )
 
 
 def gas() -> str:
@@ -82,13 +130,20 @@ def gas() -> str:
 def transactions() -> str:
     rows = []
     for kind in KINDS:
-        names = [*arguments_of(kind), *(["allow_failure"] if hasattr(kind, "allow_failure") else [])]
+        names = [
+            *arguments_of(kind),
+            *(name for name in ("allow_failure", "value_wei") if hasattr(kind, name)),
+        ]
         rows.append([f"`{kind.__name__}({', '.join(names)})`", kind.__doc__])
     return markdown(["transaction", "what it does"], rows)
 
 
 def unmodelled() -> str:
-    return "\n".join(f"- {name}: {', '.join(parts)}" for name, parts in bundled_catalog().unmodelled.items())
+    lines = [f"- {name}: {', '.join(parts)}" for name, parts in bundled_catalog().unmodelled.items()]
+    return (
+        "\n".join(lines)
+        or "The bundled ruleset has none: every item effect, condition, objective and reward is modelled."
+    )
 
 
 def regenerated(page: str) -> str:
