@@ -17,7 +17,8 @@ from kamigym.world.offchain import KAMI_ITEM_SLOTS, Mind
 from kamigym.world.rules import Rules
 from kamigym.world.state import World
 
-_HELPING_BYTES = 192  # one for each party slot covers an observation, or the header to the queue
+_HELPING_BYTES = 192  # one for each party slot covers an observation
+_TABLES_HELPING_BYTES = 256  # likewise, from the header to the rivals' minds
 _MASK_BYTES = 384
 _MAX_KAMIS = 8
 
@@ -30,7 +31,7 @@ def warm_same_kami_in_next_world(world: World, kami: Kami) -> None:
 @kernel
 def warm_first_tables(world: World, helping: int) -> None:
     """Two worlds ahead, because these tables say what else to ask for."""
-    prefetch(world, 2 * world.size_bytes + helping * _HELPING_BYTES, _HELPING_BYTES)
+    prefetch(world, 2 * world.size_bytes + helping * _TABLES_HELPING_BYTES, _TABLES_HELPING_BYTES)
 
 
 @kernel
