@@ -81,8 +81,8 @@ def single() -> Runner:
     return run
 
 
-def vector() -> Runner:
-    envs, random = gym.make_vec(ID, WORLDS, threads=1, obs_mode="flat"), np.random.default_rng(0)
+def vector(verbs: str = "core") -> Runner:
+    envs, random = gym.make_vec(ID, WORLDS, threads=1, obs_mode="flat", verbs=verbs), np.random.default_rng(0)
     _, info = envs.reset(seed=0)
 
     def run() -> int:
@@ -117,6 +117,7 @@ def main(rounds: int) -> None:
     print(f"{'workload':<34}{'steps/CPU s':>12}{'CartPole':>10}{'ratio':>7}{'range':>13}{'target':>8}")
     for name, run, target in (
         (f"vector, {WORLDS:,} worlds, one thread", vector(), 3),
+        ('the same, verbs="full"', vector("full"), "-"),
         ("one env, gym.make", single(), 0.4),
     ):
         run()

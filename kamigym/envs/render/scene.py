@@ -37,6 +37,8 @@ class Scene:
     items: dict[str, int]
     own_harvesters: Counter[int]
     rival_harvesters: Counter[int]
+    quests: list[str]
+    """A line for each that is open."""
 
     @property
     def headlines(self) -> list[str]:
@@ -51,7 +53,9 @@ class Scene:
             f"{printable(self.room.name)} (room {self.room.index}, {printable(node.lower())})"
             f"   stamina {self.stamina}",
             f"Balance {money.balance_wei / 1e18:.6f} ETH   profit {money.profit_wei / 1e18:+.6f}   "
-            f"earnings {money.earnings_wei / 1e18:.6f}   gas {money.gas_wei / 1e18:.6f}",
+            f"earnings {money.earnings_wei / 1e18:.6f}   gas {money.gas_wei / 1e18:.6f}"
+            + f"   quests {money.quests}"
+            * bool(money.quests),
         ]
 
     @property
@@ -82,20 +86,30 @@ def _line(world: World, seen: np.void, room: int) -> KamiLine:
     )
 
 
+def _quest_lines(ruleset: Ruleset, units: np.void) -> list[str]:
+    if "quests" not in (units.dtype.names or ()):
+        return []
+    names = {quest.index: printable(quest.name) for quest in ruleset.quests}
+    shown = ((int(seen["quest"]), seen["progress"]) for seen in units["quests"] if seen["open"])
+    return [f"{index:>5} {progress:>4.0%}  {names.get(index, '')}" for index, progress in shown]
+
+
 def make_scene(world: World, setup: Setup, observation: np.ndarray) -> Scene:
     ruleset, view, account = setup.catalog.ruleset, world.views[0], world.ledgers[0]["account"]
     room = next(room for room in ruleset.rooms if room.index == world.accounts[account]["room"])
     harvesters = world.kamis[(world.kamis["state"] == State.HARVESTING) & (world.kamis["node"] != NONE)]
     rooms, is_own = setup.catalog.rules.nodes["room"][harvesters["node"]], harvesters["owner"] == account
     held = zip(ruleset.items, world.inventory[account].tolist(), strict=True)
+    units = in_units(observation)
     return Scene(
         ruleset=ruleset,
         room=room,
-        stamina=round(float(in_units(observation)["account"]["stamina"][0])),
+        stamina=round(float(units["account"]["stamina"][0])),
         statement=make_statement(world, setup.tariff),
         party=[_line(world, seen, room.index) for seen in view["party"][: view["party_size"]]],
         rivals=[_line(world, seen, room.index) for seen in view["rivals"][: view["rival_count"]]],
         items={printable(item.name): amount for item, amount in held if amount > 0},
         own_harvesters=Counter(rooms[is_own].tolist()),
         rival_harvesters=Counter(rooms[~is_own].tolist()),
+        quests=_quest_lines(ruleset, units),
     )

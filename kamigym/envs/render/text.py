@@ -33,6 +33,6 @@ def _table(title: str, kamis: list[KamiLine]) -> list[str]:
 
 def draw_text(scene: Scene) -> str:
     stock = textwrap.wrap(scene.stock, _PAGE_WIDTH)
-    return "\n".join(
-        [*scene.headlines, *stock, *_table("Party", scene.party), *_table("Rivals here", scene.rivals), ""]
-    )
+    kamis = *_table("Party", scene.party), *_table("Rivals here", scene.rivals)
+    quests = ["", "Open quests", *scene.quests] if scene.quests else []
+    return "\n".join([*scene.headlines, *stock, *kamis, *quests, ""])
