@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from kamigym.agents.checkpoint import Checkpoint
+from kamigym.agents.quester import Quester
 from kamigym.agents.scripted import Scripted
 from kamigym.agents.simple import Idle, Random
 from kamigym.errors import ConfigError, unknown
@@ -15,7 +16,12 @@ from kamigym.files import user_path
 Policy: TypeAlias = Callable[[Any, Any], Any]
 """`(observation, mask) -> action`."""
 
-BUNDLED: dict[str, Callable[[], Policy]] = {"idle": Idle, "random": Random, "scripted": Scripted}
+BUNDLED: dict[str, Callable[[], Policy]] = {
+    "idle": Idle,
+    "random": Random,
+    "scripted": Scripted,
+    "quester": Quester,
+}
 
 
 def load_agent(name: str | os.PathLike[str]) -> Policy:

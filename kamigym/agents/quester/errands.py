@@ -1,0 +1,161 @@
+"""What the account does itself: quests, drops, crafts, shops, walks and its gas money."""
+
+from collections.abc import Iterator
+
+from kamigym.agents.quester.needs import Kind, Needs
+from kamigym.agents.quester.party import wait
+from kamigym.agents.quester.sight import REVIVE_SLOT, Sight, Wishes, slots_of, whole
+from kamigym.spaces import table
+from kamigym.world.offchain import BOARD_SLOTS, ITEM_SLOTS, KAMI_ITEM_SLOTS
+from kamigym.world.tasks import Task
+
+_MOVE_STAMINA = 5
+_PACING_STAMINA = 60
+_ROLLS_WORTH_GAS = 10
+_DETOUR_MOVES = 3
+_BULK = table.BUY_AMOUNTS[-1]
+_BULK_PRICE = 1.3 * _BULK
+"""Each unit that is bought raises the price of the next."""
+_AMPLE_SHARDS = 500
+"""The operator's ETH is observed only up to 512 shards."""
+_SCANT_SHARDS, _LAST_SHARDS = 100, 20
+_CASH_OUT_MUSU = 40_000, 6000
+"""What it keeps before it sells half for gas: when gas is no longer ample, and when it is scant."""
+
+
+def reveal(sight: Sight, needs: Needs) -> Wishes:
+    """At once, since a commit lapses within nine minutes."""
+    if sight.standing["commits"]:
+        yield from (("reveal_drops",), ("reveal_kamis",))
+
+
+def report(sight: Sight, needs: Needs) -> Wishes:
+    """Accept every quest at once, since most count only what is done afterwards."""
+    for verb in ("complete_quest", "accept_quest"):
+        yield from ((verb, slot) for slot in range(len(sight.quests)))
+    yield from (("give", *gift) for gift in needs.gifts)
+    if Task.EXECUTE_TRADE in needs.deeds:
+        yield from (("execute_trade", slot) for slot in slots_of(sight.units["offers"]["item"]))
+    if Task.NAME_KAMI in needs.deeds:
+        yield from (("name", slot) for slot in slots_of(sight.present))
+
+
+def scavenge(sight: Sight, needs: Needs) -> Wishes:
+    """Points keep, and can be claimed anywhere. So rolls that a later quest would count are saved for it."""
+    for slot, (node, rolls) in enumerate(sight.bars.items()):
+        if rolls >= 1:
+            served = [w for w in needs.wants if node in w.costs and w.kind not in (Kind.TIME, Kind.YIELD)]
+            is_saved = any(want.kind != Kind.ITEM for want in served)
+            if any(want.is_open for want in served) or (
+                not is_saved and (served or rolls >= _ROLLS_WORTH_GAS)
+            ):
+                yield "scavenge", slot
+    for slot, item in enumerate(sight.held):
+        if item in sight.almanac.boxes and needs.spare[item]:
+            yield "use_held", slot
+
+
+def _refresh() -> Wishes:
+    yield from (("use_account_item", slot) for slot in range(KAMI_ITEM_SLOTS, ITEM_SLOTS))
+
+
+def craft(sight: Sight, needs: Needs) -> Wishes:
+    yield from (("craft", sight.recipes.index(r.index)) for r in needs.crafts if r.index in sight.recipes)
+
+
+def _basket(sight: Sight, needs: Needs) -> Iterator[tuple[int, int, bool]]:
+    """What to buy at the nearest shop, best first: a slot, an amount, and whether it is worth a long walk."""
+    wares, prices = whole(sight.units["wares"]["item"]), sight.units["prices"]
+    slots = [slot for slot, item in enumerate(wares) if item and 0 < prices["price"][slot] < sight.musu - 1]
+    for slot in slots:
+        if wares[slot] in needs.purchases and sight.almanac.shops[wares[slot]][1] <= sight.musu:
+            yield slot, 1, needs.purchases[wares[slot]]
+    to_spend = needs.deeds.get(Task.SPEND_IN_SHOPS, 0) or needs.deeds.get(Task.BUY_ANYTHING, 0)
+    revives = sum(sight.stock.get(item, 0) for item in sight.almanac.revives)
+    pantry = sum(needs.spare[item] * health for item, health in sight.almanac.foods.items())
+    foods = [slot for slot in slots if prices["health"][slot] and not prices["revives"][slot]]
+    food = max(foods, key=lambda slot: prices["health"][slot], default=None)
+
+    def amount(slot: int) -> int:
+        return _BULK if sight.musu > _BULK_PRICE * prices["price"][slot] else 1
+
+    for slot in slots:
+        if (
+            prices["revives"][slot]
+            and sight.dead.any()
+            and not sight.units["inventory"]["count"][REVIVE_SLOT]
+        ):
+            yield slot, amount(slot) if sight.size > 1 else 1, True
+        elif prices["revives"][slot] and revives < sight.size - 1 and amount(slot) > 1:
+            yield slot, _BULK, False
+    if food is not None:
+        if sight.starving.any() and not sight.units["inventory"]["count"][0]:
+            yield food, 1, True
+        if pantry < sight.style.pantry and to_spend:
+            yield food, amount(food), True
+        eats = sight.size <= sight.style.fed_party
+        if eats and pantry < sight.style.pantry and amount(food) > 1:
+            yield food, _BULK, False
+    if to_spend:  # in as few purchases as can be
+        lots = [(slot, count) for slot in slots for count in {1, amount(slot)}]
+        for slot, count in sorted(lots, key=lambda lot: abs(_list_price(sight, *lot) - to_spend)):
+            yield slot, count, True
+
+
+def _list_price(sight: Sight, slot: int, count: int) -> float:
+    return float(sight.units["prices"]["price"][slot]) * count
+
+
+def shop(sight: Sight, needs: Needs) -> Wishes:
+    if sight.account["at_shop"]:
+        yield from (("buy", slot, amount) for slot, amount, _ in _basket(sight, needs))
+
+
+def next_stop(sight: Sight, needs: Needs) -> int | None:
+    """The nearest other room where an errand waits."""
+    walks = sight.walks
+    rooms = needs.rooms + [sight.almanac.shops[item][0] for item, is_due in needs.purchases.items() if is_due]
+    shops = [room for room in sight.almanac.shop_rooms if room in walks]
+    if shops:
+        nearest = min(shops, key=lambda room: walks[room].moves)
+        is_near = walks[nearest].moves <= _DETOUR_MOVES
+        rooms += [nearest] * any(is_due or is_near for _, _, is_due in _basket(sight, needs))
+    return min((room for room in rooms if room in walks), key=lambda room: walks[room].moves, default=None)
+
+
+def walk(sight: Sight, room: int) -> Wishes:
+    """One move, or else a wait: to turn to something else half way would waste the gas."""
+    exits, way = whole(sight.units["exits"]["room"]), sight.walks.get(room)
+    if way and way.first_room in exits:
+        yield "move", exits.index(way.first_room)
+        if sight.account["stamina"] < _MOVE_STAMINA:
+            yield from _refresh()
+    yield from wait(0.1 if sight.is_out else 0.25)
+
+
+def pace(sight: Sight, needs: Needs) -> Wishes:
+    """Step out for a quest that counts moves, with stamina that would go to waste. The walk back follows."""
+    if Task.MOVE not in needs.deeds or needs.crafts:
+        return
+    if sight.account["stamina"] < _PACING_STAMINA - 0.5:
+        return
+    if needs.urgent_moves or sight.standing["operator_eth"] > _AMPLE_SHARDS:
+        for slot, room in enumerate(whole(sight.units["exits"]["room"])):
+            if room and sight.walks_back(room):
+                yield "move", slot
+
+
+def refuel(sight: Sight, needs: Needs) -> Wishes:
+    """Turn spare MUSU into gas money, through the pool and the portal."""
+    yield from (("claim_withdrawal", slot) for slot in range(BOARD_SLOTS["receipts"]))
+    shards = sight.standing["operator_eth"]
+    if shards < _AMPLE_SHARDS and sight.account["time_left"] > 24:
+        if sight.account["shards"] > 3:
+            yield ("withdraw_to_operator",)
+        elif sight.musu > _CASH_OUT_MUSU[int(shards < _SCANT_SHARDS)]:
+            yield "swap", "half_musu"
+
+
+def is_broke(sight: Sight) -> bool:
+    """What is left is kept for stopping the harvests, and for staying above the session floor."""
+    return bool(sight.standing["operator_eth"] < _LAST_SHARDS or sight.account["runway"] < 3)

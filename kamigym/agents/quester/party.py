@@ -1,0 +1,115 @@
+"""Look after the kamis: get them, train them, feed them, and start and stop their harvests."""
+
+import numpy as np
+
+from kamigym.agents.quester.needs import Needs
+from kamigym.agents.quester.prospects import awaits_phase, hours_to_go
+from kamigym.agents.quester.sight import FOOD_SLOTS, REVIVE_SLOT, Sight, Wishes, slots_of, whole
+from kamigym.spaces import table
+from kamigym.world.offchain import RIVAL_SLOTS
+from kamigym.world.ruleset import GACHA_TICKET
+from kamigym.world.tasks import Task
+
+LAST_CALL_H = 0.2
+_DUE_H = 0.06
+_PLENTY_OF_TIME_H = 47
+_FIT_TO_FIGHT = 0.55
+_CHECK_H = 0.5
+"""How often it looks for a predator, or for prey."""
+
+
+def wait(hours: float) -> Wishes:
+    yield from (("wait", seconds) for seconds in reversed(table.WAITS_S) if seconds <= 3600 * hours)
+    yield "wait", table.WAITS_S[0]
+
+
+def recruit(sight: Sight, needs: Needs) -> Wishes:
+    if not sight.size:
+        offers = sight.units["vendor"]
+        merits = offers["power"] + offers["harmony"] + offers["max_health"] / 15
+        yield from (("buy_first_kami", slot) for slot in np.argsort(-merits, kind="stable").tolist())
+    if sight.size < sight.style.party and sight.account["time_left"] > _PLENTY_OF_TIME_H:
+        yield ("mint",)
+        auctions = sight.units["auctions"]
+        for slot, item in enumerate(whole(auctions["item"])):
+            is_cheap = auctions["price"][slot] <= sight.style.ticket_musu
+            if item == GACHA_TICKET and is_cheap and item not in sight.stock:
+                yield "buy_at_auction", slot
+
+
+def train(sight: Sight, needs: Needs) -> Wishes:
+    """Revive the dead, and turn every experience item and point into skills."""
+    yield from (("use_item", slot, REVIVE_SLOT) for slot in slots_of(sight.dead))
+    plan, pupils = sight.style.skill_columns, slots_of(sight.resting)
+    for slot in sorted(pupils, key=lambda slot: sight.party["level"][slot]):
+        yield "level_up", slot
+        if points := round(sight.party["skill_points"][slot]):
+            spent = max(round(sight.party["level"][slot]) - points, 0)
+            yield from (("upgrade_skill", slot, column) for column in dict.fromkeys(plan[spent:] + plan))
+        for place, item in sight.usable.items():
+            if needs.spare[item] and (item in sight.almanac.lessons or Task.USE_ITEM_ON_KAMI in needs.deeds):
+                yield "use_item", slot, place
+
+
+def _feed(sight: Sight, needs: Needs, slot: int) -> Wishes:
+    """The smaller food first: only two have slots, and experience cards wait behind them."""
+    kami = sight.party[slot]
+    room = (1 - kami["health"]) * kami["max_health"]
+    for place in reversed(range(FOOD_SLOTS)):
+        item = sight.usable.get(place)
+        if (
+            item
+            and needs.spare[item]
+            and room >= min(0.5 * sight.almanac.foods[item], 0.3 * kami["max_health"])
+        ):
+            yield "use_item", slot, place
+
+
+def protect(sight: Sight, needs: Needs, node: int) -> Wishes:
+    """Take the kamis off this node before anybody could kill them, or once their work is done."""
+    for slot in slots_of(sight.starving):
+        yield from (("use_item", slot, place) for place in reversed(range(FOOD_SLOTS)))
+    due = slots_of(sight.harvesting & (sight.hours_left < _DUE_H))
+    if hours_to_go(sight, needs, node) <= 0 or sight.account["time_left"] < LAST_CALL_H:
+        yield "batch", "stop_ready"
+    if not due:
+        return
+    if awaits_phase(sight, needs, node):
+        for slot in due:
+            yield from _feed(sight, needs, slot)
+    is_last = 2 * sight.harvesting.sum() <= sight.size
+    if is_last or sight.hours_left[sight.harvesting].mean() < sight.style.stop_all_within_h:
+        yield "batch", "stop_ready"
+    yield from (("stop", slot) for slot in due)
+
+
+def hunt(sight: Sight, needs: Needs) -> Wishes:
+    """Only for a quest, and only prey that is on the node anyway."""
+    if Task.LIQUIDATE in needs.deeds:
+        for slot in slots_of(sight.harvesting & (sight.party["health"] > _FIT_TO_FIGHT)):
+            yield from (("liquidate", slot, rival) for rival in range(RIVAL_SLOTS))
+
+
+def watch_h(sight: Sight, needs: Needs, node: int) -> float:
+    """How long the harvests on this node can be left alone."""
+    ending_h = sight.account["time_left"] - LAST_CALL_H / 2
+    safe_h = sight.hours_left[sight.harvesting].min()
+    return float(min(_CHECK_H, ending_h, safe_h, hours_to_go(sight, needs, node)))
+
+
+def start(sight: Sight, needs: Needs, node: int) -> Wishes:
+    """Start all that the node admits in one batch, once they are fit."""
+    party = sight.party
+    team = sight.resting & (np.rint(party["level"]) <= sight.almanac.level_limits[node])
+    tired = team & (party["health"] < table.RESTED_HEALTH + 1e-3)
+    if sight.size <= sight.style.fed_party:
+        for slot in slots_of(tired):
+            yield from _feed(sight, needs, slot)
+    if party["cooldown"][team].any():
+        yield from wait(0)
+    if not tired.any() and sight.account["time_left"] > LAST_CALL_H:
+        yield "batch", "start_rested"
+    lacking = (
+        (table.RESTED_HEALTH - party["health"]) * party["max_health"] / np.maximum(party["rest_rate"], 1)
+    )
+    yield from wait(max(lacking[tired].max(initial=0), 0.1))

@@ -1,0 +1,128 @@
+"""One observation in game units and indices, and what follows from it directly."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from kamigym.agents.quester.almanac import Almanac, Objective, Walk
+from kamigym.agents.quester.style import Style
+from kamigym.spaces.full_features import OBJECTIVE_SLOTS
+from kamigym.world.offchain import ITEM_SLOTS_BY_GROUP
+from kamigym.world.ruleset import MUSU
+from kamigym.world.tasks import Task
+
+Wishes = Iterator[tuple[Any, ...]]
+"""Entries of the action table, best first. The first legal one is played."""
+
+FOOD_SLOTS, _, _BOOST_SLOTS, _ = ITEM_SLOTS_BY_GROUP
+REVIVE_SLOT = FOOD_SLOTS
+_PHASES = {
+    Task.HARVEST_SECONDS_DAYLIGHT: "daylight",
+    Task.HARVEST_SECONDS_EVENFALL: "evenfall",
+    Task.HARVEST_SECONDS_MOONSIDE: "moonside",
+}
+_PHASE_H = 12
+
+
+def whole(values: np.ndarray) -> list[int]:
+    numbers: list[int] = np.rint(values).astype(int).tolist()
+    return numbers
+
+
+def slots_of(chosen: np.ndarray) -> list[int]:
+    slots: list[int] = np.flatnonzero(chosen).tolist()
+    return slots
+
+
+class Sight:
+    def __init__(self, units: np.void, almanac: Almanac, style: Style) -> None:
+        self.units, self.almanac, self.style = units, almanac, style
+        self.account, self.standing = units["account"][0], units["standing"][0]
+        self.room, self.musu = round(self.standing["room"]), round(self.account["musu"])
+        self.party = party = units["party"]
+        self.present, self.resting = party["present"] > 0, party["resting"] > 0
+        self.harvesting = party["harvesting"] > 0
+        self.dead = self.present & ~self.resting & ~self.harvesting
+        self.starving = self.harvesting & (party["health"] == 0)
+        self.size, self.is_out = int(self.present.sum()), bool(self.harvesting.any())
+        self.quests = tuple(quest for quest in whole(units["quests"]["quest"]) if quest)
+
+    @cached_property
+    def objectives(self) -> dict[int, list[Objective]]:
+        """Of the quests on the board, with what is left of each."""
+        shown = self.units["objectives"]
+        rows = list(zip(*(whole(shown[name]) for name in ("task", "subject", "left")), strict=True))
+        return {
+            quest: [
+                Objective(Task(task), subject, left)
+                for task, subject, left in rows[slot * OBJECTIVE_SLOTS : (slot + 1) * OBJECTIVE_SLOTS]
+                if task or left
+            ]
+            for slot, quest in enumerate(self.quests)
+        }
+
+    @cached_property
+    def held(self) -> list[int]:
+        return whole(self.units["held"]["item"])
+
+    @cached_property
+    def recipes(self) -> list[int]:
+        return whole(self.units["recipes"]["recipe"])
+
+    @cached_property
+    def stock(self) -> dict[int, int]:
+        stock = dict(zip(self.held, whole(self.units["held"]["count"]), strict=True))
+        for slot in slots_of(self.units["recipes"]["allowed"]):  # a tool may lie beyond the last slot
+            for tool in self.almanac.tools.get(self.recipes[slot], ()):
+                stock.setdefault(tool, 1)
+        return stock | {MUSU: self.musu}
+
+    @cached_property
+    def usable(self) -> dict[int, int]:
+        """The item in each slot of `use_item` for food and boosts. The observation does not name them."""
+        foods = [item for item in self.almanac.foods if item in self.stock][:FOOD_SLOTS]
+        boosts = [item for item in self.almanac.boosts if item in self.stock][:_BOOST_SLOTS]
+        return dict(enumerate(foods)) | dict(enumerate(boosts, REVIVE_SLOT + 1))
+
+    @cached_property
+    def bars(self) -> dict[int, float]:
+        """The unclaimed rolls at each node, in the order of their slots."""
+        bars = self.units["scavenging"]
+        return {
+            n: rolls + 1e-4 for n, rolls in zip(whole(bars["node"]), bars["rolls"].tolist(), strict=True) if n
+        }
+
+    @cached_property
+    def ahead(self) -> dict[int, int]:
+        return self.almanac.ahead(self.quests)
+
+    @cached_property
+    def walks(self) -> dict[int, Walk]:
+        return self.almanac.walks(self.room, self.almanac.keys(self.ahead, self.stock))
+
+    @cached_property
+    def hours_left(self) -> np.ndarray:
+        """Until each harvesting kami is as weak as it may get."""
+        party, style = self.party, self.style
+        line = np.maximum(party["kill_line"] + style.safety_margin, style.safe_health)
+        spare = (
+            np.maximum(party["health"] - line, 0) * party["max_health"] / np.maximum(party["strain"], 1e-3)
+        )
+        rate = party["rate"]
+        hours: np.ndarray = 2 * spare / (rate + np.sqrt(rate**2 + 2 * party["rate_growth"] * spare) + 1e-6)
+        return hours
+
+    def hours_until_counted(self, task: Task) -> float:
+        """Until the phase of the day in which a stop counts for this task. 0 if it would now."""
+        if task not in _PHASES or self.account[_PHASES[task]]:
+            return 0
+        names = list(_PHASES.values())
+        is_next = self.account[names[names.index(_PHASES[task]) - 1]]
+        return float(self.standing["phase_left"]) + (0 if is_next else _PHASE_H)
+
+    def walks_back(self, room: int) -> bool:
+        """Some doors lead one way only."""
+        back = self.almanac.walks(room, self.almanac.keys(self.ahead, self.stock)).get(self.room)
+        return back is not None and back.moves == 1

@@ -1,0 +1,29 @@
+"""The quester's settings."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Style:
+    lookahead: int = 12
+    """How many quests beyond an open one are planned for."""
+    unlock_power: float = 0.3
+    """A quest weighs (1 + the quests that it leads to) to this power."""
+    move_h: float = 0.15
+    """What a move costs, in hours of harvest."""
+    safe_health: float = 0.4
+    """Stop here even on a quiet node, since a predator can walk in at any time."""
+    safety_margin: float = 0.05
+    """Stay this far above what the rivals on the node could kill."""
+    stop_all_within_h: float = 2
+    """When one kami must stop, take all along if they have on average less than this left."""
+    party: int = 10
+    """Buy gacha tickets until the party is this large. With 1 it never does."""
+    ticket_musu: float = 2500
+    """The most that it pays for a ticket."""
+    fed_party: int = 4
+    """A party up to this size eats in place of resting. For a larger one, gas is scarcer than time."""
+    pantry: int = 1500
+    """The health that it likes to carry as food."""
+    skill_columns: tuple[int, ...] = (8,) * 5 + (6,) * 5 + (8,) * 6 + (7,) * 15
+    """The column for each point: the guardian's intensity pays most for long harvests, which save gas."""
