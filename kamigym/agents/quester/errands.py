@@ -12,7 +12,8 @@ from kamigym.world.tasks import Task
 _MOVE_STAMINA = 5
 _PACING_STAMINA = 60
 _ROLLS_WORTH_GAS = 10
-_DETOUR_MOVES = 3
+_DETOUR_MOVES = 2
+_CHEAP_MUSU_PER_HEALTH = 0.35
 _BULK = table.BUY_AMOUNTS[-1]
 _BULK_PRICE = 1.3 * _BULK
 """Each unit that is bought raises the price of the next."""
@@ -93,9 +94,11 @@ def _basket(sight: Sight, needs: Needs) -> Iterator[tuple[int, int, bool]]:
             yield food, 1, True
         if pantry < sight.style.pantry and to_spend:
             yield food, amount(food), True
-        eats = sight.size <= sight.style.fed_party
-        if eats and pantry < sight.style.pantry and amount(food) > 1:
-            yield food, _BULK, False
+        if sight.size <= sight.style.fed_party and amount(food) > 1:
+            is_cheap = prices["price"][food] < _CHEAP_MUSU_PER_HEALTH * prices["health"][food]
+            is_bare = pantry < prices["health"][food]
+            if is_bare or (is_cheap and pantry < sight.style.pantry * sight.size):
+                yield food, _BULK, bool(is_bare)
     if to_spend:  # in as few purchases as can be
         lots = [(slot, count) for slot in slots for count in {1, amount(slot)}]
         for slot, count in sorted(lots, key=lambda lot: abs(_list_price(sight, *lot) - to_spend)):

@@ -1,16 +1,20 @@
 """Work back from the quests, open and to come, to what must be harvested, bought, crafted and given."""
 
+import functools
 import math
 from collections import Counter
 from enum import Enum, auto
 from typing import NamedTuple
 
-from kamigym.agents.quester.almanac import Objective
+from kamigym.agents.quester.almanac import Almanac, Objective
 from kamigym.agents.quester.sight import Sight
+from kamigym.agents.quester.style import Style
 from kamigym.world.ruleset import HOLY_DUST, MUSU, OBOL, Recipe
 from kamigym.world.tasks import NAMING_ROOM, Task
 
 _HOUR_S = 3600
+_SIDE_SEQUELS = 1
+"""A quest that leads to no more than this is a side quest."""
 _TRADE_MUSU = 300
 _ANY_PURCHASE_MUSU = 200
 _TYPICAL_RATE = 50
@@ -38,12 +42,29 @@ class Want(NamedTuple):
     """The work that comes before its quest opens."""
 
 
+class Position(NamedTuple):
+    """All that the needs depend on. It stays the same through most waits and moves."""
+
+    board: tuple[tuple[int, tuple[Objective, ...]], ...]
+    stock: tuple[tuple[int, int], ...]
+    bars: frozenset[tuple[int, float]]
+    rooms: frozenset[int]
+    party_size: int
+
+
+def needs_of(sight: Sight) -> "Needs":
+    bars = frozenset((node, rolls) for node, rolls in sight.bars.items() if rolls)
+    position = Position(sight.board, tuple(sight.stock.items()), bars, frozenset(sight.walks), sight.size)
+    return _cached_needs(position, sight.almanac, sight.style)
+
+
 class Needs:
     """The stock is shared out among the quests in order of weight, so that none spends what a greater needs."""
 
-    def __init__(self, sight: Sight) -> None:
-        self._sight, self._almanac = sight, sight.almanac
-        self.spare = Counter(sight.stock)
+    def __init__(self, position: Position, almanac: Almanac, style: Style) -> None:
+        self._position, self._almanac = position, almanac
+        self._board, self._stock, self._bars = dict(position.board), dict(position.stock), dict(position.bars)
+        self.spare = Counter(self._stock)
         self.wants: list[Want] = []
         self.gifts: list[tuple[int, int]] = []
         """The slots of a quest and of its objective."""
@@ -56,16 +77,18 @@ class Needs:
         self.urgent_moves = False
         self._tools: set[int] = set()
         ends_h: dict[int, float] = {}
-        for quest, depth in sight.ahead.items():
-            if depth <= sight.style.lookahead:
-                self._weight = (1 + len(self._almanac.sequels[quest])) ** sight.style.unlock_power
-                self._is_open, self._hours = quest in sight.objectives, 0.0
+        for quest, depth in almanac.ahead(tuple(self._board)).items():
+            if depth <= style.lookahead:
+                if len(almanac.sequels[quest]) <= _SIDE_SEQUELS and position.party_size < style.party:
+                    self.spare[MUSU] = 0  # side quests pay only after the party is whole
+                self._weight = (1 + len(almanac.sequels[quest])) ** style.unlock_power
+                self._is_open, self._hours = quest in self._board, 0.0
                 self._delay_h = max((ends_h.get(p, 0) for p in self._almanac.parents[quest]), default=0)
                 self._plan(quest)
                 ends_h[quest] = self._delay_h + self._hours + 1
 
     def _plan(self, quest: int) -> None:
-        objectives = self._sight.objectives.get(quest, self._almanac.objectives[quest])
+        objectives = self._board.get(quest, self._almanac.objectives[quest])
         unmet = [objective for objective in objectives if objective.left]
         for number, objective in enumerate(objectives):
             task, subject, left = objective
@@ -74,7 +97,7 @@ class Needs:
                 continue
             if task == Task.BURN_ITEM:
                 if self._obtain(subject, left) and self._is_open:
-                    self.gifts.append((self._sight.quests.index(quest), number))
+                    self.gifts.append((list(self._board).index(quest), number))
             elif task == Task.BE_IN_ROOM:
                 if self._is_open and len(unmet) == 1:
                     self.rooms.append(subject)
@@ -88,7 +111,7 @@ class Needs:
             elif self._can_afford(objective) and self._is_open:
                 self.deeds[task] = left
                 self.rooms += [NAMING_ROOM] if task == Task.NAME_KAMI else []
-                self.urgent_moves |= task == Task.MOVE and len(self._almanac.sequels[quest]) > 1
+                self.urgent_moves |= task == Task.MOVE and len(self._almanac.sequels[quest]) > _SIDE_SEQUELS
 
     def _can_afford(self, objective: Objective) -> bool:
         price = {
@@ -115,12 +138,11 @@ class Needs:
             self._want(Kind.TIME, {node: left / _HOUR_S for node in almanac.nodes if subject in (0, node)})
 
     def _rolls(self, nodes: list[int], rolls: int) -> None:
-        bars, known = self._sight.bars, self._almanac.nodes
+        bars, known = self._bars, self._almanac.nodes
         self._want(Kind.ROLLS, {n: (rolls - bars.get(n, 0)) * known[n].scavenge_cost for n in nodes})
 
     def _foraging(self, item: int, amount: int) -> dict[int, float]:
-        """Points on a bar count, but at least one more roll is always to come."""
-        bars, nodes = self._sight.bars, self._almanac.nodes
+        bars, nodes = self._bars, self._almanac.nodes
         return {
             node: amount * bounty - bars.get(node, 0) * nodes[node].scavenge_cost
             for node, bounty in self._almanac.drops.get(item, {}).items()
@@ -129,7 +151,7 @@ class Needs:
     def _want(self, kind: Kind, costs: dict[int, float]) -> None:
         if costs:
             self.wants.append(Want(kind, costs, self._task, self._weight, self._is_open, self._delay_h))
-            pace = max(self._sight.size, 1) * (1 if kind == Kind.TIME else _TYPICAL_RATE)
+            pace = max(self._position.party_size, 1) * (1 if kind == Kind.TIME else _TYPICAL_RATE)
             self._hours += max(min(costs.values()), 0) / pace
 
     def _obtain(self, item: int, amount: int) -> bool:
@@ -159,7 +181,7 @@ class Needs:
         batches = math.ceil(amount / dict(recipe.outputs)[item])
         ready = True
         for tool in self._almanac.tools[recipe.index]:
-            if tool not in self._sight.stock:
+            if tool not in self._stock:
                 ready = False
                 if tool not in self._tools:  # one serves every quest
                     self._tools.add(tool)
@@ -182,6 +204,9 @@ class Needs:
         if lacking <= 0:
             return 0
         drops = almanac.drops.get(item, {})
-        costs = [lacking * drops[node] for node in drops if almanac.nodes[node].room in self._sight.walks]
+        costs = [lacking * drops[node] for node in drops if almanac.nodes[node].room in self._position.rooms]
         costs += [self._recipe_cost(recipe, item, lacking) for recipe in almanac.recipes.get(item, ())]
         return min(costs, default=math.inf)
+
+
+_cached_needs = functools.lru_cache(16)(Needs)

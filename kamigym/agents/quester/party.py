@@ -12,6 +12,7 @@ from kamigym.world.tasks import Task
 
 LAST_CALL_H = 0.2
 _DUE_H = 0.06
+_WORTH_A_MEAL_H = 1
 _PLENTY_OF_TIME_H = 47
 _FIT_TO_FIGHT = 0.55
 _CHECK_H = 0.5
@@ -74,10 +75,13 @@ def protect(sight: Sight, needs: Needs, node: int) -> Wishes:
         yield "batch", "stop_ready"
     if not due:
         return
-    if awaits_phase(sight, needs, node):
+    # The sturdiest sets the length of a harvest. Others eat to keep up with it.
+    leader = int((sight.party["max_health"] * sight.harvesting).argmax())
+    keeps_up = sight.size <= sight.style.fed_party and sight.hours_left[leader] > _WORTH_A_MEAL_H
+    if keeps_up or awaits_phase(sight, needs, node):
         for slot in due:
             yield from _feed(sight, needs, slot)
-    is_last = 2 * sight.harvesting.sum() <= sight.size
+    is_last = 2 * (sight.harvesting.sum() - len(due)) < sight.size
     if is_last or sight.hours_left[sight.harvesting].mean() < sight.style.stop_all_within_h:
         yield "batch", "stop_ready"
     yield from (("stop", slot) for slot in due)

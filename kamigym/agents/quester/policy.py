@@ -5,7 +5,7 @@ from typing import Any
 
 from kamigym.agents.quester import errands, party
 from kamigym.agents.quester.almanac import bundled_almanac
-from kamigym.agents.quester.needs import Needs
+from kamigym.agents.quester.needs import Needs, needs_of
 from kamigym.agents.quester.prospects import best_node
 from kamigym.agents.quester.sight import Sight, Wishes, whole
 from kamigym.agents.quester.style import Style
@@ -30,7 +30,7 @@ class Quester:
             # An open quest can always be dropped. So this world has no quests, or none are left.
             return Scripted()(observation, legal)
         sight = Sight(in_units(observation), bundled_almanac(), self.style)
-        actions = (FULL.actions[wish] for wish in _wishes(sight, Needs(sight)))
+        actions = (FULL.actions[wish] for wish in _wishes(sight, needs_of(sight)))
         return next(action for action in actions if legal[action])
 
 

@@ -24,6 +24,7 @@ _PHASES = {
     Task.HARVEST_SECONDS_MOONSIDE: "moonside",
 }
 _PHASE_H = 12
+_TASKS = list(Task)
 
 
 def whole(values: np.ndarray) -> list[int]:
@@ -50,18 +51,16 @@ class Sight:
         self.quests = tuple(quest for quest in whole(units["quests"]["quest"]) if quest)
 
     @cached_property
-    def objectives(self) -> dict[int, list[Objective]]:
-        """Of the quests on the board, with what is left of each."""
-        shown = self.units["objectives"]
-        rows = list(zip(*(whole(shown[name]) for name in ("task", "subject", "left")), strict=True))
-        return {
-            quest: [
-                Objective(Task(task), subject, left)
-                for task, subject, left in rows[slot * OBJECTIVE_SLOTS : (slot + 1) * OBJECTIVE_SLOTS]
-                if task or left
-            ]
-            for slot, quest in enumerate(self.quests)
-        }
+    def board(self) -> tuple[tuple[int, tuple[Objective, ...]], ...]:
+        """The quests on the board, with what is left of each objective."""
+        shown = self.units["objectives"][: len(self.quests) * OBJECTIVE_SLOTS]
+        rows = zip(*(whole(shown[name]) for name in ("task", "subject", "left")), strict=True)
+        board: list[list[Objective]] = [[] for _ in self.quests]
+        for row, (task, subject, left) in enumerate(rows):
+            if task or left:
+                left = min(left, 1) if task == Task.MOVE else left  # so that a move changes no plan
+                board[row // OBJECTIVE_SLOTS].append(Objective(_TASKS[task], subject, left))
+        return tuple(zip(self.quests, map(tuple, board), strict=True))
 
     @cached_property
     def held(self) -> list[int]:
@@ -91,7 +90,9 @@ class Sight:
         """The unclaimed rolls at each node, in the order of their slots."""
         bars = self.units["scavenging"]
         return {
-            n: rolls + 1e-4 for n, rolls in zip(whole(bars["node"]), bars["rolls"].tolist(), strict=True) if n
+            n: round(rolls, 4)
+            for n, rolls in zip(whole(bars["node"]), bars["rolls"].tolist(), strict=True)
+            if n
         }
 
     @cached_property

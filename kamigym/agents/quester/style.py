@@ -17,13 +17,13 @@ class Style:
     """Stay this far above what the rivals on the node could kill."""
     stop_all_within_h: float = 2
     """When one kami must stop, take all along if they have on average less than this left."""
-    party: int = 10
+    party: int = 3
     """Buy gacha tickets until the party is this large. With 1 it never does."""
-    ticket_musu: float = 2500
+    ticket_musu: float = 40_000
     """The most that it pays for a ticket."""
     fed_party: int = 4
     """A party up to this size eats in place of resting. For a larger one, gas is scarcer than time."""
-    pantry: int = 1500
-    """The health that it likes to carry as food."""
+    pantry: int = 3000
+    """The health that it likes to carry as food, for each kami."""
     skill_columns: tuple[int, ...] = (8,) * 5 + (6,) * 5 + (8,) * 6 + (7,) * 15
     """The column for each point: the guardian's intensity pays most for long harvests, which save gas."""
