@@ -22,6 +22,12 @@ BUNDLED: dict[str, Callable[[], Policy]] = {
     "scripted": Scripted,
     "quester": Quester,
 }
+_NEED_FULL_VERBS = {"quester"}
+
+
+def baselines_for(verbs: str) -> dict[str, Policy]:
+    """The bundled agents that can play with these verbs."""
+    return {name: make() for name, make in BUNDLED.items() if verbs == "full" or name not in _NEED_FULL_VERBS}
 
 
 def load_agent(name: str | os.PathLike[str]) -> Policy:

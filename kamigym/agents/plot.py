@@ -10,7 +10,13 @@ from kamigym.files import replacing
 from kamigym.meter.ledger import DAY_S
 
 _POINTS = 200
-_COLOURS = {"ppo": "#1f6fd0", "scripted": "#1b8a5a", "idle": "#6b7280", "random": "#c2352b"}
+_COLOURS = {
+    "ppo": "#1f6fd0",
+    "scripted": "#1b8a5a",
+    "idle": "#6b7280",
+    "random": "#c2352b",
+    "quester": "#8a4fc2",
+}
 
 
 def _curves_eth(evaluation: Evaluation, times_s: np.ndarray) -> np.ndarray:

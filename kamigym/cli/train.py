@@ -57,7 +57,7 @@ def command(
     """Train masked PPO, compare it with the baselines on unseen seeds, and plot the profits."""
     from kamigym.agents.checkpoint import prepare_folder
     from kamigym.agents.evaluation import evaluate
-    from kamigym.agents.loading import BUNDLED, Policy
+    from kamigym.agents.loading import Policy, baselines_for
 
     if backend not in DEFAULT_STEPS:
         raise unknown("backend to train in", backend, DEFAULT_STEPS)
@@ -79,7 +79,7 @@ def command(
             print(f"Interrupted. The policy so far is in {folder}.", file=sys.stderr)
             raise typer.Exit(130)
         evaluations = {}
-        policies: dict[str, Policy] = {"ppo": checkpoint, **{name: make() for name, make in BUNDLED.items()}}
+        policies: dict[str, Policy] = {"ppo": checkpoint, **baselines_for(keywords["verbs"])}
         for name, policy in policies.items():
             with progress(f"Evaluating {name}", len(seeds)) as update:
                 evaluations[name] = evaluate(env, policy, seeds, update)
@@ -87,6 +87,6 @@ def command(
     output.print_profits(evaluations, seeds)
     print(f"Checkpoint: {folder}\nPlot: {folder / PLOT_FILE}")
     if as_json:
-        baselines = {name: output.summary(evaluations[name]) for name in BUNDLED}
+        baselines = {name: output.summary(evaluations[name]) for name in policies if name != "ppo"}
         result = {"steps": total, "seed": seed, "out": str(folder), "plot": str(folder / PLOT_FILE)}
         output.print_json({**result, **output.summary(evaluations["ppo"]), "baselines": baselines})

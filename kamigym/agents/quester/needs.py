@@ -15,6 +15,7 @@ from kamigym.world.tasks import NAMING_ROOM, Task
 _HOUR_S = 3600
 _SIDE_SEQUELS = 1
 """A quest that leads to no more than this is a side quest."""
+_LAST_LOOKAHEAD = 3
 _TRADE_MUSU = 300
 _ANY_PURCHASE_MUSU = 200
 _TYPICAL_RATE = 50
@@ -50,11 +51,13 @@ class Position(NamedTuple):
     bars: frozenset[tuple[int, float]]
     rooms: frozenset[int]
     party_size: int
+    is_ending: bool
 
 
 def needs_of(sight: Sight) -> "Needs":
     bars = frozenset((node, rolls) for node, rolls in sight.bars.items() if rolls)
-    position = Position(sight.board, tuple(sight.stock.items()), bars, frozenset(sight.walks), sight.size)
+    stock, rooms = tuple(sight.stock.items()), frozenset(sight.walks)
+    position = Position(sight.board, stock, bars, rooms, sight.size, sight.is_ending)
     return _cached_needs(position, sight.almanac, sight.style)
 
 
@@ -77,9 +80,11 @@ class Needs:
         self.urgent_moves = False
         self._tools: set[int] = set()
         ends_h: dict[int, float] = {}
+        lookahead = _LAST_LOOKAHEAD if position.is_ending else style.lookahead
+        is_saving = position.party_size < style.party and not position.is_ending
         for quest, depth in almanac.ahead(tuple(self._board)).items():
-            if depth <= style.lookahead:
-                if len(almanac.sequels[quest]) <= _SIDE_SEQUELS and position.party_size < style.party:
+            if depth <= lookahead:
+                if len(almanac.sequels[quest]) <= _SIDE_SEQUELS and is_saving:
                     self.spare[MUSU] = 0  # side quests pay only after the party is whole
                 self._weight = (1 + len(almanac.sequels[quest])) ** style.unlock_power
                 self._is_open, self._hours = quest in self._board, 0.0

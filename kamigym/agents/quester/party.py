@@ -13,7 +13,6 @@ from kamigym.world.tasks import Task
 LAST_CALL_H = 0.2
 _DUE_H = 0.06
 _WORTH_A_MEAL_H = 1
-_PLENTY_OF_TIME_H = 47
 _FIT_TO_FIGHT = 0.55
 _CHECK_H = 0.5
 """How often it looks for a predator, or for prey."""
@@ -29,7 +28,7 @@ def recruit(sight: Sight, needs: Needs) -> Wishes:
         offers = sight.units["vendor"]
         merits = offers["power"] + offers["harmony"] + offers["max_health"] / 15
         yield from (("buy_first_kami", slot) for slot in np.argsort(-merits, kind="stable").tolist())
-    if sight.size < sight.style.party and sight.account["time_left"] > _PLENTY_OF_TIME_H:
+    if sight.size < sight.style.party and not sight.is_ending:
         yield ("mint",)
         auctions = sight.units["auctions"]
         for slot, item in enumerate(whole(auctions["item"])):

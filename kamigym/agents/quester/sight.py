@@ -24,6 +24,8 @@ _PHASES = {
     Task.HARVEST_SECONDS_MOONSIDE: "moonside",
 }
 _PHASE_H = 12
+_ENDING_H = 47
+"""The time left is observed only up to 48 hours."""
 _TASKS = list(Task)
 
 
@@ -42,6 +44,7 @@ class Sight:
         self.units, self.almanac, self.style = units, almanac, style
         self.account, self.standing = units["account"][0], units["standing"][0]
         self.room, self.musu = round(self.standing["room"]), round(self.account["musu"])
+        self.is_ending = bool(self.account["time_left"] < _ENDING_H)
         self.party = party = units["party"]
         self.present, self.resting = party["present"] > 0, party["resting"] > 0
         self.harvesting = party["harvesting"] > 0

@@ -11,7 +11,7 @@ class Style:
     """A quest weighs (1 + the quests that it leads to) to this power."""
     move_h: float = 0.15
     """What a move costs, in hours of harvest."""
-    safe_health: float = 0.4
+    safe_health: float = 0.25
     """Stop here even on a quiet node, since a predator can walk in at any time."""
     safety_margin: float = 0.05
     """Stay this far above what the rivals on the node could kill."""
@@ -25,5 +25,5 @@ class Style:
     """A party up to this size eats in place of resting. For a larger one, gas is scarcer than time."""
     pantry: int = 3000
     """The health that it likes to carry as food, for each kami."""
-    skill_columns: tuple[int, ...] = (8,) * 5 + (6,) * 5 + (8,) * 6 + (7,) * 15
-    """The column for each point: the guardian's intensity pays most for long harvests, which save gas."""
+    skill_columns: tuple[int, ...] = (8,) * 5 + (11,) * 5 + (7,) * 5 + (8,) * 6 + (9,) * 5 + (7,) * 15
+    """The column for each point: intensity, bounty, health, more intensity, power and more health."""
