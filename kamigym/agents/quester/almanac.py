@@ -98,13 +98,14 @@ class Almanac:
             for item, _ in recipe.outputs:
                 self.recipes[item].append(recipe)
         rooms = {npc.index: npc.room for npc in ruleset.shopkeepers}
-        self.shop_rooms = list(rooms.values())
-        self.shops = {
-            listing.item: (rooms[listing.npc], listing.price)
-            for listing in reversed(ruleset.listings)
-            if listing.buy and listing.currency == MUSU and not listing.conditions
-        }
-        """For each item, the room of the first shop that sells it, and its list price."""
+        self.shops: dict[int, dict[int, int]] = {}
+        """For each shop's room, the list price of each item."""
+        self.sellers: dict[int, int] = {}
+        """For each item, the room of the first shop that sells it."""
+        for listing in ruleset.listings:
+            if listing.buy and listing.currency == MUSU and not listing.conditions:
+                self.shops.setdefault(rooms[listing.npc], {})[listing.item] = listing.price
+                self.sellers.setdefault(listing.item, rooms[listing.npc])
         for_kamis = [item for item in ruleset.items if item.target in ("KAMI", "ANY_KAMI")]
         self.revives = {item.index for item in for_kamis if _has_effect(item, "STATE")}
         self.lessons = {item.index for item in for_kamis if _has_effect(item, "XP")}

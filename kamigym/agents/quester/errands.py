@@ -1,22 +1,15 @@
-"""What the account does itself: quests, drops, crafts, shops, walks and its gas money."""
-
-from collections.abc import Iterator
+"""What the account does itself: quests, drops, crafts, walks and its gas money."""
 
 from kamigym.agents.quester.needs import Kind, Needs
 from kamigym.agents.quester.party import wait
-from kamigym.agents.quester.sight import REVIVE_SLOT, Sight, Wishes, slots_of, whole
-from kamigym.spaces import table
+from kamigym.agents.quester.shopping import shops_to_visit
+from kamigym.agents.quester.sight import Sight, Wishes, slots_of, whole
 from kamigym.world.offchain import BOARD_SLOTS, ITEM_SLOTS, KAMI_ITEM_SLOTS
 from kamigym.world.tasks import Task
 
 _MOVE_STAMINA = 5
 _PACING_STAMINA = 60
 _ROLLS_WORTH_GAS = 10
-_DETOUR_MOVES = 2
-_CHEAP_MUSU_PER_HEALTH = 0.35
-_BULK = table.BUY_AMOUNTS[-1]
-_BULK_PRICE = 1.3 * _BULK
-"""Each unit that is bought raises the price of the next."""
 _AMPLE_SHARDS = 500
 """The operator's ETH is observed only up to 512 shards."""
 _SCANT_SHARDS, _LAST_SHARDS = 100, 20
@@ -64,66 +57,10 @@ def craft(sight: Sight, needs: Needs) -> Wishes:
     yield from (("craft", sight.recipes.index(r.index)) for r in needs.crafts if r.index in sight.recipes)
 
 
-def _basket(sight: Sight, needs: Needs) -> Iterator[tuple[int, int, bool]]:
-    """What to buy at the nearest shop, best first: a slot, an amount, and whether it is worth a long walk."""
-    wares, prices = whole(sight.units["wares"]["item"]), sight.units["prices"]
-    slots = [slot for slot, item in enumerate(wares) if item and 0 < prices["price"][slot] < sight.musu - 1]
-    for slot in slots:
-        if wares[slot] in needs.purchases and sight.almanac.shops[wares[slot]][1] <= sight.musu:
-            yield slot, 1, needs.purchases[wares[slot]]
-    to_spend = needs.deeds.get(Task.SPEND_IN_SHOPS, 0) or needs.deeds.get(Task.BUY_ANYTHING, 0)
-    revives = sum(sight.stock.get(item, 0) for item in sight.almanac.revives)
-    pantry = sum(needs.spare[item] * health for item, health in sight.almanac.foods.items())
-    foods = [slot for slot in slots if prices["health"][slot] and not prices["revives"][slot]]
-    food = max(foods, key=lambda slot: prices["health"][slot], default=None)
-
-    def amount(slot: int) -> int:
-        return _BULK if sight.musu > _BULK_PRICE * prices["price"][slot] else 1
-
-    for slot in slots:
-        if (
-            prices["revives"][slot]
-            and sight.dead.any()
-            and not sight.units["inventory"]["count"][REVIVE_SLOT]
-        ):
-            yield slot, amount(slot) if sight.size > 1 else 1, True
-        elif prices["revives"][slot] and revives < sight.size - 1 and amount(slot) > 1:
-            yield slot, _BULK, False
-    if food is not None:
-        if sight.starving.any() and not sight.units["inventory"]["count"][0]:
-            yield food, 1, True
-        if pantry < sight.style.pantry and to_spend:
-            yield food, amount(food), True
-        if sight.size <= sight.style.fed_party and amount(food) > 1:
-            is_cheap = prices["price"][food] < _CHEAP_MUSU_PER_HEALTH * prices["health"][food]
-            is_bare = pantry < prices["health"][food]
-            if is_bare or (is_cheap and pantry < sight.style.pantry * sight.size):
-                yield food, _BULK, bool(is_bare)
-    if to_spend:  # in as few purchases as can be
-        lots = [(slot, count) for slot in slots for count in {1, amount(slot)}]
-        for slot, count in sorted(lots, key=lambda lot: abs(_list_price(sight, *lot) - to_spend)):
-            yield slot, count, True
-
-
-def _list_price(sight: Sight, slot: int, count: int) -> float:
-    return float(sight.units["prices"]["price"][slot]) * count
-
-
-def shop(sight: Sight, needs: Needs) -> Wishes:
-    if sight.account["at_shop"]:
-        yield from (("buy", slot, amount) for slot, amount, _ in _basket(sight, needs))
-
-
 def next_stop(sight: Sight, needs: Needs) -> int | None:
-    """The nearest other room where an errand waits."""
-    walks = sight.walks
-    rooms = needs.rooms + [sight.almanac.shops[item][0] for item, is_due in needs.purchases.items() if is_due]
-    shops = [room for room in sight.almanac.shop_rooms if room in walks]
-    if shops:
-        nearest = min(shops, key=lambda room: walks[room].moves)
-        is_near = walks[nearest].moves <= _DETOUR_MOVES
-        rooms += [nearest] * any(is_due or is_near for _, _, is_due in _basket(sight, needs))
-    return min((room for room in rooms if room in walks), key=lambda room: walks[room].moves, default=None)
+    """The nearest room where an errand waits."""
+    rooms = [room for room in (*needs.rooms, *shops_to_visit(sight, needs)) if room in sight.walks]
+    return min(rooms, key=lambda room: sight.walks[room].moves, default=None)
 
 
 def walk(sight: Sight, room: int) -> Wishes:

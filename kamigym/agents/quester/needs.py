@@ -62,7 +62,7 @@ def needs_of(sight: Sight) -> "Needs":
 
 
 class Needs:
-    """The stock is shared out among the quests in order of weight, so that none spends what a greater needs."""
+    """The quests share out the stock in order of weight, so that none spends what a greater one needs."""
 
     def __init__(self, position: Position, almanac: Almanac, style: Style) -> None:
         self._position, self._almanac = position, almanac
@@ -168,8 +168,8 @@ class Needs:
         if item in almanac.yields:
             self._task = Task.OTHER  # a shortfall is no reason to stop a harvest early
             self._want(Kind.YIELD, dict.fromkeys(almanac.yields[item], lacking))
-        elif item in almanac.shops:
-            if self._obtain(MUSU, almanac.shops[item][1] * lacking):
+        elif item in almanac.sellers:
+            if self._obtain(MUSU, almanac.shops[almanac.sellers[item]][item] * lacking):
                 self.purchases[item] = self.purchases.get(item, False) or self._is_open
         elif item in almanac.recipes:
             self._craft(item, lacking)

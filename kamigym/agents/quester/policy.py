@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from kamigym.agents.quester import errands, party
+from kamigym.agents.quester import errands, party, shopping
 from kamigym.agents.quester.almanac import bundled_almanac
 from kamigym.agents.quester.needs import Needs, needs_of
 from kamigym.agents.quester.prospects import best_node
@@ -15,7 +15,7 @@ from kamigym.errors import ConfigError
 from kamigym.spaces.layouts import FULL, in_units
 
 _QUEST_ACTIONS = slice(FULL.ranges["accept_quest"].start, FULL.ranges["drop_quest"].stop)
-_ANYWHERE = (errands.scavenge, errands.craft, party.recruit, party.train, errands.shop)
+_ANYWHERE = (errands.scavenge, errands.craft, party.recruit, party.train, shopping.shop)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ class Style:
     stop_all_within_h: float = 2
     """When one kami must stop, take all along if they have on average less than this left."""
     party: int = 3
-    """Buy gacha tickets until the party is this large. With 1 it never does."""
+    """Save for gacha tickets until the party is this large. Gas does not last for more."""
     ticket_musu: float = 40_000
     """The most that it pays for a ticket."""
     fed_party: int = 4
