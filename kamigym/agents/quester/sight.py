@@ -110,7 +110,8 @@ class Sight:
     def hours_left(self) -> np.ndarray:
         """Until each harvesting kami is as weak as it may get."""
         party, style = self.party, self.style
-        line = np.maximum(party["kill_line"] + style.safety_margin, style.safe_health)
+        floor = style.safe_health if self.size <= style.fed_party else style.safe_health_in_herd
+        line = np.maximum(party["kill_line"] + style.safety_margin, floor)
         spare = (
             np.maximum(party["health"] - line, 0) * party["max_health"] / np.maximum(party["strain"], 1e-3)
         )

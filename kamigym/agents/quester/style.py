@@ -13,6 +13,8 @@ class Style:
     """What a move costs, in hours of harvest."""
     safe_health: float = 0.25
     """Stop here even on a quiet node, since a predator can walk in at any time."""
+    safe_health_in_herd: float = 0.5
+    """The same for a party too large to be fed, which a predator can take one by one."""
     safety_margin: float = 0.05
     """Stay this far above what the rivals on the node could kill."""
     stop_all_within_h: float = 2
