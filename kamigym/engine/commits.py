@@ -3,7 +3,7 @@
 from kamigym.engine.call import Call
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.compile import kernel
-from kamigym.jit.keccak import Word, hash_pair, hash_start, new_word, set_number
+from kamigym.jit.keccak import Word, hash_pair, hash_start, new_word, precedes, set_number
 from kamigym.jit.random import bits
 from kamigym.transactions.account import BLOCK_S
 from kamigym.world.codes import NONE
@@ -73,10 +73,11 @@ def add_commit(world: World, kind: int, holder: int, entity: Word, table: int, v
 def check_reveal(world: World, call: Call, kind: int, other_kind: int) -> int:
     """`other_kind` is the refusal for a commit that is not of `kind`."""
     for entry in range(call.commit_count):
-        row = call.commits[entry]
         for earlier in range(entry):
-            if call.commits[earlier] == row:
-                return Refusal.NO_COMMIT
+            if call.commits[earlier] == call.commits[entry] != NONE:
+                return Refusal.REPEATED
+    for entry in range(call.commit_count):
+        row = call.commits[entry]
         if row == NONE:
             return Refusal.NO_COMMIT
         if world.commits[row].kind != kind:
@@ -84,3 +85,13 @@ def check_reveal(world: World, call: Call, kind: int, other_kind: int) -> int:
         if not is_revealable(world, world.commits[row]):
             return Refusal.NO_BLOCK_HASH
     return Refusal.OK
+
+
+@kernel
+def sort_by_id(world: World, call: Call) -> None:
+    rows = call.commits
+    for last in range(1, call.commit_count):
+        for entry in range(last, 0, -1):
+            if precedes(world.commits[rows[entry - 1]].id, world.commits[rows[entry]].id):
+                break
+            rows[entry - 1], rows[entry] = rows[entry], rows[entry - 1]

@@ -1,7 +1,7 @@
 """The conditions on gates, nodes, items, skills, listings, recipes, quests and goals."""
 
 from kamigym.engine.inventory import balance
-from kamigym.engine.marks import mark_of
+from kamigym.engine.marks import has_progress, mark_of
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.wide import never_inline
@@ -48,7 +48,7 @@ def _measure_progress(world: World, condition: Condition, account: int) -> int:
     if quantity <= Quantity.FALL:
         rise = mark_of(world, account, index) - world.objective_starts[account, condition.start]
         return rise if quantity == Quantity.RISE else -rise
-    if world.quest_states[account, index] != QuestState.COMPLETE:
+    if not has_progress(world, account) or world.quest_states[account, index] != QuestState.COMPLETE:
         return 0
     return 1 if quantity == Quantity.OWN_QUEST else world.now - world.quests_completed_at[account, index]
 

@@ -1,7 +1,7 @@
 """Scavenging, and revealing the rolls of drop tables."""
 
 from kamigym.engine.call import Call
-from kamigym.engine.commits import check_reveal, seed_from
+from kamigym.engine.commits import check_reveal, seed_from, sort_by_id
 from kamigym.engine.effects import affect_account, check_effects
 from kamigym.engine.harvest import node_exists
 from kamigym.engine.inventory import credit
@@ -79,6 +79,7 @@ def _roll(world: World, rules: Rules, commit: Commit, first: int, last: int) -> 
 
 @kernel
 def reveal_drops(world: World, rules: Rules, call: Call) -> None:
+    sort_by_id(world, call)
     allowed = MOST_ROLLS
     for entry in range(call.commit_count):
         commit = world.commits[call.commits[entry]]

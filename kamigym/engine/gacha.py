@@ -1,22 +1,21 @@
 """The gacha: a pool of kamis that mints and rerolls put into, and that their reveals draw from."""
 
 from kamigym.engine.call import Call
-from kamigym.engine.commits import add_commit, block_number, check_reveal, check_room_for, fresh_id, seed_from
+from kamigym.engine.commits import (
+    add_commit,
+    block_number,
+    check_reveal,
+    check_room_for,
+    fresh_id,
+    seed_from,
+    sort_by_id,
+)
 from kamigym.engine.inventory import balance, debit
 from kamigym.engine.marks import count
 from kamigym.engine.refusals import Refusal
 from kamigym.engine.roster import KINDS, TRAIT_ROW_BITS, check_unbound, create_kami, find_kami, hand_over
 from kamigym.jit.compile import kernel
-from kamigym.jit.keccak import (
-    Word,
-    hash_pair,
-    hash_start,
-    new_word,
-    precedes,
-    put_number,
-    remainder,
-    set_number,
-)
+from kamigym.jit.keccak import Word, hash_pair, hash_start, new_word, put_number, remainder, set_number
 from kamigym.transactions.base import Verb
 from kamigym.world.codes import ABSENT, IN_GACHA, NONE, State
 from kamigym.world.dealings import CommitKind
@@ -40,16 +39,6 @@ def _kami_id(index: int, out: Word) -> None:
     out.lanes[0] = _ID_LABEL
     put_number(out, 11, index)
     hash_start(out, 11, out)
-
-
-@kernel
-def _sort_by_id(world: World, call: Call) -> None:
-    rows = call.commits
-    for last in range(1, call.commit_count):
-        for entry in range(last, 0, -1):
-            if precedes(world.commits[rows[entry - 1]].id, world.commits[rows[entry]].id):
-                break
-            rows[entry - 1], rows[entry] = rows[entry], rows[entry - 1]
 
 
 @kernel
@@ -161,7 +150,7 @@ def check_draws(world: World, call: Call) -> int:
 @kernel
 def draw(world: World, rules: Rules, call: Call) -> int:
     """A mirror that lacks the drawn kami cannot say what follows."""
-    _sort_by_id(world, call)
+    sort_by_id(world, call)
     seed = new_word()
     for entry in range(call.commit_count):
         commit = world.commits[call.commits[entry]]
