@@ -79,6 +79,8 @@ def read_holdings(world: World, rules: Rules, ledger: Ledger) -> None:
     ledger.marked_transfers += new_shards * SHARD_WEI
     ledger.realised_transfers += new_shards * SHARD_WEI
     sold, bought = ledger.musu + new_musu - musu, shards - new_shards - ledger.shards
+    if new_musu > musu and bought > 0:  # some of it was swapped before it was seen
+        ledger.marked_transfers += mul_div(bought * SHARD_WEI, new_musu - musu, sold)
     if ledger.unsold_gifts and sold > 0 and bought > 0:
         # Gifts are swapped first, so that their shards are never realised earnings.
         gifts = min(sold, ledger.unsold_gifts)
