@@ -145,7 +145,7 @@ class Catalog:
             "has_slot": bool(item.target),
             "is_box": _is_box(item),
         }
-        if target is not Target.OTHER:  # no transaction runs the others' effects
+        if target is not Target.OTHER:  # no known transaction runs the others' effects
             row |= {
                 "conditions": self.clauses.conditions(
                     owner, item.conditions, on_kami=item.target != "ACCOUNT"
@@ -156,6 +156,8 @@ class Catalog:
                 "stamina": _restores(item, "stamina"),
                 "xp": sum(effect.value for effect in item.effects if effect.type == "XP"),
             }
+        elif item.effects and item.target not in ("", "RESPEC") and item.type != "EQUIPMENT":
+            self.clauses.lacks(owner, f"use on {item.target}")  # some newer system must take it
         if item.type == "EQUIPMENT" and item.target not in ("", EQUIPMENT_SLOT):
             self.clauses.lacks(owner, f"the slot {item.target}")
         row["worn"] = self.clauses.bonuses(owner, "EQUIP", item.index, item.worn_bonuses)

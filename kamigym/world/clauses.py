@@ -211,7 +211,8 @@ class Clauses:
         start = len(self.effect_rows)
         for effect in effects:
             is_idle = effect.type in _NO_GAME_STATE or effect.type.startswith("DISPLAY_ONLY_")
-            row = None if is_idle or abs(effect.value) >= 2**31 else compile_one(effect)
+            lowest = -(2**31) if effect.type == "COOLDOWN" else -1  # no other amount is signed
+            row = compile_one(effect) if not is_idle and lowest < effect.value < 2**31 else None
             if row is None and not is_idle:
                 self.lacks(owner, f"effect {effect.type}")
             self.effect_rows.append({"index": effect.index, "value": effect.value} | row if row else {})
