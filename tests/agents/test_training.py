@@ -128,3 +128,13 @@ def test_each_step_is_discounted_by_its_own_factor():
     buffer.rewards[:, 0], buffer.discounts[:, 0] = [1, 10, 100], [1, 0.5, 0.25]
     buffer.compute_returns_and_advantage(torch.tensor([1000.0]), np.array([False]))
     assert buffer.returns[:, 0].tolist() == [186, 185, 350]
+
+
+def test_a_policy_trains_on_quests_with_all_verbs_and_plays_the_same_again(tmp_path):
+    flags = ["--verbs", "full", "--objective", "quests", "--scenario", "questing", "--horizon-days", 0.1]
+    trained = command("train", "--steps", 1, "--episodes", 1, "--out", tmp_path / "run", *flags, "--json")
+    assert trained.code == 0, trained.err
+    again = command("eval", "--agent", tmp_path / "run", "--episodes", 1, *flags, "--json").json
+
+    assert all(again[key] == trained.json[key] for key in ("quests", "mean_profit_wei"))
+    assert command("eval", "--agent", tmp_path / "run", "--episodes", 1).code == 2

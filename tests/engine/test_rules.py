@@ -98,7 +98,8 @@ def test_absurd_arguments_revert(env, transaction):
 
 
 def test_what_has_no_model_is_never_sent(env):
-    assert outcome(env, tx.UseAccountItem(21003)) == (
+    world_of(env).ledgers["owner_wei"] = 10**16
+    assert outcome(env, tx.Deposit(100, 50)) == (
         "rejected",
         "the simulator has no model of this content",
     )

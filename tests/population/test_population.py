@@ -3,7 +3,7 @@ import pytest
 
 from kamigym import transactions as tx
 from kamigym.spaces import table
-from kamigym.spaces.features import in_units
+from kamigym.spaces.layouts import in_units
 from kamigym.world.builds import BUILDS
 from kamigym.world.catalog import bundled_catalog
 from kamigym.world.codes import State

@@ -9,18 +9,22 @@ from kamigym.replay.compare import Replay
 from kamigym.replay.recording import Play, Setup, read_genesis, read_recording
 from kamigym.transactions import StopHarvest
 from kamigym.transactions.calldata import from_calldata
+from kamigym.world import to_cells
+from kamigym.world.catalog import bundled_catalog
+from kamigym.world.pursuit_cells import describe_pursuits
+from kamigym.world.ruleset import Condition, Quest, Terms
+from tests.full import ruleset_with
 
 EXCERPTS = Path(__file__).parent / "excerpts"
-MARKETS = {"system.listing.buy", "system.listing.sell", "system.pool"}
+# The engine knows only commits, so it cannot say that an id is some other entity.
+KNOWN_WORDING = "reverted (no such commit, or it is spent)", "reverted (not reveal entity)"
 
 
-def check(report, lines, name):
-    plays = [line for line in lines if isinstance(line, Play)]
-    assert report.mismatches == report.other_reasons == []
-    assert report.checked.total() + report.unsupported.total() == len(plays)
-    assert not MARKETS & set(report.unsupported)
-    if name.startswith(("harvest", "combat")):
-        assert not report.unsupported
+def check(report, lines):
+    assert report.mismatches == []
+    assert [x for x in report.other_reasons if (x.simulated, x.recorded) != KNOWN_WORDING] == []
+    assert not report.unsupported
+    assert report.checked.total() == sum(isinstance(line, Play) for line in lines)
     assert report.cells > 3 * report.checked.total()
 
 
@@ -28,13 +32,13 @@ def check(report, lines, name):
 @pytest.mark.parametrize("name", ["harvest", "combat", "economy", "quests", "mixed"])
 def test_every_recording_replays_exactly(reference, name, seed):
     lines = read_recording(reference / "traces" / f"{name}-{seed}.jsonl.gz")
-    check(Replay(read_genesis(reference / "genesis.jsonl.gz")).run(lines), lines, name)
+    check(Replay(read_genesis(reference / "genesis.jsonl.gz")).run(lines), lines)
 
 
-@pytest.mark.parametrize("name", ["harvest-1", "combat-1", "economy-1"])
+@pytest.mark.parametrize("name", ["harvest-1", "combat-1", "economy-1", "quests-1", "mixed-2"])
 def test_every_excerpt_replays_exactly(rules_genesis, name):
     lines = read_recording(EXCERPTS / f"{name}.jsonl.gz")
-    check(Replay(rules_genesis).run(lines), lines, name)
+    check(Replay(rules_genesis).run(lines), lines)
 
 
 @pytest.fixture
@@ -111,3 +115,67 @@ def test_a_changed_config_changes_the_predictions(rules_genesis):
     lines = [Setup(0, [("value", key, word(faster))]), *read_recording(EXCERPTS / "harvest-1.jsonl.gz")]
 
     assert len(Replay(rules_genesis).run(lines).mismatches) > 10
+
+
+def test_the_excerpts_play_quests_drops_trades_and_the_gacha():
+    lines = [line for path in EXCERPTS.glob("*.gz") for line in read_recording(path)]
+    played = {line.system.removeprefix("system.") for line in lines if getattr(line, "succeeded", False)}
+    assert played >= {
+        *("quest.accept", "quest.complete", "quest.drop", "goal.contribute", "goal.claim", "craft"),
+        *("scavenge.claim", "droptable.item.reveal", "trade.create", "trade.execute", "trade.complete"),
+        *("kami.gacha.mint", "kami.gacha.reroll", "kami.gacha.reveal", "kami.equip", "kami.cast.item"),
+    }
+
+
+@pytest.mark.parametrize("system", ["droptable.item.reveal", "kami.gacha.mint", "kami.gacha.reveal"])
+def test_altered_entropy_is_a_mismatch(rules_genesis, system):
+    lines = read_recording(EXCERPTS / "mixed-2.jsonl.gz")
+    chosen = [x for x in lines if getattr(x, "succeeded", False) and x.system == f"system.{system}"][:2]
+    for play in chosen:
+        play.entropy.update({block: value ^ 1 for block, value in play.entropy.items()})
+    report = Replay(rules_genesis).run(lines[: lines.index(chosen[-1]) + 1])
+
+    assert set() < {mismatch.line for mismatch in report.mismatches} <= {play.line for play in chosen}
+
+
+def test_an_altered_quest_counter_is_a_mismatch(rules_genesis):
+    lines = read_recording(EXCERPTS / "quests-1.jsonl.gz")
+    owners = [entity for x in lines for component, entity, _ in x.writes if component == "address.owner"]
+    counters = {ids.counter(owner, 0, "MOVE") for owner in owners}
+    number, counter, value = next(
+        (number, entity, int.from_bytes(value))
+        for number, line in enumerate(lines)
+        for _, entity, value in line.writes
+        if entity in counters and isinstance(line, Play)
+    )
+    writes = [*lines[number].writes, ("value", counter, word(value + 1))]
+    (mismatch,) = replayed(rules_genesis, lines[:number], lines[number], writes=writes).mismatches
+
+    assert (mismatch.simulated, mismatch.recorded) == (str(value), str(value + 1))
+    assert "MOVE" in mismatch.field
+
+
+def quest_that_reads_every_counter(lines):
+    """Those without an index, and those that these lines write. Only what a condition reads is compared."""
+    owners = {
+        entity for line in lines for component, entity, _ in line.writes if component == "address.owner"
+    }
+    written = {entity for line in lines for _, entity, _ in line.writes}
+    known = {counter for counters in bundled_catalog().clauses.deeds.values() for counter in counters}
+    conditions = [
+        Condition(type=name, logic="CURR_MIN", index=index)
+        for name, index in sorted(known)
+        if not index or any(ids.counter(owner, index, name) in written for owner in owners)
+    ]
+    return Quest(index=9000, name="Census", requirements=conditions)
+
+
+def test_counters_that_no_quest_reads_yet_rise_as_recorded(reference):
+    lines = read_recording(reference / "traces" / "mixed-2.jsonl.gz")[:640]
+    quest = quest_that_reads_every_counter(lines)
+    others = dict.fromkeys(("recipes", "goals", "scavenge_bars", "auctions"), ())
+    added = ruleset_with(quests=[quest], sacrifice_tables={}, terms=Terms(), **others)
+    cells = [(*key, content) for key, (content, _) in to_cells.encode(describe_pursuits(added)).items()]
+
+    assert len({condition.type for condition in quest.requirements}) > 55
+    check(Replay([*read_genesis(reference / "genesis.jsonl.gz"), *cells]).run(lines), lines)

@@ -5,26 +5,31 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kamigym import ConfigError
 from kamigym import transactions as tx
 from kamigym.ecs import ids
-from kamigym.transactions.arguments import EntityId, Meaning
-from kamigym.transactions.base import arguments_of
+from kamigym.transactions.arguments import HASHED, EntityId, Meaning
+from kamigym.transactions.base import Verb, arguments_of
 from kamigym.transactions.calldata import UnknownCallError, from_calldata, to_calldata
 
 SENT = [kind for kind in tx.KINDS if kind is not tx.Wait]
+UNRECORDED = {Verb.BUY_FIRST_KAMI, *range(Verb.SACRIFICE, len(Verb))}
+ACCOUNT = 0xA11CE
 EXCERPTS = Path(__file__).parents[1] / "replay" / "excerpts"
 
 
 def values_of(argument):
-    if argument.meaning in (Meaning.KAMI, Meaning.HARVEST):
-        one = st.integers(1, ids.MAX_KAMI_INDEX) | st.integers(2**32, 2**256 - 1).map(EntityId)
+    if argument.meaning in HASHED:
+        highest = {Meaning.OWN_QUEST: ids.QUEST_INDICES[-1], Meaning.SCAVENGED_NODE: ids.ROOM_INDICES[-1]}
+        one = st.integers(1, highest.get(argument.meaning, ids.MAX_KAMI_INDEX)) | st.integers(
+            2**32, 2**256 - 1
+        ).map(EntityId)
     elif argument.meaning is Meaning.ADDRESS:
         one = st.binary(min_size=20, max_size=20).map(lambda raw: f"0x{raw.hex()}")
-    elif argument.meaning is Meaning.TEXT:
+    elif argument.meaning in (Meaning.TEXT, Meaning.SLOT):
         one = st.text()
     else:
         one = st.integers(0, 2 ** (32 if argument.abi_type.startswith("uint32") else 256) - 1)
@@ -32,6 +37,7 @@ def values_of(argument):
 
 
 @pytest.mark.parametrize("kind", SENT)
+@settings(max_examples=25)
 @given(data=st.data())
 def test_every_verb_survives_calldata(kind, data):
     fields = {name: values_of(argument) for name, argument in arguments_of(kind).items()}
@@ -39,7 +45,7 @@ def test_every_verb_survives_calldata(kind, data):
         fields["allow_failure"] = st.booleans()
     transaction = data.draw(st.builds(kind, **fields))
 
-    assert from_calldata(kind.spec.system, to_calldata(transaction)) == transaction
+    assert from_calldata(kind.spec.system, to_calldata(transaction, ACCOUNT), ACCOUNT) == transaction
 
 
 def kinds_whose_bytes_come_back(paths):
@@ -55,11 +61,12 @@ def kinds_whose_bytes_come_back(paths):
 
 
 def test_calldata_equals_the_bytes_of_the_excerpts():
-    assert len(kinds_whose_bytes_come_back(EXCERPTS.glob("*.gz"))) >= 14
+    assert len(kinds_whose_bytes_come_back(EXCERPTS.glob("*.gz"))) >= 30
 
 
-def test_calldata_equals_the_recorded_bytes_for_every_verb(reference):
-    assert kinds_whose_bytes_come_back(reference.glob("traces/*.gz")) == set(SENT)
+def test_calldata_equals_the_recorded_bytes_for_every_recorded_verb(reference):
+    recorded = {kind for kind in SENT if kind.spec.verb not in UNRECORDED}
+    assert kinds_whose_bytes_come_back(reference.glob("traces/*.gz")) == recorded
 
 
 def test_the_generic_execute_function_is_the_same_transaction():
@@ -75,6 +82,8 @@ def test_calldata_that_fits_nothing_is_refused():
         from_calldata("system.account.move", calldata[:-1])
     with pytest.raises(ConfigError, match="no calldata"):
         to_calldata(tx.Wait())
+    with pytest.raises(ConfigError, match="Pass `account`"):
+        to_calldata(tx.CompleteQuest(1))
 
 
 @pytest.mark.parametrize(

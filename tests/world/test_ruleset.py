@@ -23,8 +23,12 @@ def test_the_bundled_ruleset_is_what_the_genesis_holds(reference):
     cells = Cells(read_genesis(reference / "genesis.jsonl.gz"))
     kinds = [cells.get("type.entity", entity) for entity in cells.entities("type.entity")]
 
-    assert extract_ruleset(cells) == RULESET
+    assert extract_ruleset(cells).as_played_live() == RULESET
     assert [kinds.count(kind) for kind in ("ITEM", "LISTING", "TRAIT")] == [182, 16, 135]
+    whole = RULESET.quests, RULESET.recipes, RULESET.scavenge_bars, RULESET.goals, RULESET.auctions
+    assert [kinds.count(kind) for kind in ("QUEST", "RECIPE", "SCAVENGE", "GOAL", "AUCTION")] == [
+        len(part) for part in whole
+    ]
 
 
 def test_a_ruleset_survives_becoming_cells():
@@ -42,12 +46,6 @@ def test_the_fingerprint_follows_the_rules_and_not_the_worlds_progress():
         changed(config=RULESET.config | {"KAMI_STANDARD_COOLDOWN": (0,) * 8}).fingerprint
         != RULESET.fingerprint
     )
-
-
-def test_only_loot_boxes_are_unmodelled():
-    assert {part for parts in bundled_catalog().unmodelled.values() for part in parts} == {
-        "effect ITEM_DROPTABLE"
-    }
 
 
 @pytest.mark.parametrize(

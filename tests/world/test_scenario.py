@@ -7,7 +7,7 @@ from tests.support import BUSY, make, scenario_file, world_of
 
 def test_the_bundled_scenarios_load():
     parties = {name: load_scenario(name).party.kamis for name in bundled_scenarios()}
-    assert parties == {"default": 10, "newcomer": 1, "predators": 10}
+    assert parties == {"default": 10, "newcomer": 1, "predators": 10, "questing": 0}
 
 
 def test_a_default_world_is_small():
@@ -19,7 +19,7 @@ def test_a_default_world_is_small():
     [
         (
             "[prty]",
-            "Unknown key 'prty'. Did you mean 'party'.*Valid choices: format, money, pool, party, rivals",
+            "Unknown key 'prty'. Did you mean 'party'.*choices: format, money, pool, party, market, rivals",
         ),
         ("[[rivals]]\n[[rivals]]\nstile = 1", r"in rivals\[1\]: Unknown key 'stile'.*Valid choices: .*style"),
         ("[[rivals]]\nstyle = 'hunter'", "style: Input should be 'harvester' or 'predator', not 'hunter'"),

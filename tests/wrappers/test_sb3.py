@@ -15,10 +15,11 @@ from kamigym.wrappers import SB3VecEnv
 from tests.support import ID
 
 
+@pytest.mark.parametrize("verbs", ["core", "full"])
 @pytest.mark.parametrize("obs_mode", ["dict", "flat"])
-def test_sb3s_checker_passes_without_warnings(obs_mode):
+def test_sb3s_checker_passes_without_warnings(obs_mode, verbs):
     with warnings.catch_warnings(action="error"):
-        check_env(gym.make(ID, obs_mode=obs_mode))
+        check_env(gym.make(ID, obs_mode=obs_mode, verbs=verbs))
 
 
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"])
