@@ -156,7 +156,7 @@ class Catalog:
                 "stamina": _restores(item, "stamina"),
                 "xp": sum(effect.value for effect in item.effects if effect.type == "XP"),
             }
-        elif item.effects and item.target not in ("", "RESPEC") and item.type != "EQUIPMENT":
+        elif item.effects and item.target and item.type != "EQUIPMENT":
             self.clauses.lacks(owner, f"use on {item.target}")  # some newer system must take it
         if item.type == "EQUIPMENT" and item.target not in ("", EQUIPMENT_SLOT):
             self.clauses.lacks(owner, f"the slot {item.target}")
