@@ -62,7 +62,7 @@ class Evaluation:
 
     @property
     def quests(self) -> float:
-        return statistics.fmean(episode.statement.quests for episode in self.episodes)
+        return statistics.mean(episode.statement.quests for episode in self.episodes)
 
     @property
     def ci95_wei(self) -> int:

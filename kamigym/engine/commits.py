@@ -82,7 +82,8 @@ def check_reveal(world: World, call: Call, kind: int, other_kind: int) -> int:
             return Refusal.NO_COMMIT
         if world.commits[row].kind != kind:
             return other_kind
-        if not is_revealable(world, world.commits[row]):
+    for entry in range(call.commit_count):
+        if not is_revealable(world, world.commits[call.commits[entry]]):
             return Refusal.NO_BLOCK_HASH
     return Refusal.OK
 

@@ -54,7 +54,7 @@ def check_drops(world: World, call: Call) -> int:
     for entry in range(0 if refusal else call.commit_count):
         if world.commits[call.commits[entry]].table == NONE:
             return Refusal.UNMODELLED
-    return refusal if call.commit_count else Refusal.NO_REVEALS
+    return refusal if call.commit_count or call.verb == Verb.REVEAL_SACRIFICES else Refusal.NO_REVEALS
 
 
 @kernel

@@ -8,7 +8,7 @@ from kamigym.world.state import World
 
 @kernel
 def has_progress(world: World, account: int) -> bool:
-    return account < len(world.marks)
+    return 0 <= account < len(world.marks)
 
 
 @kernel

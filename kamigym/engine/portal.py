@@ -33,7 +33,7 @@ def _free_row(world: World) -> int:
 @kernel
 def _check_receipt(world: World, call: Call) -> int:
     if call.index == NONE or world.receipts[call.index].holder != call.account:
-        return Refusal.NOT_MY_RECEIPT
+        return Refusal.NO_RECEIPT if call.index == NONE else Refusal.NOT_MY_RECEIPT
     if world.receipts[call.index].paused:
         return Refusal.DISABLED
     is_early = call.verb == Verb.CLAIM_WITHDRAWAL and world.now < world.receipts[call.index].due_at

@@ -173,6 +173,7 @@ class Refusal(Codes):
     NOT_A_TOKEN = "Token Portal: item not registered"
     NOT_FOR_OPERATOR = "Token Portal: item not on the operator lane"
     TAX_TAKES_ALL = "TokenPortal: tax exceeds item amount"
+    NO_RECEIPT = "", "no such receipt"
     NOT_MY_RECEIPT = "not receipt owner"
     NOT_DUE = "withdrawal not ready"
 

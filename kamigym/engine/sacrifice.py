@@ -49,4 +49,4 @@ def sacrifice(world: World, rules: Rules, kami: Kami) -> None:
     )
     unequip(world, rules, kami)
     hand_over(world, rules, kami, NOBODY)
-    kami.state = State.DEAD
+    kami.state, kami.health = State.DEAD, 0

@@ -62,9 +62,9 @@ def check_create(world: World, rules: Rules, call: Call) -> int:
         made += is_open(trade) and trade.maker == call.account
     if made >= rules.most_trades:
         return Refusal.TOO_MANY_TRADES
-    if call.first_items != 1 or call.first_amounts != 1:
+    if call.first_items != 1:
         return Refusal.NOT_ONE_WANTED
-    if call.item_count != 2 or call.amount_count != 2:
+    if call.item_count != 2:
         return Refusal.NOT_ONE_OFFERED
     wanted, offered = call.items[Side.WANTED], call.items[Side.OFFERED]
     if (wanted == rules.musu) == (offered == rules.musu):
@@ -72,6 +72,10 @@ def check_create(world: World, rules: Rules, call: Call) -> int:
     goods = offered if wanted == rules.musu else wanted
     if goods != NONE and not rules.items[goods].tradable:
         return Refusal.UNTRADABLE_OFFER
+    if (
+        call.first_amounts != 1 or call.amount_count != 2
+    ):  # the contracts open a trade that cannot be executed
+        return Refusal.MISSING_AMOUNT if call.amount_count == call.first_amounts else Refusal.UNMODELLED
     refusal = _check_funds(world, rules, call, offered, call.amounts[Side.OFFERED])
     is_known = goods != NONE and (call.holder != NONE or not call.names_holder)
     if refusal or not is_known or call.amounts[Side.WANTED] >= LARGEST:

@@ -16,7 +16,7 @@ from kamigym.engine.replica import Replica
 from kamigym.errors import ConfigError
 from kamigym.replay.recording import Play, Setup
 from kamigym.replay.statistics import Statistics
-from kamigym.transactions import CreateTrade, MintKamis, Register, Transaction
+from kamigym.transactions import CreateTrade, Deposit, MintKamis, Register, Transaction
 from kamigym.transactions.base import Signer
 from kamigym.transactions.calldata import UnknownCallError, from_calldata
 from kamigym.world import layout, to_cells
@@ -26,6 +26,7 @@ from kamigym.world.from_cells import OVERSIZED
 from kamigym.world.state import World
 
 _SCORE_EPOCH = ids.hashed("is.config", "SCORE_EPOCH")
+_PORTAL = Deposit.spec.system  # its tokens and its reserve account are outside the world
 _ACCOUNT_TABLES = ("accounts", "inventory", "scavenge_points", "pool_shares", "quests_done")
 _PROGRESS_TABLES = ("marks", "quest_states", "quests_accepted_at", "objective_starts")
 _KAMI_TABLES = ("kamis", "skills", "kami_counters", "kami_extras")
@@ -116,7 +117,8 @@ class Replay:
         world = self._replica.world
         before = world.copy()
         refusal = transact(world, self._replica.catalog.rules, calls)
-        if refusal in (Refusal.UNMODELLED, Refusal.NO_ROW):
+        if refusal in (Refusal.UNMODELLED, Refusal.NO_ROW) or (play.system == _PORTAL and not refusal):
+            world.block[:] = before.block
             self.report.unsupported[play.system] += 1
             return False
         self.report.checked[play.system] += 1

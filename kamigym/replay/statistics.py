@@ -17,6 +17,8 @@ from kamigym.world.state import World
 _TEXT = frozenset({"description", "description.alt", "mediaURI"})
 _WORLD_BY_ITEM = ("ITEM_COUNT", "POOL_VOLUME", "TOKEN_SPEND_REVIVE")
 _FIRST_VIP_STAGE_AT, _VIP_STAGE_S = 1_745_481_600, 1_209_600
+_DROP_LOGS = ("droptable.item.log", "sacrifice.log")
+_WORLD_PLAIN = ("KAMI_SACRIFICE_TOTAL", "SACRIFICE_UNCOMMON_PITY_TOTAL", "SACRIFICE_RARE_PITY_TOTAL")
 _FACTIONS = range(20)
 
 
@@ -39,6 +41,7 @@ class Statistics:
         self._accounts: set[int] = set()
         self._covered: set[tuple[int, ...]] = set()
         counted |= set(itertools.product(_WORLD_BY_ITEM, catalog.item_rows))
+        counted |= set(itertools.product(_WORLD_PLAIN, [0]))
         self._entities = {ids.counter(0, index, name) for name, index in counted}
         boards = [ids.indexed("faction", i) for i in _FACTIONS] + [
             ids.indexed("goal", i) for i in catalog.goal_rows
@@ -51,7 +54,7 @@ class Statistics:
         for account in accounts.keys() - self._accounts:
             self._entities.update(ids.counter(account, index, name) for name, index in self._counters)
             self._entities.update(
-                ids.hashed("droptable.item.log", account, table) for table in self._drop_tables
+                ids.hashed(log, account, table) for log in _DROP_LOGS for table in self._drop_tables
             )
         if not accounts.keys() <= self._accounts:
             self._accounts.update(accounts)

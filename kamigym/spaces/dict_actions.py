@@ -20,6 +20,13 @@ from kamigym.world.state import World
 DecodeTable = Callable[[Sequence[int]], list[tx.Transaction | None]]
 _VERB_OF = {form.kind: verb for verb, form in FORMS.items()}
 _LONGEST_MASK = 2**14
+_BY_ITEM = (
+    "give",
+    "use_held",
+    "burn",
+    "transfer",
+    "create_trade",
+)  # items have no mask, so one entry says all
 
 
 def action_space(verbs: str) -> spaces.Dict:
@@ -135,6 +142,8 @@ class DictActions:
             key: np.zeros(len(ranges[key]), np.int8) for key in ranges if len(ranges[key]) <= _LONGEST_MASK
         }
         masks["batch"] = np.zeros(PARTY_SLOTS, np.int8)
+        alike = {FULL.entries[action][0]: action for action in legal if FULL.entries[action][0] in _BY_ITEM}
+        legal = [action for action in legal if FULL.entries[action][0] not in alike] + list(alike.values())
         for action, transaction in zip(legal, self._decode_table(legal), strict=True):
             verb, *slots = FULL.entries[action]
             if verb in HARVESTS:

@@ -23,6 +23,7 @@ from kamigym.spaces.features import LISTING_SLOTS
 from kamigym.spaces.full_decoder import objective_left
 from kamigym.spaces.full_features import (
     AUCTION_SLOTS,
+    FINISHED_SLOTS,
     HIGHS,
     OBJECTIVE_SLOTS,
     OBSERVATION,
@@ -60,7 +61,10 @@ def _standing(world: World, rules: Rules, ledger: Ledger, out: Observation) -> N
     features.liquidity = in_liquidity(world, rules, account)[1]
     complete = 0
     for row in range(len(rules.quests)):
-        complete += world.quest_states[account, row] == QuestState.COMPLETE
+        is_complete = world.quest_states[account, row] == QuestState.COMPLETE
+        complete += is_complete
+        if row < FINISHED_SLOTS:
+            out.finished[row].complete = is_complete
     features.quests = complete
     features.agency = mark_of(world, account, rules.reputation_marks[0])
     features.elders = mark_of(world, account, rules.reputation_marks[1])
@@ -87,6 +91,8 @@ def _surroundings(world: World, rules: Rules, view: View, account: int, out: Obs
         duty.wears = _index_of(rules, world.kami_extras[kami.row].worn)
         if kami.state == State.HARVESTING:
             duty.node, duty.hours = kami.node, (world.now - kami.harvest_started_at) / HOUR_S
+    for slot in range(len(view.items)):
+        out.supplies[slot].item = _index_of(rules, view.items[slot])
     if room.nearest_shop != NONE:
         listings = rules.npcs[room.nearest_shop].listings
         for slot in range(min(listings.stop - listings.start, LISTING_SLOTS)):

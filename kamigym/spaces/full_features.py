@@ -13,12 +13,13 @@ from kamigym.spaces.features import (
     highs_of,
     record_of,
 )
-from kamigym.world.offchain import BOARD_SLOTS, EXIT_SLOTS, PARTY_SLOTS
+from kamigym.world.offchain import BOARD_SLOTS, EXIT_SLOTS, ITEM_SLOTS, PARTY_SLOTS
 
 OBJECTIVE_SLOTS = 4
 """For each quest."""
 RECIPE_SLOTS = 56
 AUCTION_SLOTS = 2
+FINISHED_SLOTS = 256
 
 
 def _index(name: str, meaning: str, high: int = 2**20) -> Feature:
@@ -38,8 +39,8 @@ SECTIONS = {
         (
             _index("room", "the account's room", 256),
             Feature("phase_left", 12, "h", "time until the day's next phase"),
-            Feature("operator_eth", 512, "shards", "the operator's ETH, in units of 10^13 wei"),
-            Feature("owner_eth", 512, "shards", "the owner's ETH, likewise"),
+            Feature("operator_eth", 4096, "shards", "the operator's ETH, in units of 10^13 wei"),
+            Feature("owner_eth", 4096, "shards", "the owner's ETH, likewise"),
             Feature("liquidity", 256, "shards", "the shards that the account's pool shares stand for"),
             Feature("quests", 256, "quests", "how many are complete"),
             Feature("agency", 512, "points", "reputation with faction 1"),
@@ -82,6 +83,10 @@ SECTIONS = {
             Feature("exit", 8, "slot", "1 plus the exit that leads that way, or 0"),
         ),
     ),
+    "finished": Section(
+        FINISHED_SLOTS, (flag("complete", "the quest is complete; a slot for each, by index"),)
+    ),
+    "supplies": Section(ITEM_SLOTS, (_index("item", "the item in this slot of `inventory`, or 0"),)),
     "held": Section(BOARD_SLOTS["held"], (_ITEM, Feature("count", 2**14, "items", "how many are held"))),
     "gear": Section(BOARD_SLOTS["gear"], (_ITEM,)),
     "spells": Section(BOARD_SLOTS["spells"], (_ITEM,)),

@@ -23,8 +23,7 @@ def test_eval_is_repeatable_and_takes_the_envs_keywords():
     first, second, other = command(*flags), command(*flags), command(*flags, "--scenario", "newcomer")
 
     assert first.json == second.json != other.json
-    assert all(type(first.json[key]) is int for key in ("mean_profit_wei", "ci95_wei"))
-    assert first.json["quests"] == 0
+    assert all(type(first.json[key]) is int for key in ("mean_profit_wei", "ci95_wei", "quests"))
     assert "seeds 5 to 7" in first.out
 
 

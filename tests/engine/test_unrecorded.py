@@ -132,7 +132,7 @@ def test_a_withdrawal_pays_its_lanes_wallet_after_twelve_hours_less_the_tax(env,
     assert ledger[paid] == opening[paid] + 248 * SHARD_WEI - ledger["gas"]
     assert ledger[other] == opening[other]
     assert env.statement().marked_earnings_wei == env.statement().realised_earnings_wei == -2 * SHARD_WEI
-    assert refusal(env, claim) == "not receipt owner"
+    assert refusal(env, claim) == "no such receipt"
 
 
 def test_a_cancelled_withdrawal_returns_the_items_but_not_the_tax(env):
