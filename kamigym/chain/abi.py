@@ -1,5 +1,6 @@
 """The World's read calls and events, as bytes. By hand, since a sweep decodes a million values."""
 
+import contextlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ VALUE_SET = ids.hashed("ComponentValueSet(uint256,address,uint256,bytes)")
 VALUE_REMOVED = ids.hashed("ComponentValueRemoved(uint256,address,uint256)")
 COMPONENT_REGISTERED = ids.hashed("ComponentRegistered(uint256,address)")
 SYSTEM_REGISTERED = ids.hashed("SystemRegistered(uint256,address)")
+_WORLD_EVENT = ids.hashed("WorldEvent(string,uint8[],bytes)")
 
 
 def selector(signature: str) -> str:
@@ -80,6 +82,18 @@ def decode_contents(answer: Any, count: int) -> list[bytes]:
     if len(offsets) != count:
         raise _malformed()
     return [_content(data, 2 * WORD_BYTES + offset) for offset in offsets]
+
+
+def game_events(logs: Iterable[dict[str, Any]], identifier: str) -> list[list[int]]:
+    """The fields of the emitter's events of one kind, as words. A malformed one is left out."""
+    events = []
+    for log in logs:
+        if [*map(number, log["topics"])] == [_WORLD_EVENT, ids.hashed(identifier)]:
+            with contextlib.suppress(NodeError):
+                data = _bytes(log["data"])
+                fields = _content(data, _word(data, WORD_BYTES))
+                events.append([_word(fields, start) for start in range(0, len(fields), WORD_BYTES)])
+    return events
 
 
 class Changes(NamedTuple):

@@ -2,6 +2,7 @@
 
 import contextlib
 
+from kamigym.chain import abi
 from kamigym.chain.books import Books, saved_books
 from kamigym.chain.connection import find_network, open_mirror
 from kamigym.chain.guards import Guards
@@ -11,7 +12,10 @@ from kamigym.chain.live_settings import LiveSettings, journal_path
 from kamigym.chain.rpc import Rpc
 from kamigym.chain.sender import Sender
 from kamigym.chain.target import check_keys
+from kamigym.engine.call import to_call
+from kamigym.engine.commits import REVEAL_BLOCKS
 from kamigym.errors import ConfigError
+from kamigym.meter.books import quote
 from kamigym.meter.tariff import Tariff
 from kamigym.transactions import Transaction
 from kamigym.transactions.base import Signer
@@ -19,7 +23,9 @@ from kamigym.world.scenario import GAS_PRICE_WEI
 
 
 class Attachment:
-    def __init__(self, settings: LiveSettings, tariff: Tariff) -> None:
+    def __init__(self, settings: LiveSettings, tariff: Tariff, *, with_trades: bool = False) -> None:
+        """`with_trades` looks for other players' trades."""
+        self._tariff = tariff
         keys = load_keys(settings.keystores)
         target = settings.target.with_variables().for_keys(keys)
         target.require()
@@ -44,7 +50,10 @@ class Attachment:
             self.keys = {key.address: key for key in keys.values() if self.can_send}
             self.sender = Sender(mirror, network, self.journal)
             self.guards = Guards(mirror, self.journal, settings.limits, settings.allowed)
+            if with_trades:
+                mirror.follow_trades()
             self.catch_up(patiently=True)
+            self._recall_commits()
             self.books.save()
             self._resources = resources.pop_all()
 
@@ -56,6 +65,20 @@ class Attachment:
             mirror.follow(saved.block)
             mirror.refresh()
         self.books, self._floor_wei = Books(mirror, self.journal, tariff, saved), tariff.session_floor_wei
+
+    def _recall_commits(self) -> None:
+        """No contract lists them, so those that can still be revealed are taken from the receipts."""
+        mirror = self.mirror
+        receipts = self.journal.receipts_since(mirror.block - REVEAL_BLOCKS)
+        logs = [log for receipt in receipts for log in receipt["logs"]]
+        writes = (
+            write
+            for changes in abi.decode_logs(logs, mirror.registry.world, mirror.registry.names)
+            for write in changes.writes
+        )
+        if commits := [entity for name, entity, content in writes if name == "block.reveal" and content]:
+            mirror.watch(commits=commits)
+            self.catch_up()
 
     def close(self) -> None:
         self._resources.close()
@@ -79,18 +102,25 @@ class Attachment:
         self.books.update(all_settled=not self.sender.in_doubt())
 
     def signer_of(self, transaction: Transaction) -> str:
-        signer, mirror = transaction.spec.signer, self.mirror
-        only_owner = mirror.owner in self.keys and mirror.operator not in self.keys
-        return (
-            mirror.owner
-            if signer is Signer.OWNER or (signer is Signer.EITHER and only_owner)
-            else mirror.operator
-        )
+        """Where the game takes either wallet, one that has a key."""
+        signer, mirror, known = transaction.spec.signer, self.mirror, self.key_addresses
+        if signer is Signer.OPERATOR:
+            return mirror.operator
+        if signer is Signer.OWNER or (mirror.owner in known and mirror.operator not in known):
+            return mirror.owner
+        if signer is Signer.EITHER or (signer is Signer.OWNER_FIRST and known and mirror.owner not in known):
+            return mirror.operator
+        calls = to_call(transaction, 0, mirror.world, mirror.catalog)
+        by_owner = quote(mirror.world, mirror.catalog.rules, self._tariff, calls).by_owner
+        return mirror.owner if by_owner else mirror.operator
+
+    def lacks_key(self, signer: str) -> bool:
+        return not self._dry_run and signer not in self.keys
 
     def unable(self, transaction: Transaction) -> str:
         """Why nothing like this can be sent now, or nothing."""
         signer = self.signer_of(transaction)
-        if not self._dry_run and signer not in self.keys:
+        if self.lacks_key(signer):
             role = "operator" if signer == self.mirror.operator else "owner"
             return f"there is no key to sign with; set {KEY_VARIABLES[role]} to the key of {signer}"
         return self.standstill()
@@ -108,8 +138,10 @@ class Attachment:
         mirror, advice = self.mirror, {}
         if not mirror.party:
             advice["party"] = (
-                f"The account {mirror.owner} has no kami, so it cannot earn. Get one in the game's client: "
-                "from the newcomer vendor in an account's first 24 hours, the market, or the gacha."
+                f"The account {mirror.owner} has no kami, so it cannot earn. In its first 24 hours the "
+                'newcomer vendor sells it one: BuyFirstKami, which is in the actions of verbs="full", and '
+                f"needs {KEY_VARIABLES['owner']} and ETH in the owner's wallet. Later there are the market "
+                "(BuyListedKamis) and the gacha (MintKamis)."
             )
         balance_wei = mirror.wallets[mirror.operator].balance_wei
         if balance_wei < self._floor_wei:

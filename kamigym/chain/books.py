@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from kamigym.chain.faults import LONGEST_LAG_BLOCKS
+from kamigym.chain.holdings import Escrow, escrows_of
 from kamigym.chain.income import Income, held_by
 from kamigym.chain.journal import Journal
 from kamigym.chain.mirror import Mirror
@@ -12,6 +13,7 @@ from kamigym.meter import books
 from kamigym.meter.statement import Statement, make_statement
 from kamigym.meter.tariff import Tariff
 from kamigym.transactions.account import BLOCK_S
+from kamigym.world.dealings import QuestState
 from kamigym.world.layout import GIFT_FIELDS
 from kamigym.world.offchain import LEDGER
 from kamigym.world.scenario import MAX_WALLET_WEI
@@ -23,6 +25,8 @@ class Ether(Model):
     seed_wei: int
     topped_up_wei: int = 0
     lost_wei: int = 0
+    claimed_wei: int = 0
+    """From the portal. What was paid into the game is in the journal's transactions."""
 
 
 class Saved(Model):
@@ -32,10 +36,13 @@ class Saved(Model):
     held: dict[int, int]
     opening_bounties: dict[int, int]
     ledger: dict[str, int]
+    escrows: dict[int, Escrow] = {}  # noqa: RUF012
+    quests: list[int] | None = None
+    """Those that have been seen complete. Format 1 has none."""
 
 
 def _held_part(amount_wei: int) -> int:
-    return min(amount_wei, MAX_WALLET_WEI)
+    return max(-MAX_WALLET_WEI, min(amount_wei, MAX_WALLET_WEI))
 
 
 def _wallets_wei(mirror: Mirror) -> int:
@@ -63,9 +70,9 @@ class Books:
 
     def __init__(self, mirror: Mirror, journal: Journal, tariff: Tariff, saved: Saved | None) -> None:
         self._mirror, self._journal, self._tariff = mirror, journal, tariff
-        self._income = Income(
-            mirror.account, saved.held if saved else held_by(mirror), journal, journal.note_spending
-        )
+        held, escrows = (saved.held, saved.escrows) if saved else (held_by(mirror), escrows_of(mirror))
+        self._income = Income(mirror.account, held, escrows, journal, journal.note_spending)
+        self._game_wei = 0
         world = mirror.world
         world.now = mirror.block_time + BLOCK_S
         if saved is None:
@@ -85,31 +92,40 @@ class Books:
             world.accounts[0][name] = world.ledgers[0][name]
         for index in set(saved.opening_bounties) & set(self._mirror.party):
             world.opening_bounties[world.kami_row(index)] = saved.opening_bounties[index]
+        rows = self._mirror.catalog.quest_rows
+        if saved.quests is None:
+            world.quests_rewarded[0] = world.quest_states[0] == QuestState.COMPLETE
+        else:
+            world.quests_rewarded[0, [rows[quest] for quest in saved.quests if quest in rows]] = True
 
     def update(self, *, all_settled: bool) -> None:
         """With a fee still unknown, a change in the wallets cannot be explained, and waits."""
-        mirror, ether = self._mirror, self._ether
+        mirror, ether, surplus_wei = self._mirror, self._ether, 0
         world, (fees_wei, last_block) = mirror.world, self._journal.fees()
+        claimed_wei = ether.claimed_wei + self._income.hand_over(mirror)
+        self._game_wei = claimed_wei - self._journal.paid_wei()
         if all_settled and last_block <= mirror.block:
-            expected_wei = ether.seed_wei + ether.topped_up_wei - ether.lost_wei - fees_wei
+            expected_wei = ether.seed_wei + ether.topped_up_wei - ether.lost_wei + self._game_wei - fees_wei
             surplus_wei = _wallets_wei(mirror) - expected_wei
-            self._ether = ether = Ether(
-                seed_wei=ether.seed_wei,
-                topped_up_wei=ether.topped_up_wei + max(surplus_wei, 0),
-                lost_wei=ether.lost_wei + max(-surplus_wei, 0),
-            )
+        self._ether = ether = Ether(
+            seed_wei=ether.seed_wei,
+            topped_up_wei=ether.topped_up_wei + max(surplus_wei, 0),
+            lost_wei=ether.lost_wei + max(-surplus_wei, 0),
+            claimed_wei=claimed_wei,
+        )
         ledger = world.ledgers[0]
         ledger["gas"], ledger["lost"] = fees_wei, _held_part(ether.lost_wei)
-        ledger["topped_up"] = _held_part(ether.topped_up_wei)
+        ledger["topped_up"], ledger["game_wei"] = _held_part(ether.topped_up_wei), _held_part(self._game_wei)
         mirror.fill_wallets()
         world.now = max(world.now, mirror.block_time + BLOCK_S)
-        self._income.hand_over(mirror)
+        mirror.set_next_block()
         books.read_holdings(world, mirror.catalog.rules)
-        self._as_of = mirror.block, mirror.block_hash, dict(self._income.held)
+        self._as_of = mirror.block, mirror.block_hash, dict(self._income.held), dict(self._income.escrows)
 
     def save(self) -> None:
         """What the last `update` found, and the bills."""
-        world, (block, block_hash, held) = self._mirror.world, self._as_of
+        world, (block, block_hash, held, escrows) = self._mirror.world, self._as_of
+        rewarded = zip(self._mirror.catalog.ruleset.quests, world.quests_rewarded[0].tolist(), strict=True)
         bounties = zip(world.kamis["index"].tolist(), world.opening_bounties["musu"].tolist(), strict=False)
         saved = Saved(
             block=block,
@@ -118,6 +134,8 @@ class Books:
             held=held,
             opening_bounties={index: musu for index, musu in bounties if musu},
             ledger=dict(zip(LEDGER.names or (), world.ledgers[0].tolist(), strict=True)),
+            escrows=escrows,
+            quests=[quest.index for quest, is_rewarded in rewarded if is_rewarded],
         )
         self._journal.set_fact("books", saved.model_dump())
 
@@ -126,6 +144,7 @@ class Books:
         seed_wei, topped_up_wei, lost_wei = (
             amount - _held_part(amount) for amount in (ether.seed_wei, ether.topped_up_wei, ether.lost_wei)
         )
+        lost_wei -= self._game_wei - _held_part(self._game_wei)
         losing = ("earnings_wei", "marked_earnings_wei", "realised_earnings_wei", "profit_wei")
         return replace(
             held,

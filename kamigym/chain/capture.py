@@ -27,6 +27,7 @@ def read_whole_world(rpc: Rpc, network: Network, target: Target, block: int | No
     except NodeError as error:
         raise error if block is None else origin_failure(rpc, block, error) from None
     mirror.world.now = mirror.block_time + BLOCK_S
+    mirror.set_next_block()
     return mirror
 
 

@@ -2,17 +2,23 @@
 
 from typing import NamedTuple
 
+from kamigym import transactions as tx
 from kamigym.engine.call import to_call
 from kamigym.engine.dispatch import transact
 from kamigym.engine.inventory import balance
 from kamigym.engine.refusals import Refusal
 from kamigym.meter import books
 from kamigym.meter.tariff import Tariff
-from kamigym.transactions import AddLiquidity, Buy, Swap, Transaction
+from kamigym.transactions import Transaction
 from kamigym.world.catalog import Catalog
 from kamigym.world.state import World
 
-_PRICED = (AddLiquidity, Buy, Swap)
+_PRICED = (
+    *(tx.AddLiquidity, tx.Buy, tx.Swap, tx.BuyAtAuction, tx.CreateTrade, tx.ExecuteTrade),
+    *(tx.Contribute, tx.Craft, tx.BurnItems, tx.TransferItems),
+)
+NO_VERDICT = (Refusal.UNMODELLED, Refusal.NO_ROW)
+"""These are the simulator's own limits. Only the chain can judge such a transaction."""
 
 
 class Forecast(NamedTuple):
@@ -20,16 +26,19 @@ class Forecast(NamedTuple):
     quote: books.Quote
     after: World
     spent_musu: int
+    paid_wei: int
+    """The ETH that the game would keep, if the engine accepts the transaction."""
 
 
 def forecast(
     transaction: Transaction, world: World, catalog: Catalog, tariff: Tariff, earlier_s: int = 0
 ) -> Forecast:
-    """For the account in row 0. The world is left as it is."""
+    """For the account in row 0. The world is left as it is. The block's number goes back with the time."""
     calls, after, musu = to_call(transaction, 0, world, catalog), world.copy(), catalog.rules.musu
     after.now -= earlier_s
     refusal = transact(after, catalog.rules, calls)
     held, left = (int(balance(state, 0, musu)) for state in (world, after))
     if refusal and isinstance(transaction, _PRICED):  # should the chain accept it, the price is not known
         left = 0
-    return Forecast(refusal, books.quote(world, catalog.rules, tariff, calls), after, max(0, held - left))
+    quote = books.quote(world, catalog.rules, tariff, calls)
+    return Forecast(refusal, quote, after, max(0, held - left), int(calls[0]["paid_wei"]))

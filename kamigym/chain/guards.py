@@ -10,6 +10,7 @@ from kamigym.chain.journal import Journal
 from kamigym.chain.limits import Limits
 from kamigym.chain.mirror import Mirror
 from kamigym.chain.networks import most_wei
+from kamigym.chain.payments import payment_of, pays_ether
 from kamigym.engine.harvest import BASIS_POINTS
 from kamigym.engine.inventory import balance
 from kamigym.engine.refusals import Refusal
@@ -75,7 +76,7 @@ class Guards:
         return room
 
     def are_far(self, held_musu: int) -> bool:
-        """Whether no action of the table can meet a cap."""
+        """Whether no `is_plain` action of the table can meet a cap."""
         mirror, room = self._mirror, self._room(self._mirror.operator)
         needed_wei = reserve.reserve_wei(mirror.world, mirror.catalog) + reserve.largest_rise_wei(
             LARGEST_BATCH
@@ -83,8 +84,12 @@ class Guards:
         has_gas = min(room.wei.values()) >= needed_wei + most_wei(MAX_TRANSACTION_GAS)
         return has_gas and all(held_musu <= left for left in room.musu.values())
 
+    def is_plain(self, transaction: Transaction, signer: str) -> bool:
+        """Whether it costs only MUSU, items and the operator's gas."""
+        return signer == self._mirror.operator and not pays_ether(transaction)
+
     def spent_caps(self, needed_wei: int) -> list[str]:
-        """The names of the caps on gas that leave less than this."""
+        """The names of the caps on ETH that leave less than this."""
         left = self._room(self._mirror.operator).wei
         return [name for name in left if name.startswith("Limits") and left[name] < needed_wei]
 
@@ -101,7 +106,7 @@ class Guards:
 
     def objection(self, transaction: Transaction, signer: str, gas_limit: int, expected: Forecast) -> str:
         """Which cap it would break, or nothing."""
-        room, cost_wei = self._room(signer), most_wei(gas_limit)
+        payment, room = payment_of(transaction, expected, self._mirror), self._room(signer)
         for name, left in room.musu.items():
             if expected.spent_musu > left:
                 return f"it may spend {expected.spent_musu:,} MUSU, and {name} leaves {left:,}"
@@ -115,8 +120,10 @@ class Guards:
         if self._limits.keep_gas_to_stop:
             kept_wei = reserve.kept_wei(transaction, mirror.world, expected.after, mirror.catalog)
         for name, left in room.wei.items():
+            is_cap = name.startswith("Limits")
+            cost_wei = most_wei(gas_limit) + payment.held_wei + payment.pledged_wei * is_cap
             if cost_wei > left:
                 return f"it may cost {cost_wei:,} wei, and {name} leaves {left:,}"
-            if cost_wei + kept_wei > left and (signer == self._mirror.operator or name.startswith("Limits")):
+            if cost_wei + kept_wei > left and (signer == self._mirror.operator or is_cap):
                 return f"{name} leaves {left:,} wei, and {kept_wei:,} are kept back to stop the harvests"
         return ""

@@ -1,27 +1,32 @@
 """Tell an account's earnings from its gifts, by the transactions that changed its MUSU and its shards.
 
 A rise counts as earned only if a transaction explains it. Anything else is an incoming transfer.
+So is what a trade pays, from the moment that it is executed. What comes back from an escrow is neither.
 """
 
 import warnings
-from collections import ChainMap
+from collections import ChainMap, Counter
 from collections.abc import Callable, Container
 
 from kamigym.chain import abi, follower
 from kamigym.chain.faults import Fault, NodeError
+from kamigym.chain.holdings import RECEIPT_OWNER, TRADE_OWNER, Escrow, escrows_of, escrows_opened
 from kamigym.chain.mirror import Mirror
 from kamigym.chain.registry import call
 from kamigym.chain.rpc import BACKOFF_S
 from kamigym.ecs import ids
+from kamigym.ecs.values import codec
 from kamigym.engine.inventory import balance
 from kamigym.world.codes import NONE
 from kamigym.world.layout import GIFT_FIELDS
 from kamigym.world.ruleset import ETHER_SHARD, MUSU
+from kamigym.world.scenario import SHARD_WEI
 
 LOG_LIFE_BLOCKS = 1_000_000  # 20,000 inside Yominet's ragged edge
 _BLOCKS_PER_REQUEST = 10_000
 _FIELDS = dict(zip((MUSU, ETHER_SHARD), GIFT_FIELDS, strict=True))
 _MOST = 2**60
+_EXECUTED = codec("state").encode("EXECUTED")
 
 
 def held_by(mirror: Mirror) -> dict[int, int]:
@@ -44,25 +49,69 @@ class Income:
         self,
         account: int,
         held: dict[int, int],
+        escrows: dict[int, Escrow],
         own: Container[str],
         on_spending: Callable[[str, int], None] = lambda tx_hash, musu: None,
     ) -> None:
         self.held, self._own, self._on_spending = dict(held), own, on_spending
         self._items = {ids.inventory(account, item): item for item in _FIELDS}
-        self._gifts = dict.fromkeys(_FIELDS, 0)
+        self.escrows, self._claimed_shards = dict(escrows), 0
+        self._gifts: Counter[int] = Counter()
+        self._unexplained: Counter[int] = Counter()
 
     def _amounts(self, changes: abi.Changes) -> dict[int, int]:
         return {self._items[entity]: value for entity, value in _values(changes) if entity in self._items}
 
     def see(self, mirror: Mirror, changes: abi.Changes) -> None:
-        amounts = self._amounts(changes)
+        self.escrows.update(escrows_opened(mirror, changes))
+        was_dealing, amounts = self._see_dealings(changes), self._amounts(changes)
         if not amounts:
             return
         rises = {item: amount - self.held[item] for item, amount in amounts.items()}
         self.held |= amounts
         if changes.hash in self._own:
             self._on_spending(changes.hash, max(0, -rises.get(MUSU, 0)))
-            return
+        elif not was_dealing:
+            self._see_foreign(mirror, changes, rises)
+
+    def _see_dealings(self, changes: abi.Changes) -> bool:
+        """Book a transaction that executes a trade or closes an escrow, whoever sent it. False for others."""
+        executed = [
+            entity for name, entity, content in changes.writes if (name, content) == ("state", _EXECUTED)
+        ]
+        closed = [
+            self.escrows.pop(entity)
+            for name, entity, content in changes.writes
+            if name in (TRADE_OWNER, RECEIPT_OWNER) and not content and entity in self.escrows
+        ]
+        if not executed and not closed:
+            return False
+        for entity in self.escrows.keys() & executed:
+            self._execute(entity)
+        credits = self._credits(changes)
+        for escrow in closed:
+            item, amount = escrow.owned
+            if escrow.is_receipt and not credits[item]:
+                self._claimed_shards += amount
+            credits[item] -= amount
+        self._gifts.update(+credits)
+        return True
+
+    def _execute(self, trade: int) -> None:
+        if payout := self.escrows[trade].payout:
+            self._gifts[payout[0]] += payout[1]
+            self.escrows[trade] = self.escrows[trade].executed()
+
+    def _credits(self, changes: abi.Changes) -> Counter[int]:
+        """The sum of each item's rises, so that a fee does not hide part of a payment."""
+        held, credits = dict(self.held), Counter[int]()
+        for entity, value in _values(changes):
+            if item := self._items.get(entity):
+                credits[item] += max(0, value - held[item])
+                held[item] = value
+        return credits
+
+    def _see_foreign(self, mirror: Mirror, changes: abi.Changes, rises: dict[int, int]) -> None:
         values, reserves = _values(changes), ids.inventory(ids.pool(MUSU, ETHER_SHARD), MUSU)
         signed_by_account = any(write[:2] == ("Time.Last", mirror.account) for write in changes.writes)
         if signed_by_account and any(entity == reserves for entity, _ in values):
@@ -110,8 +159,7 @@ class Income:
                 rpc, {"address": world, "topics": topics}, after, until, _BLOCKS_PER_REQUEST
             )
             found = abi.decode_logs(logs, world, names)
-            foreign = [changes.hash for changes in found if changes.hash not in self._own]
-            receipts = rpc.gather_many([("eth_getTransactionReceipt", [tx_hash]) for tx_hash in foreign])
+            receipts = rpc.gather_many([("eth_getTransactionReceipt", [changes.hash]) for changes in found])
         except NodeError as error:
             if error.fault in (Fault.NO_ANSWER, Fault.BUSY):
                 raise
@@ -124,12 +172,28 @@ class Income:
 
     def _accept(self, actual: dict[int, int]) -> None:
         for item, amount in actual.items():
-            self._gifts[item] += max(0, amount - self.held[item])
+            self._unexplained[item] += amount - self.held[item]
         self.held = actual
 
-    def hand_over(self, mirror: Mirror) -> None:
-        """Tell the refreshed world's meter of the gifts so far."""
+    def _accept_escrows(self, actual: dict[int, Escrow]) -> None:
+        """Neither an execution nor a claim touches an inventory, so a `bridge` does not see them."""
+        for entity in self.escrows.keys() & actual.keys():
+            if actual[entity].payout is None:
+                self._execute(entity)
+        for sign, escrows in ((1, actual), (-1, self.escrows)):
+            for escrow in escrows.values():
+                self._unexplained[escrow.owned[0]] += sign * escrow.owned[1]
+        gone = (escrow for entity, escrow in self.escrows.items() if entity not in actual)
+        gone_shards = sum(escrow.owned[1] for escrow in gone if escrow.is_receipt)
+        self._claimed_shards += min(gone_shards, max(0, -self._unexplained[ETHER_SHARD]))
+        self.escrows = actual
+
+    def hand_over(self, mirror: Mirror) -> int:
+        """Tell the refreshed world's meter of the gifts since last time. Returns the wei claimed since."""
         self._accept(held_by(mirror))
+        self._accept_escrows(escrows_of(mirror))
         for item, field in _FIELDS.items():
-            mirror.world.accounts[0][field] += min(self._gifts[item], _MOST)
-        self._gifts = dict.fromkeys(_FIELDS, 0)
+            mirror.world.accounts[0][field] += min(self._gifts[item] + max(0, self._unexplained[item]), _MOST)
+        claimed_wei, self._claimed_shards = self._claimed_shards * SHARD_WEI, 0
+        self._gifts, self._unexplained = Counter(), Counter()
+        return claimed_wei

@@ -14,7 +14,7 @@ import platformdirs
 from kamigym.errors import ChainError, ConfigError
 from kamigym.files import check_format
 
-FORMAT = 1
+FORMAT = 2
 OUT_OF_GAS = "it ran out of gas; the next one gets a higher limit"
 _APPLICATION_ID = int.from_bytes(b"KAMI")
 _SCHEMA = f"""
@@ -31,7 +31,16 @@ _SCHEMA = f"""
     CREATE INDEX by_nonce ON transactions (signer, nonce);
     CREATE INDEX by_reason ON transactions (reason, system);
     PRAGMA application_id = {_APPLICATION_ID};
-    PRAGMA user_version = {FORMAT};
+    PRAGMA user_version = 1;
+    COMMIT;
+"""
+_TO_FORMAT_2 = """
+    BEGIN;
+    ALTER TABLE transactions ADD COLUMN value_wei INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE transactions ADD COLUMN paid_wei INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE transactions ADD COLUMN pledged_wei INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX by_payment ON transactions (status, paid_wei) WHERE paid_wei > 0;
+    PRAGMA user_version = 2;
     COMMIT;
 """
 _LANDED = "('success', 'reverted')"
@@ -56,6 +65,10 @@ class Entry:
     """What counts against the limits: the most that it can cost, until its fee is known."""
     spent_musu: int
     status: str = "open"
+    value_wei: int = 0
+    paid_wei: int = 0
+    pledged_wei: int = 0
+    """These three are its `Payment`. Once it has landed, `paid_wei` is what the game kept."""
 
 
 _COLUMNS = [field.name for field in fields(Entry)]
@@ -97,7 +110,8 @@ class Journal:
             database.executescript(_SCHEMA)
         if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
             raise sqlite3.DatabaseError("it is another program's database")
-        check_format(database.execute("PRAGMA user_version").fetchone()[0], FORMAT, str(self.path))
+        found = database.execute("PRAGMA user_version").fetchone()[0]
+        check_format(found, FORMAT, str(self.path))
         if database.execute("PRAGMA quick_check").fetchone()[0] != "ok":
             raise sqlite3.DatabaseError("it is damaged")
         stored = self.fact("identity")
@@ -107,6 +121,8 @@ class Journal:
             raise ConfigError(
                 f"The journal {self.path} belongs to {stored}, not to {identity}. Name another `journal`."
             )
+        if found == 1:
+            database.executescript(_TO_FORMAT_2)
 
     def close(self) -> None:
         self._database.close()
@@ -146,8 +162,11 @@ class Journal:
                 "UPDATE transactions SET status = ?, reason = ? WHERE hash = ?", (status, reason, entry.hash)
             )
 
-    def book(self, entry: Entry, status: str, reason: str, block: int, fee_wei: int, receipt: Any) -> None:
+    def book(
+        self, entry: Entry, status: str, reason: str, block: int, fee_wei: int, paid_wei: int, receipt: Any
+    ) -> None:
         """It has landed, so no other transaction with its nonce ever can."""
+        succeeded = status == "success"
         with self._writing() as database:
             database.execute(
                 "UPDATE transactions SET status = 'dropped' WHERE signer = ? AND nonce = ?",
@@ -155,14 +174,15 @@ class Journal:
             )
             database.execute(
                 "UPDATE transactions SET status = ?, reason = ?, block = ?, fee_wei = ?, spent_wei = ?,"
-                " spent_musu = ?, receipt = ? WHERE hash = ?",
+                " paid_wei = ?, spent_musu = ?, receipt = ? WHERE hash = ?",
                 (
                     status,
                     reason,
                     block,
                     fee_wei,
-                    fee_wei,
-                    entry.spent_musu * (status == "success"),
+                    fee_wei + paid_wei + entry.pledged_wei * succeeded,
+                    paid_wei,
+                    entry.spent_musu * succeeded,
                     json.dumps(receipt),
                     entry.hash,
                 ),
@@ -193,11 +213,23 @@ class Journal:
         )
         return fees_wei or 0, block or 0
 
+    def paid_wei(self) -> int:
+        """The ETH that has gone into the game."""
+        query = "SELECT paid_wei FROM transactions INDEXED BY by_payment WHERE paid_wei > 0 AND status = ?"
+        return sum(row[0] for row in self._database.execute(query, ["success"]))
+
+    def receipts_since(self, block: int) -> list[dict[str, Any]]:
+        query = "SELECT receipt FROM transactions WHERE status = 'success' AND block >= ?"
+        return [json.loads(row[0]) for row in self._database.execute(query, [block])]
+
     def spending(self, since: int = 0) -> tuple[int, int]:
         """Wei and MUSU, from this time on the chain's clock."""
         rows = f"transactions WHERE status IN {_CHARGED} AND signed_at >= ?"
-        wei, musu = self._one(f"SELECT sum(spent_wei), sum(spent_musu) FROM {rows}", since)
-        return wei or 0, musu or 0
+        halves = "sum(spent_wei >> 32), sum(spent_wei & 0xFFFFFFFF)"  # a whole sum overflows at 9.2 ETH
+        high, low, musu = (
+            total or 0 for total in self._one(f"SELECT {halves}, sum(spent_musu) FROM {rows}", since)
+        )
+        return (high << 32) + low, musu
 
     def times_out_of_gas(self, system: str) -> int:
         return int(

@@ -7,7 +7,7 @@ follows the events to the head between its requests. What is known is always tru
 import contextlib
 import copy
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol, Self
 
 from kamigym.chain import abi, census, follower
@@ -33,6 +33,7 @@ _PIN_LIFE_S = 30
 _RECENT_S = 900
 _SHORT_LOG_RETRIES = 2
 _MOST_RESTARTS = 3
+_RECALLED_BLOCKS = 10_000  # about six hours
 
 
 class Wallet(NamedTuple):
@@ -56,6 +57,7 @@ class Mirror:
         self.block_time, self.block_hash, self.base_fee_wei = 0, "", 0
         self.wallets: dict[str, Wallet] = {}
         self.listener: Listener | None = None
+        self._follows_trades = False
         self._moving, self._pinned_at = moving, time.time()
         self._reader, self._cells = Reader(registry), PartialCells()
         self._replica, self._census = Replica(self._cells, agent=account), census.Census()
@@ -109,6 +111,21 @@ class Mirror:
         for role, balance_wei in self.balances_wei().items():
             self.world.ledgers[0][f"{role}_wei"] = min(balance_wei, MAX_WALLET_WEI)
 
+    @contextlib.contextmanager
+    def both_wallets(self) -> Iterator[None]:
+        """Meanwhile the engine sees that an owner who is the operator too can pay."""
+        ledger, is_shared = self.world.ledgers[0], self.owner == self.operator
+        owner_wei = int(ledger["owner_wei"])
+        ledger["owner_wei"] = ledger["operator_wei"] if is_shared else owner_wei
+        try:
+            yield
+        finally:
+            ledger["owner_wei"] = owner_wei
+
+    def set_next_block(self) -> None:
+        """Tell the world, once its clock is set. A commit can be revealed only in some blocks."""
+        self.world.set_block(self.block + 1)
+
     def balances_wei(self) -> dict[str, int]:
         """One address may be both owner and operator, and its ETH counts once."""
         owner_wei = self.wallets[self.owner].balance_wei * (self.owner != self.operator)
@@ -123,11 +140,36 @@ class Mirror:
             finally:
                 self._on_progress = _no_progress
 
-    def watch(self, *, holders: list[int], kamis: list[int], everyone: bool = False) -> None:
+    def watch(
+        self,
+        *,
+        holders: Iterable[int] = (),
+        kamis: Iterable[int] = (),
+        commits: Iterable[int] = (),
+        everyone: bool = False,
+    ) -> None:
         """Give these the next rows, in order. `everyone` says that the world has no others."""
-        self._replica.watch(holders=holders, kamis=kamis)
+        self._replica.watch(holders=holders, kamis=kamis, commits=commits)
         if everyone:
             self._replica.watch_everyone([])
+
+    def read(self, component: str, entities: Sequence[int]) -> list[Any]:
+        """Cells that no row holds. A long pause may move the block, and then a `refresh` is due."""
+        return list(self._complete(lambda: [self._cells.get(component, entity) for entity in entities]))
+
+    def follow_trades(self) -> None:
+        """Watch whoever makes a trade from now on, or has lately. No contract lists the open ones."""
+        self._follows_trades = True
+        topics = [abi.topic(abi.VALUE_SET), abi.topic(abi.component_id("id.trade.owns"))]
+        query, after = {"address": self.registry.world, "topics": topics}, self.block - _RECALLED_BLOCKS
+        with contextlib.suppress(NodeError):  # play does not need them
+            logs = follower.logs_between(self.rpc, query, max(0, after), self.block, _RECALLED_BLOCKS)
+            for changes in abi.decode_logs(logs, self.registry.world, self.registry.names):
+                self._watch_makers(changes)
+
+    def _watch_makers(self, changes: abi.Changes) -> None:
+        makers = (content for name, _, content in changes.writes if name == "id.trade.owns")
+        self._replica.watch(holders=[int.from_bytes(maker) for maker in makers if maker])
 
     def watch_everyone(self) -> None:
         """Read every kami, and every account that has one, and keep them current from now on."""
@@ -219,6 +261,8 @@ class Mirror:
             self._replica.note(changes.writes)
             if not self._replica.everyone:
                 self._census.note(changes.writes)
+            if self._follows_trades:
+                self._watch_makers(changes)
             if self.listener:
                 self.listener.see(self, changes)
         self.block = block

@@ -10,6 +10,13 @@ from kamigym.ecs import ids
 from kamigym.errors import ConfigError
 from kamigym.transactions import KINDS
 
+ALLOWANCE = "token.allowance"
+_FOLLOWED = (
+    *("block.reveal", "id.holder", "id.trade.owns", "id.token.withdraw.owns"),
+    *("state", "keys", "values", "index.item", "value", ALLOWANCE),
+)
+"""Their events tell of commits, trades and receipts, so they are looked up before anything reads them."""
+
 
 def call(to: str, data: str, block: int | str) -> Request:
     return "eth_call", [{"to": to, "data": data}, block if isinstance(block, str) else hex(block)]
@@ -36,12 +43,18 @@ class Registry:
             )
         self._components, self._systems = (address_of(number(answer)) for answer in answers)
 
+    @property
+    def missing_systems(self) -> frozenset[str]:
+        return frozenset(name for name, address in self.systems.items() if address is None)
+
     def system_request(self, name: str, block: int | str) -> Request:
         return call(self._systems, abi.find(ids.hashed(name)), block)
 
     def look_up(self, rpc: Rpc, components: Iterable[str], block: int) -> None:
         """One round trip if a component is new, and the first time for the systems."""
-        components = [name for name in components if name not in self.components]
+        components = [
+            name for name in dict.fromkeys([*components, *_FOLLOWED]) if name not in self.components
+        ]
         systems = sorted({kind.spec.system for kind in KINDS} - {""}) if self._systems_are_stale else []
         requests = [call(self._components, abi.find(abi.component_id(name)), block) for name in components]
         requests += [self.system_request(name, block) for name in systems]

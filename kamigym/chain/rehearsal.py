@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 from kamigym.chain.faults import Fault, NodeError
 from kamigym.chain.mirror import Mirror
 from kamigym.chain.networks import Network
-from kamigym.chain.registry import first_address
+from kamigym.chain.payments import value_of
+from kamigym.chain.registry import ALLOWANCE, first_address
 from kamigym.chain.rpc import Request, Rpc, number
 from kamigym.errors import ChainError
 from kamigym.meter.tariff import MAX_TRANSACTION_GAS
-from kamigym.transactions import Transaction
+from kamigym.transactions import Deposit, Transaction
 from kamigym.transactions.calldata import to_calldata
 from kamigym.world.scenario import GAS_PRICE_WEI
 
@@ -37,11 +38,17 @@ def explain(error: NodeError, signer: str) -> str:
     return remedies.get(error.fault, str(error))
 
 
-def revert_reason(rpc: Rpc, signer: str, to: str, calldata: str, block: int | str) -> str | None:
+def _message(signer: str, to: str, calldata: str, value_wei: int) -> dict[str, str]:
+    return {"from": signer, "to": to, "data": calldata} | ({"value": hex(value_wei)} if value_wei else {})
+
+
+def revert_reason(
+    rpc: Rpc, signer: str, to: str, calldata: str, block: int | str, value_wei: int = 0
+) -> str | None:
     """Why the call fails on the state after this block. None if it does not, or if the node cannot say."""
     request = (
         "eth_call",
-        [{"from": signer, "to": to, "data": calldata}, block if isinstance(block, str) else hex(block)],
+        [_message(signer, to, calldata, value_wei), block if isinstance(block, str) else hex(block)],
     )
     try:
         (answer,) = rpc.gather([request], keep=[Fault.REVERT])
@@ -54,6 +61,14 @@ def not_deployed(transaction: Transaction) -> str:
     return f"this chain has no {transaction.spec.system}"
 
 
+def hint(mirror: Mirror, transaction: Transaction) -> str:
+    """To follow the reason for a refusal that the engine did not foresee."""
+    if not isinstance(transaction, Deposit):
+        return ""
+    spender = mirror.registry.components.get(ALLOWANCE) or f"component.{ALLOWANCE}"
+    return f"; a deposit needs the owner's approval of the token for {spender}, which kamigym does not send"
+
+
 def rehearse(
     mirror: Mirror, network: Network, transaction: Transaction, signer: str, gas_limit: int, *, binding: bool
 ) -> Plan | str:
@@ -61,12 +76,12 @@ def rehearse(
 
     It runs at the mirror's block, never at "latest", where a lagging replica refuses legal actions.
     """
-    system, calldata = transaction.spec.system, to_calldata(transaction)
+    system, calldata = transaction.spec.system, to_calldata(transaction, mirror.account)
     for _ in range(3):
         to, block = mirror.registry.systems[system], hex(mirror.block)
         if to is None:
             return not_deployed(transaction)
-        message = {"from": signer, "to": to, "data": f"0x{calldata.hex()}"}
+        message = _message(signer, to, f"0x{calldata.hex()}", value_of(transaction))
         requests: list[Request] = [
             mirror.registry.system_request(system, block),
             ("eth_getTransactionCount", [signer, "latest"]),  # a pending one could be dropped, leaving a gap

@@ -76,7 +76,9 @@ class Sandbox:
             raise ChainError("anvil has lost the fork point. Close the env, and make a new one.")
         self._nonces.clear()
 
-    def transact(self, sender: Key | str, to: str, calldata: bytes, at: int) -> dict[str, Any]:
+    def transact(
+        self, sender: Key | str, to: str, calldata: bytes, at: int, value_wei: int = 0
+    ) -> dict[str, Any]:
         """The receipt. A sender without a key is impersonated."""
         address = sender if isinstance(sender, str) else sender.address
         is_first = address not in self._nonces
@@ -85,7 +87,7 @@ class Sandbox:
             self._nonces[address] = number(
                 self.rpc.gather([("anvil_setBalance", [address, hex(_PLENTY_WEI)]), count])[1]
             )
-        method, parameters = _send_request(sender, self._nonces[address], to, calldata)
+        method, parameters = _send_request(sender, self._nonces[address], to, calldata, value_wei)
         self._nonces[address] += 1
         if is_first or (self._origin and not self._origin.url.is_local):  # it may outlast one request
             return self._mine_surely((method, parameters), at)
@@ -108,12 +110,17 @@ class Sandbox:
         raise ChainError(f"anvil did not mine a transaction within {_MINING_TIMEOUT_S} s.")
 
 
-def _send_request(sender: Key | str, nonce: int, to: str, calldata: bytes) -> Request:
+def _send_request(sender: Key | str, nonce: int, to: str, calldata: bytes, value_wei: int) -> Request:
     if isinstance(sender, Key):
         price_wei = GAS_PRICE_WEI
         unsigned = Unsigned(
-            CHAIN_ID, nonce, price_wei, price_wei, _GAS_LIMIT, bytes.fromhex(to[2:]), 0, calldata
+            CHAIN_ID, nonce, price_wei, price_wei, _GAS_LIMIT, bytes.fromhex(to[2:]), value_wei, calldata
         )
         return "eth_sendRawTransaction", [sender.sign(unsigned).raw]
-    amounts = {"nonce": hex(nonce), "gas": hex(_GAS_LIMIT), "gasPrice": hex(GAS_PRICE_WEI)}
+    amounts = {
+        "nonce": hex(nonce),
+        "gas": hex(_GAS_LIMIT),
+        "gasPrice": hex(GAS_PRICE_WEI),
+        "value": hex(value_wei),
+    }
     return "eth_sendTransaction", [{"from": sender, "to": to, "data": f"0x{calldata.hex()}", **amounts}]

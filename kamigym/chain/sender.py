@@ -15,6 +15,7 @@ from kamigym.chain.journal import OUT_OF_GAS, Entry, Journal
 from kamigym.chain.keys import Key, Unsigned
 from kamigym.chain.mirror import Mirror
 from kamigym.chain.networks import Network, most_wei
+from kamigym.chain.payments import Payment, paid_wei
 from kamigym.chain.rehearsal import Plan, explain, revert_reason
 from kamigym.chain.rpc import Request, number
 from kamigym.errors import ChainError, printable
@@ -48,12 +49,12 @@ class Sender:
         unsettled = self._journal.unsettled()
         return [entry for entry in unsettled if entry.status == "open" or self._nonce_is_used(entry)]
 
-    def send(self, key: Key, plan: Plan, spent_musu: int) -> Ending:
+    def send(self, key: Key, plan: Plan, spent_musu: int, payment: Payment) -> Ending:
         nonce = max(plan.nonce, self._journal.next_nonce(key.address))
         if any(entry.signer == key.address and entry.nonce < nonce for entry in self._journal.unsettled()):
             return Ending("rejected", "an earlier transaction may just have landed")
         fields = self._network.chain_id, nonce, self._network.tip_wei, GAS_PRICE_WEI, plan.gas_limit
-        signed = key.sign(Unsigned(*fields, bytes.fromhex(plan.to[2:]), 0, plan.calldata))
+        signed = key.sign(Unsigned(*fields, bytes.fromhex(plan.to[2:]), payment.value_wei, plan.calldata))
         entry = Entry(
             hash=signed.hash,
             signer=key.address,
@@ -65,8 +66,11 @@ class Sender:
             gas_limit=plan.gas_limit,
             signed_block=self._mirror.block,
             signed_at=self._mirror.block_time,
-            spent_wei=most_wei(plan.gas_limit),
+            spent_wei=most_wei(plan.gas_limit) + payment.held_wei + payment.pledged_wei,
             spent_musu=spent_musu,
+            value_wei=payment.value_wei,
+            paid_wei=payment.paid_wei,
+            pledged_wei=payment.pledged_wei,
         )
         self._journal.add(entry)
         try:
@@ -94,7 +98,9 @@ class Sender:
 
     def _refusal(self, entry: Entry, block: int) -> str | None:
         to = self._mirror.registry.systems.get(entry.system)
-        return revert_reason(self._rpc, entry.signer, to, entry.calldata, block) if to else None
+        return (
+            revert_reason(self._rpc, entry.signer, to, entry.calldata, block, entry.value_wei) if to else None
+        )
 
     def _offer(self, entry: Entry) -> NodeError | None:
         (answer,) = self._rpc.attempt([("eth_sendRawTransaction", [entry.raw])], _SEND_TIMEOUT_S)
@@ -170,6 +176,7 @@ class Sender:
             starved = 100 * number(receipt["gasUsed"]) >= _OUT_OF_GAS_PERCENT * entry.gas_limit
             replayed = OUT_OF_GAS if starved else self._refusal(entry, block)
             status, reason = "reverted", "the node cannot say why" if replayed is None else replayed
-        paid_wei = self._network.fee_wei(receipt, entry.signer, entry.gas_limit)
-        self._journal.book(entry, status, reason, block, paid_wei, receipt)
+        fee_wei = self._network.fee_wei(receipt, entry.signer, entry.gas_limit)
+        kept_wei = paid_wei(Payment(entry.value_wei, entry.paid_wei), receipt) if status == "success" else 0
+        self._journal.book(entry, status, reason, block, fee_wei, kept_wei, receipt)
         return Ending(status, reason, entry.hash)

@@ -37,9 +37,13 @@ _CHAIN_OPTIONS: dict[str, tuple[Any, Any, str]] = {
     "keystore": (list[str] | None, None, "Live: an encrypted key file. Can be given twice."),
     "journal": (str | None, None, "Live: the journal's file."),
     "dry_run": (bool, False, "Live: check each action, and sign nothing."),
-    "allow": (list[str] | None, None, "Live: permit transfer, burn, tax or liquidate_own."),
-    "wei_per_run": (int | None, None, "Live: the cap on gas over the journal's life."),
-    "wei_per_day": (int | None, None, "Live: the cap on gas in 24 hours."),
+    "allow": (
+        list[str] | None,
+        None,
+        "Live: permit a verb that gives things away, such as burn (docs/live.md).",
+    ),
+    "wei_per_run": (int | None, None, "Live: the cap on ETH spent over the journal's life."),
+    "wei_per_day": (int | None, None, "Live: the cap on ETH spent in 24 hours."),
     "musu_per_run": (int | None, None, "Live: the cap on MUSU spent over the journal's life."),
     "musu_per_day": (int | None, None, "Live: the cap on MUSU spent in 24 hours."),
 }

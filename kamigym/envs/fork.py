@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from kamigym.chain.ending import Ending
+from kamigym.chain.holdings import escrows_of
 from kamigym.chain.income import Income, held_by
-from kamigym.chain.rehearsal import NO_REASON, not_deployed, revert_reason
+from kamigym.chain.payments import paid_wei, payment_of, value_of
+from kamigym.chain.rehearsal import NO_REASON, hint, not_deployed, revert_reason
 from kamigym.chain.rpc import number
 from kamigym.chain.target import Target
 from kamigym.engine.call import from_call
@@ -85,7 +87,7 @@ class ForkEnv(MirroredEnv):
                 self._point = self._point or ScenarioPoint(self._setup)
                 self._mirror = self._point.rewind(world_seed, self.np_random)
             self._mirror.listener = self._income = Income(
-                self._mirror.account, held_by(self._mirror), self._own_hash
+                self._mirror.account, held_by(self._mirror), escrows_of(self._mirror), self._own_hash
             )
             self._observe()
         return self._shown("waited", "", 0, "", self.statement().balance_wei)
@@ -111,22 +113,31 @@ class ForkEnv(MirroredEnv):
         mirror, expected = self._mirror, self._forecast(transaction)
         to, objection = mirror.registry.systems[transaction.spec.system], self._objection(expected)
         if to is None or objection:
-            return Ending("rejected", objection or not_deployed(transaction))
-        role = "owner" if transaction.spec.signer is Signer.OWNER else "operator"
-        sender = getattr(mirror, role)
+            return Ending("rejected", objection if to else not_deployed(transaction))
+        # Older contracts take only the owner for `OWNER_FIRST`. The meter bills the wallet that could pay.
+        by_owner, payment = expected.quote.by_owner, payment_of(transaction, expected, mirror)
+        sender = (
+            mirror.owner if by_owner or transaction.spec.signer is Signer.OWNER_FIRST else mirror.operator
+        )
         receipt = self._mine(transaction, sender)
         self._own_hash[0], succeeded = receipt["transactionHash"], number(receipt["status"]) == 1
         self._take(receipt)
-        paid_wei = fee_wei(
+        gas_wei = fee_wei(
             self._setup.tariff.gas_price_wei, expected.quote.gas_limit, expected.quote.gas_used, succeeded
         )
-        mirror.world.ledgers[0]["gas"] += paid_wei
-        mirror.world.ledgers[0][f"{role}_wei"] -= paid_wei
-        self._read_holdings()
+        game_wei = (paid_wei(payment, receipt) if succeeded else 0) - self._read_holdings()
+        ledger = mirror.world.ledgers[0]
+        ledger["gas"] += gas_wei
+        ledger["game_wei"] -= game_wei
+        ledger["owner_wei" if by_owner and mirror.owner != mirror.operator else "operator_wei"] -= (
+            gas_wei + game_wei
+        )
         if succeeded:
             return Ending("success", "", self._own_hash[0])
-        reason = revert_reason(mirror.rpc, sender, to, f"0x{to_calldata(transaction).hex()}", "latest")
-        return Ending("reverted", worded(reason or NO_REASON, expected.refusal), self._own_hash[0])
+        calldata = f"0x{to_calldata(transaction, mirror.account).hex()}"
+        reason = revert_reason(mirror.rpc, sender, to, calldata, "latest", payment.value_wei) or NO_REASON
+        reason = worded(reason, expected.refusal) + ("" if expected.refusal else hint(mirror, transaction))
+        return Ending("reverted", reason, self._own_hash[0])
 
     def _mine(self, transaction: Transaction, sender: str) -> dict[str, Any]:
         assert self._point
@@ -134,15 +145,18 @@ class ForkEnv(MirroredEnv):
             str(self._mirror.registry.systems[transaction.spec.system]),
             self._point.keys.get(sender, sender),
         )
-        return self._point.sandbox.transact(signer, to, to_calldata(transaction), self._mirror.world.now)
+        calldata, now = to_calldata(transaction, self._mirror.account), self._mirror.world.now
+        return self._point.sandbox.transact(signer, to, calldata, now, value_of(transaction))
 
     def _take(self, receipt: dict[str, Any]) -> None:
         self._mirror.absorb(receipt["logs"], number(receipt["blockNumber"]))
 
-    def _read_holdings(self) -> None:
+    def _read_holdings(self) -> int:
+        """Returns the wei that the portal has paid out since last time."""
         self._mirror.refresh()
-        self._income.hand_over(self._mirror)
+        claimed_wei = self._income.hand_over(self._mirror)
         books.read_holdings(self._mirror.world, self._mirror.catalog.rules)
+        return claimed_wei
 
     def _pass_time(self, seconds: int) -> None:
         """As in the simulator, the clock stops at the horizon."""

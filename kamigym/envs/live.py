@@ -13,7 +13,8 @@ from kamigym.chain.guards import with_minimum
 from kamigym.chain.income import held_by
 from kamigym.chain.limits import DEFAULT_LIMITS, Limits
 from kamigym.chain.live_settings import LiveSettings
-from kamigym.chain.rehearsal import not_deployed, rehearse
+from kamigym.chain.payments import payment_of
+from kamigym.chain.rehearsal import hint, not_deployed, rehearse
 from kamigym.chain.target import Target
 from kamigym.engine.refusals import Refusal
 from kamigym.envs import interface
@@ -26,7 +27,7 @@ from kamigym.meter.statement import Statement
 from kamigym.meter.tariff import MAX_TRANSACTION_GAS
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import NEVER_S, Setup
-from kamigym.spaces.table import WAITS_S
+from kamigym.spaces import table
 from kamigym.transactions import Transaction, Wait
 from kamigym.transactions.account import BLOCK_S
 from kamigym.world.ruleset import MUSU
@@ -34,6 +35,7 @@ from kamigym.world.scenario import GAS_PRICE_WEI
 
 _FRESH_S = 1  # an observation younger than this is acted on without asking the chain again
 _LONGEST_SLEEP_S = 600
+_MOST_BLOCK_WAITS = 3
 _OWN_KEYWORDS = (
     "rpc_url",
     "network",
@@ -98,7 +100,8 @@ class LiveEnv(MirroredEnv):
                 "which turns each reset into the next session of the same life."
             )
         else:
-            self._chain = Attachment(self._live, self._setup.tariff)
+            is_full = self._setup.settings.verbs == "full"
+            self._chain = Attachment(self._live, self._setup.tariff, with_trades=is_full)
             self._mirror, self._has_attached = self._chain.mirror, True
             self._mirror.world.ends_at = NEVER_S
             self._rewarded = self.statement()  # between sessions it waits for the next step
@@ -126,9 +129,21 @@ class LiveEnv(MirroredEnv):
         chain = self._chain
         self._known_fees = chain.journal.fees()
         if chain.standstill():
-            self._mask_off(lambda transaction: True)
-        elif chain.can_send and not chain.guards.are_far(held_by(self._mirror)[MUSU]):
-            self._mask_off(lambda transaction: self._guard(transaction, self._forecast(transaction)))
+            self._result.masks[0, table.MOVE :] = 0
+            return
+        are_far = chain.guards.are_far(held_by(self._mirror)[MUSU])
+        core_is_free = (are_far or not chain.can_send) and not chain.lacks_key(self._mirror.operator)
+        if not core_is_free or self._layout.action_count > table.SIZE:
+            first = table.SIZE if core_is_free else table.MOVE
+            self._mask_off(lambda transaction: self._is_barred(transaction, are_far), first)
+
+    def _is_barred(self, transaction: Transaction, caps_are_far: bool) -> bool:
+        chain = self._chain
+        if chain.guards.forbidden(transaction) or chain.lacks_key(signer := chain.signer_of(transaction)):
+            return True
+        if not chain.can_send or (caps_are_far and chain.guards.is_plain(transaction, signer)):
+            return False
+        return bool(self._guard(transaction, self._forecast(transaction)))
 
     def _step(self, transaction: Transaction | None, action: Any) -> Step:
         left_s = self._session_ends_at - self._last_at
@@ -148,7 +163,7 @@ class LiveEnv(MirroredEnv):
             if not ending.tx_hash:
                 raise
             warnings.warn(f"{error} The observation is from before the transaction.", stacklevel=2)
-            self._result.masks[0, len(WAITS_S) :] = 0
+            self._result.masks[0, table.MOVE :] = 0
         step = self._report(ending, self._last_at, self._rewarded)
         self._last_at, self._rewarded = self._mirror.world.now, self.statement()
         return *step[:3], ends_session, step[4]
@@ -180,30 +195,30 @@ class LiveEnv(MirroredEnv):
         )
 
     def _hindrance(self, transaction: Transaction, expected: Forecast) -> str:
-        if not self._mirror.registry.systems.get(transaction.spec.system, True):
-            return not_deployed(transaction)
-        if expected.quote.unsendable is Refusal.CANNOT_PREPAY:
-            return f"{Refusal.CANNOT_PREPAY.text}; send ETH to {self._chain.signer_of(transaction)}"
+        if expected.quote.unsendable in (Refusal.CANNOT_PREPAY, Refusal.CANNOT_PAY):
+            return f"{expected.quote.unsendable.text}; send ETH to {self._chain.signer_of(transaction)}"
         return self._objection(expected) or self._guard(transaction, expected)
 
     def _act(self, transaction: Transaction, was_off_mask: bool) -> Ending:
         """Returns without a hash only if nothing has landed, or ever will."""
         chain, mirror = self._chain, self._mirror
+        is_deployed = mirror.registry.systems.get(transaction.spec.system, True)
         refusal = chain.guards.forbidden(transaction) or chain.unable(transaction)
+        refusal = refusal if is_deployed else not_deployed(transaction)
         if was_off_mask and not refusal:
             refusal = self._hindrance(transaction, self._forecast(transaction)) or "it was off the mask"
         if refusal:
             chain.sender.settle(patiently=chain.can_send)
             return Ending("rejected", refusal)
-        self._watch_names(transaction)
         if mirror.age_s > _FRESH_S or chain.is_behind:
             chain.catch_up(look_around=False)
+        block = mirror.block
+        if self._watch_names(transaction) and mirror.block != block:
+            chain.catch_up(look_around=False)
         expected = self._forecast(transaction)
-        if (
-            self._setup.settings.validate
-            and not expected.refusal
-            and self._forecast(transaction, BLOCK_S).refusal
-        ):
+        for _ in range(_MOST_BLOCK_WAITS if self._setup.settings.validate else 0):
+            if expected.refusal or not self._forecast(transaction, BLOCK_S).refusal:
+                break
             time.sleep(BLOCK_S)  # it is legal only from the next block, and a dry run sees the last one's
             chain.catch_up(look_around=False)
             expected = self._forecast(transaction)
@@ -213,9 +228,9 @@ class LiveEnv(MirroredEnv):
 
     def _send(self, transaction: Transaction, expected: Forecast) -> Ending:
         chain, mirror, validate = self._chain, self._mirror, self._setup.settings.validate
-        if refusal := self._hindrance(transaction, expected):
+        if refusal := self._hindrance(transaction, expected) or chain.unable(transaction):
             return Ending("rejected", refusal)
-        signer = chain.signer_of(transaction)
+        signer, payment = chain.signer_of(transaction), payment_of(transaction, expected, mirror)
         plan = rehearse(
             mirror,
             chain.network,
@@ -225,10 +240,10 @@ class LiveEnv(MirroredEnv):
             binding=validate or self._live.dry_run,
         )
         if isinstance(plan, str):
-            return Ending("rejected", worded(plan, expected.refusal))
+            return Ending("rejected", worded(plan, expected.refusal) + hint(mirror, transaction))
         if refusal := self._guard(transaction, expected, plan.gas_limit):
             return Ending("rejected", refusal)
         if self._live.dry_run:
             return Ending("rejected", "dry run: it would succeed, and nothing was signed")
-        ending = chain.sender.send(chain.keys[signer], plan, expected.spent_musu)
+        ending = chain.sender.send(chain.keys[signer], plan, expected.spent_musu, payment)
         return ending._replace(reason=worded(ending.reason, expected.refusal))

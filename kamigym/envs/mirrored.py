@@ -1,5 +1,6 @@
 """What the fork and the live env share: a world that a mirror fills, and steps made in Python."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -7,20 +8,23 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from kamigym.chain.ending import Ending
-from kamigym.chain.forecast import Forecast, forecast
+from kamigym.chain.forecast import NO_VERDICT, Forecast, forecast
 from kamigym.chain.mirror import Mirror
 from kamigym.chain.rehearsal import NO_REASON
 from kamigym.chain.urls import SecretUrl
+from kamigym.ecs import ids
 from kamigym.engine.refusals import Refusal
 from kamigym.envs.base import Step, WorldEnv, checked_transaction
 from kamigym.envs.sim import SimEnv
+from kamigym.envs.table_verbs import served
 from kamigym.meter.statement import Statement
 from kamigym.sim.batch import Batch
 from kamigym.sim.loop import Order
 from kamigym.spaces import table
 from kamigym.transactions import Transaction
-from kamigym.transactions.arguments import Meaning
+from kamigym.transactions.arguments import EntityId, Meaning
 from kamigym.transactions.base import arguments_of
+from kamigym.world.codes import NONE
 
 _OBSERVE = np.array([Order.OBSERVE], np.int64)
 _TEXTS = {refusal.revert: refusal.text for refusal in Refusal if refusal.revert}
@@ -28,11 +32,16 @@ _TEXTS = {refusal.revert: refusal.text for refusal in Refusal if refusal.revert}
 
 def worded(reason: str, expected: Refusal) -> str:
     """A contract's reason, in the words that the simulator has for it."""
-    return (
-        expected.text
-        if reason == NO_REASON and expected and not expected.revert
-        else _TEXTS.get(reason, reason)
-    )
+    is_foreseen = expected and not expected.revert and expected not in NO_VERDICT
+    return expected.text if reason == NO_REASON and is_foreseen else _TEXTS.get(reason, reason)
+
+
+def _named(transaction: Transaction, *meanings: Meaning) -> list[int]:
+    values = []
+    for name, argument in arguments_of(type(transaction)).items():
+        if argument.meaning in meanings:
+            values += getattr(transaction, name) if argument.is_list else [getattr(transaction, name)]
+    return [value for value in values if value and not isinstance(value, EntityId)]
 
 
 class MirroredEnv(WorldEnv):
@@ -72,21 +81,34 @@ class MirroredEnv(WorldEnv):
         return SimEnv._started_in(self._setup.around(self._mirror.world, self._mirror.catalog), seed)
 
     def _forecast(self, transaction: Transaction, earlier_s: int = 0) -> Forecast:
-        return forecast(transaction, self._mirror.world, self._mirror.catalog, self._setup.tariff, earlier_s)
+        mirror = self._mirror
+        with mirror.both_wallets():
+            return forecast(transaction, mirror.world, mirror.catalog, self._setup.tariff, earlier_s)
 
-    def _watch_names(self, transaction: Transaction) -> None:
-        """Read any account that the transaction names, so that the engine can judge it."""
-        arguments = arguments_of(type(transaction)).items()
-        holders = [
-            getattr(transaction, name) for name, argument in arguments if argument.meaning is Meaning.HOLDER
-        ]
-        if any(holders):
-            self._mirror.watch(holders=holders, kamis=[])
-            self._mirror.refresh(look_around=False)
+    def _watch_names(self, transaction: Transaction) -> bool:
+        """Read what the transaction names, so that the engine can judge it. True if there was any."""
+        mirror, world = self._mirror, self._mirror.world
+        trades, commits = (
+            [entity for entity in _named(transaction, meaning) if world.row_of(table, entity) == NONE]
+            for meaning, table in ((Meaning.TRADE, "trades"), (Meaning.COMMIT, "commits"))
+        )
+        kamis = _named(transaction, Meaning.KAMI, Meaning.HARVEST, Meaning.KAMI_INDEX)
+        kamis = [index for index in kamis if index <= ids.MAX_KAMI_INDEX and world.kami_row(index) == NONE]
+        holders, orders = _named(transaction, Meaning.HOLDER), _named(transaction, Meaning.ORDER)
+        if not (trades or commits or kamis or holders or orders):
+            return False
+        mirror.read("value", orders)
+        mirror.watch(
+            holders=[*holders, *filter(None, mirror.read("id.trade.owns", trades))],
+            kamis=filter(None, mirror.read("index.kami", [*map(ids.kami, kamis)])),
+            commits=commits,
+        )
+        mirror.refresh(look_around=False)
+        return True
 
     def _objection(self, expected: Forecast) -> str:
         """Why the simulator would not send it, or nothing. Only the chain can judge unmodelled content."""
-        binds = self._setup.settings.validate and expected.refusal is not Refusal.UNMODELLED
+        binds = self._setup.settings.validate and expected.refusal not in NO_VERDICT
         return expected.quote.unsendable.text or expected.refusal.text * binds
 
     def _observe(self) -> None:
@@ -94,14 +116,17 @@ class MirroredEnv(WorldEnv):
         if not self._started or self._batch.setup.template is not world:
             self._batch = Batch.over(replace(self._setup, catalog=catalog, template=world))
             self._result = self._batch.new_result()
+        self._mirror.set_next_block()
         self._batch.run(_OBSERVE, into=self._result)
+        if self._layout.action_count > table.SIZE and self._mirror.owner == self._mirror.operator:
+            with self._mirror.both_wallets():
+                self._result.masks[:] = self._batch.run(_OBSERVE).masks
         self._started = True
-        if None in self._mirror.registry.systems.values():
-            self._mask_off(lambda transaction: not self._mirror.registry.systems[transaction.spec.system])
+        self._result.masks[0] &= served(self._layout, self._mirror.registry.missing_systems)
 
-    def _mask_off(self, is_off: Any) -> None:
+    def _mask_off(self, is_off: Callable[[Any], object], first: int = table.MOVE) -> None:
         mask = self._result.masks[0]
-        legal = [action for action in np.flatnonzero(mask).tolist() if action >= table.MOVE]
+        legal = [action for action in np.flatnonzero(mask).tolist() if action >= first]
         for action, transaction in zip(legal, self._batch.decode(0, legal), strict=True):
             mask[action] = not is_off(transaction)
 

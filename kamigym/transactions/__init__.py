@@ -33,9 +33,12 @@ from kamigym.transactions.kami import (
 )
 from kamigym.transactions.loot import Craft, RevealDrops, Scavenge
 from kamigym.transactions.market import (
+    AcceptOffer,
     BuyListedKamis,
     CancelListing,
     ListKami,
+    OfferForAnyKamis,
+    OfferForKami,
     SendKami,
     StakeKami,
     UnstakeKami,
@@ -59,6 +62,7 @@ from kamigym.transactions.roster import (
 from kamigym.transactions.trades import BuyAtAuction, CancelTrade, CompleteTrade, CreateTrade, ExecuteTrade
 
 __all__ = [
+    "AcceptOffer",
     "AcceptQuest",
     "AddLiquidity",
     "BurnItems",
@@ -89,6 +93,8 @@ __all__ = [
     "MintKamis",
     "Move",
     "NameKami",
+    "OfferForAnyKamis",
+    "OfferForKami",
     "OnyxRevive",
     "Register",
     "RemoveLiquidity",

@@ -70,6 +70,9 @@ class Verb(Codes):
     SEND_KAMI = auto()
     STAKE = auto()
     UNSTAKE = auto()
+    OFFER_FOR_KAMI = auto()
+    OFFER_FOR_ANY_KAMIS = auto()
+    ACCEPT_OFFER = auto()
 
 
 class Signer(Codes):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from kamigym.transactions.arguments import Address, Amount, Order, Orders, TokenIndex
+from kamigym.transactions.arguments import Address, Amount, Order, Orders, ShopAmount, TokenIndex
 from kamigym.transactions.base import Gas, Signer, Spec, Transaction, Verb
 
 _UNPUBLISHED = Gas(1_000_000, 2_000_000, measured=False)
@@ -20,10 +20,10 @@ class ListKami(Transaction):
 
 @dataclass(frozen=True)
 class CancelListing(Transaction):
-    """Take a kami off the market."""
+    """Take a kami off the market, or withdraw an offer."""
 
     listing: Order
-    spec = Spec(Verb.CANCEL_LISTING, "system.kamimarket.cancel", _UNPUBLISHED)
+    spec = Spec(Verb.CANCEL_LISTING, "system.kamimarket.cancel", Gas(728_851, 1_500_000))
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,43 @@ class BuyListedKamis(Transaction):
         signer=Signer.OWNER,
         gives_away=True,
     )
+
+
+@dataclass(frozen=True)
+class OfferForKami(Transaction):
+    """Bid for one kami. The market's vault takes the price from the owner's wallet if the bid is accepted."""
+
+    kami: TokenIndex
+    price_wei: Amount
+    expires_at: Amount = 0
+    spec = Spec(
+        Verb.OFFER_FOR_KAMI, "system.kamimarket.offer", _UNPUBLISHED, "executeTypedOffer", gives_away=True
+    )
+
+
+@dataclass(frozen=True)
+class OfferForAnyKamis(Transaction):
+    """Bid `price_wei` each for up to `amount` kamis, whichever their sellers choose."""
+
+    price_wei: Amount
+    amount: ShopAmount = 1
+    expires_at: Amount = 0
+    spec = Spec(
+        Verb.OFFER_FOR_ANY_KAMIS,
+        "system.kamimarket.offer",
+        _UNPUBLISHED,
+        "executeTypedCollection",
+        gives_away=True,
+    )
+
+
+@dataclass(frozen=True)
+class AcceptOffer(Transaction):
+    """Sell a kami to a bidder."""
+
+    offer: Order
+    kami: TokenIndex
+    spec = Spec(Verb.ACCEPT_OFFER, "system.kamimarket.acceptoffer", _UNPUBLISHED, gives_away=True)
 
 
 @dataclass(frozen=True)

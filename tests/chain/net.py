@@ -133,3 +133,8 @@ class Net:
     def node(self):
         """The node of the player's first room."""
         return int(self.start.accounts[0]["room"])
+
+    @property
+    def last_kami(self):
+        """The index of a kami of the last account."""
+        return int(self.start.kamis["index"][self.start.kamis["owner"] == len(self.accounts) - 1][-1])

@@ -61,7 +61,7 @@ def test_only_the_harvesters_in_view_are_read_and_a_move_reads_more(start_net):
 
 
 def test_a_rival_who_arrives_is_seen(net, attach):
-    env, rival = attach(), int(net.start.kamis["index"][-1])
+    env, rival = attach(), net.last_kami
     net.write(net.owner(len(net.accounts) - 1), index_room=net.node)
     net.write(ids.kami(rival), state="RESTING", Time_Next=0)
     before = seen(env)["nodes"]["harvesters"][0]

@@ -209,7 +209,7 @@ def test_the_balance_carries_over_and_gifts_in_between_are_no_earnings(net, atta
 
 
 def test_tax_is_a_transfer_and_salvage_is_earned(net, attach):
-    env, hunter, killer = attach(), len(net.accounts) - 1, int(net.start.kamis["index"][-1])
+    env, hunter, killer = attach(), len(net.accounts) - 1, net.last_kami
     net.write(net.owner(hunter), index_room=net.node)
     net.write(ids.kami(killer), state="RESTING", Time_Next=0)
     net.play(hunter, StartHarvest(killer, net.node, taxer=net.owner(0), tax_bps=2000))
@@ -271,7 +271,7 @@ def test_a_file_that_is_no_journal_of_ours_is_left_alone(attach, tmp_path):
     notes.write_text("my notes, which are long enough to be taken for the start of a database")
     sqlite3.connect(other).executescript("CREATE TABLE things (name)")
     attach(journal=newer).close()
-    sqlite3.connect(newer).executescript("PRAGMA user_version = 2")
+    sqlite3.connect(newer).executescript("PRAGMA user_version = 3")
     for path, words in ((notes, "not a database"), (other, "another program"), (newer, "Upgrade kamigym")):
         content = path.read_bytes()
         with pytest.raises(kamigym.ConfigError, match=words):
