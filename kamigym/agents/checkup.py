@@ -48,13 +48,13 @@ def _node(chain: Attachment, settings: LiveSettings) -> Check:
 
 
 def _rules(chain: Attachment) -> Check:
-    catalog, systems = chain.mirror.catalog, chain.mirror.registry.systems
+    catalog = chain.mirror.catalog
     text = f"Ruleset {catalog.ruleset.fingerprint}"
     if catalog.ruleset.fingerprint == bundled_ruleset().fingerprint:
         text += ", the bundled one."
     else:
         text += ", not the bundled one: train on a snapshot, or pass --any-ruleset."
-    if missing := [name for name, address in systems.items() if address is None]:
+    if missing := sorted(name.removeprefix("system.") for name in chain.mirror.registry.missing_systems):
         text += f" Not deployed: {', '.join(missing)}."
     if catalog.rules.cash_pool == NONE:
         text += " No pool swaps MUSU for Ether Shards, so MUSU is worth nothing."
@@ -68,7 +68,10 @@ def _keys(chain: Attachment) -> Check:
         return Check(
             "keys", not chain.key_addresses, f"No operator's key, so the env can only watch. {remedy}"
         )
-    return Check("keys", True, f"The key of {mirror.operator} operates the account {mirror.owner}.")
+    text = f"The key of {mirror.operator} operates the account {mirror.owner}."
+    if mirror.owner not in chain.key_addresses:
+        text += f" Buying kamis and the owner's portal calls would need {KEY_VARIABLES['owner']}."
+    return Check("keys", True, text)
 
 
 def _account(chain: Attachment) -> Iterator[Check]:

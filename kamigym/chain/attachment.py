@@ -25,7 +25,7 @@ from kamigym.world.scenario import GAS_PRICE_WEI
 class Attachment:
     def __init__(self, settings: LiveSettings, tariff: Tariff, *, with_trades: bool = False) -> None:
         """`with_trades` looks for other players' trades."""
-        self._tariff = tariff
+        self._tariff, self._recalled_block = tariff, 0
         keys = load_keys(settings.keystores)
         target = settings.target.with_variables().for_keys(keys)
         target.require()
@@ -53,7 +53,6 @@ class Attachment:
             if with_trades:
                 mirror.follow_trades()
             self.catch_up(patiently=True)
-            self._recall_commits()
             self.books.save()
             self._resources = resources.pop_all()
 
@@ -66,19 +65,19 @@ class Attachment:
             mirror.refresh()
         self.books, self._floor_wei = Books(mirror, self.journal, tariff, saved), tariff.session_floor_wei
 
-    def _recall_commits(self) -> None:
-        """No contract lists them, so those that can still be revealed are taken from the receipts."""
-        mirror = self.mirror
-        receipts = self.journal.receipts_since(mirror.block - REVEAL_BLOCKS)
-        logs = [log for receipt in receipts for log in receipt["logs"]]
-        writes = (
-            write
-            for changes in abi.decode_logs(logs, mirror.registry.world, mirror.registry.names)
-            for write in changes.writes
+    def _recall_commits(self, until: int) -> None:
+        """From the receipts. No contract lists them, and the mirror may have missed their events."""
+        registry, first = (
+            self.mirror.registry,
+            max(self._recalled_block + 1, self.mirror.block - REVEAL_BLOCKS),
         )
-        if commits := [entity for name, entity, content in writes if name == "block.reveal" and content]:
-            mirror.watch(commits=commits)
-            self.catch_up()
+        for receipt in self.journal.receipts_since(first) if first <= until else ():
+            for changes in abi.decode_logs(receipt["logs"], registry.world, registry.names):
+                made = (
+                    entity for name, entity, content in changes.writes if name == "block.reveal" and content
+                )
+                self.mirror.watch(commits=made)
+        self._recalled_block = until
 
     def close(self) -> None:
         self._resources.close()
@@ -92,6 +91,7 @@ class Attachment:
         last_block = self.journal.fees()[1]
         if last_block > self.mirror.block:
             self.mirror.follow(last_block)
+        self._recall_commits(last_block)
         self.mirror.refresh(look_around=look_around)
         self.books.update(all_settled=not self.sender.in_doubt())
         self.is_behind = False

@@ -10,7 +10,7 @@ from kamigym.ecs import ids
 from kamigym.ecs.cells import Cells
 from kamigym.ecs.partial import PartialCells
 from kamigym.ecs.values import word
-from kamigym.spaces import features
+from kamigym.spaces.layouts import in_units
 from kamigym.transactions import Move, StartHarvest, Wait
 from kamigym.world.catalog import bundled_catalog
 from kamigym.world.codes import State
@@ -22,7 +22,7 @@ OWNS = "id.kami.owns"
 
 
 def seen(env):
-    return features.in_units(env._result.observations[0])
+    return in_units(env._result.observations[0])
 
 
 def kami_of(env, index):
@@ -174,7 +174,7 @@ def test_attaching_to_22000_kamis_takes_under_100_requests(start_net, tmp_path):
         env.reset()
         assert world_of(env).nodes[5]["harvesters"] == on_the_node.sum() > 500
     assert (len(net.start.kamis), len(proxy.batches) < 100, max(map(len, proxy.batches))) == (
-        22_000,
+        22_006,  # with those of the vendor and the gacha
         True,
         1000,
     )

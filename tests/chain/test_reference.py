@@ -2,9 +2,11 @@
 
 import gzip
 import json
+from collections import Counter
 
 import eth_abi
 import eth_account
+import numpy as np
 import pytest
 
 from kamigym.chain import abi, devnet, image
@@ -17,9 +19,13 @@ from kamigym.chain.sandbox import Sandbox
 from kamigym.ecs import ids
 from kamigym.ecs.cells import Cells
 from kamigym.ecs.values import PREFIX, codec
-from kamigym.replay.recording import read_genesis
+from kamigym.engine.replica import Replica
+from kamigym.replay.recording import read_genesis, read_recording
 from kamigym.transactions.calldata import UnknownCallError, from_calldata, to_calldata
+from kamigym.world import to_cells
 from kamigym.world.codes import BonusType, Stat
+from kamigym.world.dealing_cells import describe_dealings
+from kamigym.world.entities import Entities
 
 
 def lines(path):
@@ -109,6 +115,50 @@ def test_the_mirror_reads_the_kamis_that_the_real_getter_showed(calls, state):
                 base,
                 shift,
             )
+
+
+@pytest.mark.filterwarnings("ignore:The simulator has no model", "ignore:The game's rules have changed")
+@pytest.mark.parametrize("name", ["quests-1", "economy-1"])
+def test_the_mirror_follows_a_recordings_quests_trades_and_commits(reference, name):
+    lines = read_recording(reference / "traces" / f"{name}.jsonl.gz")
+    writes = [write for line in lines for write in line.writes if not write[0].startswith("world.")]
+    makers = Counter(content for name, _, content in writes if name in ("id.quest.owns", "id.trade.owns"))
+    account = int.from_bytes(next(content for content, _ in makers.most_common() if content))
+    tables = "id.quest.owns", "id.trade.owns", "block.reveal"
+    end = 1 + max(place for place, write in enumerate(writes) if write[0] in tables and write[2])
+    first = [*read_genesis(reference / "genesis.jsonl.gz"), *writes[: end - 600]]
+    cells, sandbox = Cells([*first, *writes[end - 600 : end]]), Sandbox()
+    try:
+        devnet.install_contracts(sandbox.rpc)
+        devnet._set_code(sandbox.rpc, image.cell_code((*key, content or b"") for *key, content in first))
+        mirror = Mirror(sandbox.rpc, Registry(sandbox.rpc, image.WORLD, 0), account, 0, moving=False)
+        mirror.watch(holders=cells.entities("address.owner"), commits=Cells(first).entities("block.reveal"))
+        mirror.refresh(look_around=False)
+        for start in range(end - 600, end, 200):
+            receipt = sandbox.transact(
+                image.ADMIN, image.WORLD, image.admin_write(writes[start : start + 200]), start
+            )
+            assert receipt["status"] == "0x1"
+            mirror.absorb(receipt["logs"], int(receipt["blockNumber"], 16))
+            mirror.refresh(look_around=False)
+    finally:
+        sandbox.close()
+    whole = Replica.of_everything(cells)
+    ours, theirs, row = mirror.world, whole.world, whole.world.account_row(account)
+    for table in ("marks", "quest_states", "quests_accepted_at", "scavenge_points", "inventory"):
+        assert np.array_equal(getattr(ours, table)[0], getattr(theirs, table)[row]), table
+    assert (ours.marks[0] > 0).any()
+    theirs.commits["kind"][theirs.commits["holder"] != row] = 0
+    assert dict(to_cells.encode(describe_dealings(ours, Entities(mirror.catalog)))) == to_cells.encode(
+        describe_dealings(theirs, whole.entities)
+    )
+    print(
+        name,
+        (ours.quest_states[0] > 0).sum(),
+        (ours.marks[0] > 0).sum(),
+        ours.in_use("trades").sum(),
+        ours.in_use("commits").sum(),
+    )
 
 
 def test_every_recorded_receipt_decodes_to_its_writes(reference, names):

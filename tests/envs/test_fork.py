@@ -17,13 +17,21 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 import kamigym
 from kamigym.spaces import table
 from kamigym.transactions import StartHarvest, StartHarvests, TransferItems, Wait
+from kamigym.world.progress_cells import mark_cell
 from tests.chain.net import FORK
 from tests.chain.proxy import PRUNED, block_of, error
-from tests.support import BUSY, command, game_state, held, make, scenario_file, varied_action
+from tests.support import BUSY, address_of, command, game_state, held, make, scenario_file, varied_action
 
 
 def fork(**keywords):
     return gym.make(FORK, obs_mode="flat", **keywords).unwrapped
+
+
+def without_counters(env):
+    """The devnet's contracts write no action counters."""
+    marks, account = env._batch.setup.catalog.clauses.marks, address_of(env, 0)
+    counters = {mark_cell(mark, account)[:2] for mark in marks if mark.kind == "COUNTER"}
+    return {key: content for key, content in game_state(env).items() if key not in counters}
 
 
 def assert_same_step(forked, simulated):
@@ -56,7 +64,8 @@ def test_a_snapshot_and_a_fork_of_one_block_agree_for_1000_steps(start_net, tmp_
                 assert_same_step(forked.step(action), twin.step(action))
 
         def teardown(self):
-            assert (forked.statement(), game_state(forked)) == (twin.statement(), game_state(twin))
+            assert forked.statement() == twin.statement()
+            assert without_counters(forked) == without_counters(twin)
 
     with fork(rpc_url=net.url, block=block, **keywords) as forked:
         run_state_machine_as_test(Both, settings=settings(max_examples=12, stateful_step_count=30))
