@@ -29,6 +29,10 @@ class Forecast(NamedTuple):
     paid_wei: int
     """The ETH that the game would keep, if the engine accepts the transaction."""
 
+    @property
+    def is_refused(self) -> bool:
+        return bool(self.refusal) and self.refusal not in NO_VERDICT
+
 
 def forecast(
     transaction: Transaction, world: World, catalog: Catalog, tariff: Tariff, earlier_s: int = 0

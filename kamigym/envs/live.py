@@ -217,7 +217,7 @@ class LiveEnv(MirroredEnv):
             chain.catch_up(look_around=False)
         expected = self._forecast(transaction)
         for _ in range(_MOST_BLOCK_WAITS if self._setup.settings.validate else 0):
-            if expected.refusal or not self._forecast(transaction, BLOCK_S).refusal:
+            if expected.is_refused or not self._forecast(transaction, BLOCK_S).is_refused:
                 break
             time.sleep(BLOCK_S)  # it is legal only from the next block, and a dry run sees the last one's
             chain.catch_up(look_around=False)

@@ -37,7 +37,7 @@ def worded(reason: str, expected: Refusal) -> str:
 
 
 def _named(transaction: Transaction, *meanings: Meaning) -> list[int]:
-    values = []
+    values: list[int] = []
     for name, argument in arguments_of(type(transaction)).items():
         if argument.meaning in meanings:
             values += getattr(transaction, name) if argument.is_list else [getattr(transaction, name)]
@@ -108,7 +108,7 @@ class MirroredEnv(WorldEnv):
 
     def _objection(self, expected: Forecast) -> str:
         """Why the simulator would not send it, or nothing. Only the chain can judge unmodelled content."""
-        binds = self._setup.settings.validate and expected.refusal not in NO_VERDICT
+        binds = self._setup.settings.validate and expected.is_refused
         return expected.quote.unsendable.text or expected.refusal.text * binds
 
     def _observe(self) -> None:

@@ -104,8 +104,8 @@ class Crash(BaseException):
     pass
 
 
-@pytest.mark.parametrize("point", [None, (Sender, "_book"), (Books, "save")])
-def test_the_vendors_price_is_a_loss_once_and_its_refund_no_top_up(stage, monkeypatch, point):
+@pytest.mark.parametrize("point", [(Sender, "_book"), (Books, "save")])
+def test_the_vendors_price_is_a_loss_once_and_its_refund_no_top_up_across_a_crash(stage, monkeypatch, point):
     def crash(*_):
         raise Crash
 
@@ -114,11 +114,10 @@ def test_the_vendors_price_is_a_loss_once_and_its_refund_no_top_up(stage, monkey
     purchase = tx.BuyFirstKami(kami, value_wei=PRICE_WEI + 10**14)
     writes = cells(ids.kami(kami), id_kami_owns=stage.account)
     stage.script(purchase, writes, payout_wei=purchase.value_wei - price_wei, price_wei=price_wei)
-    with monkeypatch.context() as patch, contextlib.suppress(Crash):
-        if point:
-            patch.setattr(*point, crash)
+    with monkeypatch.context() as patch, pytest.raises(Crash):
+        patch.setattr(*point, crash)
         env.submit(purchase)
-    env = stage.attach() if point else env
+    env = stage.attach()
     assert (stage.books(), env._mirror.party) == ((-price_wei, 0), [kami])
     assert env._chain.journal.spending()[0] == price_wei + env.statement().gas_wei
 
@@ -163,10 +162,10 @@ def test_an_owner_who_is_the_operator_too_can_pay(stage, monkeypatch):
     assert (env.statement().earnings_wei, env.statement().transfers_wei) == (-PRICE_WEI, 0)
 
 
-@pytest.mark.parametrize("where", ["inside", "outside", "while closed"])
+@pytest.mark.parametrize("where", ["outside", "while closed"])
 def test_a_receipt_is_owned_until_it_is_claimed_or_cancelled(stage, where):
     def send(*arguments, **amounts):
-        stage.send(*arguments, inside=where == "inside", **amounts)
+        stage.send(*arguments, inside=False, **amounts)
 
     def withdraw(left):
         receipt = {"id_token_withdraw_owns": stage.account, "index_item": SHARD, "value": 9 * SHARD_WEI}

@@ -145,20 +145,19 @@ def test_the_mirror_follows_a_recordings_quests_trades_and_commits(reference, na
         sandbox.close()
     whole = Replica.of_everything(cells)
     ours, theirs, row = mirror.world, whole.world, whole.world.account_row(account)
-    for table in ("marks", "quest_states", "quests_accepted_at", "scavenge_points", "inventory"):
-        assert np.array_equal(getattr(ours, table)[0], getattr(theirs, table)[row]), table
-    assert (ours.marks[0] > 0).any()
+    unprobed = whole.catalog.quest_rows.keys() - mirror.catalog.quest_rows.keys()
+    assert unprobed <= {900_001, 900_002}  # the recorder's own, far from any run of indices
+    quests = [whole.catalog.quest_rows[index] for index in mirror.catalog.quest_rows]
+    marks = [[*whole.catalog.clauses.marks].index(mark) for mark in mirror.catalog.clauses.marks]
+    columns = dict.fromkeys(["quest_states", "quests_accepted_at"], quests) | {"marks": marks}
+    for table in (*columns, "scavenge_points", "inventory"):
+        expected = getattr(theirs, table)[row, columns.get(table, slice(None))]
+        assert np.array_equal(getattr(ours, table)[0], expected), table
+    assert (ours.marks[0] > 0).sum() > 20
+    assert ours.quest_states[0].any() if name.startswith("quests") else ours.in_use("trades").any()
     theirs.commits["kind"][theirs.commits["holder"] != row] = 0
-    assert dict(to_cells.encode(describe_dealings(ours, Entities(mirror.catalog)))) == to_cells.encode(
-        describe_dealings(theirs, whole.entities)
-    )
-    print(
-        name,
-        (ours.quest_states[0] > 0).sum(),
-        (ours.marks[0] > 0).sum(),
-        ours.in_use("trades").sum(),
-        ours.in_use("commits").sum(),
-    )
+    dealings = describe_dealings(ours, Entities(mirror.catalog)), describe_dealings(theirs, whole.entities)
+    assert to_cells.encode(dealings[0]) == to_cells.encode(dealings[1])
 
 
 def test_every_recorded_receipt_decodes_to_its_writes(reference, names):

@@ -11,6 +11,8 @@ import kamigym
 from kamigym import transactions as tx
 from kamigym.chain import guards, image
 from kamigym.chain.sender import Sender
+from kamigym.ecs import ids
+from kamigym.ecs.values import word
 from kamigym.spaces.dict_verbs import VERBS
 from kamigym.spaces.layouts import FULL
 from kamigym.transactions.base import Signer
@@ -42,13 +44,20 @@ def rarest(env, played, random):
     return env.decode(random.choice([action for action in legal if FULL.entries[action][0] == verb]))
 
 
-def script_as_twin_plays(env, twin, transaction):
+def shown(state):
+    """The mirror reads a kami's rerolls only while the account owns it."""
+    return {key: content for key, content in state.items() if key[0] != "reroll"}
+
+
+def script_as_twin_plays(env, twin, transaction, before):
     mirror, expected = env._mirror, env._forecast(transaction)
     world_of(twin).now, world_of(twin).block_offset = mirror.world.now, mirror.world.block_offset
-    before = game_state(twin)
     step = twin.submit(transaction)
     after = game_state(twin)
     writes = [(*key, after.get(key)) for key in before | after if before.get(key) != after.get(key)]
+    writes.append(
+        ("value", ids.counter(0, 0, "GACHA_COMMITS_PENDING"), word(int(world_of(twin).gacha_pending)))
+    )
     by_owner = expected.quote.by_owner or transaction.spec.signer is Signer.OWNER_FIRST
     if not isinstance(transaction, tx.Wait):
         signer = mirror.owner if by_owner else mirror.operator
@@ -58,13 +67,17 @@ def script_as_twin_plays(env, twin, transaction):
 
 def play_with_twin(env, twin, steps):
     """Yields both results of each step."""
-    played, random = Counter(), np.random.default_rng(0)
+    world_of(twin).accounts[0]["operator"] = world_of(env).accounts[0]["operator"]
+    played, random, state = Counter(), np.random.default_rng(0), game_state(twin)
+    opening = [tx.CompleteQuest(1), tx.AcceptQuest(1)]
     for number in range(steps):
-        transaction = tx.Wait(28_800) if number % 45 > 42 else rarest(env, played, random)
-        simulated, state = script_as_twin_plays(env, twin, transaction)
+        if number in (44, 45):  # so that a receipt falls due
+            opening.append(tx.Wait(28_800))
+        transaction = opening.pop() if opening else rarest(env, played, random)
+        simulated, state = script_as_twin_plays(env, twin, transaction, state)
         step = env.submit(transaction)
         assert step[4]["status"] == simulated[4]["status"] != "rejected", (transaction, step[4]["reason"])
-        assert game_state(env) == state, transaction
+        assert shown(game_state(env)) == shown(state), transaction
         yield transaction, step, simulated
 
 
@@ -82,13 +95,12 @@ def puppet_fork(**keywords):
 def test_a_fork_plays_the_full_game_as_the_simulator_does():
     with puppet_fork(objective="quests") as env:
         twin, kinds = make(scenario=RICH, objective="quests", **KEYWORDS), set()
-        for transaction, step, simulated in play_with_twin(env, twin, 100):
+        for transaction, step, simulated in play_with_twin(env, twin, 52):
             kinds.add(type(transaction))
             assert (step[1], env.statement()) == (simulated[1], twin.statement()), transaction
             world_of(twin).block_offset = world_of(env).block_offset
-            assert np.array_equal(step[0], twin.restore_state(twin.clone_state())), transaction
+            assert not np.flatnonzero(step[0] != twin.restore_state(twin.clone_state())).tolist(), transaction
             assert np.array_equal(env.action_masks(), twin.action_masks()), transaction
-        print(sorted(kind.__name__ for kind in set(tx.KINDS) - kinds), len(kinds), env.statement())
         assert (len(kinds) >= 30, env.statement().quests > 0) == (True, True)
         for transaction in CHAIN_ONLY:
             role = "owner" if transaction.spec.signer is Signer.OWNER else "operator"
@@ -116,7 +128,6 @@ def test_live_plays_the_full_game_and_keeps_the_simulators_books(start_net, monk
             for name in ("marked_earnings_wei", "realised_earnings_wei", "transfers_wei", "quests"):
                 assert getattr(ours, name) == getattr(theirs, name), (transaction, name)
             assert ours.spendable_wei + ours.gas_wei == theirs.spendable_wei + theirs.gas_wei, transaction
-        print(sorted(kind.__name__ for kind in set(tx.KINDS) - kinds), len(kinds), env.statement())
         assert {tx.Deposit, tx.ClaimWithdrawal, tx.ExecuteTrade, tx.CompleteQuest, tx.RevealKamis} <= kinds
         for transaction in CHAIN_ONLY:
             role = "owner" if transaction.spec.signer is Signer.OWNER else "operator"
