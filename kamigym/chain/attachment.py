@@ -60,7 +60,7 @@ class Attachment:
         mirror, saved = self.mirror, saved_books(self.journal, self.mirror)
         with mirror.showing_progress():
             mirror.refresh()
-        if saved and saved.block > mirror.block:
+        if saved:  # the books read at the mirror's block, which a node may have pruned by now
             mirror.follow(saved.block)
             mirror.refresh()
         self.books, self._floor_wei = Books(mirror, self.journal, tariff, saved), tariff.session_floor_wei
