@@ -131,7 +131,11 @@ class Income:
         """Account for blocks that the mirror has not followed. A passing failure is raised, not booked."""
         mirror.registry.look_up(mirror.rpc, ["value"], until)
         request = call(str(mirror.registry.components["value"]), abi.get_raw(list(self._items)), until)
-        contents = abi.decode_contents(mirror.rpc.gather([request])[0], len(self._items))
+        for kept in ([Fault.PRUNED], [Fault.PRUNED], []):  # another replica may still have the block
+            (answer,) = mirror.rpc.gather([request], keep=kept)
+            if not isinstance(answer, NodeError):
+                break
+        contents = abi.decode_contents(answer, len(self._items))
         actual = dict(zip(self._items.values(), map(int.from_bytes, contents), strict=True))
         for pause_s in BACKOFF_S[:-1] if until - after <= LOG_LIFE_BLOCKS else ():
             history = self._history(mirror, after, until)
