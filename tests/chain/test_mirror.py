@@ -10,7 +10,7 @@ from kamigym.ecs import ids
 from kamigym.ecs.cells import Cells
 from kamigym.ecs.partial import PartialCells
 from kamigym.ecs.values import word
-from kamigym.spaces import features
+from kamigym.spaces.layouts import in_units
 from kamigym.transactions import Move, StartHarvest, Wait
 from kamigym.world.catalog import bundled_catalog
 from kamigym.world.codes import State
@@ -22,7 +22,7 @@ OWNS = "id.kami.owns"
 
 
 def seen(env):
-    return features.in_units(env._result.observations[0])
+    return in_units(env._result.observations[0])
 
 
 def kami_of(env, index):
@@ -61,7 +61,7 @@ def test_only_the_harvesters_in_view_are_read_and_a_move_reads_more(start_net):
 
 
 def test_a_rival_who_arrives_is_seen(net, attach):
-    env, rival = attach(), int(net.start.kamis["index"][-1])
+    env, rival = attach(), net.last_kami
     net.write(net.owner(len(net.accounts) - 1), index_room=net.node)
     net.write(ids.kami(rival), state="RESTING", Time_Next=0)
     before = seen(env)["nodes"]["harvesters"][0]
@@ -174,7 +174,7 @@ def test_attaching_to_22000_kamis_takes_under_100_requests(start_net, tmp_path):
         env.reset()
         assert world_of(env).nodes[5]["harvesters"] == on_the_node.sum() > 500
     assert (len(net.start.kamis), len(proxy.batches) < 100, max(map(len, proxy.batches))) == (
-        22_000,
+        22_006,  # with those of the vendor and the gacha
         True,
         1000,
     )
