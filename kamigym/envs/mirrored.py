@@ -21,7 +21,7 @@ from kamigym.meter.statement import Statement
 from kamigym.sim.batch import Batch
 from kamigym.sim.loop import Order
 from kamigym.spaces import table
-from kamigym.transactions import Transaction
+from kamigym.transactions import RevealDrops, Transaction, UseAccountItem
 from kamigym.transactions.arguments import EntityId, Meaning
 from kamigym.transactions.base import arguments_of
 from kamigym.world.codes import NONE
@@ -122,7 +122,13 @@ class MirroredEnv(WorldEnv):
             with self._mirror.both_wallets():
                 self._result.masks[:] = self._batch.run(_OBSERVE).masks
         self._started = True
-        self._result.masks[0] &= served(self._layout, self._mirror.registry.missing_systems)
+        missing_systems = self._mirror.registry.missing_systems
+        self._result.masks[0] &= served(self._layout, missing_systems)
+        if RevealDrops.spec.system in missing_systems:
+            self._mask_off(self._opens_a_box, table.SIZE)
+
+    def _opens_a_box(self, transaction: Transaction | None) -> bool:
+        return isinstance(transaction, UseAccountItem) and transaction.item in self._mirror.catalog.boxes
 
     def _mask_off(self, is_off: Callable[[Any], object], first: int = table.MOVE) -> None:
         mask = self._result.masks[0]

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from kamigym.spaces.full_table import ALIASES
 from kamigym.spaces.layouts import Layout
 from kamigym.transactions import KINDS
 from kamigym.transactions.base import Verb
 
-_ALIASES = {"give": "burn", "use_held": "use_account_item"}
 _SYSTEMS = {kind.spec.verb: kind.spec.system for kind in KINDS}
 
 
 def _verb(name: str, *arguments: Any) -> Verb:
-    name = arguments[0].split("_")[0] if name == "batch" else _ALIASES.get(name, name)
+    name = arguments[0].split("_")[0] if name == "batch" else ALIASES.get(name, name)
     return Verb[name.upper()]
 
 

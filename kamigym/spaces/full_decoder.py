@@ -10,7 +10,7 @@ from kamigym.engine.naming import numbered_name, prefix
 from kamigym.engine.vendor import vendor_price_wei
 from kamigym.jit.compile import kernel
 from kamigym.jit.keccak import precedes
-from kamigym.spaces.full_table import ASKING_MUSU, DEPOSIT_SHARDS, NUMBERS, Choice
+from kamigym.spaces.full_table import ALIASES, ARGUMENTS, ASKING_MUSU, DEPOSIT_SHARDS, NUMBERS, Choice
 from kamigym.transactions.base import Verb
 from kamigym.world.codes import NONE, Quantity
 from kamigym.world.dealings import CommitKind, QuestState
@@ -19,8 +19,7 @@ from kamigym.world.rules import Rules
 from kamigym.world.state import World
 from kamigym.world.tasks import Task
 
-_ALIASES = {"GIVE": "BURN", "USE_HELD": "USE_ACCOUNT_ITEM"}
-VERBS = np.array([Verb[_ALIASES.get(choice.name, choice.name)] for choice in Choice])
+VERBS = np.array([Verb[ALIASES.get(name, name).upper()] for name in ARGUMENTS])
 _PET = prefix("pet ")
 _MOST_REVEALS = 10
 

@@ -57,6 +57,9 @@ ARGUMENTS: dict[str, tuple[Any, ...]] = {
 Choice: Any = Codes("Choice", [name.upper() for name in ARGUMENTS], module=__name__)  # type: ignore[call-arg, arg-type]
 """The position of a verb in `ARGUMENTS`. The decoder relies on their order."""
 
+ALIASES = {"give": "burn", "use_held": "use_account_item"}
+"""The entries that are not named after their transaction's verb."""
+
 ENTRIES = table.entries_of(ARGUMENTS)
 SIZE = len(ENTRIES)
 NUMBERS = np.array(

@@ -46,6 +46,7 @@ class Catalog:
 
     def __init__(self, ruleset: schema.Ruleset) -> None:
         self.ruleset = ruleset
+        self.boxes = frozenset(item.index for item in ruleset.items if _is_box(item))
         self.clauses = Clauses(ruleset)
         self.item_rows, self.skill_rows = self.clauses.item_rows, self.clauses.skill_rows
         self.quest_rows = self.clauses.quest_rows

@@ -16,6 +16,7 @@ from kamigym.ecs.values import word
 from kamigym.spaces.dict_verbs import VERBS
 from kamigym.spaces.layouts import FULL
 from kamigym.transactions.base import Signer
+from kamigym.world.catalog import bundled_catalog
 from tests.chain import puppets
 from tests.chain.net import FORK
 from tests.support import game_state, make, world_of
@@ -160,3 +161,17 @@ def test_a_verb_that_the_devnet_lacks_is_masked_off_and_rejected(backend, reques
             "this chain has no system.quest.accept",
         )
         assert env.submit(tx.Swap(1, 103, 700, 1))[1] == 0
+
+
+def test_a_loot_box_is_masked_off_where_nothing_can_reveal_it(tmp_path):
+    box = min(bundled_catalog().boxes)
+    scenario = tmp_path / "box.toml"
+    scenario.write_text(f"[party]\nitems = {{ {box} = 1 }}\n")
+    opening = {}
+    for backend in ("KamiBench-Sim-v0", FORK):
+        with gym.make(backend, scenario=scenario, **KEYWORDS) as wrapped:
+            env = wrapped.unwrapped
+            env.reset(seed=0)
+            legal = [action for action in FULL.ranges["use_held"] if env.action_masks()[action]]
+            opening[backend] = [env.decode(action) for action in legal]
+    assert opening == {"KamiBench-Sim-v0": [tx.UseAccountItem(box)], FORK: []}

@@ -40,6 +40,10 @@ def changed(**fields):
     return type(RULESET)(**dict(RULESET.model_dump()) | fields)
 
 
+def test_the_cores_fingerprint_is_the_one_that_stored_checkpoints_name():
+    assert RULESET.fingerprint == "0f98a063fecc30a0"
+
+
 def test_the_fingerprint_follows_the_rules_and_not_the_worlds_progress():
     assert changed(finished_goals=()).fingerprint == RULESET.fingerprint
     assert (
