@@ -86,7 +86,11 @@ def full_dict_verbs() -> str:
 
 
 def backends() -> str:
-    signers = {Signer.EITHER: "either", Signer.OWNER_FIRST: "owner, else operator", Signer.PAYEE: "its payee"}
+    signers = {
+        Signer.EITHER: "either",
+        Signer.OWNER_FIRST: "owner, else operator",
+        Signer.PAYEE: "its payee, else owner",
+    }
     rows, in_full = [], set(VERBS.tolist())
     for kind in (kind for kind in KINDS if kind is not Wait):
         spec = kind.spec

@@ -3,7 +3,7 @@
 import itertools
 import math
 import statistics
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -52,6 +52,13 @@ def _t_quantile(freedom: int) -> float:
     return 1.959964 + 2.372272 / freedom + 2.822499 / freedom**2 + 2.555849 / freedom**3
 
 
+def ci95(values: Sequence[float]) -> float:
+    """Half the width of the 95% interval of the mean; 0 with one value, which gives none."""
+    if len(values) < 2:
+        return 0
+    return _t_quantile(len(values) - 1) * statistics.stdev(values) / math.sqrt(len(values))
+
+
 @dataclass(frozen=True)
 class Evaluation:
     episodes: list[Episode]
@@ -66,11 +73,11 @@ class Evaluation:
 
     @property
     def ci95_wei(self) -> int:
-        """Half the width of the 95% interval of the mean profit; 0 with one episode, which gives none."""
-        profits = [episode.statement.profit_wei for episode in self.episodes]
-        if len(profits) < 2:
-            return 0
-        return round(_t_quantile(len(profits) - 1) * statistics.stdev(profits) / math.sqrt(len(profits)))
+        return round(ci95([episode.statement.profit_wei for episode in self.episodes]))
+
+    @property
+    def ci95_quests(self) -> float:
+        return ci95([episode.statement.quests for episode in self.episodes])
 
 
 def _since(opening: Statement, closing: Statement) -> Statement:

@@ -20,6 +20,7 @@ def summary(evaluation: "Evaluation") -> dict[str, float]:
         "mean_realised_earnings_wei": evaluation.mean("realised_earnings_wei"),
         "mean_gas_wei": evaluation.mean("gas_wei"),
         "quests": evaluation.quests,
+        "ci95_quests": evaluation.ci95_quests,
     }
 
 
@@ -30,11 +31,11 @@ def print_profits(evaluations: "dict[str, Evaluation]", seeds: range) -> None:
     from rich.text import Text
 
     title = f"Mean of an episode in ETH, seeds {seeds[0]} to {seeds[-1]}"
-    table = Table("agent", title=title, title_justify="left", box=box.SIMPLE_HEAD)
+    table = Table("agent", title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
     has_quests = any(evaluation.quests for evaluation in evaluations.values())
     for heading in (
         "profit",
-        "95% interval",
+        "95%\ninterval",
         "marked\nearnings",
         "realised\nearnings",
         "gas",
@@ -47,11 +48,12 @@ def print_profits(evaluations: "dict[str, Evaluation]", seeds: range) -> None:
             evaluation.mean(f"{term}_wei") / 1e18 for term in ("marked_earnings", "realised_earnings", "gas")
         )
         profit = f"{evaluation.mean('profit_wei') / 1e18:+.6f}"
+        quests = f"{evaluation.quests:.1f}" + f" ±{evaluation.ci95_quests:.1f}" * (len(seeds) > 1)
         table.add_row(
             Text(name, overflow="fold"),
             profit,
             interval,
             *(f"{term:.6f}" for term in terms),
-            *[f"{evaluation.quests:.1f}"] * has_quests,
+            *[quests] * has_quests,
         )
     Console().print(table)

@@ -129,9 +129,9 @@ class ForkEnv(MirroredEnv):
         ledger = mirror.world.ledgers[0]
         ledger["gas"] += gas_wei
         ledger["game_wei"] -= game_wei
-        ledger["owner_wei" if by_owner and mirror.owner != mirror.operator else "operator_wei"] -= (
-            gas_wei + game_wei
-        )
+        wallet = "owner_wei" if by_owner and mirror.owner != mirror.operator else "operator_wei"
+        ledger[wallet] -= gas_wei
+        ledger["operator_wei" if expected.quote.pays_operator else wallet] -= game_wei
         if succeeded:
             return Ending("success", "", self._own_hash[0])
         calldata = f"0x{to_calldata(transaction, mirror.account).hex()}"

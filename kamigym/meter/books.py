@@ -9,7 +9,15 @@ from kamigym.engine.refusals import REFUSALS, Refusal
 from kamigym.jit.compile import entry
 from kamigym.jit.store import Block
 from kamigym.meter import ledger
-from kamigym.meter.tariff import Tariff, as_tariff, check_sendable, gas_limit, gas_used, owner_signs
+from kamigym.meter.tariff import (
+    Tariff,
+    as_tariff,
+    check_sendable,
+    gas_limit,
+    gas_used,
+    owner_signs,
+    pays_operator,
+)
 from kamigym.world.rules import Rules, as_rules
 from kamigym.world.state import World, as_world
 
@@ -19,18 +27,20 @@ class Quote(NamedTuple):
     gas_limit: int
     gas_used: int
     by_owner: bool
+    pays_operator: bool
 
 
 @entry
 def _quote(
     world_block: Block, rules_block: Block, tariff_block: Block, calls: Calls
-) -> tuple[int, int, int, bool]:
+) -> tuple[int, int, int, bool, bool]:
     world, tariff, call = as_world(world_block), as_tariff(tariff_block), calls[0]
     return (
         check_sendable(world, as_rules(rules_block), tariff, world.ledgers[0], call),
         gas_limit(world, tariff, call),
         gas_used(world, tariff, call),
         owner_signs(world, tariff, world.ledgers[0], call),
+        pays_operator(world, call),
     )
 
 

@@ -118,7 +118,7 @@ def open_books(world: World, rules: Rules, agent: int) -> None:
 
 @kernel
 def pay(ledger: Ledger, by_owner: bool, gas_wei: int, game_wei: int) -> None:
-    """A transaction's fee, and the ETH that it paid into the game; negative for a payout."""
+    """From one wallet: a fee, and the ETH that went into the game, which is negative for a payout."""
     ledger.gas += gas_wei
     ledger.game_wei -= game_wei
     if by_owner:

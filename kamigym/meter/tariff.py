@@ -109,13 +109,23 @@ def gas_used(world: World, tariff: Tariff, call: Call) -> int:
 
 
 @kernel
+def pays_operator(world: World, call: Call) -> bool:
+    """Whether the call makes or settles a receipt for the operator."""
+    if call.verb == Verb.CLAIM_WITHDRAWAL or call.verb == Verb.CANCEL_WITHDRAWAL:
+        return call.index != NONE and world.receipts[call.index].to_operator
+    return call.verb == Verb.WITHDRAW_TO_OPERATOR
+
+
+@kernel
 def owner_signs(world: World, tariff: Tariff, ledger: Ledger, call: Call) -> bool:
     signer = tariff.verbs[call.verb].signer
+    if signer != Signer.OWNER_FIRST and signer != Signer.PAYEE:
+        return signer == Signer.OWNER
+    prepaid_wei = fee_wei(tariff.gas_price_wei, gas_limit(world, tariff, call), 0, False)
     if signer == Signer.OWNER_FIRST:
-        return ledger.owner_wei >= fee_wei(tariff.gas_price_wei, gas_limit(world, tariff, call), 0, False)
-    if signer == Signer.PAYEE:
-        return call.index != NONE and not world.receipts[call.index].to_operator
-    return signer == Signer.OWNER
+        return ledger.owner_wei >= prepaid_wei
+    is_for_owner = call.index != NONE and not pays_operator(world, call)
+    return is_for_owner or ledger.operator_wei < prepaid_wei <= ledger.owner_wei
 
 
 @kernel

@@ -1,6 +1,7 @@
 """The keywords that every form of the env takes, checked before anything is built."""
 
 import numbers
+import warnings
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -37,6 +38,8 @@ class Settings:
             value = getattr(self, name)
             if not isinstance(value, str | bool | None) or value not in choices:
                 raise unknown(name, value, choices)
+        if (self.objective, self.verbs) == ("quests", "core"):
+            warnings.warn('No core action completes a quest. Pass verbs="full" too.', stacklevel=2)
         days = self.horizon_days
         is_number = isinstance(days, numbers.Real) and not isinstance(days, bool)
         if days is not None and not (is_number and 1 / 1440 <= days <= MAX_HORIZON_DAYS):

@@ -12,7 +12,15 @@ from kamigym.jit.codes import Codes
 from kamigym.jit.compile import kernel, record_type
 from kamigym.jit.store import Block, record
 from kamigym.meter.ledger import bill_step, pay, read_holdings, read_quests
-from kamigym.meter.tariff import Tariff, check_sendable, fee_wei, gas_limit, gas_used, owner_signs
+from kamigym.meter.tariff import (
+    Tariff,
+    check_sendable,
+    fee_wei,
+    gas_limit,
+    gas_used,
+    owner_signs,
+    pays_operator,
+)
 from kamigym.population.crowd import Crowd
 from kamigym.population.schedule import run_rivals
 from kamigym.transactions.account import BLOCK_S, SHORTEST_WAIT_S
@@ -65,7 +73,8 @@ def act(
         )
     if refusal and (validate or refusal == Refusal.UNMODELLED or refusal == Refusal.NO_ROW):
         return Status.REJECTED, refusal
-    pay(ledger, by_owner, fee_wei(tariff.gas_price_wei, limit, used, not refusal), call.paid_wei)
+    pay(ledger, by_owner, fee_wei(tariff.gas_price_wei, limit, used, not refusal), 0)
+    pay(ledger, by_owner and not pays_operator(world, call), 0, call.paid_wei)
     if call.verb == Verb.COMPLETE_QUEST:
         read_quests(world, ledger.account)  # agents have the first rows
     read_holdings(world, rules, ledger)

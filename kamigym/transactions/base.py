@@ -80,7 +80,7 @@ class Signer(Codes):
     OWNER = auto()
     EITHER = auto()  # kamigym signs these with the operator's key
     OWNER_FIRST = auto()  # the owner if it can pay: older contracts take no other, and newer ones take either
-    PAYEE = auto()  # the wallet that a portal receipt pays
+    PAYEE = auto()  # the wallet that a portal receipt pays; the owner can always stand in
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ class WithdrawToOperator(Transaction):
 
     item: Item
     amount: Amount
-    spec = _spec(Verb.WITHDRAW_TO_OPERATOR, "withdrawToOperator", Signer.EITHER)
+    spec = _spec(Verb.WITHDRAW_TO_OPERATOR, "withdrawToOperator", Signer.PAYEE)
 
 
 @dataclass(frozen=True)

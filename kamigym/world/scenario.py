@@ -168,6 +168,8 @@ class Scenario(Model):
     def _fits(self) -> Self:
         if self.kami_count > MAX_KAMI_INDEX or self.account_count > MAX_ACCOUNTS:
             raise ValueError(f"A world holds at most {MAX_KAMI_INDEX:,} kamis and {MAX_ACCOUNTS:,} accounts.")
+        if self.market.offers and "offers" in self.market.model_fields_set and not self.rivals:
+            raise ValueError("Offers are made by rivals. Add a [[rivals]] group, or remove market.offers.")
         wallets_wei = to_wei(self.money.operator_eth + self.money.owner_eth)
         shards = self.pool.shards + self.party.items.get(ETHER_SHARD, 0)
         shards += sum(offer.amount for offer in self.market.offers if offer.item == ETHER_SHARD)

@@ -135,6 +135,14 @@ def test_a_withdrawal_pays_its_lanes_wallet_after_twelve_hours_less_the_tax(env,
     assert refusal(env, claim) == "no such receipt"
 
 
+def test_the_owner_can_refuel_an_empty_operator(env):
+    ledger = world_of(env).ledgers[0]
+    ledger["operator_wei"], owner_wei = 0, int(ledger["owner_wei"])
+    succeed(env, tx.WithdrawToOperator(SHARD, 250))
+    succeed(at(env, world_of(env).now + DAY_S), tx.ClaimWithdrawal(*ids_in(env, "receipts")))
+    assert (ledger["operator_wei"], ledger["owner_wei"]) == (248 * SHARD_WEI, owner_wei - ledger["gas"])
+
+
 def test_a_cancelled_withdrawal_returns_the_items_but_not_the_tax(env):
     opening_wei = wallets_after_gas(env)
     succeed(env, tx.Withdraw(SHARD, 200))

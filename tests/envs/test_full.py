@@ -127,3 +127,8 @@ def test_a_quest_pays_one_for_its_first_completion_only():
     assert env.statement().quests == 2
     twin = env.twin(0)
     assert [twin.submit(play)[1] for play in (wait, accept, complete)] == [0, 0, 0]
+
+
+def test_the_objective_of_quests_asks_for_the_verbs_that_reach_it():
+    with pytest.warns(UserWarning, match='Pass verbs="full"'):
+        gym.make(ID, objective="quests")

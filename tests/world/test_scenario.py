@@ -35,6 +35,7 @@ def test_a_default_world_is_small():
         ("[money]\noperator_eth = nan", "finite"),
         ("[money]\noperator_eth = 5\nowner_eth = 5", "holds 9 ETH"),
         ("[[rivals]]\naccounts = 100\nkamis = 1000", "at most 22,222 kamis"),
+        ("[market]\noffers = [{ item = 1002, musu = 5 }]", "Offers are made by rivals"),
         ("format = 2", "Upgrade kamigym"),
         ("[party", "not valid TOML.*line 1"),
         ("", "no settings"),
