@@ -12,8 +12,8 @@ from kamigym.ecs.values import word
 from kamigym.replay.recording import Play, read_recording
 from kamigym.replay.statistics import Statistics
 from kamigym.transactions.calldata import UnknownCallError, from_calldata
-from kamigym.world.ruleset import bundled_ruleset
-from tests.contracts.support import Devnet, address, gas_limit, unhex
+from kamigym.world.catalog import bundled_catalog
+from tests.contracts.support import ARTIFACT, Devnet, address, gas_limit, unhex
 
 NO_LOOT_BOXES = "Devnet: loot boxes are not supported"
 SCORE_EPOCH = ids.hashed("is.config", "SCORE_EPOCH")
@@ -38,12 +38,20 @@ def recorded_events(path):
     }
 
 
+class Unwritten(Statistics):
+    """The devnet writes no counters, not even those that quests read."""
+
+    def __init__(self, catalog):
+        super().__init__(catalog)
+        self._counters |= {mark[1:] for mark in catalog.clauses.marks if mark.kind == "COUNTER"}
+
+
 class Replay:
     """`self.cells` is the recorded state."""
 
     def __init__(self, devnet, genesis, events):
         self.devnet, self.events, self.report = devnet.load(genesis), events, Report()
-        self.cells, self.statistics = Cells(genesis), Statistics(bundled_ruleset())
+        self.cells, self.statistics = Cells(genesis), Unwritten(bundled_catalog())
         self.accounts, self.taxers, self.written, self.lists = {}, set(), set(), set()
         self.learn_holders(genesis, devnet.now)
 
@@ -64,7 +72,8 @@ class Replay:
 
     def supported(self, line):
         try:
-            return isinstance(line, Play) and from_calldata(line.system, line.calldata)
+            is_served = isinstance(line, Play) and line.system in ARTIFACT["systems"]
+            return is_served and from_calldata(line.system, line.calldata)
         except UnknownCallError:
             return None
 

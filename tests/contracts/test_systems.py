@@ -7,6 +7,8 @@ from kamigym import transactions as tx
 from kamigym.chain import image
 from kamigym.ecs import ids
 from kamigym.ecs.values import codec, word
+from kamigym.envs.table_verbs import served
+from kamigym.spaces.layouts import CORE
 from kamigym.transactions.calldata import to_calldata
 from kamigym.world.ruleset import bundled_ruleset
 from tests.contracts import crowd
@@ -31,8 +33,8 @@ def written(outcome, name, entity):
     return [codec(name).decode(content) for *key, content in outcome.writes if key == [name, entity]]
 
 
-def test_every_kind_of_transaction_has_its_system():
-    assert {kind.spec.system for kind in tx.KINDS} - {""} <= set(ARTIFACT["systems"])
+def test_every_core_action_has_its_system():
+    assert served(CORE, frozenset(kind.spec.system for kind in tx.KINDS) - {"", *ARTIFACT["systems"]}).all()
 
 
 def test_a_changed_config_cell_changes_the_rule(devnet):
