@@ -15,10 +15,11 @@ from kamigym.world.entities import Entities
 from kamigym.world.extract import extract_ruleset
 from kamigym.world.extract_pursuits import INDEX_COMPONENTS, indices_in
 from kamigym.world.from_cells import RowReader
+from kamigym.world.progress_cells import read_marks
 from kamigym.world.state import World
 
 Row = tuple[str, int]
-"""("kami", its index), ("holder", its entity) or one of these three."""
+"""("kami", its index), ("holder", its entity), ("marks", an account) or one of these three."""
 _MARKETS: Row = ("markets", 0)
 _ROSTER: Row = ("roster", 0)
 _COMMITS: Row = ("commits", 0)
@@ -223,6 +224,9 @@ class Replica:
                 reader.read_kami(self._kamis[key], key)
             elif kind == "holder":
                 reader.read_account(self._holders[key], key)
+                self._watch_marks(key)
+            elif kind == "marks":
+                read_marks(source, self.world, self.catalog, self._holders[key], key)
             elif row == _MARKETS:
                 reader.read_markets()
             elif row == _ROSTER:
@@ -236,6 +240,16 @@ class Replica:
         for table, by_holder in reader.lists.items():
             self._store_list(table, by_holder)
 
+    def _watch_marks(self, account: int) -> None:
+        """They are many, and change less often than the account, so they are reread apart from it."""
+        row, marks = self._holders[account], ("marks", account)
+        if (
+            marks not in self._watched
+            and row < len(self.world.marks)
+            and self.world.accounts[row]["registered"]
+        ):
+            self._watched[marks] = self._stale[marks] = None
+
     def _read_commits(self, reader: RowReader) -> None:
         misses, played = self.cells.misses, dict(list(self._holders.items())[: len(self.world.marks)])
         others = reader.read_commits(self._commits, played)
@@ -244,6 +258,10 @@ class Replica:
 
     def _store_list(self, table: str, by_holder: dict[int, list[tables.Row]]) -> None:
         old = getattr(self.world, table)
+        if table in _HOLDER_FIELDS and not any(by_holder.values()):
+            holders = old[_HOLDER_FIELDS[table]][self.world.in_use(table)].tolist()
+            if by_holder.keys().isdisjoint(holders):  # the usual case, and much quicker
+                return
         rows = tables.fill_table(old.dtype, [row for rows in by_holder.values() for row in rows])
         if table in _HOLDER_FIELDS:
             kept = self.world.in_use(table) & ~np.isin(old[_HOLDER_FIELDS[table]], list(by_holder))

@@ -16,7 +16,7 @@ from kamigym.world.codes import ABSENT, IN_GACHA, NOBODY, NONE, Affinity, Harves
 from kamigym.world.dealing_cells import DealingReader
 from kamigym.world.dealings import MOST_MINTS
 from kamigym.world.entities import ACCOUNT_COUNTER, Entities
-from kamigym.world.progress_cells import read_progress
+from kamigym.world.progress_cells import read_quests
 from kamigym.world.ruleset import TRAIT_KINDS
 from kamigym.world.scenario import MAX_POOL_SHARDS
 from kamigym.world.state import World
@@ -146,7 +146,7 @@ class RowReader:
         ]
         self._list("trades", row, self._dealings.trades(row, entity))
         if row < len(world.marks):
-            read_progress(source, world, catalog, row, entity, self.notify)
+            read_quests(source, world, catalog, row, entity, self.notify)
             self._list("receipts", row, self._dealings.receipts(row, entity))
 
     def _inventory(self, holder: int) -> dict[int, int]:

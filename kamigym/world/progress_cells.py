@@ -43,11 +43,14 @@ def objective_starts(catalog: Catalog, row: int, instance: int) -> dict[int, int
     }
 
 
-def read_progress(
-    source: Source, world: World, catalog: Catalog, row: int, account: int, notify: Callable[[str], None]
-) -> None:
+def read_marks(source: Source, world: World, catalog: Catalog, row: int, account: int) -> None:
     contents = (source.raw(*mark_cell(mark, account)[:2]) for mark in catalog.clauses.marks)
     world.marks[row] = [min(int.from_bytes(content), LARGEST) if content else ABSENT for content in contents]
+
+
+def read_quests(
+    source: Source, world: World, catalog: Catalog, row: int, account: int, notify: Callable[[str], None]
+) -> None:
     world.quest_states[row] = world.quests_accepted_at[row] = world.quests_completed_at[row] = 0
     for instance in source.find("id.quest.owns", account):
         index, is_complete = source.get("index.quest", instance), source.has("is.complete", instance)
