@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from kamigym import transactions, wrappers
     from kamigym.agents import load_agent
     from kamigym.chain.limits import Limits
+    from kamigym.envs.parallel import aec_env, parallel_env
 
 __all__ = [
     "ChainError",
@@ -16,7 +17,9 @@ __all__ = [
     "KamiError",
     "Limits",
     "ResetDisabledError",
+    "aec_env",
     "load_agent",
+    "parallel_env",
     "transactions",
     "wrappers",
 ]
@@ -25,6 +28,8 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name == "load_agent":
         return importlib.import_module("kamigym.agents").load_agent
+    if name in ("aec_env", "parallel_env"):
+        return getattr(importlib.import_module("kamigym.envs.parallel"), name)
     if name == "Limits":
         return importlib.import_module("kamigym.chain.limits").Limits
     if name in ("transactions", "wrappers"):

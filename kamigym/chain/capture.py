@@ -1,6 +1,7 @@
 """A chain's whole world, as a snapshot."""
 
 import contextlib
+from collections.abc import Sequence
 from pathlib import Path
 
 from kamigym.chain.connection import find_block, find_network, open_mirror
@@ -16,10 +17,12 @@ from kamigym.transactions.account import BLOCK_S
 from kamigym.world.snapshot import Origin, save_snapshot
 
 
-def read_whole_world(rpc: Rpc, network: Network, target: Target, block: int | None) -> Mirror:
+def read_whole_world(
+    rpc: Rpc, network: Network, target: Target, block: int | None, others: Sequence[str] = ()
+) -> Mirror:
     """A mirror with everyone in it. Without a block, it ends at the head."""
     try:
-        mirror = open_mirror(rpc, network, target, block)
+        mirror = open_mirror(rpc, network, target, block, others)
         with mirror.showing_progress():
             mirror.watch_everyone()
         if block is not None:

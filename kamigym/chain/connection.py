@@ -1,5 +1,7 @@
 """From settings to a mirror: finding the network, the World and the account."""
 
+from collections.abc import Sequence
+
 from kamigym.chain import abi, image
 from kamigym.chain.devkeys import dev_key
 from kamigym.chain.faults import Fault, NodeError
@@ -31,18 +33,24 @@ def find_block(rpc: Rpc, network: Network, block: int | None) -> int:
     return max(0, head - network.replica_lag_blocks) if block is None else block
 
 
-def open_mirror(rpc: Rpc, network: Network, target: Target, block: int | None = None) -> Mirror:
+def open_mirror(
+    rpc: Rpc, network: Network, target: Target, block: int | None = None, others: Sequence[str] = ()
+) -> Mirror:
     """It has read nothing yet. Without a block, it moves with the head."""
     for tries_left in reversed(range(_TRIES)):
         pinned = number(rpc.ask("eth_blockNumber")) if block is None else block
         try:
             registry = Registry(rpc, target.world or network.world or image.WORLD, pinned)
-            account = _find_account(rpc, registry, target.account, pinned)
+            accounts = [
+                _find_account(rpc, registry, address, pinned) for address in (target.account, *others)
+            ]
             break
         except NodeError as error:
             if error.fault not in (Fault.PRUNED, Fault.OTHER) or block is not None or not tries_left:
                 raise
-    return Mirror(rpc, registry, account, pinned, moving=block is None)
+    if len(set(accounts)) < len(accounts):
+        raise ConfigError("Two of these addresses belong to one account. Give each agent its own.")
+    return Mirror(rpc, registry, accounts[0], pinned, moving=block is None, others=accounts[1:])
 
 
 def _find_account(rpc: Rpc, registry: Registry, address: str | None, block: int) -> int:

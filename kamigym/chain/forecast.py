@@ -35,13 +35,18 @@ class Forecast(NamedTuple):
 
 
 def forecast(
-    transaction: Transaction, world: World, catalog: Catalog, tariff: Tariff, earlier_s: int = 0
+    transaction: Transaction,
+    world: World,
+    catalog: Catalog,
+    tariff: Tariff,
+    earlier_s: int = 0,
+    agent: int = 0,
 ) -> Forecast:
-    """For the account in row 0. The world is left as it is. The block's number goes back with the time."""
-    calls, after, musu = to_call(transaction, 0, world, catalog), world.copy(), catalog.rules.musu
+    """The world is left as it is. The block's number goes back with the time."""
+    calls, after, musu = to_call(transaction, agent, world, catalog), world.copy(), catalog.rules.musu
     after.now -= earlier_s
     refusal = transact(after, catalog.rules, calls)
-    held, left = (int(balance(state, 0, musu)) for state in (world, after))
+    held, left = (int(balance(state, agent, musu)) for state in (world, after))
     if refusal and isinstance(transaction, _PRICED):  # should the chain accept it, the price is not known
         left = 0
     quote = books.quote(world, catalog.rules, tariff, calls)

@@ -41,15 +41,15 @@ class Escrow(Model):
 def escrows_of(mirror: Mirror) -> dict[int, Escrow]:
     """By id, as the refreshed world has them."""
     world, rules, escrows = mirror.world, mirror.catalog.rules, {}
-    if not world.accounts[0]["has_dealings"]:
+    if not world.accounts[mirror.row]["has_dealings"]:
         return {}
     indices = rules.items["index"]
-    for trade in world.trades[world.in_use("trades") & (world.trades["maker"] == 0)]:
+    for trade in world.trades[world.in_use("trades") & (world.trades["maker"] == mirror.row)]:
         wanted, offered = zip(indices[trade["items"]].tolist(), trade["amounts"].tolist(), strict=True)
         escrow = Escrow.of_trade(wanted, offered, rules)
         is_executed = trade["state"] == TradeState.EXECUTED
         escrows[layout.from_words(trade["id"])] = escrow.executed() if is_executed else escrow
-    for receipt in world.receipts[world.in_use("receipts") & (world.receipts["holder"] == 0)]:
+    for receipt in world.receipts[world.in_use("receipts") & (world.receipts["holder"] == mirror.row)]:
         if indices[receipt["item"]] == ETHER_SHARD:
             owned = ETHER_SHARD, int(receipt["amount"])
             escrows[layout.from_words(receipt["id"])] = Escrow(owned=owned, is_receipt=True)

@@ -31,7 +31,7 @@ _EXECUTED = codec("state").encode("EXECUTED")
 
 def held_by(mirror: Mirror) -> dict[int, int]:
     rows = mirror.catalog.item_rows
-    return {item: int(balance(mirror.world, 0, rows.get(item, NONE))) for item in _FIELDS}
+    return {item: int(balance(mirror.world, mirror.row, rows.get(item, NONE))) for item in _FIELDS}
 
 
 def _values(changes: abi.Changes) -> list[tuple[int, int]]:
@@ -197,7 +197,9 @@ class Income:
         self._accept(held_by(mirror))
         self._accept_escrows(escrows_of(mirror))
         for item, field in _FIELDS.items():
-            mirror.world.accounts[0][field] += min(self._gifts[item] + max(0, self._unexplained[item]), _MOST)
+            mirror.world.accounts[mirror.row][field] += min(
+                self._gifts[item] + max(0, self._unexplained[item]), _MOST
+            )
         claimed_wei, self._claimed_shards = self._claimed_shards * SHARD_WEI, 0
         self._gifts, self._unexplained = Counter(), Counter()
         return claimed_wei

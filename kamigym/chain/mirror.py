@@ -50,9 +50,22 @@ class Listener(Protocol):
 
 
 class Mirror:
-    """The account is row 0. A mirror that is not `moving` reads one block only, and is moved by `absorb`."""
+    """The account is row 0, and any `others` follow.
 
-    def __init__(self, rpc: Rpc, registry: Registry, account: int, block: int, *, moving: bool) -> None:
+    A mirror that is not `moving` reads one block only, and is moved by `absorb`.
+    """
+
+    def __init__(
+        self,
+        rpc: Rpc,
+        registry: Registry,
+        account: int,
+        block: int,
+        *,
+        moving: bool,
+        others: Sequence[int] = (),
+    ) -> None:
+        self.row = 0
         self.rpc, self.registry, self.account, self.block = rpc, registry, account, block
         self.block_time, self.block_hash, self.base_fee_wei = 0, "", 0
         self.wallets: dict[str, Wallet] = {}
@@ -60,7 +73,7 @@ class Mirror:
         self._follows_trades = False
         self._moving, self._pinned_at = moving, time.time()
         self._reader, self._cells = Reader(registry), PartialCells()
-        self._replica, self._census = Replica(self._cells, agent=account), census.Census()
+        self._replica, self._census = Replica(self._cells, agents=[account, *others]), census.Census()
         self._addresses: tuple[str, ...] = ()
         self._party: list[int] = []
         self._notices = Notices()
@@ -80,7 +93,7 @@ class Mirror:
 
     @property
     def operator(self) -> str:
-        return self.operator_of(0)
+        return self.operator_of(self.row)
 
     def operator_of(self, row: int) -> str:
         return address_of(layout.from_words(self.world.accounts[row]["operator"]))
@@ -101,15 +114,25 @@ class Mirror:
         other._replica = self._replica.copy(other._cells)
         return other
 
+    def seat(self, row: int) -> Self:
+        """For reading, until the next `refresh`: this mirror as another of its agents has it."""
+        if row == self.row:
+            return self
+        other, kamis = copy.copy(self), self.world.kamis
+        other.row, other.account = row, layout.from_words(self.world.accounts[row]["entity"])
+        other._party = sorted(kamis["index"][kamis["owner"] == row].tolist())
+        return other
+
     def adopt(self, start: World) -> None:
         """Take the clock, the books and the rivals' minds of a world with the same rows."""
         self._replica.world = self.world.resized(self.catalog, minds=len(start.minds))
         self.world.adopt(start)
-        self.world.accounts[layout.GIFT_FIELDS][0] = start.accounts[layout.GIFT_FIELDS][0]
+        agents = slice(len(start.ledgers))
+        self.world.accounts[layout.GIFT_FIELDS][agents] = start.accounts[layout.GIFT_FIELDS][agents]
 
     def fill_wallets(self) -> None:
         for role, balance_wei in self.balances_wei().items():
-            self.world.ledgers[0][f"{role}_wei"] = min(balance_wei, MAX_WALLET_WEI)
+            self.world.ledgers[self.row][f"{role}_wei"] = min(balance_wei, MAX_WALLET_WEI)
 
     @contextlib.contextmanager
     def both_wallets(self) -> Iterator[None]:

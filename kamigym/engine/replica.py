@@ -63,19 +63,19 @@ class _Readers(Source):
 class Replica:
     """Rows are added by `watch`, and never move. `world` is replaced when it grows or the rules change.
 
-    With `everyone`, it also watches each kami and account that it hears of. The `agent` has progress;
-    with no agent, every account has.
+    With `everyone`, it also watches each kami and account that it hears of. The `agents` have progress;
+    with none, every account has.
     """
 
     catalog: Catalog
     entities: Entities
     world: World
 
-    def __init__(self, cells: Storage, *, agent: int | None = None, everyone: bool = False) -> None:
+    def __init__(self, cells: Storage, *, agents: Sequence[int] = (), everyone: bool = False) -> None:
         self.cells, self.everyone = cells, everyone
         self.notices: dict[str, None] = {}
         """What the ruleset does not know, in the order of discovery."""
-        self._agents = int(agent is not None)
+        self._agents = len(agents)
         self._rule_cells: Watched | None = None
         self._holders: dict[int, int] = {}
         self._kamis: dict[int, int] = {}
@@ -84,7 +84,7 @@ class Replica:
         self._heard_of: set[int] = set()
         self._stale: dict[Row, None] = {}
         self._readers = _Readers()
-        self.watch(holders=[] if agent is None else [agent])
+        self.watch(holders=agents)
 
     @classmethod
     def of_everything(cls, cells: Cells) -> Self:
@@ -207,7 +207,7 @@ class Replica:
         accounts, kamis = len(self.world.accounts), len(self.world.kamis)
         if (accounts, kamis) == (len(self._holders), len(self._kamis)):
             return
-        sizes = {"accounts": len(self._holders), "kamis": len(self._kamis), "from_chain": self._agents}
+        sizes = {"accounts": len(self._holders), "kamis": len(self._kamis), "from_chain": self._agents > 0}
         self.world = self.world.resized(self.catalog, **sizes, questers=self._agents or len(self._holders))
         self.world.kamis["index"][kamis:] = list(self._kamis)[kamis:]
         for row, entity in enumerate(list(self._holders)[accounts:], accounts):

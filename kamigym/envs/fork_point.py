@@ -1,5 +1,7 @@
 """Where a fork's episodes start: a block of another chain, or a scenario in our own contracts."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from kamigym.chain import devnet, image
@@ -39,12 +41,17 @@ class ForkPoint:
 
 
 class ChainPoint(ForkPoint):
-    def __init__(self, setup: Setup, target: Target, block: int | None) -> None:
+    def __init__(self, setup: Setup, target: Target, block: int | None, others: Sequence[str] = ()) -> None:
         origin = Rpc(target.rpc_url)
         network = find_network(origin, target)
         # In batches from the origin, where anvil would ask for one slot at a time.
-        mirror = self._mirror = read_whole_world(origin, network, target, find_block(origin, network, block))
+        mirror = self._mirror = read_whole_world(
+            origin, network, target, find_block(origin, network, block), others
+        )
         mirror.fill_wallets()
+        for seat in map(mirror.seat, range(1, 1 + len(others))):
+            seat.read_wallets()
+            seat.fill_wallets()
         self._setup, self.keys = setup.opening(mirror.world, mirror.catalog), {}
         self.sandbox = Sandbox(origin, mirror.block)
         mirror.rpc, self._mark = self.sandbox.rpc, self.sandbox.mark()
@@ -80,7 +87,8 @@ class ScenarioPoint(ForkPoint):
         devnet.install_world(rpc, world, self._scenario.catalog)
         self._mark, block = self.sandbox.mark(), number(rpc.ask("eth_blockNumber"))
         holders = [layout.from_words(words) for words in world.accounts["entity"]]
-        self._mirror = Mirror(rpc, Registry(rpc, image.WORLD, block), holders[0], block, moving=False)
+        registry, others = Registry(rpc, image.WORLD, block), holders[1 : len(world.ledgers)]
+        self._mirror = Mirror(rpc, registry, holders[0], block, moving=False, others=others)
         self._mirror.watch(holders=holders, kamis=world.kamis["index"].tolist(), everyone=True)
         self._mirror.refresh()
         self._setup = self._scenario.starting_from(world)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,12 +17,12 @@ from kamigym.ecs import ids
 from kamigym.engine.refusals import Refusal
 from kamigym.envs.base import Step, WorldEnv, checked_transaction
 from kamigym.envs.sim import SimEnv
-from kamigym.envs.table_verbs import served
+from kamigym.envs.table_verbs import mask_unserved
 from kamigym.meter.statement import Statement
 from kamigym.sim.batch import Batch
 from kamigym.sim.loop import Order
 from kamigym.spaces import table
-from kamigym.transactions import RevealDrops, Transaction, UseAccountItem
+from kamigym.transactions import Transaction
 from kamigym.transactions.arguments import EntityId, Meaning
 from kamigym.transactions.base import arguments_of
 from kamigym.world.codes import NONE
@@ -123,12 +124,9 @@ class MirroredEnv(WorldEnv):
                 self._result.masks[:] = self._batch.run(_OBSERVE).masks
         self._started = True
         missing_systems = self._mirror.registry.missing_systems
-        self._result.masks[0] &= served(self._layout, missing_systems)
-        if RevealDrops.spec.system in missing_systems:
-            self._mask_off(self._opens_a_box, table.SIZE)
-
-    def _opens_a_box(self, transaction: Transaction | None) -> bool:
-        return isinstance(transaction, UseAccountItem) and transaction.item in self._mirror.catalog.boxes
+        mask_unserved(
+            self._result.masks[0], self._batch.setup, missing_systems, partial(self._batch.decode, 0)
+        )
 
     def _mask_off(self, is_off: Callable[[Any], object], first: int = table.MOVE) -> None:
         mask = self._result.masks[0]

@@ -35,11 +35,12 @@ def _quote(
     world_block: Block, rules_block: Block, tariff_block: Block, calls: Calls
 ) -> tuple[int, int, int, bool, bool]:
     world, tariff, call = as_world(world_block), as_tariff(tariff_block), calls[0]
+    own = world.ledgers[call.account]
     return (
-        check_sendable(world, as_rules(rules_block), tariff, world.ledgers[0], call),
+        check_sendable(world, as_rules(rules_block), tariff, own, call),
         gas_limit(world, tariff, call),
         gas_used(world, tariff, call),
-        owner_signs(world, tariff, world.ledgers[0], call),
+        owner_signs(world, tariff, own, call),
         pays_operator(world, call),
     )
 
@@ -51,21 +52,22 @@ def quote(world: World, rules: Rules, tariff: Tariff, calls: np.ndarray) -> Quot
 
 
 @entry
-def _read(world_block: Block, rules_block: Block, opening: bool) -> None:
+def _read(world_block: Block, rules_block: Block, agent: int, opening: bool) -> None:
     world, rules = as_world(world_block), as_rules(rules_block)
     if opening:
-        ledger.open_books(world, rules, 0)
+        ledger.open_books(world, rules, agent)
     else:
-        ledger.read_holdings(world, rules, world.ledgers[0])
-        ledger.read_quests(world, 0)
+        ledger.read_holdings(world, rules, world.ledgers[agent])
+        ledger.read_quests(world, agent)
 
 
 def open_books(world: World, rules: Rules) -> None:
-    _read(world.block, rules.block, True)
+    for agent in range(len(world.ledgers)):
+        _read(world.block, rules.block, agent, True)
 
 
-def read_holdings(world: World, rules: Rules) -> None:
-    _read(world.block, rules.block, False)
+def read_holdings(world: World, rules: Rules, agent: int = 0) -> None:
+    _read(world.block, rules.block, agent, False)
 
 
 @entry

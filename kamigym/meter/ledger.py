@@ -128,9 +128,14 @@ def pay(ledger: Ledger, by_owner: bool, gas_wei: int, game_wei: int) -> None:
 
 
 @kernel
+def bill_rent(world: World, tariff: Tariff, ledger: Ledger) -> None:
+    ledger.rent = mul_div(tariff.rent_wei_per_day, world.now - ledger.opened_at, DAY_S)
+
+
+@kernel
 def bill_step(world: World, tariff: Tariff, ledger: Ledger) -> None:
     ledger.inference += tariff.inference_wei_per_step
-    ledger.rent = mul_div(tariff.rent_wei_per_day, world.now - ledger.opened_at, DAY_S)
+    bill_rent(world, tariff, ledger)
 
 
 @kernel

@@ -44,7 +44,7 @@ Group = Annotated[Any, record_type(GROUP)]
 
 
 class Crowd(Store):
-    """The agent's party is group 0."""
+    """The agents are group 0."""
 
     SCALARS = {"idle": bool_, "market_kamis": int64, "lotteries": (SPAN, len(TRAIT_KINDS))}  # noqa: RUF012
     TABLES = {  # noqa: RUF012
@@ -61,7 +61,7 @@ class Crowd(Store):
 as_crowd = viewer(Crowd)
 
 
-def make_crowd(scenario: Scenario, catalog: Catalog, *, idle: bool) -> Crowd:
+def make_crowd(scenario: Scenario, catalog: Catalog, *, idle: bool, agents: int = 1) -> Crowd:
     rows: dict[str, list[dict[str, Any]]] = {name: [] for name in Crowd.TABLES}
 
     def append(table: str, new_rows: list[dict[str, Any]]) -> tuple[int, int]:
@@ -81,6 +81,7 @@ def make_crowd(scenario: Scenario, catalog: Catalog, *, idle: bool) -> Crowd:
             "items": append("items", items),
         }
         rows["groups"].append(_habits(group) | spans)
+    rows["groups"][0]["accounts"] = agents
     for offer in scenario.market.offers:
         sides = [(catalog.rules.musu, offer.musu), (catalog.item_rows[offer.item], offer.amount)]
         lots, amounts = zip(*(sides[::-1] if offer.buys else sides), strict=True)

@@ -52,7 +52,7 @@ def _draw_kami(world: World, rules: Rules, crowd: Crowd, group: Group, kami: Kam
 
 @kernel
 def draw_players(world: World, rules: Rules, crowd: Crowd) -> None:
-    """Fill the rows of an empty world, group after group. The agent's account is row 0."""
+    """Fill the rows of an empty world, group after group. The agents have the first accounts."""
     account, first_kami = 0, 0
     for number in range(len(crowd.groups)):
         group = crowd.groups[number]
@@ -67,6 +67,7 @@ def draw_players(world: World, rules: Rules, crowd: Crowd) -> None:
                 kami.index, kami.owner = row + 1, account
                 _draw_kami(world, rules, crowd, group, kami)
                 join_owner(world, kami)
-            if account:
-                world.minds[account - 1].account, world.minds[account - 1].group = account, number
+            if number:
+                mind = world.minds[account - len(world.ledgers)]
+                mind.account, mind.group = account, number
             account, first_kami = account + 1, first_kami + group.kamis

@@ -20,6 +20,7 @@ from kamigym.world.rules import Rules, as_rules
 from kamigym.world.state import World, as_world
 
 Blocks = Annotated[np.ndarray, array_type(np.uint8, 2)]
+Floats = Annotated[np.ndarray, array_type(np.float32)]
 
 
 @entry
@@ -43,6 +44,16 @@ def _fill_mask(world: World, rules: Rules, tariff: Tariff, agent: int, mask: Mas
         )
 
 
+@kernel
+def observe_full(
+    world: World, rules: Rules, tariff: Tariff, agent: int, observation: Floats, mask: Mask
+) -> None:
+    """Fill the parts that follow the core's."""
+    fill_board(world, rules, world.boards[agent], world.ledgers[agent].account)
+    _fill_mask(world, rules, tariff, agent, mask[table.SIZE :])
+    encode_full(world, rules, agent, observation[features.SIZE :])
+
+
 @entry
 def observe(
     worlds: Blocks,
@@ -56,7 +67,5 @@ def observe(
     rules = as_rules(rules_block)
     for number in range(len(orders)):
         if orders[number] != Order.SKIP:
-            world = as_world(worlds[number])
-            fill_board(world, rules, world.boards[0], world.ledgers[0].account)
-            _fill_mask(world, rules, as_tariff(tariff_block), 0, masks[number][table.SIZE :])
-            encode_full(world, rules, 0, observations[number][features.SIZE :])
+            world, tariff = as_world(worlds[number]), as_tariff(tariff_block)
+            observe_full(world, rules, tariff, 0, observations[number], masks[number])

@@ -43,6 +43,7 @@ def start_episode(world: World, rules: Rules, crowd: Crowd, seed: int) -> None:
         listing.sold, listing.started_at = 0, world.now  # shops open at their target prices
     world.rival_transactions, world.ends_at = 0, world.now + horizon_s
     open_market(world, rules, crowd)
-    if world.accounts[0].first_kami == NONE:
-        world.accounts[0].registered_at = world.now  # a newcomer, with a whole day to visit the vendor
-    open_books(world, rules, 0)
+    for agent in range(len(world.ledgers)):
+        if world.accounts[agent].first_kami == NONE:
+            world.accounts[agent].registered_at = world.now  # a newcomer, with a whole day for the vendor
+        open_books(world, rules, agent)

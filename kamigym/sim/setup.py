@@ -3,11 +3,12 @@
 import functools
 from dataclasses import dataclass, replace
 from math import isqrt
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from kamigym.engine.derive import derive
+from kamigym.errors import ConfigError
 from kamigym.meter import books
 from kamigym.meter.ledger import DAY_S
 from kamigym.meter.tariff import Tariff, make_tariff
@@ -34,9 +35,12 @@ class Setup:
     template: World
 
     @classmethod
-    def build(cls, settings: Settings) -> Self:
+    def build(cls, settings: Settings, agents: int = 1) -> Self:
         snapshot = find_snapshot(settings.scenario)
+        if snapshot and agents > 1:
+            raise ConfigError("A snapshot has one player. For several, use a scenario.")
         scenario, catalog = load_scenario("default" if snapshot else settings.scenario), bundled_catalog()
+        scenario.check_room_for(agents)
         setup = cls(
             settings,
             catalog,
@@ -45,8 +49,8 @@ class Setup:
                 marked=settings.valuation == "marked",
                 rewards_quests=settings.objective == "quests",
             ),
-            make_crowd(scenario, catalog, idle=settings.rivals == "idle"),
-            _empty_world(scenario, catalog),
+            make_crowd(scenario, catalog, idle=settings.rivals == "idle", agents=agents),
+            _empty_world(scenario, catalog, agents),
         )
         if snapshot:
             return setup.opening(*load_snapshot(snapshot))
@@ -78,6 +82,7 @@ class Setup:
         wallets = template.ledgers[["operator_wei", "owner_wei"]].tolist()
         template.ledgers[:] = template.views[:] = template.quests_rewarded[:] = 0
         template.ledgers[["operator_wei", "owner_wei"]] = wallets
+        template.ledgers["account"] = range(len(wallets))
         template.ends_at = template.now + self.horizon_s
         derive(template, catalog.rules)
         books.open_books(template, catalog.rules)
@@ -86,7 +91,9 @@ class Setup:
     def around(self, world: World, catalog: Catalog) -> Self:
         """Like `starting_from`, for a chain's world: each other account with a kami gets a rival's mind."""
         owners = np.unique(world.kamis["owner"])
-        players = [row for row in owners[owners > 0].tolist() if world.accounts[row]["registered"]]
+        players = [
+            row for row in owners[owners >= len(world.ledgers)].tolist() if world.accounts[row]["registered"]
+        ]
         has_habits = len(self.crowd.groups) > 1
         world = world.resized(catalog, minds=len(players) * has_habits)
         world.minds["account"] = players[: len(world.minds)]
@@ -112,20 +119,23 @@ class Setup:
         return replace(self, template=template)
 
 
-def _empty_world(scenario: Scenario, catalog: Catalog) -> World:
-    accounts = scenario.account_count
+def _empty_world(scenario: Scenario, catalog: Catalog, agents: int) -> World:
+    accounts = scenario.account_count + agents - 1
+    lists: dict[str, Any] = {name: rows * agents for name, rows in SPARE_ROWS.items()}
+    lists["trades"] += len(scenario.market.offers)
+    player_kamis = scenario.kami_count + (agents - 1) * scenario.party.kamis
     vendor = min(scenario.market.vendor_kamis, scenario.market_kamis)
     world = World.empty(
         catalog,
         accounts=accounts,
-        kamis=scenario.kami_count + scenario.market_kamis,
-        agents=1,
-        minds=accounts - 1,
+        kamis=player_kamis + scenario.market_kamis,
+        agents=agents,
+        minds=accounts - agents,
         vendor=vendor,
-        gacha=scenario.market_kamis + scenario.party.kamis,
-        trades=SPARE_ROWS["trades"] + len(scenario.market.offers),
+        gacha=scenario.market_kamis + agents * scenario.party.kamis,
+        **lists,
     )
-    world.scouted_kamis, world.auctions_have_buyers = scenario.kami_count, True
+    world.scouted_kamis, world.auctions_have_buyers = player_kamis, True
     world.now = FIRST_DAY_AT
     world.listings["started_at"] = FIRST_DAY_AT
     pool = scenario.pool
@@ -135,5 +145,7 @@ def _empty_world(scenario: Scenario, catalog: Catalog) -> World:
     for row, account in enumerate(world.accounts):
         account["entity"] = to_words(_OWNERS + row + 1)
         account["operator"] = to_words(_OPERATORS + row + 1)
-        account["name"] = to_name(f"rival-{row}" if row else "agent")
+        account["name"] = to_name(
+            f"rival-{row}" if row >= agents else f"agent_{row}" if agents > 1 else "agent"
+        )
     return world

@@ -89,13 +89,18 @@ def duration_s(status: int, call: Call) -> int:
 
 
 @kernel
-def pass_time(world: World, rules: Rules, tariff: Tariff, crowd: Crowd, seconds: int) -> None:
+def move_clock(world: World, rules: Rules, crowd: Crowd, seconds: int) -> None:
     """The clock stops at the horizon, so that every episode is equally long."""
     until = min(world.now + seconds, world.ends_at) if world.now < world.ends_at else world.now + seconds
     if crowd.idle:
         world.now = until
     else:
         run_rivals(world, rules, crowd, until)
+
+
+@kernel
+def pass_time(world: World, rules: Rules, tariff: Tariff, crowd: Crowd, seconds: int) -> None:
+    move_clock(world, rules, crowd, seconds)
     for ledger in world.ledgers:
         read_holdings(world, rules, ledger)
         bill_step(world, tariff, ledger)

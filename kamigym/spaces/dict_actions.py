@@ -57,12 +57,14 @@ def checked(action: Any, verbs: str) -> dict[str, Any]:
 class DictActions:
     """The meaning of dict actions in one world, with the slots of its last observation."""
 
-    def __init__(self, world: World, catalog: Catalog, verbs: str, decode_table: DecodeTable) -> None:
-        view, self._set, self._decode_table = world.views[0], verbs, decode_table
+    def __init__(
+        self, world: World, catalog: Catalog, verbs: str, decode_table: DecodeTable, agent: int = 0
+    ) -> None:
+        view, self._set, self._decode_table = world.views[agent], verbs, decode_table
         self._verbs, self._ranges = VERBS[verbs], RANGES[verbs]
         self._world, self._rivals = world, view["rivals"]["kami"][: view["rival_count"]]
         self._party = world.kamis["index"][view["party"]["kami"][: view["party_size"]]].tolist()
-        self._node = int(catalog.rules.rooms[world.accounts[world.ledgers[0]["account"]]["room"]]["node"])
+        self._node = int(catalog.rules.rooms[world.accounts[world.ledgers[agent]["account"]]["room"]]["node"])
 
     def _slots(self, field: str, key: str) -> list[Any] | None:
         """What the values of a key stand for in this field, if they are slots."""

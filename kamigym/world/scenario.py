@@ -164,6 +164,20 @@ class Scenario(Model):
         """As many as it asks for and the game has indices for."""
         return min(self.market.vendor_kamis + self.market.gacha_kamis, MAX_KAMI_INDEX - self.kami_count)
 
+    def check_room_for(self, agents: int) -> None:
+        """Each gets a party, so the limits that hold with one may not hold with all."""
+        kamis = self.kami_count + self.market_kamis + (agents - 1) * self.party.kamis
+        shards = self.pool.shards + agents * self.party.items.get(ETHER_SHARD, 0)
+        if (
+            kamis > MAX_KAMI_INDEX
+            or self.account_count + agents - 1 > MAX_ACCOUNTS
+            or shards > MAX_POOL_SHARDS
+        ):
+            raise ConfigError(
+                f"A world holds at most {MAX_KAMI_INDEX:,} kamis, {MAX_ACCOUNTS:,} accounts and "
+                f"{MAX_POOL_SHARDS:,} Ether Shards. Use fewer than {agents} agents, or a smaller scenario."
+            )
+
     @model_validator(mode="after")
     def _fits(self) -> Self:
         if self.kami_count > MAX_KAMI_INDEX or self.account_count > MAX_ACCOUNTS:

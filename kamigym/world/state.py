@@ -138,6 +138,7 @@ class World(Store):
             **dict.fromkeys(LISTS, 0) | SPARE_ROWS | lists,
         )
         world.size_bytes, world.entity_nonce = world.block.size, _FIRST_NONCE
+        world.ledgers["account"] = np.arange(agents)
         world.kami_extras["worn"], world.goals["progress"] = NONE, ABSENT
         for name in _BY_ACCOUNT:
             getattr(world, name)[...] = ABSENT

@@ -1,5 +1,6 @@
 """Wrappers for kamigym's envs, and adapters to other libraries."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 from kamigym.errors import needs_extra
@@ -7,13 +8,14 @@ from kamigym.wrappers.sessions import Sessions
 
 if TYPE_CHECKING:
     from kamigym.wrappers.sb3 import SB3VecEnv
+    from kamigym.wrappers.self_play import SelfPlayVecEnv
 
-__all__ = ["SB3VecEnv", "Sessions"]
+__all__ = ["SB3VecEnv", "SelfPlayVecEnv", "Sessions"]
+_NEED_TORCH = {"SB3VecEnv": "sb3", "SelfPlayVecEnv": "self_play"}
 
 
 def __getattr__(name: str) -> Any:
-    if name != "SB3VecEnv":
+    if name not in _NEED_TORCH:
         raise AttributeError(f"module 'kamigym.wrappers' has no attribute {name!r}")
     with needs_extra("train"):  # only now, because it imports torch
-        from kamigym.wrappers.sb3 import SB3VecEnv
-    return SB3VecEnv
+        return getattr(importlib.import_module(f"kamigym.wrappers.{_NEED_TORCH[name]}"), name)

@@ -1,0 +1,137 @@
+"""One episode on a fork: the agents' transactions are mined and booked, and the rivals play between them."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from kamigym.chain import abi
+from kamigym.chain.ending import Ending
+from kamigym.chain.forecast import Forecast
+from kamigym.chain.holdings import escrows_of
+from kamigym.chain.income import Income, held_by
+from kamigym.chain.mirror import Mirror
+from kamigym.chain.payments import paid_wei, payment_of, value_of
+from kamigym.chain.rehearsal import NO_REASON, hint, revert_reason
+from kamigym.chain.rpc import number
+from kamigym.engine.call import from_call
+from kamigym.envs.fork_point import ForkPoint
+from kamigym.envs.mirrored import worded
+from kamigym.errors import ChainError
+from kamigym.meter import books
+from kamigym.meter.tariff import fee_wei
+from kamigym.population.schedule import run_next_visits
+from kamigym.sim.setup import Setup
+from kamigym.transactions import Transaction
+from kamigym.transactions.base import Signer
+from kamigym.transactions.calldata import to_calldata
+
+_CALLS_A_SECOND = 4096  # rivals' transactions beyond this are left out
+
+
+@contextlib.contextmanager
+def closing_on_failure(point: Callable[[], ForkPoint | None], close: Callable[[], None]) -> Iterator[None]:
+    """After a failure half-way the node and the world may differ, so the next reset starts anew."""
+    try:
+        yield
+    except BaseException as error:
+        failed = point()
+        cause = failed.sandbox.explained(error) if failed and isinstance(error, ChainError) else error
+        close()
+        if cause is error:
+            raise
+        raise cause from None
+
+
+class ForkPlay:
+    """The listener of a mirror that has just been rewound."""
+
+    def __init__(self, point: ForkPoint, mirror: Mirror, setup: Setup) -> None:
+        self._point, self._mirror, self._setup = point, mirror, setup
+        seats = [mirror.seat(agent) for agent in range(len(mirror.world.ledgers))]
+        self._own_hashes = [[""] for _ in seats]
+        self._incomes = [
+            Income(seat.account, held_by(seat), escrows_of(seat), self._own_hashes[seat.row])
+            for seat in seats
+        ]
+        mirror.listener = self
+
+    def see(self, mirror: Mirror, changes: abi.Changes) -> None:
+        for agent, income in enumerate(self._incomes):
+            income.see(mirror.seat(agent), changes)
+
+    def bridge(self, mirror: Mirror, after: int, until: int) -> None:
+        raise AssertionError("A fork's mirror is given every block.")
+
+    def send(self, agent: int, transaction: Transaction, expected: Forecast) -> Ending:
+        """Its system must be deployed."""
+        seat, quote = self._mirror.seat(agent), expected.quote
+        payment = payment_of(transaction, expected, self._mirror)
+        # Older contracts take only the owner for `OWNER_FIRST`. The meter bills the wallet that could pay.
+        sender = (
+            seat.owner if quote.by_owner or transaction.spec.signer is Signer.OWNER_FIRST else seat.operator
+        )
+        receipt = self._mine(transaction, sender, seat.account)
+        tx_hash, succeeded = receipt["transactionHash"], number(receipt["status"]) == 1
+        self._own_hashes[agent][0] = tx_hash
+        self._take(receipt)
+        gas_wei = fee_wei(self._setup.tariff.gas_price_wei, quote.gas_limit, quote.gas_used, succeeded)
+        game_wei = (paid_wei(payment, receipt) if succeeded else 0) - self.read_holdings(agent)
+        ledger = self._mirror.world.ledgers[agent]
+        ledger["gas"] += gas_wei
+        ledger["game_wei"] -= game_wei
+        wallet = "owner_wei" if quote.by_owner and seat.owner != seat.operator else "operator_wei"
+        ledger[wallet] -= gas_wei
+        ledger["operator_wei" if quote.pays_operator else wallet] -= game_wei
+        if succeeded:
+            return Ending("success", "", tx_hash)
+        calldata = f"0x{to_calldata(transaction, seat.account).hex()}"
+        reason = revert_reason(
+            seat.rpc, sender, self._system(transaction), calldata, "latest", payment.value_wei
+        )
+        advice = "" if expected.refusal else hint(seat, transaction)
+        return Ending("reverted", worded(reason or NO_REASON, expected.refusal) + advice, tx_hash)
+
+    def _system(self, transaction: Transaction) -> str:
+        return str(self._mirror.registry.systems[transaction.spec.system])
+
+    def _mine(self, transaction: Transaction, sender: str, account: int) -> dict[str, Any]:
+        signer, calldata = self._point.keys.get(sender, sender), to_calldata(transaction, account)
+        now, value_wei = self._mirror.world.now, value_of(transaction)
+        return self._point.sandbox.transact(signer, self._system(transaction), calldata, now, value_wei)
+
+    def _take(self, receipt: dict[str, Any]) -> None:
+        self._mirror.absorb(receipt["logs"], number(receipt["blockNumber"]))
+
+    def read_holdings(self, agent: int) -> int:
+        """Returns the wei that the portal has paid out since last time."""
+        self._mirror.refresh()
+        claimed_wei = self._incomes[agent].hand_over(self._mirror.seat(agent))
+        books.read_holdings(self._mirror.world, self._mirror.catalog.rules, agent)
+        return claimed_wei
+
+    def move_clock(self, seconds: int) -> bool:
+        """As in the simulator, it stops at the horizon. True if any rival had a visit."""
+        mirror, crowd = self._mirror, self._setup.crowd
+        now, ends_at = mirror.world.now, mirror.world.ends_at
+        until, visited = min(now + seconds, ends_at) if now < ends_at else now + seconds, False
+        while not crowd.idle and len(mirror.world.wake_ups) and mirror.world.wake_ups[0]["at"] <= until:
+            self._let_rivals_act()
+            visited = True
+        mirror.world.now = until
+        return visited
+
+    def _let_rivals_act(self) -> None:
+        """They decide in a copy of the world. What they did there is then sent to the contracts."""
+        mirror, catalog = self._mirror, self._mirror.catalog
+        plans = mirror.world.resized(catalog, rival_calls=_CALLS_A_SECOND)
+        plans.rival_transactions = 0
+        run_next_visits(plans.block, catalog.rules.block, self._setup.crowd.block)
+        mirror.world.adopt(plans, ("wake_ups", "minds"))
+        calls: np.ndarray = plans.rival_calls[: plans.rival_transactions]
+        for call in calls:
+            transaction = from_call(call, plans, catalog)
+            if mirror.registry.systems[transaction.spec.system]:
+                self._take(self._mine(transaction, mirror.operator_of(call["account"]), mirror.account))
+        mirror.refresh()

@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+from sb3_contrib import MaskablePPO
+
+import kamigym
+from kamigym.spaces import table
+from kamigym.wrappers import SelfPlayVecEnv
+
+
+def test_a_step_is_one_decision_however_often_the_others_act():
+    envs, asked = SelfPlayVecEnv(1, 3, obs_mode="flat"), []
+    envs.reset()
+    with pytest.raises(kamigym.ConfigError, match="play_against"):
+        envs.step(np.array([0]))
+    envs.play_against(lambda observation, mask: asked.append(mask.sum()) or table.ACTIONS["wait", 60])
+    *_, (info,) = envs.step(np.array([table.ACTIONS["wait", 3600]]))
+    assert (info["elapsed"], info["awake"], len(asked), min(asked) > 1) == (3600, True, 120, True)
+
+
+@pytest.mark.parametrize(("obs_mode", "policy"), [("flat", "MlpPolicy"), ("dict", "MultiInputPolicy")])
+def test_masked_ppo_plays_itself_and_never_learns_from_a_sleeper(obs_mode, policy):
+    envs = SelfPlayVecEnv(2, 3, obs_mode=obs_mode, horizon_days=0.5)
+    model = MaskablePPO(policy, envs, n_steps=32, batch_size=32, n_epochs=1, seed=0)
+    envs.play_against(model)
+    model.learn(64)
+    assert model.rollout_buffer.action_masks.sum(axis=-1).min() >= len(table.WAITS_S)
