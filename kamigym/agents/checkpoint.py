@@ -6,18 +6,21 @@ import json
 import tempfile
 import zipfile
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
+from kamigym.agents import network
 from kamigym.agents.simple import table_mask
 from kamigym.errors import ConfigError
 from kamigym.files import Model, check_format, read_text, replacing
 from kamigym.spaces.layouts import LAYOUTS, as_flat
 
-FORMAT = 1
+FORMAT = 2
 DESCRIPTION_FILE, ARRAYS_FILE = "checkpoint.json", "policy.npz"
 MAX_DESCRIPTION_BYTES, MAX_ARRAY_BYTES = 2**20, 2**30
 
@@ -43,31 +46,41 @@ class Description(Model):
     format: int = FORMAT
     spaces: Spaces
     ruleset: str
-    layers: int
-    clip: float
-    """Normalised features are clipped to plus or minus this."""
+    layers: int = 0
+    """Format 1 is a stack of this many layers. Later ones hold `agents.network`."""
+    clip: float = 0
+    """In format 1, normalised features are clipped to plus or minus this."""
     training: dict[str, Any]
     """How it was made, for the record."""
 
 
 @dataclass(frozen=True, repr=False)
 class Checkpoint:
-    """A policy: normalise, run layers with tanh between them, and take the best legal action."""
+    """A policy that takes the legal action with the highest logit."""
 
     description: Description
     arrays: dict[str, np.ndarray]
-    """`mean` and `std` of the features; `weight_N` and `bias_N` of each layer."""
 
     def __call__(self, observation: Any, mask: Any) -> int:
         legal, values = table_mask(mask), as_flat(observation)
         self._check_actions(len(legal))
+        return int(self.choose_all(values[None], legal[None])[0])
+
+    def choose_all(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        """An action for each row of flat observations."""
+        if self.description.format == 1:
+            logits = self._stacked_logits(observations)
+        else:
+            logits = network.forward(np, self.arrays, observations)[0]
+        return np.asarray(np.where(masks, logits, -np.inf).argmax(axis=1))
+
+    def _stacked_logits(self, values: np.ndarray) -> np.ndarray:
         clip, arrays = self.description.clip, self.arrays
         values = np.clip((values - arrays["mean"]) / arrays["std"], -clip, clip)
         for layer in range(self.description.layers):
-            values = (
-                arrays[f"weight_{layer}"] @ (np.tanh(values) if layer else values) + arrays[f"bias_{layer}"]
-            )
-        return int(np.where(legal, values, -np.inf).argmax())
+            inputs = np.tanh(values) if layer else values
+            values = inputs @ arrays[f"weight_{layer}"].T + arrays[f"bias_{layer}"]
+        return values
 
     def _check_actions(self, count: Any) -> None:
         trained_on = self.description.spaces.action_count
@@ -113,22 +126,28 @@ class Checkpoint:
                 f"{folder} was trained on other spaces ({description.spaces}) than the env has "
                 f"({Spaces.current()}). Train again."
             )
-        return cls(description, _read_arrays(folder / ARRAYS_FILE, description))
+        return cls(description, read_arrays(folder / ARRAYS_FILE, partial(_fits, description)))
 
 
-def _read_arrays(path: Path, description: Description) -> dict[str, np.ndarray]:
+def _fits(description: Description, arrays: dict[str, np.ndarray]) -> bool:
+    width, actions = description.spaces.observation_size, description.spaces.action_count
+    if description.format > 1:
+        return all(arrays[name].shape == shape for name, shape in network.shapes(width, actions).items())
+    fits = arrays["mean"].shape == arrays["std"].shape == (width,)
+    for layer in range(description.layers):
+        outputs = len(arrays[f"bias_{layer}"])
+        fits, width = fits and arrays[f"weight_{layer}"].shape == (outputs, width), outputs
+    return fits and width == actions
+
+
+def read_arrays(path: Path, fit: Callable[[dict[str, np.ndarray]], bool]) -> dict[str, np.ndarray]:
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MAX_ARRAY_BYTES:
                 raise ValueError("it unpacks to over 1 GiB")
         with np.load(path, allow_pickle=False) as file:
             arrays = {name: file[name].astype(np.float32) for name in file}
-        width = description.spaces.observation_size
-        fits = arrays["mean"].shape == arrays["std"].shape == (width,)
-        for layer in range(description.layers):
-            outputs = len(arrays[f"bias_{layer}"])
-            fits, width = fits and arrays[f"weight_{layer}"].shape == (outputs, width), outputs
-        if not fits or width != description.spaces.action_count:
+        if not fit(arrays):
             raise ValueError("its arrays do not fit the spaces")
     except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile, zlib.error) as error:
         raise ConfigError(f"{path} is missing or damaged ({error}). Copy it again.") from None
@@ -140,7 +159,9 @@ def prepare_folder(folder: Path | None) -> Path:
     numbered = (Path("runs", f"ppo-{number}") for number in itertools.count(1))
     folder = folder or next(path for path in numbered if not path.exists())
     if (folder / DESCRIPTION_FILE).exists():
-        raise ConfigError(f"{folder} already holds a checkpoint. Choose another folder, or delete that one.")
+        raise ConfigError(
+            f"{folder} already holds a checkpoint. Choose another folder, or go on with --resume {folder}."
+        )
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()

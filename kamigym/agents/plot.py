@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from kamigym.agents.evaluation import Evaluation
 from kamigym.files import replacing
-from kamigym.meter.ledger import DAY_S
+from kamigym.world.timeline import DAY_S
 
 _POINTS = 200
 _COLOURS = {

@@ -15,7 +15,6 @@ from kamigym.engine.harvest import BASIS_POINTS
 from kamigym.engine.inventory import balance
 from kamigym.engine.refusals import Refusal
 from kamigym.errors import ConfigError, unknown
-from kamigym.meter.ledger import DAY_S
 from kamigym.meter.tariff import MAX_TRANSACTION_GAS
 from kamigym.transactions import KINDS, Liquidate, Swap, Transaction
 from kamigym.transactions.base import Verb
@@ -23,6 +22,7 @@ from kamigym.transactions.economy import SLIPPAGE_BPS
 from kamigym.transactions.harvest import LARGEST_BATCH
 from kamigym.world.catalog import Catalog
 from kamigym.world.state import World
+from kamigym.world.timeline import DAY_S
 
 _TAX, _OWN_KILL = "tax", "liquidate_own"
 _GIVING = {kind: Verb(kind.spec.verb).name.lower() for kind in KINDS if kind.spec.gives_away}

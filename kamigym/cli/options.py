@@ -23,7 +23,7 @@ _ENV_OPTIONS: dict[str, tuple[Any, Any, str]] = {
     "scenario": (str, "default", "default, newcomer, predators, questing, a TOML file or a snapshot."),
     "horizon_days": (float, 7, "Game days in an episode."),
     "valuation": (str, "marked", "marked or realised."),
-    "rivals": (str | None, None, "idle freezes the other players."),
+    "rivals": (str | None, None, "fixed stops the other players adapting, and idle freezes them."),
     "verbs": (str, "core", "The set of verbs: core or full."),
     "objective": (str, "balance", "What is rewarded: balance or quests."),
     "obs_mode": (str, "dict", "dict or flat."),

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kamigym.chain import abi
+from kamigym.chain import abi, image
 from kamigym.chain.ending import Ending
 from kamigym.chain.forecast import Forecast
 from kamigym.chain.holdings import escrows_of
@@ -15,6 +15,7 @@ from kamigym.chain.mirror import Mirror
 from kamigym.chain.payments import paid_wei, payment_of, value_of
 from kamigym.chain.rehearsal import NO_REASON, hint, revert_reason
 from kamigym.chain.rpc import number
+from kamigym.ecs import ids
 from kamigym.engine.call import from_call
 from kamigym.envs.fork_point import ForkPoint
 from kamigym.envs.mirrored import worded
@@ -22,10 +23,14 @@ from kamigym.errors import ChainError
 from kamigym.meter import books
 from kamigym.meter.tariff import fee_wei
 from kamigym.population.schedule import run_next_visits
+from kamigym.sim.clock import end_of_wait, reserves_at
 from kamigym.sim.setup import Setup
 from kamigym.transactions import Transaction
 from kamigym.transactions.base import Signer
 from kamigym.transactions.calldata import to_calldata
+from kamigym.world.entities import describe_inventory
+from kamigym.world.ruleset_cells import describe_ruleset
+from kamigym.world.to_cells import encode
 
 _CALLS_A_SECOND = 4096  # rivals' transactions beyond this are left out
 
@@ -112,15 +117,41 @@ class ForkPlay:
         return claimed_wei
 
     def move_clock(self, seconds: int) -> bool:
-        """As in the simulator, it stops at the horizon. True if any rival had a visit."""
-        mirror, crowd = self._mirror, self._setup.crowd
-        now, ends_at = mirror.world.now, mirror.world.ends_at
-        until, visited = min(now + seconds, ends_at) if now < ends_at else now + seconds, False
+        """True if a rival or an event may have changed anything."""
+        mirror = self._mirror
+        until, changed = end_of_wait(mirror.world.now, mirror.world.ends_at, seconds), False
+        while 0 < mirror.world.next_era_at <= until:
+            self._let_rivals_play(mirror.world.next_era_at)
+            self._start_era()
+            changed = True
+        return self._let_rivals_play(until) or changed
+
+    def _let_rivals_play(self, until: int) -> bool:
+        mirror, crowd, visited = self._mirror, self._setup.crowd, False
         while not crowd.idle and len(mirror.world.wake_ups) and mirror.world.wake_ups[0]["at"] <= until:
             self._let_rivals_act()
             visited = True
         mirror.world.now = until
         return visited
+
+    def _start_era(self) -> None:
+        """The devnet's admin writes what the event changes."""
+        mirror, eras = self._mirror, self._setup.eras
+        world, era = mirror.world, eras[mirror.world.era]
+        old = encode(describe_ruleset(mirror.catalog.ruleset))
+        cells = encode(describe_ruleset(era.catalog.ruleset))
+        if era.musu_per_shard:
+            row, world.fair_price = mirror.catalog.rules.cash_pool, era.musu_per_shard
+            items = mirror.catalog.ruleset.pools[row].items
+            musu, shards = world.pools[row]["reserves"].tolist()
+            for item, reserve in zip(items, reserves_at(musu, shards, era.musu_per_shard), strict=True):
+                cells |= encode(describe_inventory("the pool", ids.pool(*items), item, reserve))
+        world.era += 1
+        later = eras[world.era :]
+        world.next_era_at = world.now + later[0].starts_after_s - era.starts_after_s if later else 0
+        calldata = image.admin_write((*key, cell[0]) for key, cell in cells.items() if cell != old.get(key))
+        self._take(self._point.sandbox.transact(image.ADMIN, image.WORLD, calldata, world.now))
+        mirror.refresh()
 
     def _let_rivals_act(self) -> None:
         """They decide in a copy of the world. What they did there is then sent to the contracts."""
@@ -128,7 +159,7 @@ class ForkPlay:
         plans = mirror.world.resized(catalog, rival_calls=_CALLS_A_SECOND)
         plans.rival_transactions = 0
         run_next_visits(plans.block, catalog.rules.block, self._setup.crowd.block)
-        mirror.world.adopt(plans, ("wake_ups", "minds"))
+        mirror.world.adopt(plans, ("wake_ups", "minds", "standings"))
         calls: np.ndarray = plans.rival_calls[: plans.rival_transactions]
         for call in calls:
             transaction = from_call(call, plans, catalog)

@@ -14,6 +14,7 @@ from kamigym.chain.registry import Registry
 from kamigym.chain.rpc import Rpc, number
 from kamigym.chain.sandbox import Sandbox
 from kamigym.chain.target import Target
+from kamigym.errors import ConfigError
 from kamigym.sim.batch import first_world
 from kamigym.sim.setup import Setup
 from kamigym.world import layout
@@ -42,6 +43,8 @@ class ForkPoint:
 
 class ChainPoint(ForkPoint):
     def __init__(self, setup: Setup, target: Target, block: int | None, others: Sequence[str] = ()) -> None:
+        if setup.eras:
+            raise ConfigError("Events cannot change another chain's rules. Leave out them or the rpc_url.")
         origin = Rpc(target.rpc_url)
         network = find_network(origin, target)
         # In batches from the origin, where anvil would ask for one slot at a time.

@@ -78,6 +78,8 @@ class ForkStage(Stage):
             self._play.move_clock(seconds)
             for agent in range(len(self.world.ledgers)):
                 self._play.read_holdings(agent)
+        if self.setup.catalog is not self._mirror.catalog:
+            self.setup = replace(self.setup, catalog=self._mirror.catalog)
         self._mirror.set_next_block()
 
     def restrict(self, masks: np.ndarray, decode: Decode) -> None:

@@ -121,7 +121,7 @@ class SharedWorld(ParallelEnv[str, Any, Any]):
         awake = live[self._wakes_at[live] <= started_at]
         orders, calls = self._orders(awake, actions)  # bad input raises here, before anything has changed
         turns, outcomes = self._random.permutation(len(awake)), np.zeros(len(self._rows), OUTCOME)
-        shared = self._world.block, setup.catalog.rules.block, setup.tariff.block
+        shared = self._world.block, setup.rules_block, setup.tariff.block
         parallel.judge(*shared, setup.settings.validate, awake, orders, calls, outcomes)
         names, self.agents = self.agents, []  # a block that fails half-way ends the episode
         self._stage.play(Turns(awake[turns], calls[turns], self._wakes_at, outcomes))
@@ -153,7 +153,7 @@ class SharedWorld(ParallelEnv[str, Any, Any]):
             elif transaction := self.decode(name, actions[name]):
                 orders[turn] = Order.CALL
                 calls[turn] = to_call(transaction, row, self._world, self._setup.catalog)[0]
-        parallel.decode_actions(self._world.block, self._setup.catalog.rules.block, awake, orders, calls)
+        parallel.decode_actions(self._world.block, self._setup.rules_block, awake, orders, calls)
         return orders, calls
 
     def _table_action(self, name: str, action: Any) -> int:
@@ -161,7 +161,7 @@ class SharedWorld(ParallelEnv[str, Any, Any]):
 
     def _observe(self, outcomes: np.ndarray) -> np.ndarray:
         setup, world = self._setup, self._world
-        shared = world.block, setup.catalog.rules.block, setup.tariff.block
+        shared = world.block, setup.rules_block, setup.tariff.block
         parallel.observe(*shared, self._live_rows(), self._observations, self._masks, self._scores, outcomes)
         self._stage.restrict(self._masks, self._decode_table)
         self._masks[self._wakes_at > world.now, 1:] = 0  # which leaves the shortest wait
@@ -200,7 +200,7 @@ class SharedWorld(ParallelEnv[str, Any, Any]):
             self._setup.catalog,
         )
         parallel.decode_actions(
-            self._world.block, catalog.rules.block, np.full_like(orders, row), orders, calls
+            self._world.block, self._setup.rules_block, np.full_like(orders, row), orders, calls
         )
         return [
             from_call(call, self._world, catalog) if order == Order.CALL else None

@@ -45,7 +45,9 @@ class SimEnv(WorldEnv):
 
     @property
     def ruleset_fingerprint(self) -> str:
-        return self._setup.ruleset_fingerprint
+        return self._setup.catalog_in(self._batch.world(0)).ruleset.fingerprint_for(
+            self._setup.settings.verbs
+        )
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -99,4 +101,5 @@ class SimEnv(WorldEnv):
 
         It is ready to step. Its `reset` returns to this moment, with other intentions.
         """
-        return self._started_in(self._setup.starting_from(self._started_batch().world(0)), seed)
+        world = self._started_batch().world(0)
+        return self._started_in(self._setup.seen_in(world, self._setup.catalog_in(world)), seed)

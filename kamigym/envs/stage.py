@@ -49,11 +49,11 @@ class Stage:
         self._batch.run(np.array([Order.RESET], np.int64))
 
     def play(self, turns: Turns) -> None:
-        rules, tariff = self.setup.catalog.rules, self.setup.tariff
-        parallel.play_block(self.world.block, self._spare, rules.block, tariff.block, *turns)
+        rules, tariff = self.setup.rules_block, self.setup.tariff.block
+        parallel.play_block(self.world.block, self._spare, rules, tariff, *turns)
 
     def pass_time(self, seconds: int) -> None:
-        parallel.pass_time(self.world.block, self.setup.catalog.rules.block, self.setup.crowd.block, seconds)
+        parallel.pass_time(self.world.block, self.setup.rules_block, self.setup.crowd.block, seconds)
 
     def restrict(self, masks: np.ndarray, decode: Decode) -> None:
         """Mask off what this world cannot serve."""

@@ -15,8 +15,7 @@ from kamigym.world.offchain import Ledger
 from kamigym.world.rules import Rules
 from kamigym.world.scenario import SHARD_WEI
 from kamigym.world.state import World
-
-DAY_S = 86_400
+from kamigym.world.timeline import DAY_S
 
 
 @kernel

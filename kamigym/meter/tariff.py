@@ -1,5 +1,6 @@
 """What things cost: Yominet's fee for each verb, rent and inference."""
 
+import numpy as np
 from numpy import bool_, int64
 
 from kamigym.engine.call import Call
@@ -47,17 +48,17 @@ class Tariff(Store):
 as_tariff = viewer(Tariff)
 
 
-def make_tariff(money: Money, *, marked: bool, rewards_quests: bool = False) -> Tariff:
-    tariff = Tariff.allocate(verbs=len(Verb))
+def gas_table() -> np.ndarray:
+    verbs = np.zeros(len(Verb), Tariff.TABLES["verbs"])
     for kind in KINDS:
         gas = kind.spec.gas
         used = gas.used, gas.used_if_harvesting or gas.used, gas.used_per_extra
-        tariff.verbs[kind.spec.verb] = (
-            *used,
-            gas.limit,
-            gas.limit_per_extra,
-            kind.spec.signer,
-        )
+        verbs[kind.spec.verb] = *used, gas.limit, gas.limit_per_extra, kind.spec.signer
+    return verbs
+
+
+def make_tariff(money: Money, *, marked: bool, rewards_quests: bool = False) -> Tariff:
+    tariff = Tariff.holding(verbs=gas_table())
     stop = StopHarvests.spec.gas
     full_batch_wei = (stop.limit + (LARGEST_BATCH - 1) * stop.limit_per_extra) * money.gas_price_wei + 1
     floor = money.session_floor_eth
@@ -70,9 +71,14 @@ def make_tariff(money: Money, *, marked: bool, rewards_quests: bool = False) -> 
 
 
 @kernel
-def fee_wei(price_wei: int, limit: int, used: int, succeeded: bool) -> int:
+def charged_gas(limit: int, used: int) -> int:
     """Yominet takes the whole limit, and returns nine tenths of what a success leaves unused."""
-    return price_wei * (limit - (limit - used) * 9 // 10 if succeeded else limit) + 1
+    return limit - (limit - used) * 9 // 10
+
+
+@kernel
+def fee_wei(price_wei: int, limit: int, used: int, succeeded: bool) -> int:
+    return price_wei * (charged_gas(limit, used) if succeeded else limit) + 1
 
 
 @kernel
@@ -99,13 +105,17 @@ def gas_limit(world: World, tariff: Tariff, call: Call) -> int:
 
 
 @kernel
+def names_harvester(world: World, call: Call) -> bool:
+    return (
+        call.kami_count > 0 and call.kamis[0] != NONE and world.kamis[call.kamis[0]].state == State.HARVESTING
+    )
+
+
+@kernel
 def gas_used(world: World, tariff: Tariff, call: Call) -> int:
     gas = tariff.verbs[call.verb]
-    harvesting = (
-        call.kami_count and call.kamis[0] != NONE and world.kamis[call.kamis[0]].state == State.HARVESTING
-    )
     extra = gas.used_per_extra * _extra_entries(call) + _GAS_PER_ROLL * _rolls(world, call)
-    return (gas.used_if_harvesting if harvesting else gas.used) + extra
+    return (gas.used_if_harvesting if names_harvester(world, call) else gas.used) + extra
 
 
 @kernel

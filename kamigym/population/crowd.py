@@ -1,5 +1,6 @@
 """A scenario's party and rivals, compiled into arrays."""
 
+from collections.abc import Sequence
 from enum import auto
 from typing import Annotated, Any
 
@@ -14,8 +15,9 @@ from kamigym.world.builds import BUILDS
 from kamigym.world.catalog import Catalog
 from kamigym.world.rules import SPAN
 from kamigym.world.ruleset import TRAIT_KINDS
-from kamigym.world.scenario import Party, Rivals, Scenario
+from kamigym.world.scenario import Party, Rivals, Scenario, to_wei
 from kamigym.world.tables import fill_table, spans_of
+from kamigym.world.timeline import Era
 
 
 class Style(Codes):
@@ -39,14 +41,30 @@ GROUP = record(
     feed_chance=float64,
     collect_chance=float64,
     scouts=int64,
+    forget_chance=float64,
+    stake_wei=int64,
+    trade_chance=float64,
+    patience=float64,
+    imitation=float64,
+    stalks=bool_,
 )
 Group = Annotated[Any, record_type(GROUP)]
+_SET_IN_THEIR_WAYS = {"imitation": 0, "stalks": False}
+_TAKEN_AS_GIVEN = {
+    *("feed_chance", "collect_chance", "scouts", "forget_chance", "trade_chance", "patience"),
+    *_SET_IN_THEIR_WAYS,
+}
 
 
 class Crowd(Store):
     """The agents are group 0."""
 
-    SCALARS = {"idle": bool_, "market_kamis": int64, "lotteries": (SPAN, len(TRAIT_KINDS))}  # noqa: RUF012
+    SCALARS = {  # noqa: RUF012
+        "idle": bool_,
+        "gas_price_wei": int64,
+        "market_kamis": int64,
+        "lotteries": (SPAN, len(TRAIT_KINDS)),
+    }
     TABLES = {  # noqa: RUF012
         "groups": GROUP,
         "builds": record(lessons=SPAN, hunts=bool_),
@@ -55,13 +73,17 @@ class Crowd(Store):
         "rooms": record(room=int64),
         "items": record(row=int64, amount=int64),
         "offers": record(items=(int64, 2), amounts=(int64, 2)),  # wanted, then offered
+        "eras": record(starts_after_s=int64, rules_offset=int64, musu_per_shard=float64),
     }
 
 
 as_crowd = viewer(Crowd)
 
 
-def make_crowd(scenario: Scenario, catalog: Catalog, *, idle: bool, agents: int = 1) -> Crowd:
+def make_crowd(
+    scenario: Scenario, catalog: Catalog, eras: Sequence[Era], rivals: str | None, agents: int
+) -> Crowd:
+    """`rivals` is the env's keyword."""
     rows: dict[str, list[dict[str, Any]]] = {name: [] for name in Crowd.TABLES}
 
     def append(table: str, new_rows: list[dict[str, Any]]) -> tuple[int, int]:
@@ -80,7 +102,17 @@ def make_crowd(scenario: Scenario, catalog: Catalog, *, idle: bool, agents: int 
             "rooms": append("rooms", [{"room": room} for room in group.rooms]),
             "items": append("items", items),
         }
-        rows["groups"].append(_habits(group) | spans)
+        rows["groups"].append(_habits(group) | spans | (_SET_IN_THEIR_WAYS if rivals == "fixed" else {}))
+    offset_bytes = 0
+    for earlier, era in zip([catalog, *(era.catalog for era in eras)], eras, strict=False):
+        offset_bytes += earlier.rules.block.size
+        rows["eras"].append(
+            {
+                "starts_after_s": era.starts_after_s,
+                "rules_offset": offset_bytes,
+                "musu_per_shard": era.musu_per_shard,
+            }
+        )
     rows["groups"][0]["accounts"] = agents
     for offer in scenario.market.offers:
         sides = [(catalog.rules.musu, offer.musu), (catalog.item_rows[offer.item], offer.amount)]
@@ -94,7 +126,8 @@ def make_crowd(scenario: Scenario, catalog: Catalog, *, idle: bool, agents: int 
     sizes = [
         sum(w for w, trait in zip(weights, traits, strict=True) if trait.kind == kind) for kind in TRAIT_KINDS
     ]
-    crowd.idle, crowd.lotteries, crowd.market_kamis = idle, spans_of(sizes), scenario.market_kamis
+    crowd.idle, crowd.gas_price_wei = rivals == "idle", scenario.money.gas_price_wei
+    crowd.lotteries, crowd.market_kamis = spans_of(sizes), scenario.market_kamis
     return crowd
 
 
@@ -114,7 +147,6 @@ def _habits(group: Party) -> dict[str, Any]:
         "visit_s": [round(60 * minutes) for minutes in group.visit_minutes],
         "harvest_s": [round(60 * minutes) for minutes in group.harvest_minutes],
         "stop_at": group.stop_at_health,
-        "feed_chance": group.feed_chance,
-        "collect_chance": group.collect_chance,
-        "scouts": group.scouts,
+        "stake_wei": to_wei(group.eth),
+        **group.model_dump(include=_TAKEN_AS_GIVEN),
     }

@@ -6,20 +6,27 @@ from kamigym.engine.inventory import balance
 from kamigym.engine.shops import check_line
 from kamigym.engine.skills import check_level_up, check_upgrade
 from kamigym.jit.compile import kernel
+from kamigym.meter.tariff import charged_gas, gas_table, names_harvester
 from kamigym.transactions.base import Verb
-from kamigym.world.codes import NONE, ItemGroup
+from kamigym.world.codes import NONE, ItemGroup, State
 from kamigym.world.layout import Kami
 from kamigym.world.offchain import Mind
 from kamigym.world.rules import Rules
 from kamigym.world.state import World
 
 _FOOD_ORDER, _REVIVE_ORDER = 20, 8
+_LIMIT, _USED, _USED_IF_HARVESTING = (
+    gas_table()[name].copy() for name in ("limit", "used", "used_if_harvesting")
+)
 
 
 @kernel
 def send(world: World, rules: Rules, call: Call) -> bool:
-    if dispatch.check(world, rules, call):
+    """A call with one entry, at the agent's gas."""
+    if _LIMIT[call.verb] > world.rival_gas or dispatch.check(world, rules, call):
         return False
+    used = _USED_IF_HARVESTING[call.verb] if names_harvester(world, call) else _USED[call.verb]
+    world.rival_gas -= charged_gas(_LIMIT[call.verb], used)
     dispatch.apply(world, rules, call)
     if world.rival_transactions < len(world.rival_calls):
         world.rival_calls[world.rival_transactions] = call
@@ -124,3 +131,25 @@ def restock(world: World, rules: Rules, mind: Mind) -> None:
             add_item(call, item)
             add_amount(call, amount)
             send(world, rules, call)
+
+
+@kernel
+def seen_at(world: World, rules: Rules, account: int) -> int:
+    """The room where the account's kamis harvest or last harvested, else the one that it is in."""
+    room, row = int(world.accounts[account].room), world.accounts[account].first_kami
+    while row != NONE:
+        kami = world.kamis[row]
+        if kami.node != NONE:
+            room = rules.nodes[kami.node].room
+        row = NONE if kami.state == State.HARVESTING else kami.next_owned
+    return room
+
+
+@kernel
+def headcount(world: World, account: int) -> tuple[int, int]:
+    """How many of the account's kamis harvest, and how many it has."""
+    out, owned, row = 0, 0, world.accounts[account].first_kami
+    while row != NONE:
+        kami = world.kamis[row]
+        out, owned, row = out + (kami.state == State.HARVESTING), owned + 1, kami.next_owned
+    return out, owned

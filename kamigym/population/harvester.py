@@ -4,7 +4,7 @@ from kamigym.engine.vitals import health_now
 from kamigym.jit.compile import kernel
 from kamigym.jit.random import uniform
 from kamigym.population.crowd import Group
-from kamigym.population.errands import restock, tell, train, treat, walk
+from kamigym.population.errands import headcount, restock, tell, train, treat, walk
 from kamigym.transactions.base import Verb
 from kamigym.world.codes import NONE, ItemGroup, State
 from kamigym.world.layout import Kami
@@ -25,35 +25,25 @@ def _send_out(world: World, rules: Rules, mind: Mind, kami: Kami) -> None:
 @kernel
 def _tend(world: World, rules: Rules, group: Group, mind: Mind, kami: Kami) -> None:
     health = health_now(world, rules, kami)
-    if health >= mind.stop_at * kami.max_health:
+    stays = mind.next_home == mind.home
+    if stays and health >= mind.stop_at * kami.max_health:
         if uniform(world.random) < group.collect_chance:
             tell(world, rules, Verb.COLLECT, kami, NONE)
         return
-    keeps_going = uniform(world.random) < group.feed_chance
+    keeps_going = stays and uniform(world.random) < mind.feed_chance
     fed = (keeps_going or health == 0) and treat(world, rules, mind, kami, ItemGroup.FOOD)
     if not (fed and keeps_going):
         tell(world, rules, Verb.STOP, kami, NONE)
 
 
 @kernel
-def _harvesting(world: World, account: int) -> tuple[int, int]:
-    """How many of the account's kamis harvest, and how many it has."""
-    out, owned, row = 0, 0, world.accounts[account].first_kami
-    while row != NONE:
-        out, owned, row = (
-            out + (world.kamis[row].state == State.HARVESTING),
-            owned + 1,
-            world.kamis[row].next_owned,
-        )
-    return out, owned
-
-
-@kernel
 def visit_harvest(world: World, rules: Rules, group: Group, mind: Mind) -> bool:
     """Kamis go out together: none starts while half or more still harvest. True if they are left out."""
+    out, owned = headcount(world, mind.account)
+    if out == 0:
+        mind.home = mind.next_home
     if not walk(world, rules, mind.account, mind.home):
         return True
-    out, owned = _harvesting(world, mind.account)
     left_out, row = 0, world.accounts[mind.account].first_kami
     while row != NONE:
         kami = world.kamis[row]
@@ -61,7 +51,7 @@ def visit_harvest(world: World, rules: Rules, group: Group, mind: Mind) -> bool:
             treat(world, rules, mind, kami, ItemGroup.REVIVE)
         elif kami.state == State.HARVESTING:
             _tend(world, rules, group, mind, kami)
-        elif 2 * out < owned:
+        elif 2 * out < owned and mind.next_home == mind.home:
             _send_out(world, rules, mind, kami)
         left_out, row = left_out + (kami.state == State.HARVESTING), kami.next_owned
     restock(world, rules, mind)

@@ -37,29 +37,35 @@ def _consider(world: World, rules: Rules, mind: Mind, victim: Kami, best_bounty:
 
 
 @kernel
+def _look_around(world: World, rules: Rules, mind: Mind, node: int) -> int:
+    row, best_bounty = world.nodes[node].first_kami, NONE
+    while row != NONE:
+        best_bounty = _consider(world, rules, mind, world.kamis[row], best_bounty)
+        row = world.kamis[row].next_on_node
+    return best_bounty
+
+
+@kernel
 def scouted_kamis(world: World) -> int:
     return world.scouted_kamis or len(world.kamis)
 
 
 @kernel
 def _scout(world: World, rules: Rules, group: Group, mind: Mind) -> None:
-    """Look through a random run of the kamis, for prey within walking range."""
+    """Look for prey within walking range: where it was found last time, and in a random run of the kamis."""
     account, best_bounty = world.accounts[mind.account], NONE
     reach = stamina_now(world, rules, account) // max(rules.move_stamina, 1)
+    ground = rules.rooms[mind.home].node
+    if group.stalks and ground != NONE and rules.moves[account.room, mind.home] <= reach:
+        best_bounty = _look_around(world, rules, mind, ground)
     row, mind.first_read = mind.first_read, between(world.random, 0, scouted_kamis(world) - 1)
     for _ in range(min(group.scouts, scouted_kamis(world))):
         victim = world.kamis[row]
         row = row + 1 if row + 1 < scouted_kamis(world) else 0
         if victim.node != NONE and rules.moves[account.room, rules.nodes[victim.node].room] <= reach:
             best_bounty = _consider(world, rules, mind, victim, best_bounty)
-
-
-@kernel
-def _look_around(world: World, rules: Rules, mind: Mind, node: int) -> None:
-    row, best_bounty = world.nodes[node].first_kami, NONE
-    while row != NONE:
-        best_bounty = _consider(world, rules, mind, world.kamis[row], best_bounty)
-        row = world.kamis[row].next_on_node
+    if mind.prey != NONE:
+        mind.home = rules.nodes[world.kamis[mind.prey].node].room
 
 
 @kernel

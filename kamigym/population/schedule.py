@@ -4,15 +4,19 @@ from kamigym.jit.compile import entry, kernel
 from kamigym.jit.random import between, uniform
 from kamigym.jit.store import Block
 from kamigym.population.crowd import Crowd, Style, as_crowd
+from kamigym.population.errands import seen_at
 from kamigym.population.harvester import visit_harvest
+from kamigym.population.learning import draw_habits, review
 from kamigym.population.predator import scouted_kamis, visit_hunt
-from kamigym.world.codes import NONE, BonusType, State
+from kamigym.population.purse import close_purse, open_purse, trade
+from kamigym.world.codes import NONE, BonusType
 from kamigym.world.lookahead import warm_visit
 from kamigym.world.offchain import Mind
 from kamigym.world.rules import Rules, as_rules
 from kamigym.world.state import World, as_world
 
 _REACTION_S = 5, 60
+_FORGETFUL_PACE = 3
 
 
 @kernel
@@ -39,20 +43,34 @@ def _warm_second_visit(world: World, until: int) -> None:
 
 
 @kernel
+def _visit(world: World, rules: Rules, crowd: Crowd, mind: Mind) -> int:
+    """Returns the seconds until the next."""
+    group, opening_gas = crowd.groups[mind.group], open_purse(world, rules, crowd, mind)
+    soonest_s, latest_s, pace = group.visit_s[0], group.visit_s[1], 1.0
+    if group.style != Style.PREDATOR:
+        if visit_harvest(world, rules, group, mind):
+            soonest_s, latest_s, pace = group.harvest_s[0], group.harvest_s[1], mind.pace
+    elif visit_hunt(world, rules, group, mind):
+        soonest_s, latest_s = rules.cooldown_s + _REACTION_S[0], rules.cooldown_s + _REACTION_S[1]
+    else:
+        pace = mind.pace
+    if world.fair_price and mind.prey == NONE:
+        trade(world, rules, group, mind)
+    close_purse(world, crowd, mind, opening_gas)
+    if world.fair_price:
+        review(world, rules, crowd, group, mind)
+    if group.forget_chance and uniform(world.random) < group.forget_chance:
+        pace *= _FORGETFUL_PACE
+    return int(pace * between(world.random, soonest_s, latest_s))
+
+
+@kernel
 def run_rivals(world: World, rules: Rules, crowd: Crowd, until: int) -> None:
     """Move the clock to `until`. A visit's transactions share its second, as blocks may."""
     while len(world.wake_ups) and world.wake_ups[0].at <= until:
         world.now, row = world.wake_ups[0].at, world.wake_ups[0].mind
-        mind = world.minds[row]
-        group = crowd.groups[mind.group]
         _warm_second_visit(world, until)
-        soonest_s, latest_s = group.visit_s[0], group.visit_s[1]
-        if group.style == Style.PREDATOR:
-            if visit_hunt(world, rules, group, mind):
-                soonest_s, latest_s = rules.cooldown_s + _REACTION_S[0], rules.cooldown_s + _REACTION_S[1]
-        elif visit_harvest(world, rules, group, mind):
-            soonest_s, latest_s = group.harvest_s[0], group.harvest_s[1]
-        _sink(world, 0, world.now + between(world.random, soonest_s, latest_s), row)
+        _sink(world, 0, world.now + _visit(world, rules, crowd, world.minds[row]), row)
     world.now = until
 
 
@@ -79,18 +97,6 @@ def _guess_group(world: World, crowd: Crowd, mind: Mind) -> int:
 
 
 @kernel
-def _seen_at(world: World, rules: Rules, account: int) -> int:
-    """The room where the account's kamis harvest or last harvested, else the one that it is in."""
-    room, row = int(world.accounts[account].room), world.accounts[account].first_kami
-    while row != NONE:
-        kami = world.kamis[row]
-        if kami.node != NONE:
-            room = rules.nodes[kami.node].room
-        row = NONE if kami.state == State.HARVESTING else kami.next_owned
-    return room
-
-
-@kernel
 def draw_minds(world: World, rules: Rules, crowd: Crowd, guess_groups: bool) -> None:
     """Give each rival its habits and its first visit, from public state and the random stream alone."""
     for row in range(len(world.minds) - 1, -1, -1):
@@ -102,6 +108,7 @@ def draw_minds(world: World, rules: Rules, crowd: Crowd, guess_groups: bool) -> 
         if group.style == Style.PREDATOR:
             mind.first_read = between(world.random, 0, scouted_kamis(world) - 1)
         mind.prey = mind.killer = mind.supplies[0] = mind.supplies[1] = NONE
-        mind.home = _seen_at(world, rules, mind.account)
-        mind.stop_at = group.stop_at[0] + uniform(world.random) * (group.stop_at[1] - group.stop_at[0])
+        mind.home = mind.next_home = seen_at(world, rules, mind.account)
+        mind.purse_wei = group.stake_wei
+        draw_habits(world, group, mind)
         _sink(world, row, world.now + between(world.random, 1, group.visit_s[1]), row)

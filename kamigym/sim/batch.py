@@ -94,7 +94,7 @@ class Batch:
 
     def _run(self, blocks: np.ndarray, orders: np.ndarray, calls: np.ndarray, *outputs: np.ndarray) -> None:
         setup, is_full = self.setup, self.setup.settings.verbs == "full"
-        rules, tariff = setup.catalog.rules.block, setup.tariff.block
+        rules, tariff = setup.rules_block, setup.tariff.block
         spare = np.empty(blocks.shape[1], np.uint8) if len(calls) else _NO_SPARE
         if is_full and not len(calls):
             orders, calls = orders.copy(), np.empty(len(orders), CALL)
@@ -117,9 +117,11 @@ class Batch:
         """What entries of the action table stand for now. None where a slot is empty."""
         calls, catalog, world = np.zeros(len(actions), CALL), self.setup.catalog, self.world(number)
         orders = np.array(actions, np.int64)
-        loop.decode_actions(world.block, catalog.rules.block, np.where(orders < table.SIZE, orders, 0), calls)
+        loop.decode_actions(
+            world.block, self.setup.rules_block, np.where(orders < table.SIZE, orders, 0), calls
+        )
         if orders.max(initial=0) >= table.SIZE:
-            full.decode(world.block[None], catalog.rules.block, orders, calls)
+            full.decode(world.block[None], self.setup.rules_block, orders, calls)
             calls["verb"][orders == loop.Order.EMPTY_SLOT] = -1
         return [from_call(call, world, catalog) if call["verb"] >= 0 else None for call in calls]
 

@@ -10,13 +10,14 @@ from kamigym.engine.dispatch import Calls
 from kamigym.jit.compile import array_type, entry, kernel
 from kamigym.jit.store import Block
 from kamigym.meter.tariff import Tariff, as_tariff, check_sendable
+from kamigym.sim.clock import rules_of
 from kamigym.sim.loop import Integers, Order
 from kamigym.spaces import features, full_table, table
 from kamigym.spaces.board import fill_board
 from kamigym.spaces.full_decoder import decode_full
 from kamigym.spaces.full_encoder import encode_full
 from kamigym.spaces.mask import Mask
-from kamigym.world.rules import Rules, as_rules
+from kamigym.world.rules import Rules
 from kamigym.world.state import World, as_world
 
 Blocks = Annotated[np.ndarray, array_type(np.uint8, 2)]
@@ -29,7 +30,7 @@ def decode(worlds: Blocks, rules_block: Block, orders: Integers, calls: Calls) -
     for number in range(len(orders)):
         if orders[number] >= table.SIZE:
             world, action = as_world(worlds[min(number, len(worlds) - 1)]), orders[number] - table.SIZE
-            is_call = decode_full(world, as_rules(rules_block), 0, action, calls[number])
+            is_call = decode_full(world, rules_of(world, rules_block), 0, action, calls[number])
             orders[number] = Order.CALL if is_call else Order.EMPTY_SLOT
 
 
@@ -64,8 +65,7 @@ def observe(
     masks: Annotated[np.ndarray, array_type(np.int8, 2)],
 ) -> None:
     """Fill the part of each row that the core's loop has left."""
-    rules = as_rules(rules_block)
     for number in range(len(orders)):
         if orders[number] != Order.SKIP:
             world, tariff = as_world(worlds[number]), as_tariff(tariff_block)
-            observe_full(world, rules, tariff, 0, observations[number], masks[number])
+            observe_full(world, rules_of(world, rules_block), tariff, 0, observations[number], masks[number])

@@ -14,6 +14,7 @@ from kamigym.jit.store import Block
 from kamigym.meter.ledger import balance_wei, profit_wei, spendable_wei
 from kamigym.meter.tariff import Tariff, as_tariff
 from kamigym.population.crowd import Crowd, as_crowd
+from kamigym.sim.clock import rules_of
 from kamigym.sim.reset import following_seed, start_episode
 from kamigym.sim.step import OUTCOME, Outcome, Status, act, duration_s, pass_time
 from kamigym.spaces.decoder import decode
@@ -23,7 +24,7 @@ from kamigym.spaces.outlook import update_outlook
 from kamigym.spaces.slots import fill_slots
 from kamigym.spaces.table import WAITS_S
 from kamigym.world.lookahead import warm_next_mask, warm_rivals_in_view, warm_surroundings, warm_visit
-from kamigym.world.rules import Rules, as_rules
+from kamigym.world.rules import as_rules
 from kamigym.world.scenario import SHARD_WEI
 from kamigym.world.state import World, as_world
 
@@ -45,7 +46,7 @@ class Order(Codes):
 def _step(
     block: Block,
     spare: Block,
-    rules: Rules,
+    rules_block: Block,
     tariff: Tariff,
     crowd: Crowd,
     order: int,
@@ -54,7 +55,7 @@ def _step(
     outcome: Outcome,
 ) -> None:
     world = as_world(block)
-    ledger, started_at = world.ledgers[0], world.now
+    rules, ledger, started_at = rules_of(world, rules_block), world.ledgers[0], world.now
     profit_before, quests_before = profit_wei(ledger, tariff.marked), ledger.quests
     call = calls[0] if order == Order.CALL else new_call()
     if order == Order.CALL or (
@@ -63,7 +64,7 @@ def _step(
         outcome.status, outcome.refusal = act(block, spare, rules, tariff, ledger, call, validate)
     else:
         outcome.status, outcome.refusal = Status.REJECTED, Refusal.EMPTY_SLOT
-    pass_time(world, rules, tariff, crowd, duration_s(outcome.status, call))
+    pass_time(world, rules_block, tariff, crowd, duration_s(outcome.status, call))
     outcome.elapsed_s = world.now - started_at
     outcome.reward = (profit_wei(ledger, tariff.marked) - profit_before) / SHARD_WEI
     if tariff.rewards_quests:
@@ -94,7 +95,7 @@ def run(
     outcomes: Annotated[np.ndarray, array_type(OUTCOME)],
 ) -> None:
     """`calls` and `spare` may be empty if no order is CALL."""
-    rules, tariff, crowd = as_rules(rules_block), as_tariff(tariff_block), as_crowd(crowd_block)
+    tariff, crowd = as_tariff(tariff_block), as_crowd(crowd_block)
     for number in range(len(orders)):
         block, order, outcome = worlds[number], orders[number], outcomes[number]
         world = as_world(block)
@@ -106,12 +107,12 @@ def run(
         outcome.reward = outcome.elapsed_s = outcome.refusal = 0
         outcome.status, outcome.terminated, outcome.truncated = Status.WAITED, False, False
         if order >= Order.EMPTY_SLOT:
-            _step(block, spare, rules, tariff, crowd, order, calls[number:], validate, outcome)
+            _step(block, spare, rules_block, tariff, crowd, order, calls[number:], validate, outcome)
         elif order >= Order.NEXT_EPISODE:
             seed = world.seed if order == Order.RESET else following_seed(world.seed)
             copy_block(template, block)
-            start_episode(world, rules, crowd, seed)
-        ledger, view = world.ledgers[0], world.views[0]
+            start_episode(world, as_rules(rules_block), crowd, seed)
+        rules, ledger, view = rules_of(world, rules_block), world.ledgers[0], world.views[0]
         fill_slots(world, rules, view, ledger.account)
         update_outlook(world, rules, 0)
         fill_mask(world, rules, tariff, ledger, view, masks[number])
@@ -126,7 +127,7 @@ def run(
 def decode_actions(block: Block, rules_block: Block, actions: Integers, calls: Calls) -> None:
     """The calls of these entries of the table. One with an empty slot gets a negative verb."""
     world = as_world(block)
+    rules, account = rules_of(world, rules_block), world.ledgers[0].account
     for number in range(len(actions)):
-        account = world.ledgers[0].account
-        if not decode(world, as_rules(rules_block), world.views[0], account, actions[number], calls[number]):
+        if not decode(world, rules, world.views[0], account, actions[number], calls[number]):
             calls[number].verb = -1

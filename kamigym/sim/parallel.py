@@ -12,9 +12,10 @@ from kamigym.jit.store import Block
 from kamigym.meter.ledger import balance_wei, bill_rent, profit_wei, read_holdings, spendable_wei
 from kamigym.meter.tariff import as_tariff, check_sendable
 from kamigym.population.crowd import as_crowd
+from kamigym.sim.clock import move_clock, rules_of
 from kamigym.sim.full import observe_full
 from kamigym.sim.loop import Integers, Order
-from kamigym.sim.step import OUTCOME, Status, act, duration_s, move_clock
+from kamigym.sim.step import OUTCOME, Status, act, duration_s
 from kamigym.spaces import table
 from kamigym.spaces.decoder import decode
 from kamigym.spaces.encoder import encode
@@ -23,7 +24,6 @@ from kamigym.spaces.mask import fill_mask
 from kamigym.spaces.outlook import update_outlook
 from kamigym.spaces.slots import fill_slots
 from kamigym.transactions.base import Verb
-from kamigym.world.rules import as_rules
 from kamigym.world.state import as_world
 
 Outcomes = Annotated[np.ndarray, array_type(OUTCOME)]
@@ -34,7 +34,8 @@ def decode_actions(
     block: Block, rules_block: Block, agents: Integers, orders: Integers, calls: Calls
 ) -> None:
     """Turn each entry of an agent's table into `Order.CALL` and its call, or into `Order.EMPTY_SLOT`."""
-    world, rules = as_world(block), as_rules(rules_block)
+    world = as_world(block)
+    rules = rules_of(world, rules_block)
     for number in range(len(orders)):
         agent, order = agents[number], orders[number]
         if order >= table.SIZE:
@@ -58,7 +59,8 @@ def judge(
     outcomes: Outcomes,
 ) -> None:
     """Refuse what is not to be sent. Each is judged on what it saw, so a legal call can revert."""
-    world, rules, tariff = as_world(block), as_rules(rules_block), as_tariff(tariff_block)
+    world, tariff = as_world(block), as_tariff(tariff_block)
+    rules = rules_of(world, rules_block)
     for turn in range(len(agents)):
         outcome, call = outcomes[agents[turn]], calls[turn]
         if orders[turn] == Order.EMPTY_SLOT:
@@ -80,7 +82,8 @@ def play_block(
     wakes_at: Integers,
     outcomes: Outcomes,
 ) -> None:
-    world, rules, tariff = as_world(block), as_rules(rules_block), as_tariff(tariff_block)
+    world, tariff = as_world(block), as_tariff(tariff_block)
+    rules = rules_of(world, rules_block)
     for turn in range(len(agents)):
         outcome, ledger = outcomes[agents[turn]], world.ledgers[agents[turn]]
         if outcome.refusal:
@@ -94,7 +97,7 @@ def play_block(
 
 @entry
 def pass_time(block: Block, rules_block: Block, crowd_block: Block, seconds: int) -> None:
-    move_clock(as_world(block), as_rules(rules_block), as_crowd(crowd_block), seconds)
+    move_clock(as_world(block), rules_block, as_crowd(crowd_block), seconds)
 
 
 @entry
@@ -109,7 +112,8 @@ def observe(
     outcomes: Outcomes,
 ) -> None:
     """Also closes the step's books. A score is all that an agent has been rewarded for, in wei or quests."""
-    world, rules, tariff = as_world(block), as_rules(rules_block), as_tariff(tariff_block)
+    world, tariff = as_world(block), as_tariff(tariff_block)
+    rules = rules_of(world, rules_block)
     for number in range(len(agents)):
         agent = agents[number]
         ledger, view, outcome = world.ledgers[agent], world.views[agent], outcomes[agent]

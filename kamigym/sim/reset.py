@@ -6,6 +6,7 @@ from kamigym.jit.random import between, scramble
 from kamigym.meter.ledger import open_books
 from kamigym.population.crowd import Crowd
 from kamigym.population.draw import draw_players
+from kamigym.population.learning import open_standings
 from kamigym.population.market import open_market
 from kamigym.population.schedule import draw_minds, run_rivals
 from kamigym.world.codes import NONE
@@ -33,6 +34,7 @@ def start_episode(world: World, rules: Rules, crowd: Crowd, seed: int) -> None:
     world.chance.state = scramble(world.random.state)
     if world.accounts_registered:
         draw_minds(world, rules, crowd, True)
+        open_standings(world, rules)
         return
     horizon_s = world.ends_at - world.now
     world.now += between(world.random, 0, PHASES * PHASE_S - 1)
@@ -47,3 +49,6 @@ def start_episode(world: World, rules: Rules, crowd: Crowd, seed: int) -> None:
         if world.accounts[agent].first_kami == NONE:
             world.accounts[agent].registered_at = world.now  # a newcomer, with a whole day for the vendor
         open_books(world, rules, agent)
+    open_standings(world, rules)
+    if len(crowd.eras):
+        world.next_era_at = world.now + crowd.eras[0].starts_after_s

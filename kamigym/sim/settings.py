@@ -14,7 +14,7 @@ _CHOICES: dict[str, tuple[Any, ...]] = {
     "verbs": ("core", "full"),
     "objective": ("balance", "quests"),
     "valuation": ("marked", "realised"),
-    "rivals": (None, "idle"),
+    "rivals": (None, "fixed", "idle"),
     "validate": (True, False),
     "render_mode": (None, "ansi", "rgb_array"),
 }

@@ -10,7 +10,6 @@ import numpy as np
 from kamigym.engine.derive import derive
 from kamigym.errors import ConfigError
 from kamigym.meter import books
-from kamigym.meter.ledger import DAY_S
 from kamigym.meter.tariff import Tariff, make_tariff
 from kamigym.population.crowd import Crowd, make_crowd
 from kamigym.sim.settings import Settings
@@ -20,6 +19,7 @@ from kamigym.world.layout import to_name, to_words
 from kamigym.world.scenario import Scenario, load_scenario, to_wei
 from kamigym.world.snapshot import find_snapshot, load_snapshot
 from kamigym.world.state import SPARE_ROWS, World
+from kamigym.world.timeline import DAY_S, Era, eras_of
 
 FIRST_DAY_AT = 1_798_156_800  # 2026-12-25
 NEVER_S = 2**60
@@ -33,6 +33,7 @@ class Setup:
     tariff: Tariff
     crowd: Crowd
     template: World
+    eras: tuple[Era, ...]
 
     @classmethod
     def build(cls, settings: Settings, agents: int = 1) -> Self:
@@ -41,6 +42,7 @@ class Setup:
             raise ConfigError("A snapshot has one player. For several, use a scenario.")
         scenario, catalog = load_scenario("default" if snapshot else settings.scenario), bundled_catalog()
         scenario.check_room_for(agents)
+        eras = eras_of(scenario, catalog)
         setup = cls(
             settings,
             catalog,
@@ -49,8 +51,9 @@ class Setup:
                 marked=settings.valuation == "marked",
                 rewards_quests=settings.objective == "quests",
             ),
-            make_crowd(scenario, catalog, idle=settings.rivals == "idle", agents=agents),
+            make_crowd(scenario, catalog, eras, settings.rivals, agents),
             _empty_world(scenario, catalog, agents),
+            eras,
         )
         if snapshot:
             return setup.opening(*load_snapshot(snapshot))
@@ -60,6 +63,15 @@ class Setup:
     @property
     def layout(self) -> Layout:
         return LAYOUTS[self.settings.verbs]
+
+    @functools.cached_property
+    def rules_block(self) -> np.ndarray:
+        """The rules of every era, one after another."""
+        blocks = [catalog.rules.block for catalog in (self.catalog, *(era.catalog for era in self.eras))]
+        return np.concatenate(blocks) if self.eras else blocks[0]
+
+    def catalog_in(self, world: World) -> Catalog:
+        return self.eras[world.era - 1].catalog if world.rules_offset else self.catalog
 
     @property
     def ruleset_fingerprint(self) -> str:
@@ -99,7 +111,13 @@ class Setup:
         world.minds["account"] = players[: len(world.minds)]
         world.accounts_registered = max(world.accounts_registered, 1)
         world.kami_room = 0  # it has no blank rows, so mints draw on the pool, as they now do on Yominet
-        return replace(self, catalog=catalog).starting_from(world)
+        return self.seen_in(world, catalog)
+
+    def seen_in(self, world: World, catalog: Catalog) -> Self:
+        """Like `starting_from`, for a player, who does not know what events are to come."""
+        setup = replace(self, catalog=catalog, eras=()).starting_from(world)
+        setup.template.next_era_at = setup.template.rules_offset = setup.template.era = 0
+        return setup
 
     @functools.cached_property
     def fingerprint(self) -> str:
@@ -108,14 +126,15 @@ class Setup:
         prices = [
             getattr(self.tariff, name) for name in Tariff.SCALARS if name.endswith(("wei", "day", "step"))
         ]
-        return repr((self.catalog.ruleset.full_fingerprint, shapes, self.crowd.groups.tolist(), prices))
+        eras = [(after_s, catalog.ruleset.full_fingerprint, price) for after_s, catalog, price in self.eras]
+        return repr((self.catalog.ruleset.full_fingerprint, shapes, self.crowd.groups.tolist(), prices, eras))
 
     def starting_from(self, world: World) -> Self:
         """A setup whose episodes all begin with what is public of `world`."""
         template = world.copy()
         accounts = template.minds["account"].copy()
         template.minds[:] = template.wake_ups[:] = template.seed = template.random = template.chance = 0
-        template.minds["account"] = accounts
+        template.minds["account"], template.standings[:] = accounts, 0
         return replace(self, template=template)
 
 

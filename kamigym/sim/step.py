@@ -22,7 +22,7 @@ from kamigym.meter.tariff import (
     pays_operator,
 )
 from kamigym.population.crowd import Crowd
-from kamigym.population.schedule import run_rivals
+from kamigym.sim.clock import move_clock, rules_of
 from kamigym.transactions.account import BLOCK_S, SHORTEST_WAIT_S
 from kamigym.transactions.base import Verb
 from kamigym.world.offchain import Ledger
@@ -89,18 +89,8 @@ def duration_s(status: int, call: Call) -> int:
 
 
 @kernel
-def move_clock(world: World, rules: Rules, crowd: Crowd, seconds: int) -> None:
-    """The clock stops at the horizon, so that every episode is equally long."""
-    until = min(world.now + seconds, world.ends_at) if world.now < world.ends_at else world.now + seconds
-    if crowd.idle:
-        world.now = until
-    else:
-        run_rivals(world, rules, crowd, until)
-
-
-@kernel
-def pass_time(world: World, rules: Rules, tariff: Tariff, crowd: Crowd, seconds: int) -> None:
-    move_clock(world, rules, crowd, seconds)
+def pass_time(world: World, rules_block: Block, tariff: Tariff, crowd: Crowd, seconds: int) -> None:
+    move_clock(world, rules_block, crowd, seconds)
     for ledger in world.ledgers:
-        read_holdings(world, rules, ledger)
+        read_holdings(world, rules_of(world, rules_block), ledger)
         bill_step(world, tariff, ledger)

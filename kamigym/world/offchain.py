@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from numpy import bool_, float32, int16, int32, int64
+from numpy import bool_, float32, float64, int16, int32, int64
 
 from kamigym.jit.compile import record_type
 from kamigym.jit.store import record
@@ -85,10 +85,13 @@ BOARD_SLOTS = {
 }
 BOARD = record(**{name: (int16, slots) for name, slots in BOARD_SLOTS.items()})
 
+# How a player has done lately, in MUSU. `break_even` is what it would have if it had made nothing since `at`.
+STANDING = record(at=int64, break_even=float64, income=float64)  # the income is for each kami and day
 MIND = record(
     account=int16,
     group=int16,
-    home=int16,
+    home=int16,  # a room: a harvester's node, or where a predator last found prey
+    next_home=int16,
     first_owned=int16,
     first_read=int16,  # the first of the kamis that the next visit looks at: its own, or those it scouts
     prey=int16,
@@ -96,6 +99,10 @@ MIND = record(
     supplies=(int16, 2),  # the food and the revive item in use
     ran_out=bool_,
     stop_at=float32,
+    feed_chance=float32,
+    pace=float32,  # stretches the gaps between a predator's visits, or a harvester's with kamis out
+    purse_wei=int64,  # its ETH less its gas. Its Ether Shards can pay for gas too, so this may be negative
+    standing=STANDING,
 )
 WAKE_UP = record(at=int64, mind=int64)
 
@@ -129,4 +136,5 @@ Ledger = Annotated[Any, record_type(LEDGER)]
 Board = Annotated[Any, record_type(BOARD)]
 View = Annotated[Any, record_type(VIEW)]
 Member = Annotated[Any, record_type(MEMBER)]
+Standing = Annotated[Any, record_type(STANDING)]
 Mind = Annotated[Any, record_type(MIND)]

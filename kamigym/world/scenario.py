@@ -12,6 +12,7 @@ from kamigym.ecs.ids import MAX_KAMI_INDEX
 from kamigym.errors import ConfigError, unknown
 from kamigym.files import Model, check_format, read_text, user_path
 from kamigym.world.builds import BUILDS
+from kamigym.world.kinds import KINDS
 from kamigym.world.ruleset import ETHER_SHARD, MUSU, bundled_ruleset
 
 FORMAT = 1
@@ -19,6 +20,7 @@ MAX_FILE_BYTES = 2**20
 MAX_ETH = 9
 MAX_WALLET_WEI = 2 * 10**18  # of a chain's wallet, the simulator holds this much
 MAX_ACCOUNTS = 10_000
+MAX_EVENTS = 32
 MAX_POOL_SHARDS = 450_000  # their worth in wei must stay below where amounts saturate
 SHARD_WEI = 10**13
 GAS_PRICE_WEI = 2_500_000
@@ -53,6 +55,13 @@ def _known_room(index: int) -> int:
     return index
 
 
+def _known_node(key: Any) -> int:
+    nodes = [node.index for node in bundled_ruleset().nodes]
+    if not str(key).isdecimal() or int(key) not in nodes:
+        raise unknown("node", key, nodes)
+    return int(key)
+
+
 def _item_index(key: Any) -> int:
     """An item is named by its index or by its name."""
     indices = {item.name: item.index for item in bundled_ruleset().items}
@@ -73,6 +82,7 @@ _RANGE = BeforeValidator(_both_ends), AfterValidator(_in_order)
 _Level = Annotated[StrictInt, Field(ge=1, le=150)]
 _Minutes = Annotated[float, Field(ge=1, le=100_000)]
 _Fraction = Annotated[float, Field(ge=0, le=1)]
+_Multiple = Annotated[float, Field(ge=0.1, le=10)]
 _Eth = Annotated[Decimal, Field(ge=0, le=MAX_ETH, decimal_places=18)]
 _Bill = Annotated[Decimal, Field(ge=0, le=Decimal("0.01"), decimal_places=18)]
 _Items = dict[Annotated[int, BeforeValidator(_item_index)], Annotated[StrictInt, Field(ge=0, le=10**12)]]
@@ -116,6 +126,7 @@ class Party(Model):
 
 
 class Rivals(Party):
+    kind: str | None = None
     style: Literal["harvester", "predator"] = "harvester"
     accounts: Annotated[StrictInt, Field(ge=1, le=MAX_ACCOUNTS)] = 1
     visit_minutes: Annotated[tuple[_Minutes, _Minutes], *_RANGE] = (60, 240)
@@ -124,6 +135,41 @@ class Rivals(Party):
     feed_chance: _Fraction = 0.3
     collect_chance: _Fraction = 0.1
     scouts: Annotated[StrictInt, Field(ge=1, le=1000)] = 8
+    forget_chance: _Fraction = 0
+    eth: _Eth = Decimal(1)
+    trade_chance: _Fraction = 0
+    patience: _Fraction = 0.03
+    imitation: _Fraction = 0
+    stalks: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_of_kind(cls, data: Any) -> Any:
+        if not isinstance(data, dict) or data.get("kind") is None:
+            return data
+        if str(data["kind"]) not in KINDS:
+            raise unknown("kind", data["kind"], KINDS)
+        return KINDS[data["kind"]] | data
+
+
+class Event(Model):
+    """Each figure is a multiple of the one that the world starts with, and holds until another event."""
+
+    day: Annotated[float, Field(gt=0, le=36_500)]
+    musu_price: _Multiple | None = None
+    shop_prices: _Multiple | None = None
+    fertility: _Multiple | None = None
+    strain: _Multiple | None = None
+    rest_rate: _Multiple | None = None
+    kill_threshold: _Multiple | None = None
+    cooldown: _Multiple | None = None
+    node_yields: dict[Annotated[int, BeforeValidator(_known_node)], _Multiple] = {}  # noqa: RUF012
+
+    @model_validator(mode="after")
+    def _changes_something(self) -> Self:
+        if self.model_fields_set == {"day"}:
+            raise ValueError(f"It changes nothing. Add one of: {', '.join([*Event.model_fields][1:])}.")
+        return self
 
 
 class Offer(Model):
@@ -150,6 +196,7 @@ class Scenario(Model):
     party: Party = Party()
     market: Market = Field({}, validate_default=True)
     rivals: Annotated[tuple[Rivals, ...], Field(max_length=100)] = ()
+    events: Annotated[tuple[Event, ...], Field(max_length=MAX_EVENTS)] = ()
 
     @property
     def account_count(self) -> int:
@@ -164,14 +211,21 @@ class Scenario(Model):
         """As many as it asks for and the game has indices for."""
         return min(self.market.vendor_kamis + self.market.gacha_kamis, MAX_KAMI_INDEX - self.kami_count)
 
+    def most_shards(self, agents: int = 1) -> int:
+        """All that can reach the pool, which takes in more when MUSU gets dearer."""
+        shards = self.pool.shards + agents * self.party.items.get(ETHER_SHARD, 0)
+        shards += sum(offer.amount for offer in self.market.offers if offer.item == ETHER_SHARD)
+        traders = [group for group in self.rivals if group.trade_chance]
+        shards += sum(group.accounts * group.items.get(ETHER_SHARD, 0) for group in traders)
+        return round(shards * max([1, *(event.musu_price or 1 for event in self.events)]) ** 0.5)
+
     def check_room_for(self, agents: int) -> None:
         """Each gets a party, so the limits that hold with one may not hold with all."""
         kamis = self.kami_count + self.market_kamis + (agents - 1) * self.party.kamis
-        shards = self.pool.shards + agents * self.party.items.get(ETHER_SHARD, 0)
         if (
             kamis > MAX_KAMI_INDEX
             or self.account_count + agents - 1 > MAX_ACCOUNTS
-            or shards > MAX_POOL_SHARDS
+            or self.most_shards(agents) > MAX_POOL_SHARDS
         ):
             raise ConfigError(
                 f"A world holds at most {MAX_KAMI_INDEX:,} kamis, {MAX_ACCOUNTS:,} accounts and "
@@ -185,11 +239,11 @@ class Scenario(Model):
         if self.market.offers and "offers" in self.market.model_fields_set and not self.rivals:
             raise ValueError("Offers are made by rivals. Add a [[rivals]] group, or remove market.offers.")
         wallets_wei = to_wei(self.money.operator_eth + self.money.owner_eth)
-        shards = self.pool.shards + self.party.items.get(ETHER_SHARD, 0)
-        shards += sum(offer.amount for offer in self.market.offers if offer.item == ETHER_SHARD)
+        shards = self.most_shards()
         if shards > MAX_POOL_SHARDS:
             raise ValueError(
-                f"The pool and the party hold at most {MAX_POOL_SHARDS:,} Ether Shards together."
+                f"The pool, the party and the rivals who trade hold at most {MAX_POOL_SHARDS:,} Ether Shards "
+                "together, and fewer if an event raises the price of MUSU."
             )
         if wallets_wei > MAX_ETH * 10**18 or wallets_wei + shards * SHARD_WEI > 92 * 10**17:
             raise ValueError(

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
-from numpy import float32, int8, int16, int32, int64
+from numpy import float32, float64, int8, int16, int32, int64
 
 from kamigym.ecs import ids
 from kamigym.jit.memory import viewer
@@ -16,10 +16,10 @@ from kamigym.world.catalog import Catalog
 from kamigym.world.codes import ABSENT, BONUS_TYPES, IN_GACHA, NOBODY, NONE
 
 _BY_ACCOUNT = ("inventory", "scavenge_points", "pool_shares", "marks")
-_OFF_CHAIN = ("ledgers", "wake_ups", "minds", "opening_bounties")
+_OFF_CHAIN = ("ledgers", "wake_ups", "minds", "standings", "opening_bounties")
 _OFF_CHAIN_SCALARS = (
     *("now", "ends_at", "rival_transactions", "seed", "random", "chance", "entity_nonce", "block_offset"),
-    *("scouted_kamis", "auctions_have_buyers"),
+    *("scouted_kamis", "auctions_have_buyers", "fair_price", "era", "next_era_at"),
 )
 _FIRST_NONCE = 2**40  # far above a chain's, so that a twin never makes an id again
 SPARE_ROWS = {"commits": 12, "trades": 10, "receipts": 4}
@@ -33,6 +33,10 @@ class World(Store):
         "now": int64,  # the time of the next block
         "size_bytes": int64,
         "ends_at": int64,
+        "next_era_at": int64,  # when the scenario's next event comes, or 0
+        "rules_offset": int64,  # where the rules of this era start, in a block that holds those of all
+        "rival_gas": int64,  # what the rival who is acting can still pay for
+        "fair_price": float64,  # MUSU a shard, as rivals reckon it. With 0 they neither trade nor learn
         "accounts_registered": int64,
         "rival_transactions": int64,
         "seed": int64,
@@ -46,6 +50,7 @@ class World(Store):
         "vendor_size": int64,
         "vendor_started_at": int64,
         "market_floor_wei": int64,
+        "era": int64,  # how many of the scenario's events have come
         "scouted_kamis": int64,  # the rows that predators look through, if not all
         "auctions_have_buyers": int64,  # outside the world, who keep each price from falling below its target
     }
@@ -61,6 +66,7 @@ class World(Store):
         "nodes": layout.NODE_STATE,
         "accounts": layout.ACCOUNT,
         "kamis": layout.KAMI,
+        "standings": offchain.STANDING,  # of the agents, as the rivals see them
         "party_rates": float32,  # by agent and node: a cache, in which 0 is not known yet
         "inventory": int64,  # by account and item
         "scavenge_points": int32,  # by account and node
@@ -108,6 +114,7 @@ class World(Store):
         world = cls.allocate(
             ledgers=agents,
             views=agents,
+            standings=agents,
             wake_ups=minds,
             minds=minds,
             pools=len(rules.pools),

@@ -1,0 +1,59 @@
+"""Moving a world's clock, through the rivals' visits and the scenario's events."""
+
+import math
+
+from kamigym.engine.stats import refresh
+from kamigym.jit.compile import inlined, kernel
+from kamigym.jit.store import Block
+from kamigym.population.crowd import Crowd
+from kamigym.population.schedule import run_rivals
+from kamigym.world.rules import Rules, as_rules
+from kamigym.world.state import World
+
+
+@inlined
+def rules_of(world: World, rules_block: Block) -> Rules:
+    """The worlds of a batch may be in different eras, so the block holds the rules of each."""
+    return as_rules(rules_block[world.rules_offset :])
+
+
+@kernel
+def reserves_at(musu: int, shards: int, musu_per_shard: float) -> tuple[int, int]:
+    """A pool's reserves after a trade that moves it to this price."""
+    depth = math.sqrt(float(musu) * float(shards) / musu_per_shard)
+    return max(1, round(depth * musu_per_shard)), max(1, round(depth))
+
+
+@kernel
+def _start_era(world: World, rules_block: Block, crowd: Crowd) -> None:
+    era = crowd.eras[world.era]
+    world.era, world.rules_offset, world.next_era_at = world.era + 1, era.rules_offset, 0
+    if world.era < len(crowd.eras):
+        world.next_era_at = world.now + crowd.eras[world.era].starts_after_s - era.starts_after_s
+    rules = rules_of(world, rules_block)
+    for kami in world.kamis:
+        refresh(world, rules, kami)
+    if era.musu_per_shard:
+        reserves, world.fair_price = world.pools[rules.cash_pool].reserves, era.musu_per_shard
+        reserves[0], reserves[1] = reserves_at(reserves[0], reserves[1], era.musu_per_shard)
+
+
+@kernel
+def end_of_wait(now: int, ends_at: int, seconds: int) -> int:
+    """The clock stops at the horizon, so that every episode is equally long."""
+    return min(now + seconds, ends_at) if now < ends_at else now + seconds
+
+
+@kernel
+def move_clock(world: World, rules_block: Block, crowd: Crowd, seconds: int) -> None:
+    until = end_of_wait(world.now, world.ends_at, seconds)
+    while True:
+        era_comes = 0 < world.next_era_at <= until
+        stop = world.next_era_at if era_comes else until
+        if crowd.idle:
+            world.now = stop
+        else:
+            run_rivals(world, rules_of(world, rules_block), crowd, stop)
+        if not era_comes:
+            return
+        _start_era(world, rules_block, crowd)
