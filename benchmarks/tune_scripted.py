@@ -38,11 +38,13 @@ if __name__ == "__main__":
     for number in range(ROUNDS):
         points = (mean + spread * random.standard_normal((CANDIDATES, len(RANGES)))).clip(0, 1)
         seeds = range(DERIVED_SEEDS + number * SEEDS, DERIVED_SEEDS + (number + 1) * SEEDS)
-        scores = try_styles(setup, styles_of([*map(player, points)]), seeds, None).mean(axis=1)
+        scores = try_styles(setup, styles_of([*map(player, points)]), seeds, threads=None).mean(axis=1)
         elite = points[scores.argsort()[-ELITE:]]
         mean, spread = elite.mean(axis=0), 0.6 * spread + 0.4 * elite.std(axis=0) + 0.01
         print(f"round {number + 1}: median {np.median(scores) * MUSU_A_KAMI_DAY:.0f}", flush=True)
     seeds = range(DERIVED_SEEDS + ROUNDS * SEEDS, DERIVED_SEEDS + ROUNDS * SEEDS + 400)
-    found, shipped = try_styles(setup, styles_of([player(mean), Scripted()]), seeds, None) * MUSU_A_KAMI_DAY
+    found, shipped = (
+        try_styles(setup, styles_of([player(mean), Scripted()]), seeds, threads=None) * MUSU_A_KAMI_DAY
+    )
     print(f"{player(mean)}\nMUSU a kami a day on 400 more seeds: {found.mean():.0f}")
     print(f"The shipped defaults: {shipped.mean():.0f}")

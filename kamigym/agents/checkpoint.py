@@ -107,6 +107,10 @@ class Checkpoint:
         with replacing(folder / DESCRIPTION_FILE) as path:
             path.write_text(self.description.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
+    @staticmethod
+    def is_in(folder: Path) -> bool:
+        return (folder / DESCRIPTION_FILE).exists()
+
     @classmethod
     def load(cls, folder: Path) -> Self:
         path = folder / DESCRIPTION_FILE
@@ -158,7 +162,7 @@ def prepare_folder(folder: Path | None) -> Path:
     """A folder that a checkpoint can be saved in without replacing one; by default a new `runs/ppo-N`."""
     numbered = (Path("runs", f"ppo-{number}") for number in itertools.count(1))
     folder = folder or next(path for path in numbered if not path.exists())
-    if (folder / DESCRIPTION_FILE).exists():
+    if Checkpoint.is_in(folder):
         raise ConfigError(
             f"{folder} already holds a checkpoint. Choose another folder, or go on with --resume {folder}."
         )

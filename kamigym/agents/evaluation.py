@@ -12,7 +12,9 @@ import gymnasium as gym
 from kamigym.agents.loading import Policy
 from kamigym.errors import ConfigError
 from kamigym.meter.statement import Statement
+from kamigym.progress import progress
 from kamigym.transactions.arguments import whole_number
+from kamigym.wrappers.sessions import Sessions
 
 MAX_SEED = 2**32 - 1
 """Training uses only seeds far above this."""
@@ -28,6 +30,8 @@ class Moment:
 
 def play(env: gym.Env[Any, Any], policy: Policy, seed: int) -> Iterator[Moment]:
     observation, info = env.reset(seed=whole_number("seed", seed, 0, MAX_SEED))
+    if hasattr(policy, "attach"):
+        policy.attach(env)
     yield Moment(info, 0)
     ended, elapsed_s = False, 0
     while not ended:
@@ -75,6 +79,12 @@ class Evaluation:
     def ci95_wei(self) -> int:
         return round(ci95([episode.statement.profit_wei for episode in self.episodes]))
 
+    def lead_over(self, other: "Evaluation", field: str = "profit_wei") -> tuple[float, float]:
+        """The mean difference on the same seeds, and half its 95% interval."""
+        pairs = zip(self.episodes, other.episodes, strict=True)
+        leads = [getattr(ours.statement, field) - getattr(theirs.statement, field) for ours, theirs in pairs]
+        return statistics.fmean(leads), ci95(leads)
+
     @property
     def ci95_quests(self) -> float:
         return ci95([episode.statement.quests for episode in self.episodes])
@@ -98,7 +108,7 @@ def evaluate(
     seeds: range,
     on_episodes: Callable[[int], None] = lambda done: None,
 ) -> Evaluation:
-    if env.spec and env.spec.kwargs.get("horizon_days", 0) is None:
+    if env.spec and env.spec.kwargs.get("horizon_days", 0) is None and not isinstance(env, Sessions):
         raise ConfigError("An evaluation needs episodes that end. Set horizon_days.")
     episodes = []
     for seed in seeds:
@@ -111,3 +121,12 @@ def evaluate(
         episodes.append(Episode(_since(opening, statement()), times_s, balances_wei))
         on_episodes(len(episodes))
     return Evaluation(episodes)
+
+
+def evaluate_all(env: gym.Env[Any, Any], policies: dict[str, Policy], seeds: range) -> dict[str, Evaluation]:
+    """Each on the same seeds, with a progress bar."""
+    evaluations = {}
+    for name, policy in policies.items():
+        with progress(f"Evaluating {name}", len(seeds)) as update:
+            evaluations[name] = evaluate(env, policy, seeds, update)
+    return evaluations

@@ -4,9 +4,11 @@ import importlib
 import os
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from kamigym.agents.checkpoint import Checkpoint
+from kamigym.agents.planner import Planner
 from kamigym.agents.quester import Quester
 from kamigym.agents.scripted import Scripted
 from kamigym.agents.simple import Idle, Random
@@ -14,20 +16,23 @@ from kamigym.errors import ConfigError, unknown
 from kamigym.files import user_path
 
 Policy: TypeAlias = Callable[[Any, Any], Any]
-"""`(observation, mask) -> action`."""
+"""`(observation, mask) -> action`. One with a method `attach(env)` is given the env before each episode."""
 
 BUNDLED: dict[str, Callable[[], Policy]] = {
     "idle": Idle,
     "random": Random,
     "scripted": Scripted,
+    "planner": Planner,
+    "pretrained": lambda: Checkpoint.load(Path(__file__).parent / "pretrained"),
     "quester": Quester,
 }
-_NEED_FULL_VERBS = {"quester"}
 
 
 def baselines_for(verbs: str) -> dict[str, Policy]:
-    """The bundled agents that can play with these verbs."""
-    return {name: make() for name, make in BUNDLED.items() if verbs == "full" or name not in _NEED_FULL_VERBS}
+    """The quick, hand-written agents that can play with these verbs."""
+    return {
+        name: BUNDLED[name]() for name in ["idle", "random", "scripted", *["quester"] * (verbs == "full")]
+    }
 
 
 def load_agent(name: str | os.PathLike[str]) -> Policy:

@@ -11,7 +11,7 @@ from kamigym.spaces.layouts import CORE
 from kamigym.spaces.outlook import LOOKAHEAD_MOVES, MOVE_DISCOUNT
 from kamigym.world.offchain import KAMI_ITEM_SLOTS
 
-_KAMI_WIDTH, _EXIT_WIDTH, _RIVAL_WIDTH, _WIDTH = 48, 24, 8, 96
+_KAMI_WIDTH, _EXIT_WIDTH, _RIVAL_WIDTH, WIDTH = 48, 24, 8, 96
 _KAMI_VERBS = {
     "start": 1,
     "collect": 1,
@@ -42,18 +42,20 @@ def shapes(feature_count: int, action_count: int) -> dict[str, tuple[int, ...]]:
         "kami": (len(_COLUMNS["party"]) + _DERIVED["party"], _KAMI_WIDTH),
         "node": (node, _EXIT_WIDTH),
         "rival": (len(_COLUMNS["rivals"]), _RIVAL_WIDTH),
-        "whole_0": (slotless + pooled + feature_count - features.SIZE, _WIDTH),
-        "whole_1": (_WIDTH, _WIDTH),
+        "whole_0": (slotless + pooled + feature_count - features.SIZE, WIDTH),
+        "whole_1": (WIDTH, WIDTH),
         "kami_own": (_KAMI_WIDTH, _KAMI_WIDTH),
-        "kami_context": (_WIDTH, _KAMI_WIDTH),
+        "kami_context": (WIDTH, _KAMI_WIDTH),
         "exit_own": (_EXIT_WIDTH, _EXIT_WIDTH),
-        "exit_context": (_WIDTH, _EXIT_WIDTH),
-        "critic": (_WIDTH, _WIDTH),
+        "exit_context": (WIDTH, _EXIT_WIDTH),
         "kami_out": (_KAMI_WIDTH, sum(_KAMI_VERBS.values()) + 1 + _RIVAL_WIDTH),
         "exit_out": (_EXIT_WIDTH, 1),
-        "slotless_out": (_WIDTH, sum(_SLOTLESS_VERBS.values()) + action_count - table.SIZE),
-        "value_out": (_WIDTH, 1),
+        "slotless_out": (WIDTH, sum(_SLOTLESS_VERBS.values()) + action_count - table.SIZE),
     }
+    return arrays_of(layers)
+
+
+def arrays_of(layers: dict[str, tuple[int, int]]) -> dict[str, tuple[int, ...]]:
     return {
         f"{name}_{part}": shape
         for name, sizes in layers.items()
@@ -112,7 +114,7 @@ def _inputs(xp: Any, observations: Any) -> tuple[Any, Any, Any, Any]:
 
 
 def forward(xp: Any, arrays: Mapping[str, Any], observations: Any) -> tuple[Any, Any]:
-    """A row of logits and a value, for each row of flat observations."""
+    """For each row of flat observations, the logits, and a summary for a critic to read."""
 
     def layer(name: str, values: Any) -> Any:
         return values @ arrays[f"{name}_weight"] + arrays[f"{name}_bias"]
@@ -136,5 +138,4 @@ def forward(xp: Any, arrays: Mapping[str, Any], observations: Any) -> tuple[Any,
     attack = logits["liquidate"]
     logits["liquidate"] = attack[..., :1] + attack[..., 1:] @ prey.swapaxes(1, 2)
     in_order = [logits[verb].reshape(len(whole), -1) for verb in table.RANGES]
-    value = layer("value_out", relu(layer("critic", whole)))[:, 0]
-    return xp.concatenate([*in_order, logits["beyond"]], axis=1), value
+    return xp.concatenate([*in_order, logits["beyond"]], axis=1), whole

@@ -22,15 +22,11 @@ from kamigym.world.codes import NONE
 from kamigym.world.offchain import EXIT_SLOTS, ITEM_SLOTS_BY_GROUP, KAMI_ITEM_SLOTS, PARTY_SLOTS
 from kamigym.world.scenario import GAS_PRICE_WEI, SHARD_WEI
 
-STYLE = record(
-    **dict.fromkeys(
-        """
-        safe_health safety_margin stop_all_within_h start_quorum start_health move_gain shortest_harvest_h
-        watch_health watch_h look_h rest_look_h feed_before_h least_cycle_musu cash_out_musu
-        """.split(),  # noqa: SIM905
-        np.float64,
-    )
-)
+_PARAMETERS = """
+    safe_health safety_margin stop_all_within_h start_quorum start_health move_gain shortest_harvest_h
+    watch_health watch_h look_h rest_look_h feed_before_h least_cycle_musu cash_out_musu
+"""
+STYLE = record(**dict.fromkeys(_PARAMETERS.split(), np.float64))
 Style = Annotated[Any, record_type(STYLE)]
 _SIGHT = record(
     values=(np.float32, SIZE),

@@ -28,7 +28,7 @@ class Scripted:
     shortest_harvest_h: float = 5.241
     watch_health: float = 0.765
     """While a kami harvests below this, look every `watch_h`."""
-    watch_h: float = 0.038
+    watch_h: float = 0.051
     look_h: float = 1.506
     rest_look_h: float = 0.397
     feed_before_h: float = 7.79
@@ -53,6 +53,8 @@ def styles_of(players: Sequence[Scripted]) -> np.ndarray:
 def choose_all(observations: np.ndarray, masks: np.ndarray, styles: np.ndarray) -> np.ndarray:
     """An action for each row of flat observations, each in its own style."""
     actions = np.empty(len(styles), np.int64)
-    writable = (np.require(rows, kind, "CW") for rows, kind in ((observations, np.float32), (masks, np.int8)))
+    writable = (
+        np.require(rows, kind, ("C", "W")) for rows, kind in ((observations, np.float32), (masks, np.int8))
+    )
     playbook.choose(*writable, styles, actions)  # type: ignore[call-arg]
     return actions

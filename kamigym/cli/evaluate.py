@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from kamigym.cli import options, output
-from kamigym.progress import progress
+from kamigym.errors import ConfigError
 
 _EPISODES = {"sim": 20, "fork": 2, "live": 1}
 
@@ -13,7 +13,7 @@ _EPISODES = {"sim": 20, "fork": 2, "live": 1}
 @options.with_keywords(*options.EVERY_KEYWORD)
 def command(
     keywords: dict[str, Any],
-    agent: options.Agent,
+    agent: Annotated[list[str], typer.Option(help=f"{options.AGENTS} Repeat it to compare several.")],
     episodes: Annotated[
         int | None, typer.Option(min=1, max=100_000, help="One for each seed. [default: 20; fork 2; live 1]")
     ] = None,
@@ -22,15 +22,20 @@ def command(
     any_ruleset: options.AnyRuleset = False,
     as_json: options.Json = False,
 ) -> None:
-    """Play episodes with an agent, and print its mean profit."""
-    from kamigym.agents.evaluation import evaluate
+    """Play episodes with one agent or several, on the same seeds, and print the mean profits."""
+    from kamigym.agents.evaluation import evaluate_all
 
+    names = list(dict.fromkeys(agent))
+    if backend == "live" and len(names) > 1:
+        raise ConfigError("A live chain has no seeds to compare agents on. Give one --agent.")
     with options.make_env(backend, keywords) as env:
         seeds = range(seed, seed + (episodes or _EPISODES[backend]))
-        policy = options.load_player(agent, env, any_ruleset)
+        policies = {name: options.load_player(name, env, any_ruleset) for name in names}
         env.reset(seed=seed)  # a chain has a progress bar of its own, and may ask for a password
-        with progress("Episodes", len(seeds)) as update:
-            evaluation = evaluate(env, policy, seeds, update)
-    output.print_profits({agent: evaluation}, seeds)
+        evaluations = evaluate_all(env, policies, seeds)
+    output.print_profits(evaluations, seeds)
+    output.print_leads(evaluations, seeds)
     if as_json:
-        output.print_json({"agent": agent, "seed": seed, **output.summary(evaluation)})
+        first = evaluations[names[0]]
+        agents = {name: output.summary(each) | output.lead(each, first) for name, each in evaluations.items()}
+        output.print_json({"agent": names[0], "seed": seed, **output.summary(first), "agents": agents})

@@ -10,9 +10,8 @@ import typer
 from kamigym.errors import ConfigError, unknown
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object as the last line of stdout.")]
-Agent = Annotated[
-    str, typer.Option(help="idle, random, scripted, quester, a training folder or module:attribute.")
-]
+AGENTS = "idle, random, scripted, planner, pretrained, quester, a training folder or module:attribute."
+Agent = Annotated[str, typer.Option(help=AGENTS)]
 AnyRuleset = Annotated[
     bool, typer.Option("--any-ruleset", help="Play a checkpoint that was trained on other rules.")
 ]

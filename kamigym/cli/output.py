@@ -24,36 +24,61 @@ def summary(evaluation: "Evaluation") -> dict[str, float]:
     }
 
 
-def print_profits(evaluations: "dict[str, Evaluation]", seeds: range) -> None:
+def lead(evaluation: "Evaluation", first: "Evaluation") -> dict[str, float]:
+    lead_wei, ci95_wei = map(round, evaluation.lead_over(first))
+    quests, ci95_quests = evaluation.lead_over(first, "quests")
+    return {
+        "lead_wei": lead_wei,
+        "ci95_lead_wei": ci95_wei,
+        "lead_quests": quests,
+        "ci95_lead_quests": ci95_quests,
+    }
+
+
+def _print_table(title: str, headings: list[str], rows: dict[str, list[str]]) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    title = f"Mean of an episode in ETH, seeds {seeds[0]} to {seeds[-1]}"
-    table = Table("agent", title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
-    has_quests = any(evaluation.quests for evaluation in evaluations.values())
-    for heading in (
-        "profit",
-        "95%\ninterval",
-        "marked\nearnings",
-        "realised\nearnings",
-        "gas",
-        *["quests"] * has_quests,
-    ):
+    table = Table("agent", title=Text(title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading in headings:
         table.add_column(heading, justify="right", no_wrap=True)
-    for name, evaluation in evaluations.items():
-        interval = f"±{evaluation.ci95_wei / 1e18:.6f}" if len(seeds) > 1 else "-"
-        terms = (
-            evaluation.mean(f"{term}_wei") / 1e18 for term in ("marked_earnings", "realised_earnings", "gas")
-        )
-        profit = f"{evaluation.mean('profit_wei') / 1e18:+.6f}"
-        quests = f"{evaluation.quests:.1f}" + f" ±{evaluation.ci95_quests:.1f}" * (len(seeds) > 1)
-        table.add_row(
-            Text(name, overflow="fold"),
-            profit,
-            interval,
-            *(f"{term:.6f}" for term in terms),
-            *[quests] * has_quests,
-        )
+    for name, cells in rows.items():
+        table.add_row(Text(name, overflow="fold"), *cells[: len(headings)])
     Console().print(table)
+
+
+def print_leads(evaluations: "dict[str, Evaluation]", seeds: range) -> None:
+    """Of each agent over the first. Pairing by seed takes the luck of the world out of the interval."""
+    (first_name, first), *others = evaluations.items()
+    first_wei, has_interval, rows = first.mean("profit_wei"), len(seeds) > 1, {}
+    for name, evaluation in others:
+        (lead_wei, ci95_wei), quests = evaluation.lead_over(first), evaluation.lead_over(first, "quests")
+        rows[name] = [
+            f"{lead_wei / 1e18:+.6f}",
+            f"±{ci95_wei / 1e18:.6f}" if has_interval else "-",
+            f"{lead_wei / first_wei:+.1%}" + f" ±{ci95_wei / first_wei:.1%}" * has_interval
+            if first_wei > 0
+            else "-",
+            f"{quests[0]:+.1f}" + f" ±{quests[1]:.1f}" * has_interval,
+        ]
+    has_quests = any(evaluation.quests for evaluation in evaluations.values())
+    if rows:
+        headings = ["profit", "95% interval", "as a share", *["quests"] * has_quests]
+        _print_table(f"Lead over {first_name}, seed by seed", headings, rows)
+
+
+def print_profits(evaluations: "dict[str, Evaluation]", seeds: range) -> None:
+    has_interval, rows = len(seeds) > 1, {}
+    for name, evaluation in evaluations.items():
+        terms = ("marked_earnings_wei", "realised_earnings_wei", "gas_wei")
+        rows[name] = [
+            f"{evaluation.mean('profit_wei') / 1e18:+.6f}",
+            f"±{evaluation.ci95_wei / 1e18:.6f}" if has_interval else "-",
+            *(f"{evaluation.mean(term) / 1e18:.6f}" for term in terms),
+            f"{evaluation.quests:.1f}" + f" ±{evaluation.ci95_quests:.1f}" * has_interval,
+        ]
+    headings = ["profit", "95%\ninterval", "marked\nearnings", "realised\nearnings", "gas"]
+    headings += ["quests"] * any(evaluation.quests for evaluation in evaluations.values())
+    _print_table(f"Mean of an episode in ETH, seeds {seeds[0]} to {seeds[-1]}", headings, rows)

@@ -1,6 +1,7 @@
 """`kamigym train`."""
 
 import contextlib
+import shlex
 import signal
 import sys
 import threading
@@ -11,10 +12,9 @@ from typing import Annotated, Any
 import typer
 
 from kamigym.cli import options, output
-from kamigym.errors import ConfigError, needs_extra, unknown
+from kamigym.errors import ConfigError, needs_extra
 from kamigym.progress import progress
 
-DEFAULT_STEPS = {"sim": 500_000, "fork": 4096}
 _EPISODES = {"sim": 30, "fork": 2}
 PLOT_FILE = "profit.png"
 
@@ -35,58 +35,75 @@ def _interruptible() -> Iterator[threading.Event]:
         signal.signal(signal.SIGINT, previous)
 
 
+def _count(least: int, most: int, text: str) -> Any:
+    return typer.Option(min=least, max=most, help=text)
+
+
 @options.with_keywords(*options.ENV, *options.FORK)
 def command(
     keywords: dict[str, Any],
-    seed: Annotated[
-        int, typer.Option(min=0, max=2**32 - 1, help="The seed of the learner and its worlds.")
-    ] = 0,
+    seed: Annotated[int | None, _count(0, 2**32 - 1, "Of the learner and its worlds. [default: 0]")] = None,
     steps: Annotated[
-        int | None, typer.Option(min=1, help="Rounded up to whole updates. [default: 500,000; fork 4,096]")
+        int | None,
+        _count(1, 10**10, "In all, rounded up to updates. [default: 500,000; self-play 50,000; fork 4,096]"),
     ] = None,
     out: Annotated[
         Path | None, typer.Option(help="A folder without a checkpoint. [default: runs/ppo-N]")
     ] = None,
-    episodes: Annotated[
-        int | None,
-        typer.Option(min=1, max=10_000, help="For each agent, in the comparison. [default: 30; fork 2]"),
+    resume: Annotated[Path | None, typer.Option(help="Go on with the run in this folder.")] = None,
+    start_from: Annotated[
+        str | None, typer.Option(help="Take the first weights from pretrained, or a training folder.")
     ] = None,
-    backend: Annotated[str, typer.Option(help="The world to train in: sim or fork.")] = "sim",
+    imitate: Annotated[
+        int | None,
+        _count(0, 10**10, "How many of the steps imitate scripted. [default: two fifths, up to 200,000]"),
+    ] = None,
+    self_play: Annotated[
+        int | None, _count(2, 64, "Put this many copies of the policy in each world.")
+    ] = None,
+    episodes: Annotated[
+        int | None, _count(1, 10_000, "For each agent, in the comparison. [default: 30; fork 2]")
+    ] = None,
+    backend: Annotated[str | None, typer.Option(help="The world to train in: sim (default) or fork.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Train masked PPO, compare it with the baselines on unseen seeds, and plot the profits."""
     from kamigym.agents.checkpoint import prepare_folder
-    from kamigym.agents.evaluation import evaluate
-    from kamigym.agents.loading import Policy, baselines_for
+    from kamigym.agents.training.jobs import first_weights, new_job, resumed_job
 
-    if backend not in DEFAULT_STEPS:
-        raise unknown("backend to train in", backend, DEFAULT_STEPS)
-    env, seeds = options.make_env(backend, keywords), range(episodes or _EPISODES[backend])
-    if keywords["action_mode"] != "discrete":
-        raise ConfigError("Masked PPO cannot use dict actions. Leave out --action-mode.")
-    with needs_extra("train"):
-        from kamigym.agents.plot import plot_profits
-        from kamigym.agents.ppo import RECIPES, train
-    per_update = RECIPES[backend].steps_per_update
-    total = -(-(steps or DEFAULT_STEPS[backend]) // per_update) * per_update
-    with env:
+    flags = {"seed": seed, "backend": backend, "imitate": imitate, "self_play": self_play}
+    flags |= {"steps": steps, "start_from": start_from}
+    if resume and out not in (None, resume):
+        raise ConfigError("A resumed run stays in its folder. Leave out --out.")
+    job = resumed_job(resume, keywords, **flags) if resume else new_job(keywords, **flags)  # type: ignore[arg-type]
+    with options.make_env(job.backend, job.env) as env:
+        with needs_extra("train"):
+            from kamigym.agents.training.run import train
         env.reset(seed=0)  # compiles, with its message, before the bar starts
-        folder = prepare_folder(out)
-        with _interruptible() as interrupted, progress("Training", total) as update:
-            checkpoint = train(keywords, seed, total, update, interrupted.is_set, backend)
-        checkpoint.save(folder)
+        weights = None if resume else first_weights(job, env)
+        folder, ruleset = resume or prepare_folder(out), env.unwrapped.ruleset_fingerprint
+        with _interruptible() as interrupted, progress("Training", job.total_steps) as update:
+            checkpoint = train(job, folder, ruleset, weights, update, interrupted.is_set)
         if interrupted.is_set():
-            print(f"Interrupted. The policy so far is in {folder}.", file=sys.stderr)
+            print(
+                f"Interrupted. Go on with: kamigym train --resume {shlex.quote(str(folder))}", file=sys.stderr
+            )
             raise typer.Exit(130)
-        evaluations = {}
-        policies: dict[str, Policy] = {"ppo": checkpoint, **baselines_for(keywords["verbs"])}
-        for name, policy in policies.items():
-            with progress(f"Evaluating {name}", len(seeds)) as update:
-                evaluations[name] = evaluate(env, policy, seeds, update)
+        result = _compare(checkpoint, env, range(episodes or _EPISODES[job.backend]), folder)
+    if as_json:
+        output.print_json({"steps": checkpoint.description.training["steps"], "seed": job.seed, **result})
+
+
+def _compare(checkpoint: Any, env: Any, seeds: range, folder: Path) -> dict[str, Any]:
+    from kamigym.agents.evaluation import evaluate_all
+    from kamigym.agents.loading import baselines_for
+    from kamigym.agents.plot import plot_profits
+
+    baselines = baselines_for(env.spec.kwargs["verbs"])
+    evaluations = evaluate_all(env, {"ppo": checkpoint, **baselines}, seeds)
     plot_profits(evaluations, folder / PLOT_FILE)
     output.print_profits(evaluations, seeds)
     print(f"Checkpoint: {folder}\nPlot: {folder / PLOT_FILE}")
-    if as_json:
-        baselines = {name: output.summary(evaluations[name]) for name in policies if name != "ppo"}
-        result = {"steps": total, "seed": seed, "out": str(folder), "plot": str(folder / PLOT_FILE)}
-        output.print_json({**result, **output.summary(evaluations["ppo"]), "baselines": baselines})
+    summaries = {name: output.summary(evaluations[name]) for name in baselines}
+    paths = {"out": str(folder), "plot": str(folder / PLOT_FILE)}
+    return {**paths, **output.summary(evaluations["ppo"]), "baselines": summaries}

@@ -52,6 +52,7 @@ def command(
             last_action[0] = str(env.unwrapped.decode(action))
             return action
 
+        vars(narrated)["attach"] = getattr(policy, "attach", lambda env: None)
         limit = min(steps or MAX_GIF_FRAMES, MAX_GIF_FRAMES - 1) if gif else steps
         moments = itertools.islice(play(env, narrated, seed), None if limit is None else limit + 1)
         if gif:

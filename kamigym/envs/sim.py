@@ -93,7 +93,10 @@ class SimEnv(WorldEnv):
             raise ConfigError(
                 "restore_state() takes what clone_state() returned in an env of the same scenario."
             )
-        self._batch.blocks[0], self._started = state.world.block, True
+        return self._go_on_in(state.world)
+
+    def _go_on_in(self, world: World) -> Any:
+        self._batch.blocks[0], self._started = world.block, True
         return self._run(Order.OBSERVE)[0]
 
     def twin(self, seed: int | None = None) -> Self:

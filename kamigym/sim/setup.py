@@ -29,6 +29,7 @@ _OWNERS, _OPERATORS = 0xA << 156, 0xB << 156  # made-up addresses, plus the acco
 @dataclass(frozen=True)
 class Setup:
     settings: Settings
+    scenario: Scenario
     catalog: Catalog
     tariff: Tariff
     crowd: Crowd
@@ -42,23 +43,19 @@ class Setup:
             raise ConfigError("A snapshot has one player. For several, use a scenario.")
         scenario, catalog = load_scenario("default" if snapshot else settings.scenario), bundled_catalog()
         scenario.check_room_for(agents)
-        eras = eras_of(scenario, catalog)
-        setup = cls(
-            settings,
-            catalog,
-            make_tariff(
-                scenario.money,
-                marked=settings.valuation == "marked",
-                rewards_quests=settings.objective == "quests",
-            ),
-            make_crowd(scenario, catalog, eras, settings.rivals, agents),
-            _empty_world(scenario, catalog, agents),
-            eras,
-        )
+        setup = cls.of(settings, scenario, catalog, _empty_world(scenario, catalog, agents))
         if snapshot:
             return setup.opening(*load_snapshot(snapshot))
         setup.template.ends_at = FIRST_DAY_AT + setup.horizon_s
         return setup
+
+    @classmethod
+    def of(cls, settings: Settings, scenario: Scenario, catalog: Catalog, template: World) -> Self:
+        is_marked, rewards_quests = settings.valuation == "marked", settings.objective == "quests"
+        tariff = make_tariff(scenario.money, marked=is_marked, rewards_quests=rewards_quests)
+        eras = eras_of(scenario, catalog)
+        crowd = make_crowd(scenario, catalog, eras, settings.rivals, len(template.ledgers))
+        return cls(settings, scenario, catalog, tariff, crowd, template, eras)
 
     @property
     def layout(self) -> Layout:

@@ -167,7 +167,7 @@ class Event(Model):
 
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
-        if self.model_fields_set == {"day"}:
+        if not self.model_dump(exclude={"day"}, exclude_defaults=True):
             raise ValueError(f"It changes nothing. Add one of: {', '.join([*Event.model_fields][1:])}.")
         return self
 
@@ -236,7 +236,7 @@ class Scenario(Model):
     def _fits(self) -> Self:
         if self.kami_count > MAX_KAMI_INDEX or self.account_count > MAX_ACCOUNTS:
             raise ValueError(f"A world holds at most {MAX_KAMI_INDEX:,} kamis and {MAX_ACCOUNTS:,} accounts.")
-        if self.market.offers and "offers" in self.market.model_fields_set and not self.rivals:
+        if self.market.offers not in ((), Market.model_validate({}).offers) and not self.rivals:
             raise ValueError("Offers are made by rivals. Add a [[rivals]] group, or remove market.offers.")
         wallets_wei = to_wei(self.money.operator_eth + self.money.owner_eth)
         shards = self.most_shards()

@@ -12,11 +12,12 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from kamigym.agents.scripted import Scripted, choose_all, styles_of
 from kamigym.agents.training.policy import SlotPolicy
-from kamigym.agents.training.recipe import Recipe
+from kamigym.agents.training.recipe import Job
 from kamigym.agents.training.rewards import Shaping
 from kamigym.spaces import table
 
-_IMITATION_DOUBT = 0.02  # of the teacher's choice is spread over the others, so that PPO still tries them
+_IMITATION_DOUBT = 0.06  # of the teacher's choice is spread over the others, so that PPO still tries them
+_LARGEST_KL = 0.02
 _TRANSACTION_WEIGHT = 3  # most of the teacher's actions are waits
 
 
@@ -39,63 +40,65 @@ class TimedBuffer(MaskableRolloutBuffer):
 
 
 class Learner(MaskablePPO):
-    """Its schedules run on the steps so far, out of `total_steps`, so it can stop and go on."""
+    """Its schedules run on the steps so far, so it can stop and go on."""
 
     policy: SlotPolicy
 
-    def __init__(
-        self, envs: Shaping, recipe: Recipe, seed: int, total_steps: int, imitation_steps: int
-    ) -> None:
-        torch.set_num_threads(
-            1
-        )  # a second gains little on so small a network, and loses much on a busy machine
-        self.recipe, self.total_steps, self.imitation_steps = recipe, total_steps, imitation_steps
-        self.num_timesteps, self.shaping = 0, envs
-        self.episode_rewards: deque[float] = deque(maxlen=recipe.envs)
+    def __init__(self, envs: Shaping, job: Job) -> None:
+        torch.set_num_threads(1)  # a second gains little here, and loses much on a busy machine
+        torch.set_flush_denormal(True)
+        self.job, self.shaping, self.num_timesteps = job, envs, 0
+        self.episode_rewards: deque[float] = deque(maxlen=job.recipe.envs)
         super().__init__(
             SlotPolicy,
             envs,
             learning_rate=lambda _: self._learning_rate(),
-            n_steps=recipe.rollout_steps,
-            batch_size=recipe.batch_size,
-            n_epochs=recipe.epochs,
-            gae_lambda=recipe.gae_lambda,
+            n_steps=job.recipe.rollout_steps,
+            batch_size=job.recipe.batch_size,
+            n_epochs=job.recipe.epochs,
+            gae_lambda=job.recipe.gae_lambda,
+            target_kl=_LARGEST_KL,
             rollout_buffer_class=TimedBuffer,
-            seed=seed,
+            seed=job.seed,
             device="cpu",
         )
 
     @property
-    def progress(self) -> float:
-        """Through the part that follows imitation."""
-        return max(0, self.num_timesteps - self.imitation_steps) / max(
-            1, self.total_steps - self.imitation_steps
-        )
+    def ppo_steps(self) -> int:
+        """Not positive during imitation."""
+        return self.num_timesteps - self.job.imitation_steps
+
+    @property
+    def _share_left(self) -> float:
+        return 1 - self.ppo_steps / max(1, self.job.total_steps - self.job.imitation_steps)
 
     def _learning_rate(self) -> float:
-        if self.num_timesteps <= self.imitation_steps > 0:
-            return self.recipe.imitation_rate
-        return self.recipe.learning_rate * max(1 - self.progress, 0.05)
+        recipe = self.job.recipe
+        return (
+            recipe.learning_rate * max(self._share_left, 0.05)
+            if self.ppo_steps > 0
+            else recipe.imitation_rate
+        )
 
     def train(self) -> None:
-        self.ent_coef = self.recipe.entropy_weight * (1 - self.progress)
-        if self.num_timesteps <= self.imitation_steps:
-            self._imitate()
-        else:
+        if self.ppo_steps > 0:
+            self.ent_coef = self.job.recipe.exploration * max(self._share_left, 0)
             super().train()
+        else:
+            self._imitate()
 
     def _imitate(self) -> None:
         """The learner plays, and is told what `scripted` would have done. The critic learns as ever."""
         self._update_learning_rate(self.policy.optimizer)
         for _ in range(self.n_epochs):
-            for batch in self.rollout_buffer.get(self.batch_size // 2):
+            for batch in self.rollout_buffer.get(self.job.recipe.batch_size // 2):
                 masks: Any = batch.action_masks
                 styles = styles_of([Scripted()]).repeat(len(masks))
                 taught = torch.from_numpy(choose_all(batch.observations.numpy(), masks.numpy(), styles))
                 logs, values = self.policy.assess(batch.observations, masks)
                 weights = 1 + (_TRANSACTION_WEIGHT - 1) * (taught >= table.MOVE)
                 loss = -(weights * logs.gather(1, taught[:, None])[:, 0]).mean()
-                doubt = -((logs * masks).sum(1) / masks.sum(1)).mean()
+                doubt = -self.policy.openness(logs, masks).mean()
                 critic = torch.nn.functional.mse_loss(values, batch.returns)
                 self.policy.optimizer.zero_grad()
                 (loss + _IMITATION_DOUBT * doubt + self.vf_coef * critic).backward()
@@ -103,9 +106,13 @@ class Learner(MaskablePPO):
                 self.policy.optimizer.step()
                 self.logger.record_mean("train/imitation_loss", loss.item())
 
-    def go_on(self, steps: int, on_step: Callable[[], bool] = lambda: True) -> None:
-        """Whole updates, unless `on_step` returns False."""
-        self.learn(steps, _Clock(self, on_step), log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+    def update(self, on_step: Callable[[], bool] = lambda: True) -> bool:
+        """One rollout, and the learning from it. If `on_step` returns False, the rollout does not count."""
+        steps, clock = self.num_timesteps, _Clock(self, on_step)
+        self.learn(1, clock, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        if clock.was_stopped:
+            self.num_timesteps = steps
+        return not clock.was_stopped
 
 
 class _Clock(BaseCallback):
@@ -113,17 +120,16 @@ class _Clock(BaseCallback):
 
     def __init__(self, learner: Learner, on_step: Callable[[], bool]) -> None:
         super().__init__()
-        self._learner, self._go_on = learner, on_step
+        self._learner, self._go_on, self.was_stopped = learner, on_step, False
 
     def _on_step(self) -> bool:
         learner, infos, buffer = self._learner, self.locals["infos"], self.locals["rollout_buffer"]
-        recipe, hours = learner.recipe, np.array([info["elapsed"] for info in infos]) / 3600
+        recipe, hours = learner.job.recipe, learner.shaping.hours
         buffer.discounts[buffer.pos] = recipe.step_discount * 0.5 ** (hours / recipe.half_life_h)
-        if recipe.hint_share:
-            buffer.hints[buffer.pos] = learner.shaping.hints * max(
-                0, 1 - learner.progress / recipe.hint_share
-            )
+        if 0 <= learner.ppo_steps < recipe.hint_steps:
+            buffer.hints[buffer.pos] = learner.shaping.hints * (1 - learner.ppo_steps / recipe.hint_steps)
         learner.episode_rewards += [
             infos[row]["episode_reward"] for row in np.flatnonzero(self.locals["dones"])
         ]
-        return self._go_on()
+        self.was_stopped = not self._go_on()
+        return not self.was_stopped
