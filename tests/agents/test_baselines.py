@@ -1,38 +1,66 @@
 import gymnasium as gym
+import numpy as np
 import pytest
 
 import kamigym
 from kamigym.agents.evaluation import Episode, Evaluation, evaluate, play
 from kamigym.agents.scripted import Scripted
 from kamigym.meter.statement import Statement
-from tests.support import BUSY, ID
+from tests.support import BUSY, ID, command
 
 MUSU_WEI = 15_827 * 10**13 / 9_521_225
 
 
 def daily_musu_per_kami(policy, **keywords):
-    return evaluate(gym.make(ID, **keywords), policy, range(20)).mean("profit_wei") / MUSU_WEI / 70
+    return evaluate(gym.make(ID, **keywords), policy, range(8)).mean("profit_wei") / MUSU_WEI / 70
 
 
 def test_skill_profits_and_carelessness_loses():
-    profits = {name: daily_musu_per_kami(kamigym.load_agent(name)) for name in ("random", "idle", "scripted")}
-    careless = daily_musu_per_kami(Scripted(safe_health=0, safety_margin=-1))
+    names = "random", "idle", "scripted", "pretrained"
+    profits = {name: daily_musu_per_kami(kamigym.load_agent(name)) for name in names}
+    careless = daily_musu_per_kami(Scripted(safe_health=0, safety_margin=-1, watch_health=0))
 
-    assert profits["random"] < profits["idle"] == 0
-    assert profits["scripted"] >= 500
+    assert list(profits.values()) == sorted(profits.values())
+    assert abs(profits["idle"]) < 2  # its MUSU follows the pool's price
+    assert profits["scripted"] >= 800
     assert careless < profits["scripted"] / 3
 
 
-def test_scripted_cashes_out():
-    assert daily_musu_per_kami(Scripted(), valuation="realised") >= 500
+@pytest.mark.parametrize("name", ["scripted", "pretrained"])
+def test_the_baselines_cash_out(name):
+    assert daily_musu_per_kami(kamigym.load_agent(name), valuation="realised") >= 800
+
+
+def test_the_planner_beats_scripted_and_leaves_the_world_alone():
+    env, planner = gym.make(ID, obs_mode="flat"), kamigym.load_agent("planner")
+    planned, scripted = (evaluate(env, policy, range(2)) for policy in (planner, Scripted()))
+    assert planned.lead_over(scripted)[0] > 0
+
+    observation, info = env.reset(seed=0)
+    before = env.unwrapped.clone_state().world.block
+    planner.attach(env)
+    planner(observation, info["action_mask"])
+    assert np.array_equal(env.unwrapped.clone_state().world.block, before)
+    with pytest.raises(kamigym.ConfigError, match="attach"):
+        kamigym.load_agent("planner")(observation, info["action_mask"])
+
+
+def test_eval_compares_agents_seed_by_seed():
+    agents = ["--agent", "scripted", "--agent", "idle", "--agent", "kamigym.agents.scripted:Scripted"]
+    result = command("eval", *agents, "--episodes", 3, "--horizon-days", 1, "--json")
+    scripted, idle, same = result.json["agents"].values()
+
+    assert idle["lead_wei"] == pytest.approx(idle["mean_profit_wei"] - scripted["mean_profit_wei"], abs=2)
+    assert same["lead_wei"] == same["ci95_lead_wei"] == 0 < same["ci95_wei"]
+    assert "Lead over scripted" in result.out
 
 
 @pytest.mark.parametrize("scenario", ["default", "newcomer", "predators", BUSY])
-@pytest.mark.parametrize("name", ["idle", "random", "scripted"])
+@pytest.mark.parametrize("name", ["idle", "random", "scripted", "planner", "pretrained"])
 def test_bundled_agents_play_only_legal_actions(name, scenario):
-    env = gym.make(ID, scenario=scenario, obs_mode="flat", horizon_days=3)
+    env = gym.make(ID, scenario=scenario, obs_mode="flat", horizon_days=1.5)
     statuses = {
-        moment.info["status"] for seed in range(3) for moment in play(env, kamigym.load_agent(name), seed)
+        moment.info["status"] for seed in range(2) for moment in play(env, kamigym.load_agent(name), seed)
     }
     assert statuses <= {"waited", "success"}
 

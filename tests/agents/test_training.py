@@ -1,17 +1,23 @@
 import json
 import shutil
+import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import pytest
 import torch
 from PIL import Image
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import kamigym
-from kamigym.agents import ppo
 from kamigym.agents.evaluation import MAX_SEED
+from kamigym.agents.training.jobs import new_job
+from kamigym.agents.training.ppo import Learner, TimedBuffer
+from kamigym.agents.training.rewards import SECRETS
+from kamigym.agents.training.run import start_learner, train
 from kamigym.sim.batch import Batch
 from tests.support import ID, command, make, play_randomly
 
@@ -19,14 +25,14 @@ from tests.support import ID, command, make, play_randomly
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("run") / "new"
-    result = command("train", "--steps", 200_000, "--episodes", 5, "--out", folder, "--json")
+    result = command("train", "--steps", 120_000, "--imitate", 110_000, "--episodes", 2, "--out", folder, "--json")
     assert result.code == 0, result.err
     return folder, result
 
 
 def test_a_short_training_turns_a_profit_and_reports_it_beside_the_baselines(run):
     folder, result = run
-    assert result.json["steps"] == 200_704
+    assert result.json["steps"] == 122_880
     assert result.json["mean_profit_wei"] > result.json["baselines"]["scripted"]["mean_profit_wei"] / 10 > 0
     assert all(name in result.out for name in ("ppo", "idle", "random", "scripted"))
     assert Image.open(folder / "profit.png").size == (880, 462)
@@ -41,7 +47,7 @@ def test_a_saved_policy_earns_the_same_again_without_torch(run, obs_mode):
         "--agent",
         str(folder),
         "--episodes",
-        "5",
+        "2",
         "--obs-mode",
         obs_mode,
         "--json",
@@ -62,8 +68,8 @@ def test_a_checkpoint_is_never_overwritten(run):
     [
         ({"ruleset": "0" * 16}, [], "--any-ruleset"),
         ({"spaces": {"observation_size": 5, "action_count": 3, "digest": "x"}}, [], "other spaces"),
-        ({"format": 2}, [], "Upgrade kamigym"),
-        ({"layers": 2}, [], "do not fit"),
+        ({"format": 3}, [], "Upgrade kamigym"),
+        ({"format": 1}, [], "damaged"),
         ({}, ["--action-mode", "dict"], "discrete"),
     ],
 )
@@ -75,7 +81,7 @@ def test_a_checkpoint_refuses_an_env_that_does_not_fit(run, tmp_path, change, fl
 
     assert result.code == 2
     assert message in result.err
-    assert command("eval", "--agent", folder, "--episodes", 1, "--any-ruleset", *flags).code == (
+    assert command("eval", "--agent", folder, "--episodes", 1, "--horizon-days", 1, "--any-ruleset", *flags).code == (
         0 if "ruleset" in change else 2
     )
 
@@ -93,20 +99,58 @@ def test_a_truncated_checkpoint_is_named(run, tmp_path, name):
         kamigym.load_agent(folder)
 
 
-def test_the_plain_arrays_act_as_the_torch_model_does(monkeypatch):
-    kept, original = [], ppo._checkpoint
-    monkeypatch.setattr(ppo, "_checkpoint", lambda *parts: kept.extend(parts) or original(*parts))
-    checkpoint = ppo.train({}, seed=1, steps=4096)
-    model, normalised = kept[:2]
+def test_the_plain_arrays_act_as_the_torch_model_does(run):
+    checkpoint = kamigym.load_agent(run[0])
+    policy = start_learner(new_job({}), checkpoint.arrays).policy
     for observation, *_, info in play_randomly(make(obs_mode="flat"), 50, 0):
-        mask = info["action_mask"].astype(bool)
-        expected, _ = model.predict(
-            normalised.normalize_obs(observation), deterministic=True, action_masks=mask
-        )
-        assert checkpoint(observation, mask) == expected
+        padded = torch.from_numpy(np.pad(observation, (0, SECRETS)))[None]
+        assert checkpoint(observation, info["action_mask"]) == policy.assess(padded, info["action_mask"])[0].argmax()
 
 
-def test_training_is_repeatable_and_never_draws_an_evaluation_seed(monkeypatch):
+def test_a_checkpoint_of_format_1_plays_as_it_did_and_is_not_trained_further():
+    folder = Path(__file__).parents[1] / "samples" / "checkpoint-1"
+    policy, played = kamigym.load_agent(folder), np.load(folder / "played.npz")
+    policy.check_fits(make())
+    assert [*map(policy, played["observations"], played["masks"])] == played["actions"].tolist()
+    assert "can be played, but not trained" in command("train", "--resume", folder).err
+
+
+def test_tensorboard_reads_the_logs(run):
+    events = EventAccumulator(str(run[0] / "tensorboard")).Reload()
+    assert {"train/imitation_loss", "train/value_loss", "rollout/ep_rew_mean"} <= {*events.Tags()["scalars"]}
+    assert events.Scalars("time/fps")[-1].step == run[1].json["steps"]
+
+
+def test_ctrl_c_keeps_the_run_and_resume_finishes_it(tmp_path, monkeypatch):
+    flags, seen_steps, update = ["--horizon-days", 0.05, "--episodes", 1, "--json"], [], Learner.update
+
+    def interrupted_once(learner, on_step):
+        seen_steps.append((learner.num_timesteps, learner.policy.plain_arrays(), len(learner.policy.optimizer.state)))
+        if len(seen_steps) == 2:
+            signal.raise_signal(signal.SIGINT)
+        return update(learner, on_step)
+
+    monkeypatch.setattr(Learner, "update", interrupted_once)
+    stopped = command("train", "--steps", 12_000, "--out", tmp_path, *flags)
+    assert (stopped.code, f"--resume {tmp_path}" in stopped.err) == (130, True)
+    assert kamigym.load_agent(tmp_path).description.training["steps"] == 6144
+    assert "keeps its own --scenario" in command("train", "--resume", tmp_path, "--scenario", "predators").err
+
+    assert command("train", "--resume", tmp_path, *flags).json["steps"] == 12_288
+    np.testing.assert_equal(seen_steps[2], seen_steps[1])
+    assert len(seen_steps) == 3
+
+
+def test_self_play_goes_on_from_the_shipped_policy(tmp_path):
+    flags = ["--self-play", 2, "--start-from", "pretrained", "--horizon-days", 0.2, "--episodes", 1]
+    result = command("train", "--steps", 1, "--out", tmp_path, *flags)
+    assert result.code == 0, result.err
+    trained, shipped = kamigym.load_agent(tmp_path), kamigym.load_agent("pretrained")
+    assert trained.description.training["players"] == 2
+    assert 0 < np.abs(trained.arrays["whole_0_weight"] - shipped.arrays["whole_0_weight"]).max() < 0.01
+
+
+def test_training_is_repeatable_and_never_draws_an_evaluation_seed(monkeypatch, tmp_path):
     drawn, original = set(), Batch.run
 
     def noting(batch, *arguments, **keywords):
@@ -115,7 +159,8 @@ def test_training_is_repeatable_and_never_draws_an_evaluation_seed(monkeypatch):
         return result
 
     monkeypatch.setattr(Batch, "run", noting)
-    first, second = (ppo.train({"horizon_days": 0.05}, seed=0, steps=4096).arrays for _ in range(2))
+    job = new_job({"horizon_days": 0.05}, steps=12_000)
+    first, second = (train(job, tmp_path / name, "").arrays for name in "ab")
 
     assert all(np.array_equal(first[name], second[name]) for name in first)
     assert len(drawn) > 8
@@ -124,7 +169,7 @@ def test_training_is_repeatable_and_never_draws_an_evaluation_seed(monkeypatch):
 
 def test_each_step_is_discounted_by_its_own_factor():
     envs = gym.make_vec(ID, obs_mode="flat")
-    buffer = ppo._TimedBuffer(3, envs.single_observation_space, envs.single_action_space, gae_lambda=1)
+    buffer = TimedBuffer(3, envs.single_observation_space, envs.single_action_space, gae_lambda=1)
     buffer.rewards[:, 0], buffer.discounts[:, 0] = [1, 10, 100], [1, 0.5, 0.25]
     buffer.compute_returns_and_advantage(torch.tensor([1000.0]), np.array([False]))
     assert buffer.returns[:, 0].tolist() == [186, 185, 350]

@@ -102,6 +102,13 @@ def test_a_liquidation_shows_in_both_meters_and_the_slower_killer_reverts(tmp_pa
         > env.statement(winner).gas_wei - before[winner].gas_wei
         > 0
     )
+    while not env.action_masks(winner)[table.STOP]:
+        env.step(dict.fromkeys(env.agents, MINUTE))
+    env.step({"agent_0": NIGHT, winner: table.STOP, loser: table.STOP})  # the spoils were in its bounty
+    won_wei, own_harvest_wei = (
+        env.statement(name).earnings_wei - before[name].earnings_wei for name in (winner, loser)
+    )
+    assert won_wei > 5 * own_harvest_wei > 0
 
 
 def test_the_order_in_a_block_follows_the_seed(tmp_path):

@@ -1,0 +1,36 @@
+"""The shipped policy, in each of the three worlds."""
+
+import subprocess
+import sys
+
+import gymnasium as gym
+
+import kamigym
+from kamigym.agents.evaluation import evaluate, play
+from kamigym.wrappers import Sessions
+from tests.chain.net import FORK, LIVE
+from tests.support import ID
+
+
+def test_it_needs_neither_torch_nor_stable_baselines():
+    code = "import sys; sys.modules['torch'] = sys.modules['stable_baselines3'] = None; "
+    code += "sys.argv += 'eval --agent pretrained --episodes 1 --horizon-days 1'.split(); import kamigym.__main__"
+    assert "pretrained   +0.000" in subprocess.check_output([sys.executable, "-c", code], text=True)
+
+
+def test_it_earns_on_a_fork_what_it_earns_in_the_simulator():
+    policy = kamigym.load_agent("pretrained")
+    simulated = evaluate(gym.make(ID, horizon_days=0.5), policy, range(1))
+    with gym.make(FORK, horizon_days=0.5) as env:
+        policy.check_fits(env)
+        assert evaluate(env, policy, range(1)) == simulated
+    assert simulated.mean("profit_wei") > 0
+
+
+def test_it_plays_live_on_a_devnet(net):
+    policy = kamigym.load_agent("pretrained")
+    with Sessions(gym.make(LIVE, rpc_url=net.url), hours=12) as env:
+        statuses = {moment.info["status"] for moment in play(env, policy, 0)}
+        policy.check_fits(env)
+        assert statuses == {"waited", "success"}
+        assert env.unwrapped.statement().earnings_wei > 0
