@@ -14,7 +14,9 @@ from tests.support import ID
 
 def test_it_needs_neither_torch_nor_stable_baselines():
     code = "import sys; sys.modules['torch'] = sys.modules['stable_baselines3'] = None; "
-    code += "sys.argv += 'eval --agent pretrained --episodes 1 --horizon-days 1'.split(); import kamigym.__main__"
+    code += (
+        "sys.argv += 'eval --agent pretrained --episodes 1 --horizon-days 1'.split(); import kamigym.__main__"
+    )
     assert "pretrained   +0.000" in subprocess.check_output([sys.executable, "-c", code], text=True)
 
 

@@ -25,7 +25,9 @@ from tests.support import ID, command, make, play_randomly
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("run") / "new"
-    result = command("train", "--steps", 120_000, "--imitate", 110_000, "--episodes", 2, "--out", folder, "--json")
+    result = command(
+        "train", "--steps", 120_000, "--imitate", 110_000, "--episodes", 2, "--out", folder, "--json"
+    )
     assert result.code == 0, result.err
     return folder, result
 
@@ -81,9 +83,9 @@ def test_a_checkpoint_refuses_an_env_that_does_not_fit(run, tmp_path, change, fl
 
     assert result.code == 2
     assert message in result.err
-    assert command("eval", "--agent", folder, "--episodes", 1, "--horizon-days", 1, "--any-ruleset", *flags).code == (
-        0 if "ruleset" in change else 2
-    )
+    assert command(
+        "eval", "--agent", folder, "--episodes", 1, "--horizon-days", 1, "--any-ruleset", *flags
+    ).code == (0 if "ruleset" in change else 2)
 
 
 def test_a_checkpoint_refuses_another_games_observation(run):
@@ -104,7 +106,10 @@ def test_the_plain_arrays_act_as_the_torch_model_does(run):
     policy = start_learner(new_job({}), checkpoint.arrays).policy
     for observation, *_, info in play_randomly(make(obs_mode="flat"), 50, 0):
         padded = torch.from_numpy(np.pad(observation, (0, SECRETS)))[None]
-        assert checkpoint(observation, info["action_mask"]) == policy.assess(padded, info["action_mask"])[0].argmax()
+        assert (
+            checkpoint(observation, info["action_mask"])
+            == policy.assess(padded, info["action_mask"])[0].argmax()
+        )
 
 
 def test_a_checkpoint_of_format_1_plays_as_it_did_and_is_not_trained_further():
@@ -125,7 +130,9 @@ def test_ctrl_c_keeps_the_run_and_resume_finishes_it(tmp_path, monkeypatch):
     flags, seen_steps, update = ["--horizon-days", 0.05, "--episodes", 1, "--json"], [], Learner.update
 
     def interrupted_once(learner, on_step):
-        seen_steps.append((learner.num_timesteps, learner.policy.plain_arrays(), len(learner.policy.optimizer.state)))
+        seen_steps.append(
+            (learner.num_timesteps, learner.policy.plain_arrays(), len(learner.policy.optimizer.state))
+        )
         if len(seen_steps) == 2:
             signal.raise_signal(signal.SIGINT)
         return update(learner, on_step)

@@ -52,7 +52,9 @@ def test_rivals_sell_their_musu_in_the_pool(tmp_path):
 
 
 def test_the_cautious_buy_when_the_agent_dumps_musu(tmp_path):
-    env = crowd(tmp_path, "[party]\nitems = { MUSU = 2_000_000 }\n[[rivals]]\nkind = 'cautious'\naccounts = 5")
+    env = crowd(
+        tmp_path, "[party]\nitems = { MUSU = 2_000_000 }\n[[rivals]]\nkind = 'cautious'\naccounts = 5"
+    )
     opening = reserves(env)[0]
     env.step(table.SWAP)
     dumped = reserves(env)[0]
@@ -96,7 +98,8 @@ def test_those_who_waste_gas_copy_the_habits_and_nodes_of_richer_players(tmp_pat
 
 
 def test_rivals_follow_an_agent_who_earns_more_to_its_node(tmp_path):
-    text = "[party]\nrooms = [10]\n[[rivals]]\nrooms = [33]\nharvest_minutes = 20\nstop_at_health = 1\nimitation = 1"
+    text = "[party]\nrooms = [10]\n[[rivals]]\nrooms = [33]\n"
+    text += "harvest_minutes = 20\nstop_at_health = 1\nimitation = 1"
     homes = {}
     for name in ("idle", "scripted"):
         env = make(scenario=scenario_file(tmp_path, text), horizon_days=14)
@@ -118,7 +121,9 @@ def test_predators_go_to_the_agents_kamis_and_come_back_more_often(tmp_path):
 
 
 def test_a_kind_gives_defaults_that_a_group_can_override(tmp_path):
-    env = crowd(tmp_path, "[[rivals]]\nkind = 'cautious'\n[[rivals]]\nkind = 'cautious'\nstop_at_health = 0.1")
+    env = crowd(
+        tmp_path, "[[rivals]]\nkind = 'cautious'\n[[rivals]]\nkind = 'cautious'\nstop_at_health = 0.1"
+    )
     assert world_of(env).minds["stop_at"].tolist() == pytest.approx([0.875, 0.1], abs=0.075)
     with pytest.raises(kamigym.ConfigError, match="Did you mean 'cautious'"):
         crowd(tmp_path, "[[rivals]]\nkind = 'cautous'")

@@ -16,11 +16,11 @@ class Recipe(Model):
     epochs: _Count = 2
     learning_rate: float = 1e-3
     imitation_rate: float = 2e-3
-    exploration: float = 0.005
-    half_life_h: float = 72
+    exploration: float = 0.002
+    half_life_h: float = 36
     step_discount: float = 0.9995
     gae_lambda: float = 0.9
-    hint_steps: Annotated[int, Field(ge=0)] = 1_000_000
+    hint_steps: Annotated[int, Field(ge=0)] = 800_000
     """The hint fades over this many steps of PPO."""
 
     @property

@@ -55,10 +55,10 @@ class Shaping(VecEnvWrapper):
         self._is_realised = keywords.get("valuation") == "realised"
         self._weight = keywords.get("objective") != "quests"
         self._horizon_h = 24 * (keywords.get("horizon_days", Settings.horizon_days) or np.inf)
-        self.hints, self.hours, self._age_h, self._returns, self._meals = np.zeros((5, venv.num_envs))
+        self.hints, self.hours, self.age_h, self._returns, self._meals = np.zeros((5, venv.num_envs))
 
     def reset(self) -> Any:
-        self._age_h[:] = self._returns[:] = self._meals[:] = 0
+        self.age_h[:] = self._returns[:] = self._meals[:] = 0
         return self._seen(self.venv.reset(), self._meals)
 
     def _seen(self, observations: Any, counted_meals: np.ndarray) -> np.ndarray:
@@ -67,7 +67,7 @@ class Shaping(VecEnvWrapper):
         self._meals = np.where(shown < _MEALS_SHOWN, shown, np.maximum(counted_meals, shown))
         secrets = (
             (self._meals / _MANY_MEALS).clip(0, 3),
-            ((self._horizon_h - self._age_h) / _WEEK_H).clip(0, 1),
+            ((self._horizon_h - self.age_h) / _WEEK_H).clip(0, 1),
         )
         return np.concatenate([observations, np.stack(secrets, axis=1)], axis=1, dtype=np.float32)
 
@@ -92,7 +92,7 @@ class Shaping(VecEnvWrapper):
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, ended, infos = self.venv.step_wait()
         self.hours = np.array([info["elapsed"] for info in infos]) / 3600
-        self._age_h, self._returns = ~ended * (self._age_h + self.hours), self._returns + rewards
+        self.age_h, self._returns = ~ended * (self.age_h + self.hours), self._returns + rewards
         before, meals = self._units, self._meals
         seen = self._seen(observations, ~ended * (meals + _change_in_meals(before, self._actions)))
         self.hints = self._weight * ~ended * self._hints(before, meals)
