@@ -20,6 +20,7 @@ _CANDIDATES = 3
 _STEP = 0.5  # of the way toward a better player's habit
 _WHIM = 0.05
 _EAGERNESS = 1.03
+_WORTH_HUNTING_MUSU = 10  # a remembered income fades, but never to 0
 _QUICKEST, _SLOWEST = 0.25, 4.0
 _BROKE_WEI = 5 * 10**14
 _OBOL_MUSU = 2000  # spoils alone do not pay for a hunt's gas, so hunters must prize what each kill mints
@@ -139,7 +140,7 @@ def review(world: World, rules: Rules, crowd: Crowd, group: Group, mind: Mind) -
         if mind.standing.income < 0:  # a new player takes the account over
             draw_habits(world, group, mind)
     if group.stalks:  # it looks more often while hunting pays
-        change = 1 / _EAGERNESS if mind.standing.income > 0 else _EAGERNESS
+        change = 1 / _EAGERNESS if mind.standing.income > _WORTH_HUNTING_MUSU else _EAGERNESS
         mind.pace = min(max(mind.pace * change, _QUICKEST), _SLOWEST)
     if group.imitation and uniform(world.random) < group.imitation:
         model = _find_model(world, crowd, group.style, mind.standing.income)

@@ -116,8 +116,8 @@ def test_predators_go_to_the_agents_kamis_and_come_back_more_often(tmp_path):
     world = world_of(env)
     assert (world.kamis["state"][:10] == State.DEAD).sum() >= 5
     assert (world.minds[0]["home"], world.minds[0]["pace"] < 1) == (10, True)
-    wait_days(env, 40)
-    assert world.minds[0]["pace"] > 1  # nothing is left to hunt
+    wait_days(env, 80)
+    assert world_of(env).minds[0]["pace"] > 1  # nothing is left to hunt
 
 
 def test_a_kind_gives_defaults_that_a_group_can_override(tmp_path):

@@ -66,8 +66,8 @@ def test_any_life_can_be_saved_again_and_again(tmp_path, keywords):
 
 def test_a_life_of_format_1_opens():
     env = Sessions.load(SAMPLE)
-    assert env.unwrapped.statement().profit_wei == SAMPLE_PROFIT
-    assert env.reset()[1]["session"] == SAMPLE_SESSION
+    assert env.unwrapped.statement().profit_wei == 416_167_110_320_611
+    assert env.reset()[1]["session"] == 4
     assert len(trace(env, 200)) == 200
 
 

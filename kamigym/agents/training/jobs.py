@@ -40,6 +40,8 @@ def new_job(
     if imitate is None:
         has_teacher = start_from is None and keywords.get("objective") != "quests"
         imitate = has_teacher * min(int(_IMITATION_SHARE * steps), _MOST_IMITATION_STEPS)
+    if steps - imitate < 2 * recipe.hint_steps:  # too few to unlearn the excess that the hint brings
+        recipe = recipe.model_copy(update={"hint_steps": 0})
     return Job(
         seed=seed or 0,
         total_steps=_whole_updates(steps, recipe),
