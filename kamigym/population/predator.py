@@ -20,29 +20,30 @@ _MAX_MEALS = 4
 
 
 @kernel
-def _consider(world: World, rules: Rules, mind: Mind, victim: Kami, best_bounty: int) -> int:
-    """Make this kami the prey if it carries more, and one of ours could kill it. Returns the best bounty."""
+def _consider(world: World, rules: Rules, mind: Mind, victim: Kami, best_rank: int) -> int:
+    """Make this kami the prey if it carries more, and one of ours could kill it. Returns the best rank."""
     if victim.state != State.HARVESTING or victim.owner == mind.account:
-        return best_bounty
+        return best_rank
     health, bounty = project(rules, victim, world.now)
-    row = world.accounts[mind.account].first_kami if bounty > best_bounty else NONE
+    rank = (bounty + 1) * len(world.kamis) - victim.row  # a mirror lists a node's kamis in another order
+    row = world.accounts[mind.account].first_kami if rank > best_rank else NONE
     while row != NONE:
         killer = world.kamis[row]
         can_kill = killer.state != State.DEAD and health < threshold(rules, killer, victim)
         if can_kill and not check_node(world, rules, killer, victim.node):
             mind.prey, mind.killer = victim.row, row
-            return bounty
+            return rank
         row = killer.next_owned
-    return best_bounty
+    return best_rank
 
 
 @kernel
 def _look_around(world: World, rules: Rules, mind: Mind, node: int) -> int:
-    row, best_bounty = world.nodes[node].first_kami, NONE
+    row, best_rank = world.nodes[node].first_kami, NONE
     while row != NONE:
-        best_bounty = _consider(world, rules, mind, world.kamis[row], best_bounty)
+        best_rank = _consider(world, rules, mind, world.kamis[row], best_rank)
         row = world.kamis[row].next_on_node
-    return best_bounty
+    return best_rank
 
 
 @kernel
@@ -53,17 +54,17 @@ def scouted_kamis(world: World) -> int:
 @kernel
 def _scout(world: World, rules: Rules, group: Group, mind: Mind) -> None:
     """Look for prey within walking range: where it was found last time, and in a random run of the kamis."""
-    account, best_bounty = world.accounts[mind.account], NONE
+    account, best_rank = world.accounts[mind.account], NONE
     reach = stamina_now(world, rules, account) // max(rules.move_stamina, 1)
     ground = rules.rooms[mind.home].node
     if group.stalks and ground != NONE and rules.moves[account.room, mind.home] <= reach:
-        best_bounty = _look_around(world, rules, mind, ground)
+        best_rank = _look_around(world, rules, mind, ground)
     row, mind.first_read = mind.first_read, between(world.random, 0, scouted_kamis(world) - 1)
     for _ in range(min(group.scouts, scouted_kamis(world))):
         victim = world.kamis[row]
         row = row + 1 if row + 1 < scouted_kamis(world) else 0
         if victim.node != NONE and rules.moves[account.room, rules.nodes[victim.node].room] <= reach:
-            best_bounty = _consider(world, rules, mind, victim, best_bounty)
+            best_rank = _consider(world, rules, mind, victim, best_rank)
     if mind.prey != NONE:
         mind.home = rules.nodes[world.kamis[mind.prey].node].room
 

@@ -24,8 +24,8 @@ def test_it_earns_on_a_fork_what_it_earns_in_the_simulator():
     policy = kamigym.load_agent("pretrained")
     simulated = evaluate(gym.make(ID, horizon_days=0.5), policy, range(1))
     with gym.make(FORK, horizon_days=0.5) as env:
-        policy.check_fits(env)
         assert evaluate(env, policy, range(1)) == simulated
+        policy.check_fits(env)
     assert simulated.mean("profit_wei") > 0
 
 

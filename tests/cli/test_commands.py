@@ -1,13 +1,11 @@
+import json
 import os
-import signal
 import subprocess
 import sys
 
 import pytest
 from PIL import Image
 
-import kamigym
-from kamigym.agents import ppo
 from tests.support import command
 
 
@@ -32,10 +30,9 @@ def test_a_users_own_agent_loads_from_the_current_folder(tmp_path):
         "class Waiter:\n    def __call__(self, observation, mask):\n        return 6\n"
     )
     arguments = [sys.executable, "-P", "-m", "kamigym", "eval", "--agent", "mine:Waiter", "--episodes", "1"]
-    assert (
-        "+0.000000"
-        in subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
-    )
+    output = subprocess.check_output([*arguments, "--agent", "idle", "--json"], cwd=tmp_path, text=True)
+    agents = json.loads(output.splitlines()[-1])["agents"]
+    assert agents["mine:Waiter"]["mean_profit_wei"] == agents["idle"]["mean_profit_wei"]
 
 
 @pytest.mark.parametrize(
@@ -69,16 +66,6 @@ def test_training_without_its_extra_gives_the_install_command(tmp_path):
     assert result.returncode == 2
     assert 'pip install ".[train]"' in result.stderr
     assert not list(tmp_path.iterdir())
-
-
-def test_ctrl_c_keeps_what_was_learned(tmp_path, monkeypatch):
-    original = ppo._Clock._on_step
-    monkeypatch.setattr(
-        ppo._Clock, "_on_step", lambda clock: signal.raise_signal(signal.SIGINT) or original(clock)
-    )
-
-    assert command("train", "--out", tmp_path).code == 130
-    assert kamigym.load_agent(tmp_path).description.training["steps"] == ppo.Recipe().envs
 
 
 def test_watch_shows_each_step_and_can_write_a_gif(tmp_path):

@@ -116,7 +116,8 @@ def test_any_account_is_played_without_a_key_and_the_live_settings_are_ignored(n
     with fork(rpc_url=net.url, account=net.accounts[1]["owner"]) as env:
         env.reset(seed=0)
         head = net.head()
-        assert (env._mirror.party, env.statement().seed_wei) == (list(range(11, 19)), 2 * 10**18)
+        assert env._mirror.party == list(range(11, 19))
+        assert env.statement().seed_wei == 2 * 10**18 + 2000 * 10**13  # a cautious rival has shards
         env.submit(Wait(8 * 3600))
         assert env.submit(TransferItems([1], [5], net.owner(0)))[4]["status"] == "success"
         assert int(env._mirror.rpc.ask("eth_blockNumber"), 16) > head + 20  # the others have played

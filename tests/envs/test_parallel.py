@@ -15,7 +15,7 @@ from tests.support import scenario_file
 
 MINUTE, HOUR, NIGHT = (table.ACTIONS["wait", seconds] for seconds in (60, 3600, 28_800))
 START = table.ACTIONS["batch", "start_rested"]
-DUEL = '[party]\nkamis = 1\nlevel = 50\nbuilds = ["predator"]\nrooms = [5]\nitems = { MUSU = 1000 }\n'
+DUEL = '[party]\nkamis = 1\nlevel = 50\nbuilds = ["predator"]\nrooms = [5]\nitems = { MUSU = 1000, 11304 = 1 }\n'
 
 
 def started(seed=0, **keywords):
@@ -102,9 +102,13 @@ def test_a_liquidation_shows_in_both_meters_and_the_slower_killer_reverts(tmp_pa
         > env.statement(winner).gas_wei - before[winner].gas_wei
         > 0
     )
-    while not env.action_masks(winner)[table.STOP]:
-        env.step(dict.fromkeys(env.agents, MINUTE))
-    env.step({"agent_0": NIGHT, winner: table.STOP, loser: table.STOP})  # the spoils were in its bounty
+    for action in (
+        table.USE_ITEM,
+        table.STOP,
+    ):  # the recoil left it starving, and the spoils are in its bounty
+        while not env.action_masks(winner)[action]:
+            env.step(dict.fromkeys(env.agents, MINUTE))
+        env.step({"agent_0": MINUTE, winner: action, loser: action})
     won_wei, own_harvest_wei = (
         env.statement(name).earnings_wei - before[name].earnings_wei for name in (winner, loser)
     )

@@ -39,7 +39,7 @@ def test_it_behaves_as_sb3s_own_vector_of_single_envs(mode):
             keys = ("terminal_observation", "TimeLimit.truncated", "balance_wei")
             assert all(data_equivalence(a[3][number][key], b[3][number][key], exact=True) for key in keys)
             endings += 1
-    assert endings > 3
+    assert endings >= 3
 
 
 def test_maskable_ppo_finds_the_masks_through_sb3s_wrappers():

@@ -46,7 +46,6 @@ class Learner(MaskablePPO):
 
     def __init__(self, envs: Shaping, job: Job) -> None:
         torch.set_num_threads(1)  # a second gains little here, and loses much on a busy machine
-        torch.set_flush_denormal(True)
         self.job, self.shaping, self.num_timesteps = job, envs, 0
         self.episode_rewards: deque[float] = deque(maxlen=job.recipe.envs)
         super().__init__(
@@ -109,7 +108,11 @@ class Learner(MaskablePPO):
     def update(self, on_step: Callable[[], bool] = lambda: True) -> bool:
         """One rollout, and the learning from it. If `on_step` returns False, the rollout does not count."""
         steps, clock = self.num_timesteps, _Clock(self, on_step)
-        self.learn(1, clock, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        torch.set_flush_denormal(True)  # unlikely actions' gradients underflow, which is slow
+        try:
+            self.learn(1, clock, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        finally:
+            torch.set_flush_denormal(False)
         if clock.was_stopped:
             self.num_timesteps = steps
         return not clock.was_stopped
