@@ -60,6 +60,8 @@ def check_format(found: Any, newest: int, origin: str) -> None:
 
 
 def user_path(name: str | os.PathLike[str]) -> Path:
+    if not isinstance(name, str | os.PathLike) or not str(name):
+        raise ConfigError(f"Expected the path of a file, not {name!r}.")
     if "\0" in str(name):
         raise ConfigError(f"{name!r} is not a path: it holds a NUL character.")
     return Path(os.path.expanduser(name))  # noqa: PTH111 (leaves an unknown user as it is)
@@ -98,7 +100,7 @@ def check_writable(path: Path) -> None:
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary path that takes the place of `path` once it is written whole."""
-    temporary = path.with_name(f".{os.getpid()}.{path.name}")
+    temporary = path.parent / f".{os.getpid()}.{path.name}"
     try:
         yield temporary
         temporary.replace(path)

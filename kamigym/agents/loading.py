@@ -41,7 +41,7 @@ def load_agent(name: str | os.PathLike[str]) -> Policy:
         raise ConfigError(f"An agent is named by text or a path, not {name!r}.")
     if name in BUNDLED:
         return BUNDLED[str(name)]()
-    if os.path.isdir(folder := user_path(name)):  # noqa: PTH112 (never raises)
+    if name and os.path.isdir(folder := user_path(name)):  # noqa: PTH112 (never raises)
         return Checkpoint.load(folder)
     if re.fullmatch(r"\w[\w.]*:\w[\w.]*", str(name)):
         return _import(*str(name).split(":"))

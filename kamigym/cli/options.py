@@ -86,6 +86,10 @@ def with_keywords(*names: str) -> Callable[[Callable[..., None]], Callable[..., 
     return decorate
 
 
+def was_given(context: typer.Context, name: str) -> bool:
+    return getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE"
+
+
 def make_env(backend: str, keywords: dict[str, Any]) -> Any:
     """On a live chain, an episode is a session that lasts for the horizon."""
     import gymnasium as gym

@@ -42,6 +42,7 @@ def _count(least: int, most: int, text: str) -> Any:
 @options.with_keywords(*options.ENV, *options.FORK)
 def command(
     keywords: dict[str, Any],
+    context: typer.Context,
     seed: Annotated[int | None, _count(0, 2**32 - 1, "Of the learner and its worlds. [default: 0]")] = None,
     steps: Annotated[
         int | None,
@@ -68,20 +69,23 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Train masked PPO, compare it with the baselines on unseen seeds, and plot the profits."""
-    from kamigym.agents.checkpoint import prepare_folder
+    from kamigym.agents.checkpoint import Checkpoint, prepare_folder
     from kamigym.agents.training.jobs import first_weights, new_job, resumed_job
 
     flags = {"seed": seed, "backend": backend, "imitate": imitate, "self_play": self_play}
     flags |= {"steps": steps, "start_from": start_from}
     if resume and out not in (None, resume):
         raise ConfigError("A resumed run stays in its folder. Leave out --out.")
-    job = resumed_job(resume, keywords, **flags) if resume else new_job(keywords, **flags)  # type: ignore[arg-type]
+    given = {name: value for name, value in keywords.items() if options.was_given(context, name)}
+    job = resumed_job(resume, given, **flags) if resume else new_job(keywords, **flags)  # type: ignore[arg-type]
     with options.make_env(job.backend, job.env) as env:
         with needs_extra("train"):
             from kamigym.agents.training.run import train
         env.reset(seed=0)  # compiles, with its message, before the bar starts
         weights = None if resume else first_weights(job, env)
         folder, ruleset = resume or prepare_folder(out), env.unwrapped.ruleset_fingerprint
+        if resume and Checkpoint.load(resume).description.ruleset != ruleset:
+            raise ConfigError(f"{resume} was trained on other rules. Use --start-from {resume}.")
         with _interruptible() as interrupted, progress("Training", job.total_steps) as update:
             checkpoint = train(job, folder, ruleset, weights, update, interrupted.is_set)
         if interrupted.is_set():

@@ -1,5 +1,7 @@
 """Scenarios: what a seed draws a world from."""
 
+import contextlib
+import hashlib
 import os
 import tomllib
 from decimal import Decimal
@@ -82,7 +84,7 @@ _RANGE = BeforeValidator(_both_ends), AfterValidator(_in_order)
 _Level = Annotated[StrictInt, Field(ge=1, le=150)]
 _Minutes = Annotated[float, Field(ge=1, le=100_000)]
 _Fraction = Annotated[float, Field(ge=0, le=1)]
-_Multiple = Annotated[float, Field(ge=0.1, le=10)]
+_Multiple = Annotated[float, Field(ge=0.1, le=10, strict=True)]
 _Eth = Annotated[Decimal, Field(ge=0, le=MAX_ETH, decimal_places=18)]
 _Bill = Annotated[Decimal, Field(ge=0, le=Decimal("0.01"), decimal_places=18)]
 _Items = dict[Annotated[int, BeforeValidator(_item_index)], Annotated[StrictInt, Field(ge=0, le=10**12)]]
@@ -155,7 +157,7 @@ class Rivals(Party):
 class Event(Model):
     """Each figure is a multiple of the one that the world starts with, and holds until another event."""
 
-    day: Annotated[float, Field(gt=0, le=36_500)]
+    day: Annotated[float, Field(gt=0, le=36_500, strict=True)]
     musu_price: _Multiple | None = None
     shop_prices: _Multiple | None = None
     fertility: _Multiple | None = None
@@ -256,6 +258,15 @@ def bundled_scenarios() -> list[str]:
     return sorted(path.name.removesuffix(".toml") for path in _BUNDLED.iterdir())
 
 
+def pinned(name: Any) -> tuple[str, str]:
+    """A scenario's name or absolute path, and for a file the SHA-256 of its bytes."""
+    if name in bundled_scenarios() or not name or not os.path.isfile(path := user_path(name)):  # noqa: PTH113
+        return str(name), ""
+    with contextlib.suppress(OSError), path.open("rb") as file:  # loading it will name the fault
+        return str(path.resolve()), hashlib.file_digest(file, "sha256").hexdigest()
+    return str(name), ""
+
+
 def load_scenario(name: Any) -> Scenario:
     """A bundled name, or the path of a TOML file."""
     if not isinstance(name, str | os.PathLike):
@@ -264,7 +275,7 @@ def load_scenario(name: Any) -> Scenario:
         )
     if name in bundled_scenarios():
         text = (_BUNDLED / f"{name}.toml").read_text(encoding="utf-8")
-    elif (path := user_path(name)).suffix or os.path.isfile(path):  # noqa: PTH113 (never raises)
+    elif name and ((path := user_path(name)).suffix or os.path.isfile(path)):  # noqa: PTH113 (never raises)
         text = read_text(path, MAX_FILE_BYTES)
     else:
         raise unknown("scenario", str(name), [*bundled_scenarios(), "the path of a TOML file or a snapshot"])

@@ -19,7 +19,7 @@ from kamigym.agents.training.ppo import Learner, TimedBuffer
 from kamigym.agents.training.rewards import SECRETS
 from kamigym.agents.training.run import start_learner, train
 from kamigym.sim.batch import Batch
-from tests.support import ID, command, make, play_randomly
+from tests.support import ID, command, make, play_randomly, scenario_file
 
 
 @pytest.fixture(scope="module")
@@ -146,6 +146,30 @@ def test_ctrl_c_keeps_the_run_and_resume_finishes_it(tmp_path, monkeypatch):
     assert command("train", "--resume", tmp_path, *flags).json["steps"] == 12_288
     np.testing.assert_equal(seen_steps[2], seen_steps[1])
     assert len(seen_steps) == 3
+
+
+def test_a_resumed_run_keeps_its_scenario_its_rules_and_its_steps(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    path, flags = scenario_file(tmp_path, "[party]\nkamis = 2"), ["--episodes", 1]
+    first = command(
+        "train", "--steps", 7000, "--scenario", path.name, "--horizon-days", 0.05, "--out", "a", *flags
+    )
+    assert first.code == 0
+    monkeypatch.chdir("a")
+
+    def resumed(*more):
+        return command("train", "--resume", ".", *flags, *more)
+
+    assert resumed().code == 0
+    assert "has made 12,288" in resumed("--steps", 1).err
+    assert "keeps its own --horizon-days" in resumed("--horizon-days", 7).err
+    moved = path.rename(tmp_path / "moved.toml")
+    assert resumed("--scenario", moved).code == 0
+    description = Path("checkpoint.json")
+    description.write_text(json.dumps(json.loads(description.read_text()) | {"ruleset": "0" * 16}))
+    assert "other rules" in resumed().err
+    moved.write_text("[party]\nkamis = 3")
+    assert "not what it started with" in resumed().err
 
 
 def test_self_play_goes_on_from_the_shipped_policy(tmp_path):

@@ -15,7 +15,9 @@ from tests.support import scenario_file
 
 MINUTE, HOUR, NIGHT = (table.ACTIONS["wait", seconds] for seconds in (60, 3600, 28_800))
 START = table.ACTIONS["batch", "start_rested"]
-DUEL = '[party]\nkamis = 1\nlevel = 50\nbuilds = ["predator"]\nrooms = [5]\nitems = { MUSU = 1000, 11304 = 1 }\n'
+DUEL = (
+    '[party]\nkamis = 1\nlevel = 50\nbuilds = ["predator"]\nrooms = [5]\nitems = { MUSU = 1000, 11304 = 1 }\n'
+)
 
 
 def started(seed=0, **keywords):

@@ -1,6 +1,5 @@
 """From the flags of `kamigym train` to a job. It needs no torch, so that a mistake is named at once."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +7,7 @@ from kamigym.agents.checkpoint import DESCRIPTION_FILE, Checkpoint
 from kamigym.agents.loading import load_agent
 from kamigym.agents.training.recipe import Job, Recipe
 from kamigym.errors import ConfigError, unknown
-from kamigym.sim.settings import Settings
+from kamigym.world.scenario import pinned
 
 _DEFAULT_STEPS = {"sim": 500_000, "fork": 4096}
 _SELF_PLAY_STEPS = 50_000
@@ -40,6 +39,9 @@ def new_job(
     if imitate is None:
         has_teacher = start_from is None and keywords.get("objective") != "quests"
         imitate = has_teacher * min(int(_IMITATION_SHARE * steps), _MOST_IMITATION_STEPS)
+    if imitate > steps:
+        raise ConfigError(f"--imitate is a part of the {steps:,} steps. Lower it, or raise --steps.")
+    scenario, digest = pinned(keywords.get("scenario", "default"))
     if steps - imitate < 2 * recipe.hint_steps:  # too few to unlearn the excess that the hint brings
         recipe = recipe.model_copy(update={"hint_steps": 0})
     return Job(
@@ -49,7 +51,8 @@ def new_job(
         backend=backend,  # type: ignore[arg-type]
         players=players,
         start_from=start_from,
-        env=keywords,
+        env=keywords | {"scenario": scenario},
+        scenario_sha256=digest,
         recipe=recipe,
     )
 
@@ -71,7 +74,7 @@ def first_weights(job: Job, env: Any) -> dict[str, Any] | None:
 
 
 def resumed_job(folder: Path, keywords: dict[str, Any], steps: int | None, **others: Any) -> Job:
-    """The folder's own. `others` are the arguments of `new_job`, which may repeat it, but not change it."""
+    """The folder's own. The flags that were given may repeat it, but not change it."""
     training = _trainable(Checkpoint.load(folder), folder).description.training
     job = Job.parse(
         {key: training[key] for key in training.keys() - {"steps"}}, str(folder / DESCRIPTION_FILE)
@@ -79,7 +82,13 @@ def resumed_job(folder: Path, keywords: dict[str, Any], steps: int | None, **oth
     if job.env.get("rpc_url") and not keywords.get("rpc_url"):
         raise ConfigError("A checkpoint does not keep its node's URL. Give --rpc-url again.")
     env = job.env | {"rpc_url": keywords["rpc_url"]} if job.env.get("rpc_url") else job.env
-    defaults = asdict(Settings())
+    scenario, digest = pinned(keywords.pop("scenario", env["scenario"]))  # the file may have moved
+    if digest != job.scenario_sha256 or (not digest and scenario != env["scenario"]):
+        raise ConfigError(
+            f"A resumed run keeps its own --scenario, and {scenario} is not what it started with. "
+            f"Name a copy of {env['scenario']} as it was then, or use --start-from {folder}."
+        )
+    env = env | {"scenario": scenario}
     kept = env | {
         "seed": job.seed,
         "backend": job.backend,
@@ -90,10 +99,12 @@ def resumed_job(folder: Path, keywords: dict[str, Any], steps: int | None, **oth
     if others.get("imitate"):
         others["imitate"] = _whole_updates(others["imitate"], job.recipe)
     for name, value in (keywords | others).items():
-        if value not in (defaults.get(name), kept.get(name)):
+        if value not in (None, kept.get(name)):
             flag = f"--{name.replace('_', '-')}"
             raise ConfigError(
                 f"A resumed run keeps its own {flag}. Leave that out, or use --start-from {folder}."
             )
     total_steps = _whole_updates(steps, job.recipe) if steps else job.total_steps
+    if total_steps < training["steps"]:
+        raise ConfigError(f"--steps is the total, and this run has made {training['steps']:,}. Give more.")
     return job.model_copy(update={"env": env, "total_steps": total_steps})

@@ -49,4 +49,5 @@ class Job(Model):
     """Copies of the policy in each world."""
     start_from: str | None
     env: dict[str, Any]
+    scenario_sha256: str = ""
     recipe: Recipe
