@@ -2,6 +2,7 @@
 
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from importlib import resources
 from pathlib import Path
 
@@ -10,10 +11,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import kamigym
-from kamigym.agents import network
+from kamigym.agents.checkpoint import Checkpoint
 from kamigym.agents.evaluation import ci95
 from kamigym.agents.training.jobs import new_job
 from kamigym.agents.training.run import start_learner
+from kamigym.spaces.layouts import CORE
 from kamigym.world.scenario import CashPool
 from kamigym.world.timeline import DAY_S
 
@@ -24,34 +26,38 @@ COLOURS = {"frozen": "#c2352b", "keeps learning": "#1f6fd0"}
 PLOT = Path(__file__).parents[1] / "docs" / "continual.png"
 
 
-def weights_by_day(keywords: dict, first: dict) -> list[dict]:
+def learners_by_day(keywords: dict, first: Checkpoint) -> list[Checkpoint]:
     """PPO goes on in 128 other lives. Day d's policy is the last from before their mean age was d days."""
-    learner = start_learner(new_job(keywords, steps=10**9, start_from="pretrained"), first)
+    learner = start_learner(new_job(keywords, steps=10**9, start_from="pretrained"), first.arrays)
     days = [first]
     while len(days) < DAYS:
-        weights = learner.policy.plain_arrays()
+        policy = replace(first, arrays=learner.policy.plain_arrays())
         learner.update()
-        days += [weights] * (int(learner.shaping.age_h.mean() / 24) + 1 - len(days))
+        days += [policy] * (int(learner.shaping.age_h.mean() / 24) + 1 - len(days))
     return days
 
 
-def daily_profits(keywords: dict, weights: list[dict]) -> np.ndarray:
-    """MUSU for each kami and day, by seed and period."""
+def bounties(observations: np.ndarray) -> np.ndarray:
+    return (observations * CORE.highs).view(CORE.record)["totals"]["bounty"][:, 0, 0]
+
+
+def daily_profits(keywords: dict, policies: list[Checkpoint]) -> np.ndarray:
+    """MUSU for each kami and day, by seed and period. Bounty counts as it grows, since claims are lumpy."""
     envs = gym.make_vec("KamiBench-Sim-v0", SEEDS, obs_mode="flat", **keywords)
     observations, _ = envs.reset(seed=0)
     age_s, living = np.zeros(SEEDS, int), np.ones(SEEDS, bool)
-    shards, actions = np.zeros((SEEDS, DAYS)), np.zeros(SEEDS, int)
+    musu, actions = np.zeros((SEEDS, DAYS)), np.zeros(SEEDS, int)
     while living.any():
         masks, days = envs.unwrapped.action_masks(), (age_s // DAY_S).clip(0, DAYS - 1)
-        for arrays in {id(weights[day]): weights[day] for day in days[living]}.values():
-            rows = [row for row in range(SEEDS) if weights[days[row]] is arrays]
-            logits = network.forward(np, arrays, observations[rows])[0]
-            actions[rows] = np.where(masks[rows], logits, -np.inf).argmax(axis=1)
+        for policy in {id(policies[day]): policies[day] for day in days[living]}.values():
+            rows = [row for row in range(SEEDS) if policies[days[row]] is policy]
+            actions[rows] = policy.choose_all(observations[rows], masks[rows])
+        unclaimed = bounties(observations)
         observations, rewards, died, _, info = envs.step(actions * living)
-        shards[np.arange(SEEDS), days] += rewards * living
+        musu[np.arange(SEEDS), days] += (rewards * MUSU_A_SHARD + bounties(observations) - unclaimed) * living
         age_s += info["elapsed"] * living
         living &= ~died & (age_s < DAYS * DAY_S)
-    return shards.reshape(SEEDS, -1, PERIOD_DAYS).mean(axis=2) * MUSU_A_SHARD / KAMIS
+    return musu.reshape(SEEDS, -1, PERIOD_DAYS).mean(axis=2) / KAMIS
 
 
 def both_policies(rivals: str | None) -> dict[str, np.ndarray]:
@@ -60,10 +66,10 @@ def both_policies(rivals: str | None) -> dict[str, np.ndarray]:
         scenario = Path(folder, "funded.toml")  # so that no life ends for want of gas
         scenario.write_text(text.replace("operator_eth = 0.02", "operator_eth = 0.05"))
         keywords = {"scenario": str(scenario), "horizon_days": None, "rivals": rivals}
-        shipped = kamigym.load_agent("pretrained").arrays
+        shipped = kamigym.load_agent("pretrained")
         return {
             "frozen": daily_profits(keywords, [shipped] * DAYS),
-            "keeps learning": daily_profits(keywords, weights_by_day(keywords, shipped)),
+            "keeps learning": daily_profits(keywords, learners_by_day(keywords, shipped)),
         }
 
 

@@ -18,6 +18,7 @@ from kamigym.agents import network
 from kamigym.agents.simple import table_mask
 from kamigym.errors import ConfigError
 from kamigym.files import Model, check_format, read_text, replacing
+from kamigym.spaces import table
 from kamigym.spaces.layouts import LAYOUTS, as_flat
 
 FORMAT = 2
@@ -56,7 +57,7 @@ class Description(Model):
 
 @dataclass(frozen=True, repr=False)
 class Checkpoint:
-    """A policy that takes the legal action with the highest logit."""
+    """A policy that takes the legal action with the highest logit, or draws one if that is a purchase."""
 
     description: Description
     arrays: dict[str, np.ndarray]
@@ -69,10 +70,14 @@ class Checkpoint:
     def choose_all(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """An action for each row of flat observations."""
         if self.description.format == 1:
-            logits = self._stacked_logits(observations)
-        else:
-            logits = network.forward(np, self.arrays, observations)[0]
-        return np.asarray(np.where(masks, logits, -np.inf).argmax(axis=1))
+            return np.asarray(np.where(masks, self._stacked_logits(observations), -np.inf).argmax(axis=1))
+        logits = np.where(masks, network.forward(np, self.arrays, observations)[0], -np.inf)
+        actions: np.ndarray = logits.argmax(axis=1)
+        # The observed stock is clipped, so a policy learns only the chance of buying more, not how much.
+        for row in np.flatnonzero((actions >= table.BUY) & (actions < table.SWAP)):
+            random = np.random.default_rng(zlib.crc32(observations[row].astype("<f4").tobytes()))
+            actions[row] = (logits[row] + random.gumbel(size=logits.shape[1])).argmax()
+        return actions
 
     def _stacked_logits(self, values: np.ndarray) -> np.ndarray:
         clip, arrays = self.description.clip, self.arrays
