@@ -15,7 +15,6 @@ from kamigym.agents.checkpoint import Checkpoint
 from kamigym.agents.evaluation import ci95
 from kamigym.agents.training.jobs import new_job
 from kamigym.agents.training.run import start_learner
-from kamigym.spaces.layouts import CORE
 from kamigym.world.scenario import CashPool
 from kamigym.world.timeline import DAY_S
 
@@ -37,8 +36,9 @@ def learners_by_day(keywords: dict, first: Checkpoint) -> list[Checkpoint]:
     return days
 
 
-def bounties(observations: np.ndarray) -> np.ndarray:
-    return (observations * CORE.highs).view(CORE.record)["totals"]["bounty"][:, 0, 0]
+def bounty(envs: gym.vector.VectorEnv, row: int) -> int:
+    """From the world, since an observation clips it."""
+    return int(envs.unwrapped._batch.world(row).views[0]["party"]["bounty"].sum())
 
 
 def daily_profits(keywords: dict, policies: list[Checkpoint]) -> np.ndarray:
@@ -46,17 +46,20 @@ def daily_profits(keywords: dict, policies: list[Checkpoint]) -> np.ndarray:
     envs = gym.make_vec("KamiBench-Sim-v0", SEEDS, obs_mode="flat", **keywords)
     observations, _ = envs.reset(seed=0)
     age_s, living = np.zeros(SEEDS, int), np.ones(SEEDS, bool)
-    musu, actions = np.zeros((SEEDS, DAYS)), np.zeros(SEEDS, int)
+    musu, (actions, unclaimed) = np.zeros((SEEDS, DAYS)), np.zeros((2, SEEDS), int)
     while living.any():
         masks, days = envs.unwrapped.action_masks(), (age_s // DAY_S).clip(0, DAYS - 1)
         for policy in {id(policies[day]): policies[day] for day in days[living]}.values():
             rows = [row for row in range(SEEDS) if policies[days[row]] is policy]
             actions[rows] = policy.choose_all(observations[rows], masks[rows])
-        unclaimed = bounties(observations)
         observations, rewards, died, _, info = envs.step(actions * living)
-        musu[np.arange(SEEDS), days] += (rewards * MUSU_A_SHARD + bounties(observations) - unclaimed) * living
+        musu[np.arange(SEEDS), days] += rewards * MUSU_A_SHARD * living
         age_s += info["elapsed"] * living
-        living &= ~died & (age_s < DAYS * DAY_S)
+        for row in np.flatnonzero(living & (age_s // DAY_S > days)):
+            musu[row, days[row]] += bounty(envs, row) - unclaimed[row]
+            unclaimed[row] = bounty(envs, row)
+        assert not (died & living).any(), "a life ended early"
+        living &= age_s < DAYS * DAY_S
     return musu.reshape(SEEDS, -1, PERIOD_DAYS).mean(axis=2) / KAMIS
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 import gymnasium as gym
 
 import kamigym
+from kamigym.agents import Policy
 from kamigym.spaces import table
 from kamigym.spaces.layouts import in_units
 from kamigym.world.scenario import SHARD_WEI, CashPool
@@ -14,7 +15,7 @@ MUSU_WEI = CashPool().shards * SHARD_WEI / CashPool().musu
 VERBS = {action: verb for verb, actions in table.RANGES.items() for action in actions}
 
 
-def week(env: gym.Env, policy: kamigym.agents.Policy, seed: int) -> Counter:
+def week(env: gym.Env, policy: Policy, seed: int) -> Counter:
     observation, info = env.reset(seed=seed)
     getattr(policy, "attach", lambda env: None)(env)
     tally, after, ended = Counter(), in_units(observation), False
