@@ -49,25 +49,28 @@ def closing_on_failure(point: Callable[[], ForkPoint | None], close: Callable[[]
         raise cause from None
 
 
+class _Incomes(list[Income]):
+    """A mirror's listener. It holds no mirror, so that an old one is freed at once."""
+
+    def see(self, mirror: Mirror, changes: abi.Changes) -> None:
+        for agent, income in enumerate(self):
+            income.see(mirror.seat(agent), changes)
+
+    def bridge(self, mirror: Mirror, after: int, until: int) -> None:
+        raise AssertionError("A fork's mirror is given every block.")
+
+
 class ForkPlay:
-    """The listener of a mirror that has just been rewound."""
+    """For a mirror that has just been rewound."""
 
     def __init__(self, point: ForkPoint, mirror: Mirror, setup: Setup) -> None:
         self._point, self._mirror, self._setup = point, mirror, setup
         seats = [mirror.seat(agent) for agent in range(len(mirror.world.ledgers))]
         self._own_hashes = [[""] for _ in seats]
-        self._incomes = [
+        mirror.listener = self._incomes = _Incomes(
             Income(seat.account, held_by(seat), escrows_of(seat), self._own_hashes[seat.row])
             for seat in seats
-        ]
-        mirror.listener = self
-
-    def see(self, mirror: Mirror, changes: abi.Changes) -> None:
-        for agent, income in enumerate(self._incomes):
-            income.see(mirror.seat(agent), changes)
-
-    def bridge(self, mirror: Mirror, after: int, until: int) -> None:
-        raise AssertionError("A fork's mirror is given every block.")
+        )
 
     def send(self, agent: int, transaction: Transaction, expected: Forecast) -> Ending:
         """Its system must be deployed."""
