@@ -68,7 +68,7 @@ def main(task: str = "", *flags: str) -> None:
         run(BIN / "kamigym", "train", *flags)
     elif task == "test":
         install_dev_tools()
-        install("train,dev")
+        install("train,llm,data,ray,dev")
         for check in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]):
             run(BIN / check[0], *check[1:], cwd=ROOT)
         run(BIN / "pytest", "--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile", *flags, cwd=ROOT)

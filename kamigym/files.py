@@ -1,15 +1,19 @@
 """Reading and writing the files that users keep, with errors that say what to do."""
 
 import contextlib
+import json
 import os
 import tempfile
+import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, BinaryIO, ClassVar, Self, cast
 
 import pydantic
 
 from kamigym.errors import ConfigError, unknown
+
+MAX_LINE_BYTES = 2**26
 
 
 class Model(pydantic.BaseModel):
@@ -109,3 +113,87 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with contextlib.suppress(OSError):
             temporary.unlink()
+
+
+class JsonLines:
+    """A log that only grows. A last line that a crash has cut short is not part of it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._file = path, cast("BinaryIO | None", None)
+        self._kept_bytes = 0
+
+    def read(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        """Each entry, with the offset of its end."""
+        if not self.path.exists():
+            return
+        self._kept_bytes = 0
+        with _naming(self.path), self.path.open("rb") as file:
+            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
+                if not line.endswith(b"\n") and len(line) < MAX_LINE_BYTES:
+                    return
+                try:
+                    entry = dict(json.loads(line))
+                except (ValueError, TypeError, RecursionError):
+                    raise ConfigError(f"Line {number} of {self.path} is damaged. Restore the file.") from None
+                self._kept_bytes += len(line)
+                yield self._kept_bytes, entry
+
+    def keep(self, size_bytes: int) -> None:
+        """After `read` and before `append`: what follows this offset will be dropped."""
+        self._kept_bytes = size_bytes
+
+    def append(self, entry: dict[str, Any]) -> None:
+        """After `read`."""
+        with _naming(self.path):
+            if self._file is None:
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+                self._file = self.path.open("ab", buffering=0)
+                self._file.truncate(self._kept_bytes)
+            self._file.write(json.dumps(entry, default=str).encode() + b"\n")
+
+    def sync(self) -> None:
+        if self._file:
+            os.fsync(self._file.fileno())
+
+    def close(self) -> None:
+        if self._file:
+            self._kept_bytes = self._file.seek(0, os.SEEK_END)
+            self._file.close()
+            self._file = None
+
+
+@contextlib.contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ConfigError(
+            f"Cannot use {path}: {error.strerror}. Check the disk and its permissions."
+        ) from None
+
+
+def read_json(path: Path, newest_format: int, limit_bytes: int = 2**24) -> dict[str, Any]:
+    """An object with a format that this release reads."""
+    text = read_text(path, limit_bytes)
+    try:
+        data = dict(json.loads(text))
+    except (ValueError, TypeError, RecursionError) as error:
+        raise ConfigError(f"{path} is damaged ({error}). Copy it again.") from None
+    check_format(data.get("format"), newest_format, str(path))
+    return data
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as temporary:
+        temporary.write_bytes(text.encode(errors="replace"))
+
+
+def parse_toml(text: str, origin: str, newest_format: int, what: str) -> dict[str, Any]:
+    try:
+        data = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError, ValueError) as error:
+        raise ConfigError(f"{origin} is not valid TOML: {error}. Correct it there.") from None
+    if not data:
+        raise ConfigError(f"{origin} holds no settings. Start from a copy of a bundled {what}.")
+    check_format(data.get("format", newest_format), newest_format, origin)
+    return data

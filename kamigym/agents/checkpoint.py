@@ -17,7 +17,7 @@ import numpy as np
 from kamigym.agents import network
 from kamigym.agents.simple import table_mask
 from kamigym.errors import ConfigError
-from kamigym.files import Model, check_format, read_text, replacing
+from kamigym.files import Model, read_json, replacing
 from kamigym.spaces import table
 from kamigym.spaces.layouts import LAYOUTS, as_flat
 
@@ -123,13 +123,7 @@ class Checkpoint:
             raise ConfigError(
                 f"{folder} holds no {DESCRIPTION_FILE}. Name a folder that `kamigym train` wrote."
             )
-        text = read_text(path, MAX_DESCRIPTION_BYTES)
-        try:
-            data = dict(json.loads(text))
-        except (ValueError, TypeError, RecursionError) as error:
-            raise ConfigError(f"{path} is damaged ({error}). Copy it again.") from None
-        check_format(data.get("format"), FORMAT, str(path))
-        description = Description.parse(data, str(path))
+        description = Description.parse(read_json(path, FORMAT, MAX_DESCRIPTION_BYTES), str(path))
         if description.spaces not in map(Spaces.current, LAYOUTS):
             raise ConfigError(
                 f"{folder} was trained on other spaces ({description.spaces}) than the env has "

@@ -9,7 +9,10 @@ from typing import Any
 
 import gymnasium as gym
 
+from kamigym.agents.harness.life import Life
+from kamigym.agents.harness.terms import Terms
 from kamigym.agents.loading import Policy
+from kamigym.envs.seats import EnvSeat
 from kamigym.errors import ConfigError
 from kamigym.meter.statement import Statement
 from kamigym.progress import progress
@@ -26,20 +29,36 @@ class Moment:
 
     info: dict[str, Any]
     elapsed_s: int
+    step: tuple[Any, ...] = ()
+    """Of a policy: the observation, the action before it, its reward, and whether it terminated or truncated."""
 
 
 def play(env: gym.Env[Any, Any], policy: Policy, seed: int) -> Iterator[Moment]:
     observation, info = env.reset(seed=whole_number("seed", seed, 0, MAX_SEED))
+    if hasattr(policy, "run_session"):
+        yield from _live(env, policy, info)
+        return
     if hasattr(policy, "attach"):
         policy.attach(env)
-    yield Moment(info, 0)
+    yield Moment(info, 0, (observation, None, 0.0, False, False))
     ended, elapsed_s = False, 0
     while not ended:
         mask = info["action_mask"]
         action = policy(observation, mask if isinstance(mask, dict) else mask.astype(bool))
-        observation, _, terminated, truncated, info = env.step(action)
+        observation, reward, terminated, truncated, info = env.step(action)
         ended, elapsed_s = terminated or truncated, elapsed_s + info["elapsed"]
-        yield Moment(info, elapsed_s)
+        yield Moment(info, elapsed_s, (observation, action, reward, terminated, truncated))
+
+
+def _live(env: gym.Env[Any, Any], agent: Any, info: dict[str, Any]) -> Iterator[Moment]:
+    """An `Agent` has a moment after each session."""
+    seat = EnvSeat(env)
+    life, started_at = Life(seat, Terms(objective=seat.setup.settings.objective)), seat.now
+    yield Moment(info, 0)
+    while not life.ending:
+        if life.wake(seat.ends_at):
+            life.play_session(agent)
+        yield Moment(info | {"balance_wei": seat.statement().balance_wei}, seat.now - started_at)
 
 
 @dataclass(frozen=True)

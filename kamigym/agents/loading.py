@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from kamigym.agents.apprentice import Apprentice
 from kamigym.agents.checkpoint import Checkpoint
 from kamigym.agents.planner import Planner
 from kamigym.agents.quester import Quester
@@ -18,13 +19,14 @@ from kamigym.files import user_path
 Policy: TypeAlias = Callable[[Any, Any], Any]
 """`(observation, mask) -> action`. One with a method `attach(env)` is given the env before each episode."""
 
-BUNDLED: dict[str, Callable[[], Policy]] = {
+BUNDLED: dict[str, Callable[[], Any]] = {
     "idle": Idle,
     "random": Random,
     "scripted": Scripted,
     "planner": Planner,
     "pretrained": lambda: Checkpoint.load(Path(__file__).parent / "pretrained"),
     "quester": Quester,
+    "apprentice": Apprentice,
 }
 
 
@@ -35,8 +37,8 @@ def baselines_for(verbs: str) -> dict[str, Policy]:
     }
 
 
-def load_agent(name: str | os.PathLike[str]) -> Policy:
-    """A bundled name, the folder of a training run, or "module:attribute"."""
+def load_agent(name: str | os.PathLike[str]) -> Any:
+    """A `Policy` or an `Agent`, from a bundled name, the folder of a training run, or "module:attribute"."""
     if not isinstance(name, str | os.PathLike):
         raise ConfigError(f"An agent is named by text or a path, not {name!r}.")
     if name in BUNDLED:
@@ -60,8 +62,9 @@ def _import(module: str, attribute: str) -> Policy:
             )
         found = getattr(found, part)
     policy: Policy = found() if isinstance(found, type) else found
-    if not callable(policy):
+    if not callable(policy) and not hasattr(policy, "run_session"):
         raise ConfigError(
-            f"{module}:{attribute} must be a function (observation, mask) -> action, or a class of them."
+            f"{module}:{attribute} must be a function (observation, mask) -> action, "
+            "an object with run_session(session), or a class of either."
         )
     return policy

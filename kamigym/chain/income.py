@@ -192,14 +192,17 @@ class Income:
         self._claimed_shards += min(gone_shards, max(0, -self._unexplained[ETHER_SHARD]))
         self.escrows = actual
 
+    def take(self) -> tuple[Counter[int], int]:
+        """The gifts since last time, by item, and the wei that the portal has paid."""
+        taken = self._gifts + +self._unexplained, self._claimed_shards * SHARD_WEI
+        self._gifts, self._unexplained, self._claimed_shards = Counter(), Counter(), 0
+        return taken
+
     def hand_over(self, mirror: Mirror) -> int:
         """Tell the refreshed world's meter of the gifts since last time. Returns the wei claimed since."""
         self._accept(held_by(mirror))
         self._accept_escrows(escrows_of(mirror))
+        gifts, claimed_wei = self.take()
         for item, field in _FIELDS.items():
-            mirror.world.accounts[mirror.row][field] += min(
-                self._gifts[item] + max(0, self._unexplained[item]), _MOST
-            )
-        claimed_wei, self._claimed_shards = self._claimed_shards * SHARD_WEI, 0
-        self._gifts, self._unexplained = Counter(), Counter()
+            mirror.world.accounts[mirror.row][field] += min(gifts[item], _MOST)
         return claimed_wei

@@ -83,8 +83,8 @@ class Journal:
         self.path, self._database, self._lock = path, database, lock
 
     @classmethod
-    def open(cls, path: Path, identity: dict[str, Any], *, writing: bool) -> Self:
-        """Without `writing`, it is a copy in memory, and the file is left as it is."""
+    def open(cls, path: Path, identity: dict[str, Any] | None, *, writing: bool) -> Self:
+        """Without `writing`, it is a copy in memory, and the file is left as it is. Then any identity fits None."""
         with contextlib.ExitStack() as on_failure:
             try:
                 path = path.resolve()  # two names of one file share its lock
@@ -103,7 +103,7 @@ class Journal:
             on_failure.pop_all()
         return journal
 
-    def _prepare(self, identity: dict[str, Any]) -> None:
+    def _prepare(self, identity: dict[str, Any] | None) -> None:
         database = self._database
         database.execute("PRAGMA synchronous = EXTRA")  # a signature must outlive a power cut
         if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
@@ -117,7 +117,7 @@ class Journal:
         stored = self.fact("identity")
         if stored is None:
             self.set_fact("identity", identity)
-        elif stored != identity:
+        elif identity not in (None, stored):
             raise ConfigError(
                 f"The journal {self.path} belongs to {stored}, not to {identity}. Name another `journal`."
             )
@@ -199,6 +199,10 @@ class Journal:
         """Those that may still land."""
         query = f"SELECT {', '.join(_COLUMNS)} FROM transactions WHERE status IN ('open', 'shelved')"
         return [Entry(*row) for row in self._database.execute(query)]
+
+    def rows(self) -> list[dict[str, Any]]:
+        cursor = self._database.execute("SELECT * FROM transactions")
+        return [dict(zip((column[0] for column in cursor.description), row, strict=True)) for row in cursor]
 
     def next_nonce(self, signer: str) -> int:
         query = (

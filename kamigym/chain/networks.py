@@ -1,5 +1,6 @@
 """What differs between chains: id, World and fee rule. Nothing else knows which chain it is on."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,6 +34,10 @@ class Network:
     def fee_wei(self, receipt: dict[str, Any], signer: str, gas_limit: int) -> int:
         return number(receipt["gasUsed"]) * number(receipt.get("effectiveGasPrice") or GAS_PRICE_WEI)
 
+    def ether_moves(self, receipt: dict[str, Any]) -> list[tuple[int, int, int]]:
+        """From, to and wei, where ETH is also a token whose moves are logged. Fees are left out."""
+        return []
+
 
 @dataclass(frozen=True)
 class _MiniEvm(Network):
@@ -42,11 +47,7 @@ class _MiniEvm(Network):
     def simulated_gas(self, estimate: int) -> int:
         return (estimate - 50_000) * 10 // 14
 
-    def fee_wei(self, receipt: dict[str, Any], signer: str, gas_limit: int) -> int:
-        """What the gas token's logs show. A revert has none, and its fee follows from the signed limit."""
-        payer = int(signer, 16)
-        signs = {(payer, self.fee_collector): 1, (self.fee_collector, payer): -1}
-        paid_wei = 0
+    def _token_moves(self, receipt: dict[str, Any]) -> Iterator[tuple[int, int, int]]:
         for log in receipt["logs"]:
             topic, *parties = [*map(number, log["topics"])] or [0]
             if (
@@ -54,7 +55,16 @@ class _MiniEvm(Network):
                 and number(log.get("address", 0)) == self.gas_token
                 and len(parties) == 2
             ):
-                paid_wei += signs.get((parties[0], parties[1]), 0) * number(log["data"])
+                yield parties[0], parties[1], number(log["data"])
+
+    def ether_moves(self, receipt: dict[str, Any]) -> list[tuple[int, int, int]]:
+        return [move for move in self._token_moves(receipt) if self.fee_collector not in move[:2]]
+
+    def fee_wei(self, receipt: dict[str, Any], signer: str, gas_limit: int) -> int:
+        """What the gas token's logs show. A revert has none, and its fee follows from the signed limit."""
+        payer = int(signer, 16)
+        signs = {(payer, self.fee_collector): 1, (self.fee_collector, payer): -1}
+        paid_wei = sum(signs.get((sender, to), 0) * wei for sender, to, wei in self._token_moves(receipt))
         if paid_wei > 0:
             return paid_wei
         return fee_wei(GAS_PRICE_WEI, gas_limit, number(receipt["gasUsed"]), number(receipt["status"]) == 1)

@@ -6,7 +6,20 @@ import warnings
 
 import typer
 
-from kamigym.cli import devnet, doctor, evaluate, replay, snapshot, train, watch
+from kamigym.cli import (
+    audit,
+    devnet,
+    doctor,
+    evaluate,
+    history,
+    mcp,
+    replay,
+    report,
+    run,
+    snapshot,
+    train,
+    watch,
+)
 from kamigym.errors import KamiError
 
 app = typer.Typer(
@@ -19,6 +32,11 @@ app = typer.Typer(
 app.command("train")(train.command)
 app.command("eval")(evaluate.command)
 app.command("watch")(watch.command)
+app.command("run", cls=run.Command)(run.command)
+app.command("report")(report.command)
+app.command("audit")(audit.command)
+app.command("history")(history.command)
+app.command("mcp")(mcp.command)
 app.command("replay")(replay.command)
 app.command("devnet")(devnet.command)
 app.command("snapshot")(snapshot.command)

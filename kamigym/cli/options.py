@@ -10,12 +10,16 @@ import typer
 from kamigym.errors import ConfigError, unknown
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object as the last line of stdout.")]
-AGENTS = "idle, random, scripted, planner, pretrained, quester, a training folder or module:attribute."
+AGENTS = (
+    "idle, random, scripted, planner, pretrained, quester, apprentice, a training folder or module:attribute."
+)
 Agent = Annotated[str, typer.Option(help=AGENTS)]
 AnyRuleset = Annotated[
     bool, typer.Option("--any-ruleset", help="Play a checkpoint that was trained on other rules.")
 ]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The seed of the first episode.")]
+FromBlock = Annotated[int | None, typer.Option(min=0, max=2**62, help="The first block.")]
+ToBlock = Annotated[int | None, typer.Option(min=0, max=2**62, help="The last block. [default: the head]")]
 Backend = Annotated[str, typer.Option(help="The world to play in: sim, fork or live.")]
 
 _ENV_OPTIONS: dict[str, tuple[Any, Any, str]] = {

@@ -3,6 +3,8 @@
 import json
 from typing import TYPE_CHECKING, Any
 
+from kamigym.errors import printable
+
 if TYPE_CHECKING:
     from kamigym.agents.evaluation import Evaluation
 
@@ -35,17 +37,17 @@ def lead(evaluation: "Evaluation", first: "Evaluation") -> dict[str, float]:
     }
 
 
-def _print_table(title: str, headings: list[str], rows: dict[str, list[str]]) -> None:
+def print_table(title: str, headings: list[str], rows: dict[str, list[str]], subject: str = "agent") -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    table = Table("agent", title=Text(title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
+    table = Table(subject, title=Text(title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
     for heading in headings:
         table.add_column(heading, justify="right", no_wrap=True)
     for name, cells in rows.items():
-        table.add_row(Text(name, overflow="fold"), *cells[: len(headings)])
+        table.add_row(Text(printable(name), overflow="fold"), *cells[: len(headings)])
     Console().print(table)
 
 
@@ -66,7 +68,7 @@ def print_leads(evaluations: "dict[str, Evaluation]", seeds: range) -> None:
     has_quests = any(evaluation.quests for evaluation in evaluations.values())
     if rows:
         headings = ["profit", "95% interval", "as a share", *["quests"] * has_quests]
-        _print_table(f"Lead over {first_name}, seed by seed", headings, rows)
+        print_table(f"Lead over {first_name}, seed by seed", headings, rows)
 
 
 def print_profits(evaluations: "dict[str, Evaluation]", seeds: range) -> None:
@@ -81,4 +83,4 @@ def print_profits(evaluations: "dict[str, Evaluation]", seeds: range) -> None:
         ]
     headings = ["profit", "95%\ninterval", "marked\nearnings", "realised\nearnings", "gas"]
     headings += ["quests"] * any(evaluation.quests for evaluation in evaluations.values())
-    _print_table(f"Mean of an episode in ETH, seeds {seeds[0]} to {seeds[-1]}", headings, rows)
+    print_table(f"Mean of an episode in ETH, seeds {seeds[0]} to {seeds[-1]}", headings, rows)

@@ -53,8 +53,11 @@ def command(
             return action
 
         vars(narrated)["attach"] = getattr(policy, "attach", lambda env: None)
+        player = narrated
+        if hasattr(policy, "run_session"):
+            player, last_action[0] = policy, "a session, then sleep:"
         limit = min(steps or MAX_GIF_FRAMES, MAX_GIF_FRAMES - 1) if gif else steps
-        moments = itertools.islice(play(env, narrated, seed), None if limit is None else limit + 1)
+        moments = itertools.islice(play(env, player, seed), None if limit is None else limit + 1)
         if gif:
             save_gif((env.render() for _ in moments), gif, fps)
             print(f"Wrote {gif}")

@@ -148,11 +148,15 @@ def check_ready(world: World, account: int, kami: Kami, state: int) -> int:
 
 
 @entry
-def _health_of(world_block: Block, rules_block: Block, row: int) -> int:
+def _projected(world_block: Block, rules_block: Block, row: int) -> tuple[int, int]:
     world = as_world(world_block)
-    return health_now(world, as_rules(rules_block), world.kamis[row])
+    return project(as_rules(rules_block), world.kamis[row], world.now)
+
+
+def projected(world: World, rules: Rules, row: int) -> tuple[int, int]:
+    """`project` to now, for Python."""
+    return _projected(world.block, rules.block, row)
 
 
 def health_of(world: World, rules: Rules, row: int) -> int:
-    """`health_now`, for Python."""
-    return _health_of(world.block, rules.block, row)
+    return projected(world, rules, row)[0]

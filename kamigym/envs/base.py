@@ -6,7 +6,9 @@ import gymnasium as gym
 import numpy as np
 
 from kamigym.envs import interface
+from kamigym.envs.lately import Doing
 from kamigym.errors import ConfigError
+from kamigym.meter import books
 from kamigym.meter.statement import Statement, make_statement
 from kamigym.sim.batch import Batch, Result
 from kamigym.sim.setup import Setup
@@ -90,6 +92,16 @@ class WorldEnv(gym.Env[Any, Any]):
 
     def statement(self) -> Statement:
         return make_statement(self._started_batch().world(0), self._setup.tariff)
+
+    def _bill(self, wei: int) -> None:
+        """For inference. No step's reward will include it."""
+        books.bill_inference(self._started_batch().world(0), 0, wei)
+
+    def _remember_others(self) -> None:
+        """From now on `_lately` has something to tell."""
+
+    def _lately(self) -> list[Doing]:
+        raise NotImplementedError
 
     def render(self) -> Any:
         from kamigym.envs.render import render

@@ -11,6 +11,7 @@ from kamigym.envs import interface
 from kamigym.envs.base import Step
 from kamigym.envs.fork_play import ForkPlay, closing_on_failure
 from kamigym.envs.fork_point import ChainPoint, ForkPoint, ScenarioPoint
+from kamigym.envs.lately import Doing
 from kamigym.envs.mirrored import MirroredEnv
 from kamigym.errors import ConfigError
 from kamigym.meter import books
@@ -79,6 +80,9 @@ class ForkEnv(MirroredEnv):
             self._pass_time(seconds)
         self._observe()
         return self._report(ending, started_at, before)
+
+    def _lately(self) -> list[Doing]:
+        return list(self._play.lately)
 
     def _act(self, transaction: Transaction) -> Ending:
         self._watch_names(transaction)

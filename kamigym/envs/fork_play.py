@@ -1,6 +1,7 @@
 """One episode on a fork: the agents' transactions are mined and booked, and the rivals play between them."""
 
 import contextlib
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -18,6 +19,7 @@ from kamigym.chain.rpc import number
 from kamigym.ecs import ids
 from kamigym.engine.call import from_call
 from kamigym.envs.fork_point import ForkPoint
+from kamigym.envs.lately import REMEMBERED, Doing
 from kamigym.envs.mirrored import worded
 from kamigym.errors import ChainError
 from kamigym.meter import books
@@ -32,7 +34,7 @@ from kamigym.world.entities import describe_inventory
 from kamigym.world.ruleset_cells import describe_ruleset
 from kamigym.world.to_cells import encode
 
-_CALLS_A_SECOND = 4096  # rivals' transactions beyond this are left out
+_CALLS_A_SECOND = 4096  # the rivals' transactions of one second must fit
 
 
 @contextlib.contextmanager
@@ -65,6 +67,7 @@ class ForkPlay:
 
     def __init__(self, point: ForkPoint, mirror: Mirror, setup: Setup) -> None:
         self._point, self._mirror, self._setup = point, mirror, setup
+        self.lately: deque[Doing] = deque(maxlen=REMEMBERED)
         seats = [mirror.seat(agent) for agent in range(len(mirror.world.ledgers))]
         self._own_hashes = [[""] for _ in seats]
         mirror.listener = self._incomes = _Incomes(
@@ -168,4 +171,5 @@ class ForkPlay:
             transaction = from_call(call, plans, catalog)
             if mirror.registry.systems[transaction.spec.system]:
                 self._take(self._mine(transaction, mirror.operator_of(call["account"]), mirror.account))
+                self.lately.append(Doing.of(mirror.world, call["account"], transaction))
         mirror.refresh()

@@ -14,6 +14,7 @@ from kamigym.chain.target import Target
 from kamigym.engine.call import from_call
 from kamigym.envs.fork_play import ForkPlay, closing_on_failure
 from kamigym.envs.fork_point import ChainPoint, ForkPoint, ScenarioPoint
+from kamigym.envs.lately import Doing
 from kamigym.envs.stage import Decode, Stage, Turns
 from kamigym.envs.table_verbs import mask_unserved
 from kamigym.sim.setup import Setup
@@ -44,6 +45,12 @@ class ForkStage(Stage):
         self.setup, self.reports = replace(self._scenario, catalog=self._mirror.catalog), {}
         self._play = ForkPlay(self._point, self._mirror, self.setup)
         self._mirror.set_next_block()
+
+    def take_any_call(self) -> None:
+        pass
+
+    def lately(self) -> list[Doing]:
+        return list(self._play.lately)
 
     def play(self, turns: Turns) -> None:
         transactions = [

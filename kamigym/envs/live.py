@@ -4,8 +4,11 @@ import contextlib
 import math
 import time
 import warnings
+from collections import deque
+from dataclasses import replace
 from typing import Any
 
+from kamigym.chain.activity import Activity, in_parts, transactions_in
 from kamigym.chain.attachment import Attachment
 from kamigym.chain.ending import Ending
 from kamigym.chain.forecast import Forecast
@@ -19,6 +22,7 @@ from kamigym.chain.target import Target
 from kamigym.engine.refusals import Refusal
 from kamigym.envs import interface
 from kamigym.envs.base import NEXT_SESSION, Step
+from kamigym.envs.lately import REMEMBERED, Doing
 from kamigym.envs.mirrored import MirroredEnv, worded
 from kamigym.envs.sim import SimEnv
 from kamigym.errors import ChainError, KamiError, ResetDisabledError
@@ -36,6 +40,7 @@ from kamigym.world.scenario import GAS_PRICE_WEI
 _FRESH_S = 1  # an observation younger than this is acted on without asking the chain again
 _LONGEST_SLEEP_S = 600
 _MOST_BLOCK_WAITS = 3
+_LATELY_BLOCKS = 1800  # about an hour
 _OWN_KEYWORDS = (
     "rpc_url",
     "network",
@@ -72,7 +77,8 @@ class LiveEnv(MirroredEnv):
         )
         self._configure(Setup.build(Settings.from_keywords(keywords, *_OWN_KEYWORDS)))
         self._setup.tariff.gas_price_wei = GAS_PRICE_WEI
-        self._has_attached = False
+        self._has_attached, self._lately_until = False, 0
+        self._doings: deque[Doing] = deque(maxlen=REMEMBERED)
 
     def close(self) -> None:
         """Harvesting kamis go on harvesting."""
@@ -123,6 +129,28 @@ class LiveEnv(MirroredEnv):
         self._started_batch()
         self._chain.read_everyone()
         return super().twin(seed)
+
+    def _bill(self, wei: int) -> None:
+        before = self.statement()
+        books.bill_inference(self._mirror.world, 0, wei)
+        self._chain.books.save()
+        billed_wei = self.statement().inference_wei - before.inference_wei
+        self._rewarded = replace(self._rewarded, profit_wei=self._rewarded.profit_wei - billed_wei)
+
+    def _lately(self) -> list[Doing]:
+        mirror = self._mirror
+        first = max(self._lately_until + 1, mirror.block - _LATELY_BLOCKS, 1)
+        sents = [sent for part in in_parts(first, mirror.block) for sent in transactions_in(mirror.rpc, part)]
+        sents = [sent for sent in sents if sent.sender not in (mirror.owner, mirror.operator)][-REMEMBERED:]
+        if sents:
+            activity = Activity(mirror.rpc, self._chain.network, mirror.registry.world, first)
+            self._doings += [
+                Doing(action.sent.time, action.name, action.transaction)
+                for action in activity.actions(sents)
+                if action.succeeded and action.transaction
+            ]
+        self._lately_until = mirror.block
+        return list(self._doings)
 
     def _observe(self) -> None:
         super()._observe()

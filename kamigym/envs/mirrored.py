@@ -24,7 +24,7 @@ from kamigym.sim.loop import Order
 from kamigym.spaces import table
 from kamigym.transactions import Transaction
 from kamigym.transactions.arguments import EntityId, Meaning
-from kamigym.transactions.base import arguments_of
+from kamigym.transactions.base import named
 from kamigym.world.codes import NONE
 
 _OBSERVE = np.array([Order.OBSERVE], np.int64)
@@ -38,11 +38,7 @@ def worded(reason: str, expected: Refusal) -> str:
 
 
 def _named(transaction: Transaction, *meanings: Meaning) -> list[int]:
-    values: list[int] = []
-    for name, argument in arguments_of(type(transaction)).items():
-        if argument.meaning in meanings:
-            values += getattr(transaction, name) if argument.is_list else [getattr(transaction, name)]
-    return [value for value in values if value and not isinstance(value, EntityId)]
+    return [value for value in named(transaction, *meanings) if value and not isinstance(value, EntityId)]
 
 
 class MirroredEnv(WorldEnv):

@@ -135,6 +135,21 @@ class SharedWorld(ParallelEnv[str, Any, Any]):
         self.agents = [name for name in names if not (is_over or terminated[name])]
         return observations, rewards, terminated, dict.fromkeys(names, is_over), infos
 
+    def _play_alone(self, row: int, transaction: Transaction) -> dict[str, Any]:
+        """A step in which only this agent acts, and whose time passes for all. Returns its `info`."""
+        setup, started_at, outcomes = self._setup, int(self._world.now), np.zeros(len(self._rows), OUTCOME)
+        agents, orders = np.array([row], np.int64), np.array([Order.CALL], np.int64)
+        calls, shared = (
+            to_call(transaction, row, self._world, setup.catalog),
+            (setup.rules_block, setup.tariff.block),
+        )
+        parallel.judge(self._world.block, *shared, setup.settings.validate, agents, orders, calls, outcomes)
+        self._stage.play(Turns(agents, calls, self._wakes_at, outcomes))
+        self._stage.pass_time(int(self._wakes_at[row]) - started_at)
+        self._wakes_at[:] = self._world.now
+        infos = self._shown(self._observe(outcomes), int(self._world.now) - started_at)[1]
+        return dict(infos[self.possible_agents[row]])
+
     def _live_rows(self) -> np.ndarray:
         return np.array([self._rows[name] for name in self.agents], np.int64)
 

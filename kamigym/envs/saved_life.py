@@ -78,7 +78,7 @@ def _world(arrays: Any, catalog: Catalog) -> World:
         return len(arrays[next(name for name in arrays if name.split(".")[0] == table)])
 
     sizes = {"agents": "ledgers", "questers": "marks"} | {
-        name: name for name in ("accounts", "kamis", "minds", *LISTS)
+        name: name for name in ("accounts", "kamis", "minds", "rival_calls", *LISTS)
     }
     world = World.empty(
         catalog,
@@ -86,6 +86,8 @@ def _world(arrays: Any, catalog: Catalog) -> World:
         **{size: rows(table) for size, table in sizes.items()},
     )
     for name, view in _arrays(world).items():
+        if not view.size:
+            continue
         if (saved := arrays[name]).shape != view.shape:
             raise ValueError(f"{name} has the wrong shape")
         view[...] = saved

@@ -7,6 +7,7 @@ import numpy as np
 
 from kamigym.envs import interface
 from kamigym.envs.base import Step, WorldEnv, checked_transaction
+from kamigym.envs.lately import REMEMBERED, Doing, logged
 from kamigym.errors import ConfigError
 from kamigym.sim.batch import NO_CALLS, Batch
 from kamigym.sim.loop import Order
@@ -83,6 +84,16 @@ class SimEnv(WorldEnv):
             interface.STATUSES[status], interface.REASONS[refusal], elapsed_s, "", balance_wei
         )
         return observation, reward, terminated, truncated, info
+
+    def _remember_others(self) -> None:
+        if not len(self._setup.template.rival_calls):
+            world = self._batch.world(0).resized(self._setup.catalog, rival_calls=REMEMBERED)
+            self._setup = self._setup.logging(REMEMBERED)
+            self._batch = Batch(self._setup, 1)
+            self._batch.blocks[0] = world.block
+
+    def _lately(self) -> list[Doing]:
+        return logged(self._started_batch().world(0), self._setup.catalog)
 
     def clone_state(self) -> State:
         return State(self._started_batch().world(0).copy(), self._setup.fingerprint)

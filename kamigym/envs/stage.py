@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kamigym.envs.lately import REMEMBERED, Doing, logged
 from kamigym.sim import parallel
 from kamigym.sim.batch import Batch
 from kamigym.sim.loop import Order
@@ -47,6 +48,14 @@ class Stage:
     def reset(self, seed: int | None, random: np.random.Generator) -> None:
         self._batch.seed(0, int(random.integers(2**62, 2**63)) if seed is None else seed)
         self._batch.run(np.array([Order.RESET], np.int64))
+
+    def take_any_call(self) -> None:
+        """Before a reset: make room for calls that are no entry of the table, and for the rivals' log."""
+        self.setup, self._world = self.setup.logging(REMEMBERED), None
+        self._batch, self._spare = Batch(self.setup, 1), np.empty_like(self.setup.template.block)
+
+    def lately(self) -> list[Doing]:
+        return logged(self.world, self.setup.catalog)
 
     def play(self, turns: Turns) -> None:
         rules, tariff = self.setup.rules_block, self.setup.tariff.block

@@ -19,6 +19,7 @@ from kamigym.meter.tariff import (
     pays_operator,
 )
 from kamigym.world.rules import Rules, as_rules
+from kamigym.world.scenario import MAX_ETH
 from kamigym.world.state import World, as_world
 
 
@@ -78,3 +79,9 @@ def _bill_step(world_block: Block, tariff_block: Block) -> None:
 
 def bill_step(world: World, tariff: Tariff) -> None:
     _bill_step(world.block, tariff.block)
+
+
+def bill_inference(world: World, agent: int, wei: int) -> None:
+    """A bill stops growing where it is beyond any wallet that the ledger can hold."""
+    ledger = world.ledgers[agent]
+    ledger["inference"] = min(int(ledger["inference"]) + wei, MAX_ETH * 10**18)

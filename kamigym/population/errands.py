@@ -28,8 +28,9 @@ def send(world: World, rules: Rules, call: Call) -> bool:
     used = _USED_IF_HARVESTING[call.verb] if names_harvester(world, call) else _USED[call.verb]
     world.rival_gas -= charged_gas(_LIMIT[call.verb], used)
     dispatch.apply(world, rules, call)
-    if world.rival_transactions < len(world.rival_calls):
-        world.rival_calls[world.rival_transactions] = call
+    if len(world.rival_calls):
+        call.sent_at = world.now
+        world.rival_calls[world.rival_transactions % len(world.rival_calls)] = call
     world.rival_transactions += 1
     return True
 

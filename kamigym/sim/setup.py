@@ -110,6 +110,10 @@ class Setup:
         world.kami_room = 0  # it has no blank rows, so mints draw on the pool, as they now do on Yominet
         return self.seen_in(world, catalog)
 
+    def logging(self, calls: int) -> Self:
+        """A setup whose worlds keep this many of the rivals' latest calls."""
+        return replace(self, template=self.template.resized(self.catalog, rival_calls=calls))
+
     def seen_in(self, world: World, catalog: Catalog) -> Self:
         """Like `starting_from`, for a player, who does not know what events are to come."""
         setup = replace(self, catalog=catalog, eras=()).starting_from(world)

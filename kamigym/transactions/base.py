@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from kamigym.errors import ConfigError
 from kamigym.jit.codes import Codes
-from kamigym.transactions.arguments import Argument, whole_number
+from kamigym.transactions.arguments import Argument, Meaning, whole_number
 
 
 class Verb(Codes):
@@ -133,3 +133,13 @@ def arguments_of(kind: type[Transaction]) -> dict[str, Argument]:
         annotated = (field for field in fields(kind) if typing.get_origin(field.type) is typing.Annotated)
         _ARGUMENTS[kind] = {field.name: typing.get_args(field.type)[1] for field in annotated}
     return _ARGUMENTS[kind]
+
+
+def named(transaction: Transaction, *meanings: Meaning) -> list[int]:
+    """The values of the arguments that have one of these meanings."""
+    return [
+        value
+        for name, argument in arguments_of(type(transaction)).items()
+        if argument.meaning in meanings
+        for value in (getattr(transaction, name) if argument.is_list else [getattr(transaction, name)])
+    ]

@@ -123,6 +123,7 @@ CALL = record(
     first_items=int64,  # how many of each belong to the first of two lists
     first_amounts=int64,
     value_wei=int64,
+    sent_at=int64,  # set only in the log of rivals' calls
     paid_wei=int64,  # set when it has run: the ETH that it took from the signer, or less what it paid out
     commits=(int32, MAX_ENTRIES),
     kamis=(int32, MAX_ENTRIES),

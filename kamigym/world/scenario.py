@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import os
-import tomllib
 from decimal import Decimal
 from importlib import resources
 from typing import Annotated, Any, Literal, Self
@@ -12,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, model_va
 
 from kamigym.ecs.ids import MAX_KAMI_INDEX
 from kamigym.errors import ConfigError, unknown
-from kamigym.files import Model, check_format, read_text, user_path
+from kamigym.files import Model, parse_toml, read_text, user_path
 from kamigym.world.builds import BUILDS
 from kamigym.world.kinds import KINDS
 from kamigym.world.ruleset import ETHER_SHARD, MUSU, bundled_ruleset
@@ -279,11 +278,4 @@ def load_scenario(name: Any) -> Scenario:
         text = read_text(path, MAX_FILE_BYTES)
     else:
         raise unknown("scenario", str(name), [*bundled_scenarios(), "the path of a TOML file or a snapshot"])
-    try:
-        data = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError, ValueError) as error:
-        raise ConfigError(f"{name} is not valid TOML: {error}. Correct it there.") from None
-    if not data:
-        raise ConfigError(f"{name} holds no settings. Start from a copy of a bundled scenario.")
-    check_format(data.get("format", FORMAT), FORMAT, str(name))
-    return Scenario.parse(data, str(name))
+    return Scenario.parse(parse_toml(text, str(name), FORMAT, "scenario"), str(name))

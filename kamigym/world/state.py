@@ -92,7 +92,7 @@ class World(Store):
         # These two have rows only in a world that comes from a chain.
         "stray_bonuses": int16,  # by kami and type: what no entry of the ruleset accounts for
         "opening_bounties": record(musu=int64),  # by kami
-        "rival_calls": offchain.CALL,  # a log, for sending them to a fork
+        "rival_calls": offchain.CALL,  # a ring of the latest, for a fork to send and for an agent to read
     }
 
     @classmethod

@@ -4,13 +4,15 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from kamigym.errors import needs_extra
+from kamigym.wrappers.inference_cost import InferenceCost
 from kamigym.wrappers.sessions import Sessions
+from kamigym.wrappers.text_view import TextView
 
 if TYPE_CHECKING:
     from kamigym.wrappers.sb3 import SB3VecEnv
     from kamigym.wrappers.self_play import SelfPlayVecEnv
 
-__all__ = ["SB3VecEnv", "SelfPlayVecEnv", "Sessions"]
+__all__ = ["InferenceCost", "SB3VecEnv", "SelfPlayVecEnv", "Sessions", "TextView"]
 _NEED_TORCH = {"SB3VecEnv": "sb3", "SelfPlayVecEnv": "self_play"}
 
 

@@ -1,0 +1,93 @@
+"""The bundled LLM agent: one blank conversation a session, and perhaps an optimiser that revises its playbook."""
+
+import json
+from dataclasses import dataclass
+
+from kamigym.agents.harness.providers import Message
+from kamigym.agents.harness.session import Llm, Session
+from kamigym.errors import ConfigError
+from kamigym.text.tools import Tool, text
+
+PLAYBOOK_FILE, REVISIONS_FILE = "playbook.md", "revisions.md"
+_MOST_SILENCES = 2
+_KEPT_REVISIONS = 20
+_NUDGE = "You called no tool, so nothing happened. Act through tools, or call end_session."
+_REVISE = Tool(
+    "revise_playbook",
+    "Replace the playbook with a version that makes one change.",
+    {"playbook": text("its whole new text"), "evidence": text("what in the log calls for the change")},
+)
+
+
+@dataclass(frozen=True)
+class LlmAgent:
+    optimise_every_s: int = 0
+    playbook_lines: int = 200
+
+    def run_session(self, session: Session) -> None:
+        system = session.instructions
+        if self.optimise_every_s:
+            if self._optimiser_is_due(session):
+                self._optimise(session)
+            system += f"\n\nYou are the executor. Follow this playbook, which an optimiser maintains:\n{_note(session, PLAYBOOK_FILE)}"
+        messages: list[Message] = [{"role": "user", "content": session.opening}]
+        silences = 0
+        while not session.is_over and silences < _MOST_SILENCES:
+            reply = session.llm.complete(messages, session.tools, system)
+            messages.append(reply.message)
+            silences = 0 if reply.tool_calls else silences + 1
+            for call in reply.tool_calls:
+                answer = session.call(call["name"], call["arguments"])
+                messages.append(
+                    {
+                        "role": "tool",
+                        "tool_call_id": call["id"],
+                        "content": answer.text,
+                        "is_error": not answer.ok,
+                    }
+                )
+            messages += [{"role": "user", "content": _NUDGE}] * bool(silences)
+
+    def _optimiser_is_due(self, session: Session) -> bool:
+        earlier, now = session._life.starts
+        return earlier is None or now // self.optimise_every_s != earlier // self.optimise_every_s
+
+    def _optimise(self, session: Session) -> None:
+        system = (
+            f"{session.instructions}\n\nYou are the optimiser, and send no transaction. An executor plays from your playbook, "
+            f"of at most {self.playbook_lines} lines. Write one if there is none. Otherwise make at most one change, and only "
+            "with evidence from the log. To change nothing, call no tool."
+        )
+        log = "\n".join(
+            json.dumps(event) for event in session._life.recent_calls if session._life.terms.memory
+        )
+        sections = {
+            "State": session.opening,
+            "Playbook": _note(session, PLAYBOOK_FILE),
+            "Revisions": _note(session, REVISIONS_FILE),
+            "Log": log,
+        }
+        prompt = "\n\n".join(f"# {title}\n{body}" for title, body in sections.items())
+        for call in (
+            Llm(session, "optimiser").complete(prompt, [_REVISE.declaration()], system).tool_calls[:1]
+        ):
+            try:
+                self._revise(session, **_REVISE.checked(call["arguments"]))
+            except ConfigError as error:
+                session._life.record("error", error=f"The optimiser's revision was refused: {error}")
+
+    def _revise(self, session: Session, playbook: str, evidence: str) -> None:
+        if len(playbook.splitlines()) > self.playbook_lines or not evidence.strip():
+            raise ConfigError(
+                f"A playbook has at most {self.playbook_lines} lines, and a change needs evidence."
+            )
+        session.workspace.write(PLAYBOOK_FILE, playbook)
+        revisions = [
+            *_note(session, REVISIONS_FILE).splitlines(),
+            f"session {session.number}: {' '.join(evidence.split())[:500]}",
+        ]
+        session.workspace.write(REVISIONS_FILE, "\n".join(revisions[-_KEPT_REVISIONS:]))
+
+
+def _note(session: Session, path: str) -> str:
+    return session.workspace.read(path) if path in session.workspace else ""

@@ -1,0 +1,1 @@
+"""Experiments: manifests, runs and reports, and what a chain can confirm of them."""

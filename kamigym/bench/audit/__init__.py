@@ -1,0 +1,1 @@
+"""Checking an account's score from a chain alone."""

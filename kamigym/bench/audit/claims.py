@@ -1,0 +1,204 @@
+"""What a journal or a run says happened, and how that differs from the chain."""
+
+import bisect
+import contextlib
+import json
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from kamigym.bench.audit.evidence import Deed, Evidence
+from kamigym.bench.audit.tally import Tally
+from kamigym.bench.folder import Run
+from kamigym.bench.results import read_outcomes
+from kamigym.chain.activity import Span, kept
+from kamigym.chain.books import Saved
+from kamigym.chain.journal import Journal
+from kamigym.chain.rpc import number
+from kamigym.ecs import ids
+from kamigym.errors import ConfigError, printable
+from kamigym.text.verbs import to_tool_call
+from kamigym.transactions import Swap
+from kamigym.transactions.account import BLOCK_S
+from kamigym.world.scenario import SHARD_WEI
+
+_LANDED = "success", "reverted"
+_RECEIPT_NUMBERS = "blockNumber", "status", "gasUsed", "effectiveGasPrice"
+
+
+@dataclass
+class Claims:
+    source: str
+    account: str
+    world: str
+    entries: dict[str, dict[str, Any]]
+    """By hash: the fields that the chain can confirm."""
+    totals: dict[str, int]
+    last_block: int
+    first_block: int | None = None
+    opened_at: int = 0
+
+    @classmethod
+    def of_journal(cls, path: Path) -> Self:
+        if not path.is_file():
+            raise ConfigError(f"There is no journal at {path}. Check the path.")
+        with contextlib.closing(Journal.open(path, None, writing=False)) as journal:
+            try:
+                identity, saved, rows = (
+                    journal.fact("identity"),
+                    Saved.parse(journal.fact("books"), str(path)),
+                    journal.rows(),
+                )
+                totals, account, world = _journal_totals(saved), identity["account"], identity["world"]
+            except (sqlite3.Error, ValueError, KeyError, TypeError) as error:
+                raise ConfigError(
+                    f"The books of {path} cannot be read ({printable(str(error))}). Restore the file."
+                ) from None
+        entries = {str(row["hash"]): row for row in rows}
+        return cls(
+            "the journal",
+            account,
+            world,
+            entries,
+            totals,
+            saved.block,
+            None,
+            saved.ledger.get("opened_at", 0),
+        )
+
+    @classmethod
+    def of_run(cls, folder: Path) -> Self:
+        run = Run.load(folder)
+        stories = [story for outcome in read_outcomes(run) for story in outcome.stories]
+        if run.manifest.backend != "live" or not stories:
+            raise ConfigError(
+                f"No chain holds the run in {folder}. Only one that has played with the backend live can be audited."
+            )
+        (story,) = stories
+        entries = {
+            event["tx_hash"]: {key: event[key] for key in ("status", "tool", "arguments")}
+            for event in story.transactions
+        }
+        final, transfers = (
+            story.points[-1],
+            "transfers_wei" if run.manifest.valuation == "realised" else "marked_transfers_wei",
+        )
+        totals = {
+            "gas_wei": final["gas"],
+            "realised_earnings_wei": final["realised_earnings"],
+            transfers: final["transfers"],
+        }
+        start = story.start
+        return cls(
+            "the run",
+            start["account"],
+            start["world"],
+            entries,
+            totals,
+            story.last["block"],
+            start["block"] + 1,
+        )
+
+    def find_first_block(self, span: Span) -> int:
+        """A journal keeps the time of its opening, not the block."""
+        if self.first_block is None:
+            blocks = range(span.first, min(self.last_block, span.last) + 1)
+
+            def time_of(block: int) -> int:
+                return number(
+                    kept(span.rpc, [("eth_getBlockByNumber", [hex(block), False])], f"block {block}")[0][
+                        "timestamp"
+                    ]
+                )
+
+            later = bisect.bisect_right(blocks, self.opened_at - BLOCK_S, key=time_of)
+            is_covered = later or span.first == 1 or time_of(span.first - 1) <= self.opened_at - BLOCK_S
+            signed = [
+                entry["signed_block"] + 1
+                for entry in self.entries.values()
+                if type(entry["signed_block"]) is int
+            ]
+            self.first_block = min([span.first + later if is_covered else 0, *signed])
+        return self.first_block
+
+
+def _journal_totals(saved: Saved) -> dict[str, int]:
+    ledger, ether = saved.ledger, saved.ether
+    gained_wei = (
+        (ledger["shards"] - ledger["opening_shards"]) * SHARD_WEI + ledger.get("game_wei", 0) - ether.lost_wei
+    )
+    return {
+        "gas_wei": ledger["gas"],
+        "realised_earnings_wei": gained_wei - ledger["realised_transfers"],
+        "transfers_wei": ledger["realised_transfers"] + ether.topped_up_wei,
+    }
+
+
+def _on_chain(evidence: Evidence, deed: Deed) -> dict[str, Any]:
+    sent, transaction = deed.sent, evidence.activity.transaction_of(deed.sent, evidence.today.account)
+    tool, arguments = to_tool_call(transaction) if transaction else (None, None)
+    return sent._asdict() | {
+        "status": _LANDED[not deed.succeeded],
+        "signer": sent.sender,
+        "system": evidence.activity.systems.get(sent.to),
+        "fee_wei": evidence.span.network.fee_wei(deed.receipt, sent.sender, sent.gas_limit),
+        "action": transaction and repr(transaction),
+        "tool": tool,
+        "arguments": None if isinstance(transaction, Swap) else arguments,  # the env may have set its minimum
+        "raw": sent.hash,
+        "receipt": _essence(deed.receipt),
+    }
+
+
+def _essence(receipt: dict[str, Any]) -> str:
+    logs = [(log["topics"], log["data"]) for log in receipt["logs"]]
+    numbers = ", ".join(f"{key} {number(receipt.get(key) or 0)}" for key in _RECEIPT_NUMBERS)
+    return f"{numbers}, logs {ids.keccak(json.dumps(logs).encode()).hex()[:8]}"
+
+
+def _as_claimed(entry: dict[str, Any]) -> dict[str, Any]:
+    """With its long fields in the form that `_on_chain` has."""
+    shortened = {
+        "raw": lambda raw: f"0x{ids.keccak(bytes.fromhex(raw[2:])).hex()}",
+        "receipt": lambda text: _essence(json.loads(text)),
+    }
+    claimed = dict(entry)
+    for key in shortened.keys() & entry.keys():
+        claimed[key] = "unreadable"
+        with contextlib.suppress(Exception):
+            claimed[key] = shortened[key](entry[key])
+    return claimed
+
+
+def differences(claims: Claims, evidence: Evidence, notes: list[str]) -> Iterator[str]:
+    span, source = evidence.span, claims.source
+    first, last = claims.find_first_block(span), claims.last_block
+    sent = {deed.sent.hash: deed for deed in evidence.deeds if deed.sent.sender in evidence.wallets}
+    is_whole = span.first <= first and last <= span.last
+    for tx_hash, deed in sent.items():
+        entry, actual = claims.entries.get(tx_hash), _on_chain(evidence, deed)
+        if entry is None and first <= deed.sent.block <= last:
+            yield f"{tx_hash} ({actual['action'] or 'no game action'}, block {deed.sent.block}) is on the chain, but not in {source}."
+        elif entry and entry["status"] != "unconfirmed":
+            for key, value in _as_claimed(entry).items():
+                if actual.get(key) not in (None, value):
+                    yield f"{tx_hash}: {key} is {printable(str(value))} in {source}, and {printable(str(actual[key]))} on the chain."
+    for tx_hash, entry in claims.entries.items():
+        is_due = is_whole or (type(entry.get("block")) is int and span.first <= entry["block"] <= span.last)
+        if entry["status"] in _LANDED and tx_hash not in sent and is_due:
+            yield f"{printable(tx_hash)} is in {source}, but not on the chain."
+    if later := sum(
+        deed.sent.block > last and tx_hash not in claims.entries for tx_hash, deed in sent.items()
+    ):
+        notes.append(f"The wallets sent {later} more transactions after block {last}, where {source} ends.")
+    if not is_whole:
+        notes.append(
+            f"The range does not cover all of {source}, so transactions were compared, but not totals."
+        )
+        return
+    totals = vars(Tally(evidence, first, last).totals)
+    for term, wei in claims.totals.items():
+        if totals[term] not in (None, wei):
+            yield f"{term} is {wei} in {source}, and {totals[term]} on the chain, over blocks {first} to {last}."

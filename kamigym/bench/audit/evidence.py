@@ -1,0 +1,154 @@
+"""All that a chain holds of one account in a range of blocks."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from kamigym.chain import abi, follower
+from kamigym.chain.activity import Activity, Sent, Span, in_parts, pruned, receipts_of, transactions_in
+from kamigym.chain.connection import open_mirror
+from kamigym.chain.faults import PASSING, Fault, NodeError
+from kamigym.chain.income import LOG_LIFE_BLOCKS
+from kamigym.chain.mirror import Mirror
+from kamigym.chain.rpc import address_of, number
+from kamigym.chain.target import Target
+from kamigym.ecs import ids
+from kamigym.errors import ConfigError
+from kamigym.progress import progress
+from kamigym.transactions.account import BLOCK_S
+from kamigym.world.ruleset import ETHER_SHARD, MUSU
+
+ITEMS = MUSU, ETHER_SHARD
+_LOG_SPAN_BLOCKS = 10_000
+
+
+class Deed(NamedTuple):
+    sent: Sent
+    receipt: dict[str, Any]
+    changes: abi.Changes
+
+    @property
+    def succeeded(self) -> bool:
+        return number(self.receipt["status"]) == 1
+
+
+@dataclass
+class Evidence:
+    span: Span
+    target: Target
+    today: Mirror
+    activity: Activity
+    wallets: set[str]
+    deeds: list[Deed]
+    """What the wallets sent or were sent, what touched the account's money, and what went to no system of a verb."""
+    states: dict[int, Mirror | None]
+
+    def state_after(self, block: int) -> Mirror | None:
+        if block not in self.states:
+            self.states[block] = _state_after(self.span, self.target, block)
+        return self.states[block]
+
+    def earlier_amount(self, item: int, first: int) -> int | None:
+        """What the account held before this block, by the last write that the node still has."""
+        for last in range(first - 1, max(0, first - LOG_LIFE_BLOCKS), -10 * _LOG_SPAN_BLOCKS):
+            entity, after = ids.inventory(self.today.account, item), max(0, last - 10 * _LOG_SPAN_BLOCKS)
+            try:
+                logs = _logs(self.span._replace(first=after + 1, last=last), "value", [entity])
+            except NodeError:
+                return None
+            for changes in abi.decode_logs(logs[-1:], self.span.world, self.today.registry.names):
+                return int.from_bytes(changes.writes[-1][2] or b"")
+        return None
+
+
+def _read(mirror: Mirror) -> Mirror:
+    mirror.refresh(look_around=False)
+    return mirror
+
+
+def _state_after(span: Span, target: Target, block: int) -> Mirror | None:
+    """None if the node has pruned it, or if there was no such account yet."""
+    try:
+        mirror = _read(open_mirror(span.rpc, span.network, target, block))
+        mirror.read_wallets()
+    except NodeError as error:
+        if error.fault in PASSING - {Fault.BEHIND}:
+            raise
+        return None
+    except ConfigError:
+        return None
+    mirror.world.now = mirror.block_time + BLOCK_S
+    return mirror
+
+
+def _logs(span: Span, component: str, entities: list[int]) -> list[dict[str, Any]]:
+    events = [abi.topic(abi.VALUE_SET), abi.topic(abi.VALUE_REMOVED)]
+    topics = [events, abi.topic(abi.component_id(component)), None, [*map(abi.topic, entities)]]
+    query = {"address": span.world, "topics": topics}
+    return (
+        follower.logs_between(span.rpc, query, span.first - 1, span.last, _LOG_SPAN_BLOCKS)
+        if entities
+        else []
+    )
+
+
+def _check_logs_are_kept(span: Span, sents: list[Sent]) -> None:
+    """A node answers a pruned range of logs with no error and no logs. A receipt shows that there were some."""
+    for sent, receipt in zip(sents, receipts_of(span.rpc, sents), strict=True):
+        if any(log["address"].lower() == span.world for log in receipt["logs"]):
+            if not follower.logs_between(span.rpc, {"address": span.world}, sent.block - 1, sent.block, 1):
+                raise pruned(span.rpc, f"the logs of block {sent.block:,}")
+            return
+
+
+def gather(span: Span, target: Target) -> Evidence:
+    """The state at both ends is read first, since a public node keeps it only for minutes."""
+    target = Target(span.rpc.url, None, span.world, target.account)
+    states = {block: _state_after(span, target, block) for block in (span.first - 1, span.last)}
+    today = states[span.last] or _read(open_mirror(span.rpc, span.network, target))
+    today.registry.look_up(span.rpc, ["address.operator", "Time.Last"], today.block)
+    names, activity = today.registry.names, Activity(span.rpc, span.network, span.world, span.first)
+    wallets = {
+        address
+        for mirror in (today, *states.values())
+        if mirror
+        for address in (mirror.owner, mirror.operator)
+    }
+    try:
+        for changes in abi.decode_logs(_logs(span, "address.operator", [today.account]), span.world, names):
+            wallets |= {address_of(int.from_bytes(content)) for *_, content in changes.writes if content}
+        touching = {
+            log["transactionHash"]
+            for log in _logs(span, "value", [ids.inventory(today.account, item) for item in ITEMS])
+        }
+    except NodeError as error:
+        raise (
+            pruned(span.rpc, f"the logs from block {span.first:,} on")
+            if error.fault is Fault.PRUNED
+            else error
+        ) from None
+    dealing = {
+        address
+        for address, name in activity.systems.items()
+        if name.startswith(("system.trade", "system.erc20"))
+    }
+    deeds, earliest = list[Deed](), list[Sent]()
+    with progress("Reading blocks", span.last - span.first + 1) as update:
+        for part in in_parts(span.first, span.last):
+            sents = list(transactions_in(span.rpc, part))
+            earliest += [sent for sent in sents if sent.to in activity.systems][: 20 - len(earliest)]
+            sents = [
+                sent
+                for sent in sents
+                if sent.sender in wallets
+                or sent.hash in touching
+                or sent.to in dealing
+                or sent.to not in activity.systems
+            ]
+            for sent, receipt in zip(sents, receipts_of(span.rpc, sents), strict=True):
+                changes = next(
+                    iter(abi.decode_logs(receipt["logs"], span.world, names)), abi.Changes("", [], {}, {})
+                )
+                deeds.append(Deed(sent, receipt, changes._replace(hash=sent.hash)))
+            update(part.stop - span.first)
+    _check_logs_are_kept(span, earliest)
+    return Evidence(span, target, today, activity, wallets, deeds, states)

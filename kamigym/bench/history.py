@@ -1,0 +1,127 @@
+"""Every player's public actions, as a folder of Parquet files. Each file is whole, so a stop loses at most one."""
+
+import contextlib
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from kamigym.chain.activity import Action, Activity, in_parts, open_range, transactions_in
+from kamigym.chain.rpc import address_of
+from kamigym.chain.target import Target
+from kamigym.errors import ConfigError
+from kamigym.files import read_json, replacing, write_text
+from kamigym.progress import progress
+from kamigym.text.verbs import to_tool_call
+
+FORMAT = 1
+BLOCKS_PER_FILE = 5000
+_DESCRIPTION = "_history.json"  # readers of Parquet folders skip names that start so
+_WEI = pa.decimal128(38, 0)
+_SCHEMA = pa.schema(
+    {
+        "block": pa.int64(),
+        "position": pa.int32(),
+        "time": pa.timestamp("ms", "UTC"),
+        **dict.fromkeys(
+            ("hash", "sender", "account", "name", "system", "tool", "arguments", "calldata"), pa.string()
+        ),
+        "succeeded": pa.bool_(),
+        "fee_wei": _WEI,
+        "value_wei": _WEI,
+    }
+)
+
+
+def _row(action: Action) -> dict[str, Any]:
+    tool, arguments = to_tool_call(action.transaction) if action.transaction else (None, None)
+    return action.sent._asdict() | {
+        "time": 1000 * action.sent.time,
+        "account": address_of(action.account) if action.account else None,
+        "name": action.name,
+        "system": action.system or None,
+        "tool": tool,
+        "arguments": tool and json.dumps(arguments),
+        "succeeded": action.succeeded,
+        "fee_wei": action.fee_wei,
+    }
+
+
+def _files(folder: Path) -> dict[Path, range]:
+    names = (
+        (path, re.fullmatch(r"blocks-(\d+)-(\d+)\.parquet", path.name)) for path in sorted(folder.iterdir())
+    )
+    return {path: range(int(found[1]), int(found[2]) + 1) for path, found in names if found}
+
+
+def _missing(folder: Path, first: int, last: int) -> Iterator[range]:
+    for have in (*_files(folder).values(), range(last + 1, last + 1)):
+        yield from in_parts(first, min(have.start - 1, last), BLOCKS_PER_FILE)
+        first = max(first, have.stop)
+
+
+@contextlib.contextmanager
+def _claimed(folder: Path, identity: dict[str, Any]) -> Iterator[None]:
+    description = folder / _DESCRIPTION
+    if folder.exists() and not description.exists() and (not folder.is_dir() or any(folder.glob("[!._]*"))):
+        raise ConfigError(f"{folder} is neither a history nor an empty folder. Give --out a new one.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(folder / ".lock").acquire(blocking=False)
+    except OSError as error:  # a timeout is one
+        raise ConfigError(
+            f"Cannot write to {folder}: {error.strerror or 'it is in use'}. Choose another folder."
+        ) from None
+    with lock:
+        if description.exists() and read_json(description, FORMAT) != identity:
+            raise ConfigError(
+                f"{folder} holds the history of another chain or World. Give --out a new folder."
+            )
+        write_text(description, json.dumps(identity))
+        yield
+
+
+def export(target: Target, first: int, last: int | None, folder: Path) -> dict[str, Any]:
+    with open_range(target, first, last) as span:
+        (genesis,) = (
+            span.rpc.attempt([("eth_getBlockByNumber", ["0x0", False])]) if not span.network.name else [None]
+        )
+        mark = (
+            genesis.get("hash") if isinstance(genesis, dict) else None
+        )  # local chains differ in little else
+        activity = Activity(span.rpc, span.network, span.world, span.first)
+        with _claimed(
+            folder,
+            {"format": FORMAT, "chain_id": span.network.chain_id, "world": span.world, "genesis": mark},
+        ):
+            gaps, done = list(_missing(folder, span.first, span.last)), 0
+            with progress("Reading blocks", sum(map(len, gaps))) as update:
+                for gap in gaps:
+                    rows: list[dict[str, Any]] = []
+                    for part in in_parts(gap.start, gap.stop - 1):
+                        rows += map(_row, activity.actions(list(transactions_in(span.rpc, part))))
+                        update(done := done + len(part))
+                    with replacing(
+                        folder / f"blocks-{gap.start:012}-{gap.stop - 1:012}.parquet"
+                    ) as temporary:
+                        pq.write_table(pa.Table.from_pylist(rows, _SCHEMA), temporary)
+            actions = sum(map(_count, _files(folder)))
+    return {
+        "out": str(folder),
+        "from_block": span.first,
+        "to_block": span.last,
+        "blocks_read": done,
+        "actions": actions,
+    }
+
+
+def _count(path: Path) -> int:
+    try:
+        return int(pq.read_metadata(path).num_rows)
+    except (OSError, pa.ArrowException):
+        raise ConfigError(f"{path} is damaged. Delete it, and run this again.") from None

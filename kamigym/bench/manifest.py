@@ -1,0 +1,179 @@
+"""A manifest: all that an experiment fixes beforehand."""
+
+import hashlib
+import json
+from decimal import Decimal
+from importlib import resources
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, StrictBool, StrictInt, model_validator
+
+from kamigym.agents.harness.terms import Caps, Knowledge, LanguageModel, Terms
+from kamigym.errors import ConfigError, unknown
+from kamigym.files import Model, parse_toml, read_text, user_path
+from kamigym.meter.inference import ETH_USD, Rate, Usd
+
+FORMAT = 1
+MAX_FILE_BYTES = 2**20
+DESIGNS = "stack-validation", "knowledge-delivery", "sustainability"
+LLM, EXTERNAL = "llm", "external"
+_Name = Annotated[str, Field(min_length=1, max_length=100)]
+_Seed = Annotated[StrictInt, Field(ge=0, lt=2**32)]
+_Cap = Annotated[StrictInt, Field(ge=0)] | None
+
+
+def _rungs(value: Any) -> Any:
+    return Knowledge.of(value) if isinstance(value, list) else value
+
+
+class Optimiser(Model):
+    model: LanguageModel | None = None
+    every_hours: Annotated[float, Field(ge=0.1, le=10_000)] = 6
+    playbook_lines: Annotated[StrictInt, Field(ge=1, le=10_000)] = 200
+
+
+class Arm(Model):
+    name: _Name
+    agent: str = LLM
+    model: LanguageModel | None = None
+    optimiser: Optimiser | None = None
+    stand_in: str | None = None
+    knowledge: Annotated[Knowledge, BeforeValidator(_rungs)] = Knowledge()
+    memory: StrictBool = True
+    sleep_minutes: Annotated[float, Field(ge=1, le=10_080)] = 60
+    usd_per_session: Usd | None = None
+
+    @model_validator(mode="after")
+    def _optimises_an_llm(self) -> Self:
+        if self.optimiser and self.agent != LLM:
+            raise ValueError(f'An optimiser works with agent = "{LLM}". Remove one of them.')
+        return self
+
+    @property
+    def is_offline(self) -> bool:
+        return self.agent == LLM and self.model is None
+
+
+class Live(Model):
+    allow: tuple[str, ...] = ()
+    wei_per_run: _Cap = None
+    wei_per_day: _Cap = None
+    musu_per_run: _Cap = None
+    musu_per_day: _Cap = None
+
+
+class Manifest(Model):
+    format: int = FORMAT
+    name: _Name = "experiment"
+    notes: Annotated[str, Field(max_length=5000)] = ""
+    backend: Literal["sim", "fork", "live"] = "sim"
+    scenario: str = "default"
+    verbs: Literal["core", "full"] = "core"
+    objective: Literal["balance", "quests"] = "balance"
+    valuation: Literal["realised", "marked"] = "realised"
+    rivals: Literal["fixed", "idle"] | None = None
+    shared_world: StrictBool = False
+    days: Annotated[float, Field(ge=0.001, le=3650, strict=True)] = 7
+    seeds: Annotated[tuple[_Seed, ...], Field(min_length=1, max_length=1000)] = (0,)
+    budget_usd: Usd | None = None
+    eth_usd: Rate = ETH_USD
+    stand_in_usd_per_session: Usd = Decimal("0.005")
+    caps: Caps = Caps()
+    live: Live = Live()
+    arms: Annotated[tuple[Arm, ...], Field(min_length=1, max_length=64)]
+
+    @model_validator(mode="after")
+    def _is_playable(self) -> Self:
+        externals = sum(arm.agent == EXTERNAL for arm in self.arms)
+        faults = {
+            "Two arms have one name. Give each its own.": len({arm.name for arm in self.arms})
+            < len(self.arms),
+            "A seed is there twice. Remove one.": len(set(self.seeds)) < len(self.seeds),
+            'No core verb completes a quest. Set verbs = "full".': (self.objective, self.verbs)
+            == ("quests", "core"),
+            "A shared world needs two arms or more.": self.shared_world and len(self.arms) < 2,
+            "A shared world can have one external arm.": self.shared_world and externals > 1,
+        }
+        for message in filter(faults.get, faults):
+            raise ValueError(message)
+        return self
+
+    def changed(self, **changes: Any) -> Self:
+        return self.parse(self.model_dump() | changes, "With these flags")
+
+    def digest(self, scenario_sha256: str) -> str:
+        """Of what it means, so that comments and line endings do not count."""
+        meaning = self.model_dump(mode="json", exclude_defaults=True, exclude={"notes"})
+        meaning |= {"scenario": scenario_sha256} if scenario_sha256 else {}
+        return hashlib.sha256(json.dumps(meaning, sort_keys=True).encode()).hexdigest()
+
+    def player_of(self, arm: Arm) -> str:
+        return (
+            (arm.stand_in or ("quester" if self.objective == "quests" else "apprentice"))
+            if arm.is_offline
+            else arm.agent
+        )
+
+    def terms_of(self, arm: Arm) -> Terms:
+        models = {"model": arm.model, "optimiser": arm.optimiser and (arm.optimiser.model or arm.model)}
+        flat_usd = (
+            self.stand_in_usd_per_session * arm.is_offline
+            if arm.usd_per_session is None
+            else arm.usd_per_session
+        )
+        return Terms(
+            objective=self.objective,
+            caps=self.caps,
+            knowledge=arm.knowledge,
+            models={role: model for role, model in models.items() if model and arm.model},
+            eth_usd=self.eth_usd,
+            usd_per_session=flat_usd,
+            budget_usd=self.budget_usd,
+            memory=arm.memory,
+            sleep_minutes=arm.sleep_minutes,
+        )
+
+    def with_models(self, models: list[LanguageModel]) -> Self:
+        """Each arm that waits for a model is played once with each."""
+        if not any(arm.is_offline for arm in self.arms):
+            raise ConfigError(
+                f'--model is for arms with agent = "{LLM}" and no model, and there is none. Leave it out.'
+            )
+        arms: list[Arm] = []
+        for arm in self.arms:
+            names = [f"{arm.name}, {model.name}"[:100] if len(models) > 1 else arm.name for model in models]
+            crossed = [
+                arm.model_copy(update={"name": name, "model": model})
+                for name, model in zip(names, models, strict=True)
+            ]
+            arms += crossed if arm.is_offline else [arm]
+        return self.changed(arms=arms)
+
+    def with_arms(self, names: list[str]) -> Self:
+        known = [arm.name for arm in self.arms]
+        for name in names:
+            if name not in known:
+                raise unknown("arm", name, known)
+        arms = [arm for arm in self.arms if arm.name in names]
+        return self.changed(arms=arms, shared_world=self.shared_world and len(arms) > 1)
+
+    def priced(self) -> Self:
+        arms = self.model_dump()["arms"]
+        for arm, plain in zip(self.arms, arms, strict=True):
+            plain["model"] = arm.model and arm.model.priced()
+            if arm.optimiser and arm.optimiser.model:
+                plain["optimiser"]["model"] = arm.optimiser.model.priced()
+        return self.changed(arms=arms)
+
+
+def find_manifest(name: str) -> Path:
+    if name in DESIGNS:
+        return Path(str(resources.files(__package__) / "designs" / f"{name}.toml"))
+    if name and ((path := user_path(name)).suffix or path.exists()):
+        return path
+    raise unknown("design", name, [*DESIGNS, "the path of a TOML manifest"])
+
+
+def load_manifest(path: Path) -> Manifest:
+    return Manifest.parse(parse_toml(read_text(path, MAX_FILE_BYTES), str(path), FORMAT, "design"), str(path))

@@ -1,0 +1,175 @@
+"""Playing one world of a run, from its start or from where its telemetry ends."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import filelock
+import gymnasium as gym
+
+from kamigym.agents.apprentice import PolicyPlayer
+from kamigym.agents.checkpoint import Checkpoint, Spaces
+from kamigym.agents.harness.life import Event, Life
+from kamigym.agents.harness.session import Agent
+from kamigym.agents.llm import LlmAgent
+from kamigym.agents.loading import BUNDLED, load_agent
+from kamigym.agents.simple import Random
+from kamigym.bench.folder import FORMAT, TELEMETRY_FILE, Plot, Run
+from kamigym.bench.manifest import EXTERNAL, LLM, Arm
+from kamigym.chain.limits import Limits
+from kamigym.envs.parallel import parallel_env
+from kamigym.envs.seats import EnvSeat, Seat, SharedSeat
+from kamigym.errors import ConfigError
+from kamigym.files import JsonLines
+from kamigym.world.timeline import DAY_S
+
+
+def make_agent(run: Run, arm: Arm, seed: int = 0) -> Agent:
+    """A new one for each session, so that a resumed run has lost nothing."""
+    name, home = run.manifest.player_of(arm), run.description.agents_folder
+    if name == LLM:
+        slow = arm.optimiser
+        return LlmAgent(round(3600 * slow.every_hours), slow.playbook_lines) if slow else LlmAgent()
+    sys.path += [folder for folder in (home, os.curdir) if folder not in sys.path]
+    beside = Path(home, name)
+    player = (
+        Random(seed)
+        if name == "random"
+        else load_agent(beside if name not in BUNDLED and os.path.isdir(beside) else name)
+    )  # noqa: PTH112
+    if isinstance(player, Checkpoint) and player.description.spaces != Spaces.current(run.manifest.verbs):
+        raise ConfigError(
+            f"The agent of arm {arm.name!r} was trained with the other set of verbs. Change `verbs`."
+        )
+    return player if hasattr(player, "run_session") else PolicyPlayer(player)
+
+
+class World:
+    """`chain` has the keywords that name a node, which a run's folder does not keep."""
+
+    def __init__(self, run: Run, plot: Plot, chain: dict[str, Any]) -> None:
+        self._run, self._plot, folder = run, plot, run.folder_of(plot)
+        self._telemetry = JsonLines(folder / TELEMETRY_FILE)
+        with contextlib.ExitStack() as resources:
+            try:
+                resources.enter_context(
+                    filelock.FileLock(folder / ".lock", thread_local=False).acquire(timeout=3)
+                )
+            except filelock.Timeout:
+                raise ConfigError(f"Another process is playing {folder}. Wait for it, or stop it.") from None
+            resources.callback(self._telemetry.close)
+            self.lives: dict[int, Life] = {}
+            for position, seat in zip(plot.arms, self._seats(chain, resources), strict=True):
+                arm = run.manifest.arms[position]
+                terms, write = run.manifest.terms_of(arm), partial(self._write, arm.name)
+                self.lives[position] = Life(
+                    seat, terms, write, folder / f"arm-{position + 1}", arm.agent == EXTERNAL
+                )
+                resources.callback(self.lives[position].close)
+            self._catch_up()
+            self.close = resources.pop_all().close
+
+    def _seats(self, chain: dict[str, Any], resources: contextlib.ExitStack) -> list[Seat]:
+        manifest, size = self._run.manifest, len(self._plot.arms)
+        keywords = manifest.model_dump(include={"verbs", "objective", "valuation", "rivals"}) | chain
+        keywords |= {
+            "scenario": self._run.scenario,
+            "horizon_days": manifest.days,
+            **self._run.description.pins.fork,
+        }
+        if manifest.backend == "live":
+            caps = manifest.live.model_dump(exclude={"allow"}, exclude_none=True)
+            keywords |= {"limits": Limits(**caps), "allow": manifest.live.allow}
+        env: Any = (
+            parallel_env(manifest.backend, size, **keywords)
+            if size > 1
+            else gym.make(f"KamiBench-{manifest.backend.title()}-v0", **keywords)
+        )
+        resources.callback(env.close)
+        seats = SharedSeat.all_of(env) if size > 1 else [EnvSeat(env)]
+        env.reset(seed=self._plot.seed)
+        if manifest.backend == "live" and not env.unwrapped._chain.can_send:
+            raise ConfigError(
+                "A live run needs a key to sign with. Set KAMIGYM_OPERATOR_KEY, or give --keystore."
+            )
+        return seats
+
+    def _write(self, arm: str, event: Event) -> None:
+        self._telemetry.append({"arm": arm, "seed": self._plot.seed} | event)
+        if self._run.manifest.backend == "live":
+            self._telemetry.sync()
+
+    def _catch_up(self) -> None:
+        """A session that was cut short is played again, unless that would undo what others have seen."""
+        arms, started = self._run.manifest.arms, dict[str, Event]()
+        by_name = {arms[position].name: life for position, life in self.lives.items()}
+        session: list[Event] = []
+        kept_bytes = 0
+        for end, event in self._telemetry.read():
+            session.append(event)
+            if event.get("event") in ("run_start", "session_end", "run_complete"):
+                self._replay(session, by_name, started)
+                session, kept_bytes = [], end
+        is_external = session and any(
+            arm.name == session[0].get("arm") and arm.agent == EXTERNAL for arm in arms
+        )
+        if is_external or (session and self._run.manifest.backend == "live"):
+            self._replay(session, by_name, started)
+            by_name[session[0]["arm"]].end_crashed_session()
+        else:
+            self._telemetry.keep(kept_bytes)
+        self._ends_at = min(
+            [*(event["at"] for event in started.values()), next(iter(by_name.values())).seat.now]
+        )
+        self._ends_at += round(self._run.manifest.days * DAY_S)
+        for name, life in by_name.items():
+            life.show_workspace()
+            place = life.seat.place()
+            if name not in started:
+                life.record_standing("run_start", format=FORMAT, ruleset=life.seat.setup.ruleset_fingerprint)
+            elif any(started[name].get(key) != place.get(key) for key in ("account", "world")):
+                raise ConfigError(
+                    f"This run plays the account {started[name]['account']}. Use its node and key."
+                )
+
+    def _replay(self, events: list[Event], by_name: dict[str, Life], started: dict[str, Event]) -> None:
+        for event in events:
+            try:
+                by_name[event["arm"]].replay(event)
+            except (KeyError, TypeError, ArithmeticError):
+                raise ConfigError(
+                    f"{self._telemetry.path} has a malformed event. Restore the file."
+                ) from None
+            if event["event"] == "run_start":
+                started[event["arm"]] = event
+
+    def turns(self) -> Iterator[Life]:
+        """Plays every session in order of waking, but yields an external arm's life for each of its own."""
+        while living := [position for position, life in self.lives.items() if not life.ending]:
+            # The seed breaks ties, so that no arm always goes first.
+            position = min(
+                living,
+                key=lambda each: (self.lives[each].wakes_at, (each + self._plot.seed) % len(self.lives)),
+            )
+            life, arm = self.lives[position], self._run.manifest.arms[position]
+            if not life.wake(self._ends_at):
+                continue
+            if arm.agent == EXTERNAL:
+                yield life
+            else:
+                life.play_session(make_agent(self._run, arm, self._plot.seed << 32 | life.sessions))
+
+
+def is_finished(run: Run, plot: Plot) -> bool:
+    events = JsonLines(run.folder_of(plot) / TELEMETRY_FILE).read()
+    return sum(event.get("event") == "run_complete" for _, event in events) == len(plot.arms)
+
+
+def play_world(folder: Path, plot: Plot, chain: dict[str, Any]) -> None:
+    with contextlib.closing(World(Run.load(folder), plot, chain)) as world:
+        for _ in world.turns():
+            raise AssertionError("An external arm is played by `kamigym mcp`.")

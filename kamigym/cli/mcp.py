@@ -1,0 +1,68 @@
+"""`kamigym mcp`."""
+
+import contextlib
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from kamigym.cli import options, output
+from kamigym.errors import ConfigError, needs_extra
+from kamigym.files import user_path
+
+_INSTRUCTIONS = "Play Kamigotchi. get_status shows your state, and search_reference the rules. Names in quotes are players' data."
+
+
+@options.with_keywords(*(name for name in options.EVERY_KEYWORD if not name.endswith("_mode")))
+def command(
+    keywords: dict[str, Any],
+    context: typer.Context,
+    backend: options.Backend = "sim",
+    seed: Annotated[
+        int | None, typer.Option(min=0, max=2**32 - 1, help="Of the world. [default: 0, or a run's next]")
+    ] = None,
+    run: Annotated[
+        Path | None, typer.Option(help="Play an external arm of this run, in sessions, with its meter.")
+    ] = None,
+    arm: Annotated[str | None, typer.Option(help="Which one. [default: the next that is unfinished]")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Serve the game's tools over MCP, on stdio. With --json, the statement follows when the client has left."""
+    import dataclasses
+
+    with needs_extra("llm"):
+        from kamigym.agents.mcp_server import serve
+    given = {
+        name: value
+        for name, value in (keywords | {"backend": backend}).items()
+        if options.was_given(context, name)
+    }
+    if arm and not run:
+        raise ConfigError("--arm names an arm of a --run. Give that too.")
+    player = (
+        _external_arm(user_path(run), arm, seed, given) if run else _free_play(backend, keywords, seed or 0)
+    )
+    with contextlib.closing(player):
+        serve(player.tools, getattr(player, "instructions", _INSTRUCTIONS), player.call)
+        statement = dataclasses.asdict(player.seat.statement())
+    if as_json:
+        output.print_json(statement)
+
+
+def _external_arm(folder: Path, arm: str | None, seed: int | None, chain: dict[str, Any]) -> Any:
+    from kamigym.bench.external import ExternalArm, find_plot
+    from kamigym.bench.folder import Run
+    from kamigym.bench.launch import fit_for, unpinned
+
+    run = Run.load(folder.resolve())
+    for name in chain.keys() & {"backend", *options.ENV}:
+        raise ConfigError(f"A run's manifest sets its {name}. Leave out --{name.replace('_', '-')}.")
+    fit_for(run.manifest, chain)
+    run.check_pins()
+    return ExternalArm(run, find_plot(run, arm, seed), unpinned(run, chain))
+
+
+def _free_play(backend: str, keywords: dict[str, Any], seed: int) -> Any:
+    from kamigym.agents.mcp_server import FreePlay
+
+    return FreePlay(options.make_env(backend, keywords), seed)

@@ -1,0 +1,59 @@
+"""`kamigym report`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from kamigym.cli import options, output
+from kamigym.files import user_path
+
+PAGE_FILE = "report.html"
+
+
+def command(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `kamigym run` wrote.")],
+    out: Annotated[
+        Path | None, typer.Option(help="The page; two CSV files go beside it. [default: DIR/report.html]")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write a run's curves and tables as one HTML page, and as CSV."""
+    from kamigym.bench.folder import Run
+
+    show(Run.load(user_path(folder)), out and user_path(out), as_json)
+
+
+def show(run: Any, out: Path | None, as_json: bool) -> None:
+    from kamigym.bench.page import offline_notice, with_spread
+    from kamigym.bench.report import write_report
+
+    outcomes, paths = write_report(run, out or run.folder / PAGE_FILE)
+    rows = {
+        each.arm.name: [
+            each.metering,
+            with_spread(each.final("profit")),
+            with_spread(each.final("quests"), 1, 1),
+            f"{sum(story.ending == 'death' for story in each.stories)} of {len(each.stories)}",
+        ]
+        for each in outcomes
+        if each.stories
+    }
+    if rows:
+        output.print_table(
+            "Means, with 95% intervals", ["inference", "profit, milli-ETH", "quests", "died"], rows, "arm"
+        )
+    print(
+        *filter(
+            None,
+            [
+                offline_notice(outcomes),
+                f"Report: {paths['html']}\nCSV: {paths['csv']}, {paths['curves_csv']}",
+            ],
+        ),
+        sep="\n",
+    )
+    if as_json:
+        offline, pins = any(each.arm.is_offline for each in outcomes), run.description.pins.model_dump()
+        arms = [each.summary() for each in outcomes]
+        output.print_json({"run": str(run.folder), "arms": arms, "offline": offline, "pins": pins, **paths})

@@ -1,0 +1,81 @@
+"""`kamigym run`."""
+
+import re
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from kamigym.cli import options, report
+from kamigym.files import user_path
+
+CHAIN = (*options.FORK, "network", "keystore", "journal")
+_ADDRESS = r"auto|local|ray://.+|[\w.\[\]:-]+:\d+"
+
+
+class Command(TyperCommand):
+    """Typer has no option whose value may be left out."""
+
+    def parse_args(self, context: Any, arguments: list[str]) -> Any:
+        if "--ray" in arguments and not re.fullmatch(
+            _ADDRESS, [*arguments, ""][arguments.index("--ray") + 1]
+        ):
+            arguments.insert(arguments.index("--ray") + 1, "local")
+        return super().parse_args(context, arguments)
+
+
+@options.with_keywords(*CHAIN)
+def command(
+    keywords: dict[str, Any],
+    design: Annotated[
+        str, typer.Argument(help="stack-validation, knowledge-delivery, sustainability or a TOML manifest.")
+    ],
+    out: Annotated[Path, typer.Option(help="The run's folder. The same command resumes it.")],
+    quick: Annotated[
+        bool, typer.Option("--quick", help="At most two seeds and two days; less on a chain.")
+    ] = False,
+    backend: Annotated[
+        str | None, typer.Option(help="sim, fork or live, in place of the manifest's.")
+    ] = None,
+    arm: Annotated[list[str] | None, typer.Option(help="Play only this arm. Can be repeated.")] = None,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(help="PROVIDER:NAME, for the LLM arms that have none. Can be repeated."),
+    ] = None,
+    base_url: Annotated[str | None, typer.Option(help="Where those models are served.")] = None,
+    prices: Annotated[
+        str | None, typer.Option(help="Their USD for a million tokens: IN,OUT[,CACHE READ,CACHE WRITE].")
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, max=1024, help="Worlds at a time. [default: one a core]")
+    ] = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="[ADDRESS]", help="Play on Ray: a new local cluster, or this one.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run an experiment, or go on with it, and write its report."""
+    from kamigym.bench import launch
+    from kamigym.bench.manifest import find_manifest, load_manifest
+    from kamigym.bench.world import is_finished
+
+    manifest = load_manifest(origin := find_manifest(design))
+    manifest = manifest.changed(backend=backend) if backend else manifest
+    manifest = manifest.with_arms(arm) if arm else manifest
+    if models := launch.models_from(model or [], base_url, prices):
+        manifest = manifest.with_models(models)
+    try:
+        run = launch.launch(
+            user_path(out), launch.quick(manifest) if quick else manifest, origin, keywords, jobs, ray
+        )
+    except KeyboardInterrupt:
+        print("Interrupted. The same command goes on from here.", file=sys.stderr)
+        raise typer.Exit(130) from None
+    if waiting := sum(not is_finished(run, plot) for plot in run.plots if run.externals(plot)):
+        print(
+            f"External lives to play: {waiting}. Serve each with: kamigym mcp --run {shlex.quote(str(run.folder))}"
+        )
+    report.show(run, None, as_json)

@@ -1,0 +1,1 @@
+"""The game in words: a readable state, a tool for each verb, and a reference to the rules."""

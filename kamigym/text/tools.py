@@ -1,0 +1,84 @@
+"""A tool is a name, a description and a JSON schema. Arguments come from models, so they are read leniently."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from kamigym.errors import ConfigError, printable, unknown
+
+Schema = dict[str, Any]
+MAX_ARGUMENT_CHARS = 2**21
+
+
+def text(description: str) -> Schema:
+    return {"type": "string", "description": description}
+
+
+def integer(description: str) -> Schema:
+    return {"type": "integer", "minimum": 0, "description": description}
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    required: dict[str, Schema] = field(default_factory=dict)
+    optional: dict[str, Schema] = field(default_factory=dict)
+
+    def declaration(self) -> dict[str, Any]:
+        schema = {"type": "object", "properties": self.required | self.optional, "required": [*self.required]}
+        return {
+            "name": self.name,
+            "description": self.description,
+            "input_schema": schema | {"additionalProperties": False},
+        }
+
+    def checked(self, arguments: Any) -> dict[str, Any]:
+        """`arguments` is a dict, or its JSON. A null counts as left out."""
+        if isinstance(arguments, str) and len(arguments) <= MAX_ARGUMENT_CHARS:
+            try:
+                arguments = json.loads(arguments or "{}")
+            except (ValueError, RecursionError):
+                raise ConfigError(
+                    f"The arguments of {self.name} are not valid JSON. {self._usage()}"
+                ) from None
+        if not isinstance(arguments, dict | None):
+            raise ConfigError(f"The arguments of {self.name} must be an object. {self._usage()}")
+        given = {name: value for name, value in (arguments or {}).items() if value is not None}
+        schemas = self.required | self.optional
+        for name in given:
+            if name not in schemas:
+                raise unknown(f"argument of {self.name}", printable(str(name)), schemas or ["none"])
+        if missing := [name for name in self.required if name not in given]:
+            raise ConfigError(f"{self.name} needs {' and '.join(missing)}. {self._usage()}")
+        return {name: _as_type(name, schemas[name], value) for name, value in given.items()}
+
+    def _usage(self) -> str:
+        return f"It takes: {', '.join([*self.required, *(f'{name} (optional)' for name in self.optional)]) or 'nothing'}."
+
+
+def _as_type(name: str, schema: Schema, value: Any) -> Any:
+    kind = schema["type"]
+    if kind == "array":
+        entries = value if isinstance(value, list | tuple) else [value]
+        return [_as_type(name, schema["items"], entry) for entry in entries]
+    if kind == "integer" or "pattern" in schema:  # an id, which travels as text
+        if isinstance(value, str) and re.fullmatch(r"[0-9]{1,78}|0x[0-9a-fA-F]{1,64}", value.strip()):
+            return int(value, 16 if "x" in value else 10)
+        value = int(value) if isinstance(value, float) and value.is_integer() else value
+        if type(value) is int and 0 <= value < 2**256:
+            return value
+    elif kind == "string" and isinstance(value, str):
+        return value.encode(errors="replace").decode()
+    elif (kind, type(value)) in (("boolean", bool), ("number", int), ("number", float), ("object", dict)):
+        return value
+    wanted = "a whole number from 0 up" if kind == "integer" or "pattern" in schema else f"a {kind}"
+    raise ConfigError(f"{name} must be {wanted}, not {printable(repr(value)[:60])}.")
+
+
+def tools_hash(tools: Iterable[Tool]) -> str:
+    declarations = sorted((tool.declaration() for tool in tools), key=lambda entry: entry["name"])
+    return hashlib.sha256(json.dumps(declarations, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,150 @@
+"""The ruleset's entries in words. Text from a chain is put on one line of ASCII, and players' names in quotes."""
+
+import json
+from collections.abc import Iterable
+
+from kamigym.world import ruleset as schema
+from kamigym.world.codes import Affinity, State
+from kamigym.world.tasks import Task, task_of
+
+_TASKS = {
+    Task.BE_IN_ROOM: "be in {room}",
+    Task.HOLD_ITEM: "hold {n} {item}",
+    Task.OWN_KAMIS: "own {n} kamis",
+    Task.MOVE: "move {n} times",
+    Task.HARVEST_SECONDS: "harvest for {n} seconds{at}",
+    Task.HARVEST_SECONDS_DAYLIGHT: "harvest for {n} seconds, claimed in daylight{at}",
+    Task.HARVEST_SECONDS_EVENFALL: "harvest for {n} seconds, claimed in evenfall{at}",
+    Task.HARVEST_SECONDS_MOONSIDE: "harvest for {n} seconds, claimed in moonside{at}",
+    Task.SCAVENGE_NODE: "claim {n} scavenge rolls{at}",
+    Task.SCAVENGE_AFFINITY: "claim {n} scavenge rolls on {affinity} nodes",
+    Task.FIND_ITEM: "get {n} {item} from drops",
+    Task.GAIN_ITEM: "gain {n} {item}",
+    Task.BURN_ITEM: "burn {n} {item}",
+    Task.CRAFT_ITEM: "craft {n} {item}",
+    Task.BUY_ANYTHING: "buy {n} items in shops",
+    Task.SPEND_IN_SHOPS: "spend {n} {item} in shops",
+    Task.LIQUIDATE: "liquidate {n} kamis",
+    Task.EXECUTE_TRADE: "take {n} trades",
+    Task.LEVEL_UP: "level up {n} times",
+    Task.UPGRADE_SKILL: "spend {n} skill points",
+    Task.USE_ITEM_ON_KAMI: "use {n} {item} on kamis",
+    Task.NAME_KAMI: "name {n} kamis",
+    Task.REROLL: "reroll {n} kamis",
+}
+
+
+def quoted(name: str) -> str:
+    return json.dumps(name[:80])
+
+
+def plain(name: str) -> str:
+    return quoted(name)[1:-1]
+
+
+def label(code: str) -> str:
+    return plain(code).lower().replace("_", " ")
+
+
+def duration(seconds: int) -> str:
+    minutes = max(seconds, 0) // 60
+    if minutes < 2:
+        return f"{max(seconds, 0)} s"
+    return (
+        f"{minutes // 1440} d " * (minutes >= 1440)
+        + f"{minutes // 60 % 24} h " * (minutes >= 60)
+        + f"{minutes % 60} min"
+    )
+
+
+def listed(parts: Iterable[str], otherwise: str = "none") -> str:
+    return "; ".join(filter(None, parts)) or otherwise
+
+
+class Words:
+    def __init__(self, ruleset: schema.Ruleset) -> None:
+        self.ruleset = ruleset
+        self.items = {item.index: item for item in ruleset.items}
+        self.rooms = {room.index: room for room in ruleset.rooms}
+        self.nodes = {node.room: node for node in ruleset.nodes}
+        self.quests = {quest.index: quest for quest in ruleset.quests}
+
+    def item(self, index: int) -> str:
+        return f"{plain(self.items[index].name)} (item {index})" if index in self.items else f"item {index}"
+
+    def room(self, index: int) -> str:
+        return f"{plain(self.rooms[index].name)} (room {index})" if index in self.rooms else f"room {index}"
+
+    def lots(self, lots: Iterable[tuple[int, int]]) -> str:
+        return ", ".join(f"{amount} {self.item(item)}" for item, amount in lots)
+
+    def condition(self, condition: schema.Condition) -> str:
+        (task, subject), kind, index = task_of(condition), condition.type, condition.index
+        if task in _TASKS:
+            return _TASKS[task].format(
+                n=condition.value,
+                room=self.room(subject),
+                item=self.item(subject),
+                at=f" on node {subject}" * bool(subject),
+                affinity=Affinity(subject).name.lower() if task == Task.SCAVENGE_AFFINITY else "",
+            )
+        known = {
+            "QUEST": f"quest {index} is complete",
+            "GOAL": f"goal {index} is finished",
+            "KAMI_CAN_EAT": "the kami is alive and off cooldown",
+            "STATE": f"the kami is {State(index).name.lower() if index < len(State) else index}",
+        }
+        if condition.logic.startswith("BOOL"):
+            return "not: " * condition.logic.endswith("NOT") + known.get(kind, f"{label(kind)} {index}")
+        bound = {"MIN": "at least", "MAX": "at most"}.get(condition.logic.rpartition("_")[2], "exactly")
+        return f"{label(kind)}{f' {index}' * bool(index)} is {bound} {condition.value}"
+
+    def conditions(self, conditions: Iterable[schema.Condition]) -> str:
+        return listed(map(self.condition, conditions), "nothing")
+
+    def bonuses(self, bonuses: Iterable[schema.Bonus]) -> str:
+        return listed(
+            f"{label(bonus.type)} {bonus.value:+}" + f" (ends {label(bonus.ends)})" * bool(bonus.ends)
+            for bonus in bonuses
+            if not bonus.type.startswith("SKILL_TREE")
+        )
+
+    def effect(self, effect: schema.Effect) -> str:
+        if effect.type == "STAT" and 1 <= effect.index <= len(schema.STAT_NAMES):
+            stat, forms = (
+                schema.STAT_NAMES[effect.index - 1],
+                ("{:+} maximum {}", "{:+} per mille {}", "{:+} {}"),
+            )
+            return listed(
+                form.format(part, stat) for form, part in zip(forms, effect.stat, strict=False) if part
+            )
+        if effect.drops:
+            return f"a roll among {', '.join(self.item(item) for item, _ in effect.drops)}"
+        if effect.bonuses:
+            return self.bonuses(effect.bonuses)
+        known = {
+            "ITEM": self.lots([(effect.index, effect.value)]),
+            "STATE": "revives",
+            "XP": f"{effect.value} XP",
+        }
+        return known.get(effect.type, f"{label(effect.type)} {effect.value or ''}".strip())
+
+    def effects(self, effects: Iterable[schema.Effect]) -> str:
+        return listed(map(self.effect, effects))
+
+    def item_facts(self, index: int) -> str:
+        if (item := self.items.get(index)) is None:
+            return f"There is no item {index}."
+        use = f" Used on: {label(item.target)}. Gives: {self.effects(item.effects)}." * bool(item.effects)
+        needs = f" Needs: {self.conditions(item.conditions)}." * bool(item.conditions)
+        return f"{self.item(index)}: {', '.join(map(label, (item.type, *item.flags)))}.{use}{needs}"
+
+    def room_facts(self, index: int, doors: Iterable[int]) -> str:
+        facts = [f"{self.room(index)}: exits to rooms {', '.join(map(str, doors)) or 'none'}."]
+        if gates := self.rooms[index].gates:
+            facts.append(f"Entry needs: {self.conditions(gate.condition for gate in gates)}.")
+        if node := self.nodes.get(index):
+            facts.append(f"Node {node.index}, {label(node.affinity)}, yields {self.item(node.item)}.")
+            facts.append(f"It admits a kami if: {self.conditions(node.conditions)}." * bool(node.conditions))
+        facts += [f"Shop: npc {npc.index}." for npc in self.ruleset.shopkeepers if npc.room == index]
+        return " ".join(filter(None, facts))

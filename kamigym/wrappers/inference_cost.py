@@ -1,0 +1,67 @@
+"""A bill for the thinking that a policy does outside the env."""
+
+from decimal import Decimal
+from typing import Any, SupportsFloat
+
+import gymnasium as gym
+
+from kamigym.envs.base import WorldEnv
+from kamigym.errors import ConfigError
+from kamigym.files import Model
+from kamigym.meter.inference import ETH_USD, Prices, Rate, Usage, Usd, usd_to_wei
+
+
+class _Terms(Model):
+    usd_per_step: Usd
+    prices: Prices | None
+    eth_usd: Rate
+
+
+class InferenceCost(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
+    """Bills a flat price for each step, and what `record_usage` is told. The next step's reward includes both.
+
+    `prices` has `input` and `output`, and perhaps `cache_read` and `cache_write`, in USD for a million tokens.
+    """
+
+    def __init__(
+        self,
+        env: gym.Env[Any, Any],
+        usd_per_step: float = 0,
+        prices: dict[str, float] | None = None,
+        eth_usd: float = float(ETH_USD),
+    ) -> None:
+        terms = {"usd_per_step": usd_per_step, "prices": prices, "eth_usd": eth_usd}
+        gym.utils.RecordConstructorArgs.__init__(self, **terms)  # type: ignore[arg-type]
+        super().__init__(env)
+        if not isinstance(env.unwrapped, WorldEnv):
+            raise ConfigError("InferenceCost needs one of kamigym's single envs, from gym.make.")
+        self._base, self._terms, self._unrewarded_wei = env.unwrapped, _Terms.parse(terms, "InferenceCost"), 0
+
+    def record_usage(self, **tokens: int) -> int:
+        """Takes `input_tokens`, `output_tokens`, `cache_read_tokens` and `cache_write_tokens`. Returns the wei."""
+        if self._terms.prices is None:
+            raise ConfigError(
+                'Tokens need prices, such as InferenceCost(env, prices={"input": 1, "output": 5}).'
+            )
+        return self._bill(self._terms.prices.usd(Usage.parse(tokens, "record_usage")))
+
+    def _bill(self, usd: Decimal) -> int:
+        wei = usd_to_wei(usd, self._terms.eth_usd)
+        self._base._bill(wei)
+        self._unrewarded_wei += wei
+        return wei
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        self._unrewarded_wei *= self._base._continues(options)
+        return self.env.reset(seed=seed, options=options)
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        observation, reward, _, truncated, info = self.env.step(action)
+        self._bill(self._terms.usd_per_step)
+        statement, billed_wei, self._unrewarded_wei = self._base.statement(), self._unrewarded_wei, 0
+        if not self._base._setup.tariff.rewards_quests:
+            reward = float(reward) - billed_wei / self._base.reward_unit_wei
+        is_dead = statement.spendable_wei < statement.session_floor_wei
+        return observation, reward, is_dead, truncated, info | {"balance_wei": statement.balance_wei}
