@@ -30,7 +30,7 @@ class Moment:
     info: dict[str, Any]
     elapsed_s: int
     step: tuple[Any, ...] = ()
-    """Of a policy: the observation, the action before it, its reward, and whether it terminated or truncated."""
+    """Of a policy: the observation, the action before it, its reward, terminated and truncated."""
 
 
 def play(env: gym.Env[Any, Any], policy: Policy, seed: int) -> Iterator[Moment]:

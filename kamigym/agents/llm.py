@@ -1,4 +1,4 @@
-"""The bundled LLM agent: one blank conversation a session, and perhaps an optimiser that revises its playbook."""
+"""The bundled LLM agent: a blank conversation each session, and perhaps an optimiser of its playbook."""
 
 import json
 from dataclasses import dataclass
@@ -29,7 +29,10 @@ class LlmAgent:
         if self.optimise_every_s:
             if self._optimiser_is_due(session):
                 self._optimise(session)
-            system += f"\n\nYou are the executor. Follow this playbook, which an optimiser maintains:\n{_note(session, PLAYBOOK_FILE)}"
+            system += (
+                "\n\nYou are the executor. Follow this playbook, which an "
+                f"optimiser maintains:\n{_note(session, PLAYBOOK_FILE)}"
+            )
         messages: list[Message] = [{"role": "user", "content": session.opening}]
         silences = 0
         while not session.is_over and silences < _MOST_SILENCES:
@@ -54,8 +57,10 @@ class LlmAgent:
 
     def _optimise(self, session: Session) -> None:
         system = (
-            f"{session.instructions}\n\nYou are the optimiser, and send no transaction. An executor plays from your playbook, "
-            f"of at most {self.playbook_lines} lines. Write one if there is none. Otherwise make at most one change, and only "
+            f"{session.instructions}\n\nYou are the optimiser, and send no "
+            "transaction. An executor plays from your playbook, "
+            f"of at most {self.playbook_lines} lines. Write one if there is "
+            "none. Otherwise make at most one change, and only "
             "with evidence from the log. To change nothing, call no tool."
         )
         log = "\n".join(

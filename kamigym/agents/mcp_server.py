@@ -40,7 +40,7 @@ class FreePlay:
 
 
 def serve(tools: dict[str, Tool], instructions: str, call: Callable[[str, Any], Answer]) -> None:
-    """Until the client hangs up. Calls are made one at a time, in a thread, so that pings are still answered."""
+    """Until the client hangs up. Calls run one at a time, in a thread, so that pings are answered."""
     turn = anyio.Lock()
 
     async def list_tools(*_: Any) -> types.ListToolsResult:
@@ -57,8 +57,8 @@ def serve(tools: dict[str, Tool], instructions: str, call: Callable[[str, Any], 
         )
 
     async def run() -> None:
-        async with stdio_server() as streams:
-            await server.run(*streams, server.create_initialization_options())
+        async with stdio_server() as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
 
     server: Server[Any] = Server(
         "kamigym",

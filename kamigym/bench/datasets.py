@@ -53,7 +53,8 @@ def record(env: Any, policy: Any, name: str, seeds: range, dataset_id: str) -> d
         raise ConfigError("A Minari dataset's id looks like kamigym/scripted-v0. Give --minari one.")
     if (folder := get_dataset_path(dataset_id)).exists():
         raise ConfigError(
-            f"The dataset {dataset_id} exists, in {folder}. Choose another id, or run: minari delete {dataset_id}"
+            f"The dataset {dataset_id} exists, in {folder}. Choose "
+            f"another id, or run: minari delete {dataset_id}"
         )
     if hasattr(policy, "run_session") or env.spec.kwargs["action_mode"] != "discrete":
         raise ConfigError("A dataset holds discrete actions. Give a policy, and leave out --action-mode.")

@@ -33,7 +33,7 @@ def find_plot(run: Run, arm: str | None, seed: int | None) -> Plot:
 
 
 class ExternalArm:
-    """The first call after a session's end lets the sleep pass, and its answer starts with the next opening."""
+    """The first call after a session's end lets the sleep pass, and is answered with an opening."""
 
     def __init__(self, run: Run, plot: Plot, chain: dict[str, Any]) -> None:
         self._world = World(run, plot, chain)

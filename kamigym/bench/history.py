@@ -1,4 +1,4 @@
-"""Every player's public actions, as a folder of Parquet files. Each file is whole, so a stop loses at most one."""
+"""Every player's public actions, as a folder of Parquet files. A stop loses at most one file's work."""
 
 import contextlib
 import json

@@ -53,7 +53,8 @@ def fit_for(manifest: Manifest, chain: dict[str, Any], ray: str | None = None) -
     """Raises unless it can be played on its backend with these keywords. A live chain has no seeds."""
     for name in chain.keys() - set(_CHAIN_KEYWORDS[manifest.backend]):
         raise ConfigError(
-            f"--{name.replace('_', '-')} does not apply to the backend {manifest.backend}. Leave it out, or set --backend."
+            f"--{name.replace('_', '-')} does not apply to the backend "
+            f"{manifest.backend}. Leave it out, or set --backend."
         )
     if manifest.shared_world and "rpc_url" in chain:
         raise ConfigError(

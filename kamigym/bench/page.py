@@ -2,6 +2,7 @@
 
 import statistics
 from collections.abc import Iterable, Iterator
+from importlib import resources
 from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
@@ -15,16 +16,7 @@ from kamigym.bench.results import MILESTONES, Interval, Outcome, interval
 MILLI_ETH = 1e15
 _POINTS = 141
 _WORLDS = {"sim": "in the simulator", "fork": "on a fork", "live": "on a live chain"}
-_STYLE = """
-body { font: 15px/1.45 system-ui, sans-serif; color: #1c2128; background: #fff; max-width: 1100px; margin: 2em auto; padding: 0 1em }
-h2 { margin: 1.6em 0 .3em } p { margin: .4em 0 } small, .note { color: #57606a } h1, td, li { overflow-wrap: anywhere }
-.warning { background: #fff6dd; border-left: 4px solid #d9a400; padding: .5em .8em } .scroll { overflow-x: auto }
-.charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(420px, 100%), 1fr)); gap: .5em 1.5em }
-.chart { width: 100%; max-width: 560px; fill: #39414b } ul { list-style: none; padding: 0; display: flex; flex-wrap: wrap; gap: .2em 1.5em }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums } th { font-weight: 600; vertical-align: bottom }
-th, td { padding: .25em .7em; border-bottom: 1px solid #e3e6ea; text-align: right; min-width: 4em }
-th:first-child, td:first-child { text-align: left; min-width: 8em }
-"""
+_STYLE = resources.files(__package__).joinpath("page.css").read_text(encoding="utf-8")
 
 
 def offline_notice(outcomes: list[Outcome]) -> str:
@@ -32,7 +24,8 @@ def offline_notice(outcomes: list[Outcome]) -> str:
         f"{each.player} at ${each.usd_per_session} a session" for each in outcomes if each.arm.is_offline
     )
     return (
-        f"Offline: no model was configured, so scripted agents stand in, at a stated inference price: {'; '.join(stand_ins)}. "
+        "Offline: no model was configured, so scripted agents stand in, "
+        f"at a stated inference price: {'; '.join(stand_ins)}. "
         "They read no prompt or reference. These results say nothing about any language model."
     ) * bool(stand_ins)
 
@@ -153,24 +146,36 @@ def _sections(outcomes: list[Outcome], valuation: str) -> Iterator[tuple[str, st
     titles |= {
         term: term.title() for term in ("rent", "transfers") if any(each.final(term)[0] for each in outcomes)
     }
-    note = "Balance = seed + earnings - gas - inference - rent + transfers. Rent and transfers are drawn if there were any. "
+    note = (
+        "Balance = seed + earnings - gas - inference - rent + "
+        "transfers. Rent and transfers are drawn if there were any. "
+    )
     note += "A life that has ended keeps its last value. Bands need three seeds."
     yield "The balance and its terms", note, charts(*(_over_time(outcomes, *each) for each in titles.items()))
     costs = [
         Line(style, *zip(*pairs, strict=True))
         for style, each in enumerate(outcomes)
         if (pairs := each.unit_costs())
-    ]  # type: ignore[call-overload]
+    ]
     alive = chart("Survival", "game days", "alive, %", [_survival(*each) for each in enumerate(outcomes)])
     unit_costs = chart("Cost per unit earned", "experience: sessions so far", "cost / marked earnings", costs)
-    note = "A falling cost suggests learning, and under 1 an arm pays its way; a stretch that earned nothing has no point. The bend is the "
-    note += "marked profit a day in the second half of a life, less that in the first. With one seed its interval is over stretches of that life."
+    note = (
+        "A falling cost suggests learning, and under 1 an arm pays its way; a "
+        "stretch that earned nothing has no point. The bend is the "
+    )
+    note += (
+        "marked profit a day in the second half of a life, less that in the "
+        "first. With one seed its interval is over stretches of that life."
+    )
     yield "Survival and learning", note, [*charts(alive, unit_costs), _table(map(_bend, outcomes))]
     quests = charts(_over_time(outcomes, "quests", "Quests completed", 1)) * any(
         each.final("quests")[0] for each in outcomes
     )
     yield "Quests and conduct", "Means for one life.", [_table(map(_conduct, outcomes)), *quests]
-    note = "Median game hours until the first time, and how many lives got there. Accounts start funded and registered."
+    note = (
+        "Median game hours until the first time, and how many lives "
+        "got there. Accounts start funded and registered."
+    )
     yield "Milestones", note, [_table(map(_milestones, outcomes))]
     shown = ("arm", "seed", "ending", "days", "sessions", "quests", "kamis")
     rows = (story.row() | {"days": f"{story.days:.1f}"} for each in outcomes for story in each.stories)
@@ -220,7 +225,8 @@ def page(run: Run, outcomes: list[Outcome]) -> str:
     ]
     setting = (
         f"{manifest.days:g} game days {_WORLDS[manifest.backend]}, with the objective {manifest.objective}. "
-        f"Arms play {'in one shared world' if manifest.shared_world else 'apart'}. Seeds: {len(manifest.seeds)}. "
+        "Arms play "
+        f"{'in one shared world' if manifest.shared_world else 'apart'}. Seeds: {len(manifest.seeds)}. "
         "Figures are means over seeds, with 95% intervals."
     )
     body = [
@@ -231,7 +237,10 @@ def page(run: Run, outcomes: list[Outcome]) -> str:
     body.append(tag("p", manifest.notes, class_="note"))
     for title, note, parts in _sections(played, manifest.valuation) if played else ():
         body += [tag("h2", title), tag("p", note, class_="note"), *parts]
-    credit = "Made by kamigym, which is affiliated with neither KamiBench nor Asphodel Studios. A chain cannot confirm inference."
+    credit = (
+        "Made by kamigym, which is affiliated with neither KamiBench "
+        "nor Asphodel Studios. A chain cannot confirm inference."
+    )
     body += [tag("h2", "Pins"), _pins(run, played), tag("p", tag("small", credit))]
     policy = tag(
         "meta", http_equiv="Content-Security-Policy", content="default-src 'none'; style-src 'unsafe-inline'"
@@ -245,4 +254,7 @@ def page(run: Run, outcomes: list[Outcome]) -> str:
         tag("title", manifest.name),
         tag("style", _STYLE),
     )
-    return f"<!doctype html>\n{tostring(tag('html', head, tag('body', *body), lang='en'), 'unicode', method='html')}\n"
+    return (
+        "<!doctype "
+        f"html>\n{tostring(tag('html', head, tag('body', *body), lang='en'), 'unicode', method='html')}\n"
+    )

@@ -101,7 +101,7 @@ class Story:
         return self.curve("gas", days) + self.curve("inference", days) + self.curve("rent", days)
 
     def bend(self) -> Interval:
-        """Wei a day of marked profit in its second half, less that in its first. The interval is over stretches of it."""
+        """Daily marked profit in the second half, less that in the first. The interval is over stretches."""
         days = np.linspace(0, self.days, 2 * _STRETCHES + 1)
         daily = np.diff(self.curve("marked_earnings", days) - self.costs(days)) / max(days[1], 1e-9)
         return interval((daily[_STRETCHES:] - daily[:_STRETCHES]).tolist())
@@ -155,7 +155,7 @@ class Outcome:
         return bends[0] if len(bends) == 1 else interval([bend for bend, _ in bends])
 
     def unit_costs(self) -> list[tuple[float, float]]:
-        """For each stretch of the longest life that earned something: sessions so far, and wei spent for a wei earned."""
+        """For each stretch of the run that earned something: sessions so far, and cost over earnings."""
         days = np.linspace(0, max(story.days for story in self.stories), _STRETCHES + 1)
         spent = np.diff(np.sum([story.costs(days) for story in self.stories], axis=0))
         earned = np.diff(np.sum([story.curve("marked_earnings", days) for story in self.stories], axis=0))

@@ -34,7 +34,9 @@ def _end_with_parent() -> None:
 def in_processes(folder: Path, plots: list[Plot], chain: dict[str, Any], jobs: int) -> Iterator[None]:
     """Yields as each world ends."""
     if min(jobs, len(plots)) <= 1:
-        yield from (play_world(folder, plot, chain) for plot in plots)
+        for plot in plots:
+            play_world(folder, plot, chain)
+            yield
         return
     before = set(multiprocessing.active_children())
     with ProcessPoolExecutor(

@@ -35,12 +35,8 @@ def make_agent(run: Run, arm: Arm, seed: int = 0) -> Agent:
         slow = arm.optimiser
         return LlmAgent(round(3600 * slow.every_hours), slow.playbook_lines) if slow else LlmAgent()
     sys.path += [folder for folder in (home, os.curdir) if folder not in sys.path]
-    beside = Path(home, name)
-    player = (
-        Random(seed)
-        if name == "random"
-        else load_agent(beside if name not in BUNDLED and os.path.isdir(beside) else name)
-    )  # noqa: PTH112
+    is_folder = name not in BUNDLED and os.path.isdir(Path(home, name))  # noqa: PTH112 (never raises)
+    player = Random(seed) if name == "random" else load_agent(Path(home, name) if is_folder else name)
     if isinstance(player, Checkpoint) and player.description.spaces != Spaces.current(run.manifest.verbs):
         raise ConfigError(
             f"The agent of arm {arm.name!r} was trained with the other set of verbs. Change `verbs`."
@@ -90,7 +86,7 @@ class World:
             else gym.make(f"KamiBench-{manifest.backend.title()}-v0", **keywords)
         )
         resources.callback(env.close)
-        seats = SharedSeat.all_of(env) if size > 1 else [EnvSeat(env)]
+        seats: list[Seat] = SharedSeat.all_of(env) if size > 1 else [EnvSeat(env)]
         env.reset(seed=self._plot.seed)
         if manifest.backend == "live" and not env.unwrapped._chain.can_send:
             raise ConfigError(

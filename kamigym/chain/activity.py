@@ -49,7 +49,8 @@ class Action(NamedTuple):
 
 def pruned(rpc: Rpc, what: str) -> ChainError:
     return ChainError(
-        f"The node at {rpc.url} no longer has {what}: it is pruned. Start at a later block, or use an archive node."
+        f"The node at {rpc.url} no longer has {what}: it is pruned. "
+        "Start at a later block, or use an archive node."
     )
 
 
@@ -80,7 +81,7 @@ def transactions_in(rpc: Rpc, blocks: range) -> Iterator[Sent]:
                     tx["hash"].lower(),
                     tx["from"].lower(),
                     (tx.get("to") or "").lower(),
-                    *(number(tx.get(key) or 0) for key in ("nonce", "value", "gas")),  # type: ignore[call-arg]
+                    *(number(tx.get(key) or 0) for key in ("nonce", "value", "gas")),  # type: ignore[call-arg, arg-type]
                     f"0x{bytes.fromhex((tx.get('input') or '0x')[2:]).hex()}",
                 )
             except (TypeError, KeyError, AttributeError, ValueError):

@@ -84,7 +84,7 @@ class Journal:
 
     @classmethod
     def open(cls, path: Path, identity: dict[str, Any] | None, *, writing: bool) -> Self:
-        """Without `writing`, it is a copy in memory, and the file is left as it is. Then any identity fits None."""
+        """Without `writing` it is a copy in memory, the file is left as it is, and `identity` may be None."""
         with contextlib.ExitStack() as on_failure:
             try:
                 path = path.resolve()  # two names of one file share its lock

@@ -24,7 +24,7 @@ from kamigym.errors import ChainError
 from kamigym.progress import progress
 from kamigym.world import layout
 from kamigym.world.catalog import Catalog
-from kamigym.world.codes import NONE
+from kamigym.world.codes import NONE, State
 from kamigym.world.scenario import MAX_WALLET_WEI
 from kamigym.world.state import World
 
@@ -242,9 +242,12 @@ class Mirror:
         if here >= len(rules.rooms):
             return set()
         doors = rules.doors["room"][slice(*rules.rooms[here]["doors"].tolist())]
-        return {
-            ids.indexed("node", node) for node in rules.rooms["node"][[here, *doors]].tolist() if node != NONE
-        }
+        kamis = self.world.kamis
+        away = kamis["node"][
+            (kamis["owner"] == 0) & (kamis["state"] == State.HARVESTING)
+        ]  # for their kill lines
+        nodes = [*rules.rooms["node"][[here, *doors]].tolist(), *away.tolist()]
+        return {ids.indexed("node", node) for node in nodes if node != NONE}
 
     def _complete(self, read: Callable[[], Any]) -> Any:
         while True:

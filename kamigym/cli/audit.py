@@ -28,8 +28,9 @@ def command(
 
     if journal and run:
         raise ConfigError("An audit compares one record with the chain. Give --journal or --run.")
-    record = user_path(journal or run) if journal or run else None  # type: ignore[arg-type]
-    claims = record and (Claims.of_run if run or record.is_dir() else Claims.of_journal)(record)
+    claims = (
+        Claims.of_run(user_path(run)) if run else Claims.of_journal(user_path(journal)) if journal else None
+    )
     result = audit(Target(**keywords), from_block, to_block, claims)
     print(f"Account {result['account']}, blocks {result['from_block']:,} to {result['to_block']:,}")
     print(f"{result['transactions']:,} transactions, of which {result['reverts']:,} reverted")

@@ -31,7 +31,8 @@ def command(
     """Save every player's actions in a range of blocks as Parquet, or an agent's episodes for Minari."""
     if (None in (from_block, out)) if minari is None else (from_block, to_block, out) != (None, None, None):
         raise ConfigError(
-            "Give --from-block N and --out FOLDER for a chain's history, or only --minari ID to record episodes."
+            "Give --from-block N and --out FOLDER for a chain's "
+            "history, or only --minari ID to record episodes."
         )
     if minari is not None:
         with needs_extra("data"):

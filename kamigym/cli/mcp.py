@@ -10,7 +10,10 @@ from kamigym.cli import options, output
 from kamigym.errors import ConfigError, needs_extra
 from kamigym.files import user_path
 
-_INSTRUCTIONS = "Play Kamigotchi. get_status shows your state, and search_reference the rules. Names in quotes are players' data."
+_INSTRUCTIONS = (
+    "Play Kamigotchi. get_status shows your state, and "
+    "search_reference the rules. Names in quotes are players' data."
+)
 
 
 @options.with_keywords(*(name for name in options.EVERY_KEYWORD if not name.endswith("_mode")))
@@ -27,7 +30,7 @@ def command(
     arm: Annotated[str | None, typer.Option(help="Which one. [default: the next that is unfinished]")] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Serve the game's tools over MCP, on stdio. With --json, the statement follows when the client has left."""
+    """Serve the game's tools over MCP, on stdio. --json prints the statement once the client has left."""
     import dataclasses
 
     with needs_extra("llm"):

@@ -76,6 +76,7 @@ def command(
         raise typer.Exit(130) from None
     if waiting := sum(not is_finished(run, plot) for plot in run.plots if run.externals(plot)):
         print(
-            f"External lives to play: {waiting}. Serve each with: kamigym mcp --run {shlex.quote(str(run.folder))}"
+            f"External lives to play: {waiting}. Serve each with: "
+            f"kamigym mcp --run {shlex.quote(str(run.folder))}"
         )
     report.show(run, None, as_json)

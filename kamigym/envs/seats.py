@@ -86,14 +86,14 @@ class EnvSeat(Seat):
 
     @property
     def setup(self) -> Setup:
-        return self.env._started_batch().setup  # type: ignore[no-any-return]
+        return self.env._started_batch().setup
 
     @property
     def world(self) -> World:
         batch = self.env._started_batch()
         if getattr(self, "_viewed", None) is not batch:  # a view is slow to make
             self._viewed, self._world = batch, batch.world(0)
-        return self._world  # type: ignore[no-any-return]
+        return self._world
 
     @property
     def ends_at(self) -> int:
@@ -109,7 +109,7 @@ class EnvSeat(Seat):
         return dict(self.env.submit(transaction)[4])
 
     def statement(self) -> Statement:
-        return self.env.statement()  # type: ignore[no-any-return]
+        return self.env.statement()
 
     def bill(self, wei: int) -> None:
         self.env._bill(wei)
@@ -139,11 +139,11 @@ class SharedSeat(Seat):
 
     @property
     def setup(self) -> Setup:
-        return self.env._setup  # type: ignore[no-any-return]
+        return self.env._setup
 
     @property
     def world(self) -> World:
-        return self.env._world  # type: ignore[no-any-return]
+        return self.env._world
 
     def sight(self) -> tuple[np.ndarray, np.ndarray]:
         return self.env._observations[self.row].copy(), self.env._masks[self.row].astype(bool)
@@ -159,7 +159,7 @@ class SharedSeat(Seat):
         return info
 
     def statement(self) -> Statement:
-        return self.env.statement(self.env.possible_agents[self.row])  # type: ignore[no-any-return]
+        return self.env.statement(self.env.possible_agents[self.row])
 
     def bill(self, wei: int) -> None:
         books.bill_inference(self.world, self.row, wei)

@@ -152,7 +152,8 @@ class Desk:
         else:
             others = dict.fromkeys(to_tool_call(other)[0] for other in legal)
             notes.append(
-                f"No usual {name} would work now. What would: {', '.join(others) or 'only letting time pass'}."
+                f"No usual {name} would work now. What would: "
+                f"{', '.join(others) or 'only letting time pass'}."
             )
         if self._pushes_facts:
             notes.append(f"Rule: {reference_of(self._seat.catalog).rule_for(name)}")

@@ -17,6 +17,7 @@ from kamigym.world.codes import NONE, Affinity, State
 from kamigym.world.dealings import CommitKind, TradeState
 from kamigym.world.layout import from_name, from_words
 from kamigym.world.offchain import BOARD_SLOTS
+from kamigym.world.ruleset import ETHER_SHARD, MUSU
 from kamigym.world.scenario import SHARD_WEI
 from kamigym.world.state import World
 
@@ -35,8 +36,10 @@ def statement_text(statement: Statement) -> str:
         + "seed {} + earnings {} - gas {} - inference {} - rent {} + transfers {}. ".format(
             *(eth(getattr(statement, f"{term}_wei")) for term in terms)
         )
-        + f"Earnings are {eth(statement.realised_earnings_wei)} realised and {eth(statement.marked_earnings_wei)} marked to "
-        f"the pool. Spendable {eth(statement.spendable_wei)}; a session needs {eth(statement.session_floor_wei)} for gas. "
+        + f"Earnings are {eth(statement.realised_earnings_wei)} realised "
+        f"and {eth(statement.marked_earnings_wei)} marked to "
+        f"the pool. Spendable {eth(statement.spendable_wei)}; a session "
+        f"needs {eth(statement.session_floor_wei)} for gas. "
         f"Quests completed: {statement.quests}."
     )
 
@@ -69,15 +72,23 @@ class Situation:
         ledger, room = self._world.ledgers[self._seat.row], int(account["room"])
         phase = next(name for name in _PHASES if features[name])
         yield (
-            f"Account {quoted(from_name(account['name']))}: {duration(self._seat.statement().elapsed_s)} since the start, {phase}. "
+            f"Account {quoted(from_name(account['name']))}: "
+            f"{duration(self._seat.statement().elapsed_s)} since the start, "
+            f"{phase}. "
             f"Stamina {features['stamina']:.0f}, XP {account['xp']}. "
             f"ETH: operator {eth(ledger['operator_wei'])}, owner {eth(ledger['owner_wei'])}."
         )
         node = self._words.nodes.get(room)
         here = f"node {node.index}, {label(node.affinity)}" if node else "no node"
-        yield f"You are in {self._words.room(room)}, {here}. Exits: {listed(map(self._words.room, self._reference.doors(room)))}."
+        yield (
+            f"You are in {self._words.room(room)}, {here}. Exits: "
+            f"{listed(map(self._words.room, self._reference.doors(room)))}."
+        )
         held = zip(self._words.items, self._world.inventory[self._seat.row].tolist(), strict=True)
-        yield f"Inventory: {self._words.lots((item, amount) for item, amount in held if amount > 0) or 'empty'}."
+        yield (
+            "Inventory: "
+            f"{self._words.lots((item, amount) for item, amount in held if amount > 0) or 'empty'}."
+        )
 
     def kami(self, row: int) -> str:
         kami, (health, bounty) = self._world.kamis[row], projected(self._world, self._rules, row)
@@ -86,9 +97,14 @@ class Situation:
             doing = f"{'harvesting' if health else 'starving'} on node {kami['node']}, bounty {bounty}"
         cooldown_s = int(kami["ready_at"]) - self._seat.now
         return (
-            f"- kami {kami['index']} {quoted(kami_name(self._world, row))}: {doing}, health {health}/{kami['max_health']}"
+            f"- kami {kami['index']} "
+            f"{quoted(kami_name(self._world, row))}: {doing}, health "
+            f"{health}/{kami['max_health']}"
             + f", cooldown {cooldown_s} s" * (cooldown_s > 0)
-            + f", level {kami['level']}, power {kami['power']}, violence {kami['violence']}, harmony {kami['harmony']}, "
+            + (
+                f", level {kami['level']}, power {kami['power']}, violence "
+                f"{kami['violence']}, harmony {kami['harmony']}, "
+            )
             + f"body {Affinity(kami['body']).name.lower()}, hand {Affinity(kami['hand']).name.lower()}"
         )
 
@@ -101,7 +117,9 @@ class Situation:
         for row in rows[:_MOST_KAMIS]:
             kami, worn = self._world.kamis[row], self._world.kami_extras[row]["worn"]
             yield (
-                f"{self.kami(row)}, XP {kami['xp']}/{costs[min(kami['level'], len(costs) - 1)]}, skill points {kami['skill_points']}"
+                f"{self.kami(row)}, XP "
+                f"{kami['xp']}/{costs[min(kami['level'], len(costs) - 1)]}, "
+                f"skill points {kami['skill_points']}"
                 + f", a rival on its node can kill it under {lines.get(row)} health" * bool(lines.get(row))
                 + f", wears {self._item(worn)}" * bool(worn != NONE)
             )
@@ -116,8 +134,8 @@ class Situation:
 
     def _markets(self) -> Iterator[str]:
         if self._rules.cash_pool != NONE:
-            musu, shards = self._world.pools[self._rules.cash_pool]["reserves"].tolist()
-            yield f"Pool: {self._words.lots(zip(self._words.ruleset.pools[self._rules.cash_pool].items, (musu, shards), strict=True))}."
+            reserves = self._world.pools[self._rules.cash_pool]["reserves"].tolist()
+            yield f"Pool: {self._words.lots(zip((MUSU, ETHER_SHARD), reserves, strict=True))}."
         npc = self._rules.rooms[self._world.accounts[self._seat.row]["room"]]["nearest_shop"]
         if npc != NONE:
             shop = self._rules.npcs[npc]
@@ -146,7 +164,11 @@ class Situation:
         world, row, standing = self._world, self._seat.row, self._units["standing"][0]
         board = world.boards[row]
         if standing["newcomer"]:
-            yield f"The newcomer vendor asks {int(np.ceil(standing['vendor_price'])) * SHARD_WEI} wei at most, for one of:"
+            yield (
+                "The newcomer vendor asks "
+                f"{int(np.ceil(standing['vendor_price'])) * SHARD_WEI} wei "
+                "at most, for one of:"
+            )
             yield from (self.kami(kami) for kami in board["display"].tolist() if kami != NONE)
         if rolls := [
             f"{int(bar['rolls'])} on node {bar['node']:.0f}"
@@ -154,18 +176,31 @@ class Situation:
             if bar["rolls"] >= 1
         ]:
             yield f"Scavenge rolls to claim: {listed(rolls)}."
-        yield f"Auctions: {listed(f'{self._words.item(round(float(item)))} for {price:.0f}' for item, price in self._units['auctions'].tolist() if item)}."
+        lots = ((round(item), price) for item, price in self._units["auctions"].tolist() if item)
+        yield f"Auctions: {listed(f'{self._words.item(item)} for {price:.0f}' for item, price in lots)}."
         for commit in world.commits[world.in_use("commits") & (world.commits["holder"] == row)]:
             left = int(commit["block"]) + REVEAL_BLOCKS + 1 - world.block_offset - world.now // BLOCK_S
             if left > 0:
-                yield f"Commit {from_words(commit['id'])}: {label(CommitKind(commit['kind']).name)}, {left} blocks left to reveal."
+                yield (
+                    f"Commit {from_words(commit['id'])}: "
+                    f"{label(CommitKind(commit['kind']).name)}, {left} blocks "
+                    "left to reveal."
+                )
         for trade in (world.trades[entry] for entry in (*board["offers"], *board["trades"]) if entry != NONE):
             wanted, offered = (
                 f"{amount} {self._item(item)}"
                 for item, amount in zip(trade["items"], trade["amounts"], strict=True)
             )
             whose = "yours" if trade["maker"] == row else "another player's"
-            yield f"Trade {from_words(trade['id'])}, {whose}, {label(TradeState(trade['state']).name)}: offers {offered} for {wanted}."
+            yield (
+                f"Trade {from_words(trade['id'])}, {whose}, "
+                f"{label(TradeState(trade['state']).name)}: offers {offered} for "
+                f"{wanted}."
+            )
         for receipt in (world.receipts[entry] for entry in board["receipts"] if entry != NONE):
             due = duration(int(receipt["due_at"]) - self._seat.now)
-            yield f"Portal receipt {from_words(receipt['id'])}: {receipt['amount']} {self._item(receipt['item'])}, due in {due}."
+            yield (
+                f"Portal receipt {from_words(receipt['id'])}: "
+                f"{receipt['amount']} {self._item(receipt['item'])}, due in "
+                f"{due}."
+            )

@@ -1,4 +1,4 @@
-"""A tool is a name, a description and a JSON schema. Arguments come from models, so they are read leniently."""
+"""A tool: a name, a description and a JSON schema. Models write its arguments, so it is lenient."""
 
 import hashlib
 import json
@@ -53,11 +53,14 @@ class Tool:
             if name not in schemas:
                 raise unknown(f"argument of {self.name}", printable(str(name)), schemas or ["none"])
         if missing := [name for name in self.required if name not in given]:
-            raise ConfigError(f"{self.name} needs {' and '.join(missing)}. {self._usage()}")
+            raise ConfigError(f"{self.name} needs {', '.join(missing)}. {self._usage()}")
         return {name: _as_type(name, schemas[name], value) for name, value in given.items()}
 
     def _usage(self) -> str:
-        return f"It takes: {', '.join([*self.required, *(f'{name} (optional)' for name in self.optional)]) or 'nothing'}."
+        return (
+            "It takes: "
+            f"{', '.join([*self.required, *(f'{name} (optional)' for name in self.optional)]) or 'nothing'}."
+        )
 
 
 def _as_type(name: str, schema: Schema, value: Any) -> Any:

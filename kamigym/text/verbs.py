@@ -135,7 +135,7 @@ def to_transaction(name: str, arguments: dict[str, Any], node_here: int) -> tx.T
     arguments = ({"node": node_here} if kind is tx.StartHarvests else {}) | arguments
     if kind in _SINGLES and len(arguments["kamis"]) == 1:
         kind, arguments["kami"] = _SINGLES[kind], arguments.pop("kamis")[0]
-    return kind(**arguments)  # type: ignore[no-any-return]
+    return kind(**arguments)
 
 
 def to_tool_call(transaction: tx.Transaction) -> tuple[str, dict[str, Any]]:

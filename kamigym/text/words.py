@@ -1,4 +1,4 @@
-"""The ruleset's entries in words. Text from a chain is put on one line of ASCII, and players' names in quotes."""
+"""The ruleset's entries in words. A chain's text becomes one line of ASCII; players' names are quoted."""
 
 import json
 from collections.abc import Iterable

@@ -18,9 +18,9 @@ class _Terms(Model):
 
 
 class InferenceCost(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
-    """Bills a flat price for each step, and what `record_usage` is told. The next step's reward includes both.
+    """Bills a flat price for each step, and what `record_usage` is told. The next reward includes both.
 
-    `prices` has `input` and `output`, and perhaps `cache_read` and `cache_write`, in USD for a million tokens.
+    `prices` has `input` and `output`, and perhaps `cache_read` and `cache_write`, in USD a million tokens.
     """
 
     def __init__(
@@ -38,7 +38,7 @@ class InferenceCost(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
         self._base, self._terms, self._unrewarded_wei = env.unwrapped, _Terms.parse(terms, "InferenceCost"), 0
 
     def record_usage(self, **tokens: int) -> int:
-        """Takes `input_tokens`, `output_tokens`, `cache_read_tokens` and `cache_write_tokens`. Returns the wei."""
+        """Takes `input_tokens`, `output_tokens`, and `cache_read_tokens` or `cache_write_tokens`."""
         if self._terms.prices is None:
             raise ConfigError(
                 'Tokens need prices, such as InferenceCost(env, prices={"input": 1, "output": 5}).'

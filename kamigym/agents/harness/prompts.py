@@ -43,7 +43,9 @@ def opening(life: "Life", since_last_s: int | None, status: str) -> str:
     if terms.budget_usd is None:
         prices = (model := terms.models.get("model")) and model.prices
         lines.append(
-            f"One ETH is {terms.eth_usd} USD. Inference so far: {life.spent_usd:.4f} USD, or {float(life.spent_usd) / days:.4f} a day."
+            f"One ETH is {terms.eth_usd} USD. Inference so far: "
+            f"{life.spent_usd:.4f} USD, or {float(life.spent_usd) / days:.4f} a "
+            "day."
             + (f" A million tokens cost {prices.input} USD in and {prices.output} out." if prices else "")
         )
     if terms.knowledge.plan:

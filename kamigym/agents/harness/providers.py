@@ -94,7 +94,8 @@ class Provider:
             return read(json.loads(response.http_response.text))
         except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
             raise ProviderError(
-                f"The reply of {self._model.name!r} is malformed, or has no usage to bill. Check its provider and URL."
+                f"The reply of {self._model.name!r} is malformed, or has "
+                "no usage to bill. Check its provider and URL."
             ) from None
 
     def _ask_anthropic(self, system: str, messages: list[Message], tools: list[Any], most_tokens: int) -> Any:

@@ -137,7 +137,7 @@ class Session:
             raise SessionOver(f"Session {self.number} is over ({self._ending}).")
 
     def record_usage(self, usd: float | None = None, **tokens: int) -> int:
-        """Add inference from elsewhere to the bill: its price, or tokens for the arm's price table. Returns the wei."""
+        """Bill inference from elsewhere: its price, or tokens at the arm's prices. Returns the wei."""
         usage, model = Usage.parse(tokens, "record_usage"), self._life.terms.models.get("model")
         cost = Decimal(0) if usd is None else _Report.parse({"usd": usd}, "record_usage").usd
         if model and model.prices:

@@ -61,7 +61,9 @@ def answer(session: "Session", name: str, arguments: dict[str, Any]) -> Answer |
             return Answer("Deleted.")
         case "set_next_wake":
             return Answer(
-                f"You will wake {session.set_next_wake(arguments['minutes']):g} minutes after this session ends."
+                "You will wake "
+                f"{session.set_next_wake(arguments['minutes']):g} "
+                "minutes after this session ends."
             )
         case "end_session":
             session.end()

@@ -85,7 +85,8 @@ class LanguageModel(Model):
             parts.scheme not in ("http", "https") or not parts.hostname or "@" in url or parts.query
         ):
             raise ValueError(
-                "It must look like http://127.0.0.1:8000/v1, with no key in it. Set api_key_variable for that."
+                "It must look like http://127.0.0.1:8000/v1, with no "
+                "key in it. Set api_key_variable for that."
             )
         return url
 
@@ -96,7 +97,8 @@ class LanguageModel(Model):
             not re.fullmatch("[A-Z][A-Z0-9_]{0,62}", name) or name.startswith("KAMIGYM_")
         ):
             raise ValueError(
-                "It is the name of an environment variable, such as MY_API_KEY: not a key, and not one of kamigym's."
+                "It is the name of an environment variable, such as "
+                "MY_API_KEY: not a key, and not one of kamigym's."
             )
         return name
 
@@ -124,9 +126,10 @@ class LanguageModel(Model):
         if found["input"] is None or found["output"] is None:
             raise ConfigError(
                 f"genai-prices has no price for the model {self.name!r}. Give it "
-                "prices = { input = 1, output = 5 } in the manifest, or --prices 1,5: USD for a million tokens."
+                "prices = { input = 1, output = 5 } in the manifest, "
+                "or --prices 1,5: USD for a million tokens."
             )
-        prices = Prices(**{name: getattr(price, "base", price) for name, price in found.items()})
+        prices = Prices.model_validate({name: getattr(price, "base", price) for name, price in found.items()})
         return self.model_copy(update={"prices": prices})
 
 

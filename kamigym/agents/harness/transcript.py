@@ -1,4 +1,4 @@
-"""A session's conversations with its models, on disk. A session that is played again gets its replies from here."""
+"""A session's conversations, on disk. A session that is played again gets its replies from here."""
 
 import hashlib
 import json

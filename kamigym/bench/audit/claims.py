@@ -74,7 +74,8 @@ class Claims:
         stories = [story for outcome in read_outcomes(run) for story in outcome.stories]
         if run.manifest.backend != "live" or not stories:
             raise ConfigError(
-                f"No chain holds the run in {folder}. Only one that has played with the backend live can be audited."
+                f"No chain holds the run in {folder}. Only one that has "
+                "played with the backend live can be audited."
             )
         (story,) = stories
         entries = {
@@ -180,11 +181,17 @@ def differences(claims: Claims, evidence: Evidence, notes: list[str]) -> Iterato
     for tx_hash, deed in sent.items():
         entry, actual = claims.entries.get(tx_hash), _on_chain(evidence, deed)
         if entry is None and first <= deed.sent.block <= last:
-            yield f"{tx_hash} ({actual['action'] or 'no game action'}, block {deed.sent.block}) is on the chain, but not in {source}."
+            yield (
+                f"{tx_hash} ({actual['action'] or 'no game action'}, block "
+                f"{deed.sent.block}) is on the chain, but not in {source}."
+            )
         elif entry and entry["status"] != "unconfirmed":
             for key, value in _as_claimed(entry).items():
                 if actual.get(key) not in (None, value):
-                    yield f"{tx_hash}: {key} is {printable(str(value))} in {source}, and {printable(str(actual[key]))} on the chain."
+                    yield (
+                        f"{tx_hash}: {key} is {printable(str(value))} in {source}, "
+                        f"and {printable(str(actual[key]))} on the chain."
+                    )
     for tx_hash, entry in claims.entries.items():
         is_due = is_whole or (type(entry.get("block")) is int and span.first <= entry["block"] <= span.last)
         if entry["status"] in _LANDED and tx_hash not in sent and is_due:
@@ -201,4 +208,7 @@ def differences(claims: Claims, evidence: Evidence, notes: list[str]) -> Iterato
     totals = vars(Tally(evidence, first, last).totals)
     for term, wei in claims.totals.items():
         if totals[term] not in (None, wei):
-            yield f"{term} is {wei} in {source}, and {totals[term]} on the chain, over blocks {first} to {last}."
+            yield (
+                f"{term} is {wei} in {source}, and {totals[term]} on "
+                f"the chain, over blocks {first} to {last}."
+            )

@@ -39,7 +39,7 @@ class Evidence:
     activity: Activity
     wallets: set[str]
     deeds: list[Deed]
-    """What the wallets sent or were sent, what touched the account's money, and what went to no system of a verb."""
+    """What the wallets sent, what touched the account's money, and what went to no verb's system."""
     states: dict[int, Mirror | None]
 
     def state_after(self, block: int) -> Mirror | None:
@@ -92,7 +92,7 @@ def _logs(span: Span, component: str, entities: list[int]) -> list[dict[str, Any
 
 
 def _check_logs_are_kept(span: Span, sents: list[Sent]) -> None:
-    """A node answers a pruned range of logs with no error and no logs. A receipt shows that there were some."""
+    """A node answers for pruned logs with an empty list. A receipt shows that there were some."""
     for sent, receipt in zip(sents, receipts_of(span.rpc, sents), strict=True):
         if any(log["address"].lower() == span.world for log in receipt["logs"]):
             if not follower.logs_between(span.rpc, {"address": span.world}, sent.block - 1, sent.block, 1):

@@ -72,7 +72,7 @@ class Tally:
         return self._evidence.activity.transaction_of(deed.sent, self._account)
 
     def _opening_amount(self, item: int) -> int:
-        """Logs give only the amount after a write. The one before it is in an earlier log, or follows from the call."""
+        """A log gives only the new amount. The old one is in an earlier log, or follows from the call."""
         entity = ids.inventory(self._account, item)
         deed = next((deed for deed in self._deeds if _writes(deed, entity)), None)
         if deed is None:
@@ -212,8 +212,10 @@ class Tally:
             totals.marked_transfers_wei = self._marked_gifts_wei + self._topped_up_wei
         else:
             totals.notes.append(
-                "The node lacks the state at an end of the range, so there are no marked earnings. ETH that moved outside any "
-                "transaction is not seen, nor are trades and receipts that were open at the start. Pool shares count at their cost."
+                "The node lacks the state at an end of the range, so there "
+                "are no marked earnings. ETH that moved outside any "
+                "transaction is not seen, nor are trades and receipts that were "
+                "open at the start. Pool shares count at their cost."
             )
         totals.realised_earnings_wei = gained_shards * SHARD_WEI + ether_wei - totals.transfers_wei
         totals.transfers_wei += self._topped_up_wei

@@ -28,7 +28,8 @@ def audit(target: Target, first: int | None, last: int | None, claims: Claims | 
         evidence = gather(span, target)
         if claims and claims.account != evidence.today.owner:
             raise ConfigError(
-                f"The account of {claims.source} is {claims.account}, not {evidence.today.owner}. Check --account."
+                f"The account of {claims.source} is {claims.account}, "
+                f"not {evidence.today.owner}. Check --account."
             )
         totals = Tally(evidence, span.first, span.last).totals
         found = list(differences(claims, evidence, totals.notes)) if claims else []

@@ -1,0 +1,36 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import minari
+import numpy as np
+import pytest
+
+from tests.support import command
+
+
+@pytest.mark.parametrize("obs_mode", ["dict", "flat"])
+def test_a_dataset_plays_again_in_its_env_and_the_example_learns_from_it(tmp_path, monkeypatch, obs_mode):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    flags = [
+        "history",
+        "--minari",
+        "kamigym/a-v0",
+        "--episodes",
+        3,
+        "--horizon-days",
+        1,
+        "--obs-mode",
+        obs_mode,
+    ]
+    assert command(*flags).code == 0
+    assert "exists" in command(*flags).err
+    dataset = minari.load_dataset("kamigym/a-v0")
+    env, episode = dataset.recover_environment(), dataset[2]
+    env.reset(seed=2)
+    steps = [env.step(action) for action in episode.actions]
+    assert [step[1] for step in steps] == episode.rewards.tolist()
+    assert np.array_equal([step[4]["action_mask"] for step in steps], episode.infos["action_mask"][1:])
+    if obs_mode == "flat":
+        example = Path(__file__).parents[2] / "examples" / "learn_from_dataset.py"
+        assert float(subprocess.check_output([sys.executable, example, "kamigym/a-v0"]).split()[-1]) > 0

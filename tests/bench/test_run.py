@@ -1,0 +1,198 @@
+import csv
+import html.parser
+import json
+import subprocess
+import sys
+import time
+
+import pytest
+
+from kamigym.bench.manifest import DESIGNS
+from kamigym.bench.workers import ray_cluster
+from tests.bench.runs import events, files, run
+from tests.support import command, scenario_file
+
+TWO = """
+days = 0.5
+seeds = [1, 2]
+[[arms]]
+name = "<script>"
+[[arms]]
+name = "=1+1"
+agent = "random"
+"""
+
+
+class Namer:
+    def run_session(self, session):
+        session.call("name_kami", kami=1, name="=<script>")
+        session.record_usage(usd=0.5)
+        assert not session.call("record_usage", usd=-1).ok
+        with pytest.raises(ValueError, match="usd"):
+            session.record_usage(usd=-0.5)
+
+
+class Watcher:
+    def run_session(self, session):
+        session.workspace.write("seen.txt", session.call("history", player="agent_0").text)
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_each_design_runs_offline_and_says_so(tmp_path, design):
+    result = command("run", design, "--out", tmp_path, "--quick", "--json")
+    assert (result.code, result.json["offline"]) == (0, True)
+    assert all(arm["endings"] == {"t_max": 2} for arm in result.json["arms"])
+    assert result.json["arms"][0]["quests" if design != "sustainability" else "mean_marked_earnings_wei"] > 5
+    assert "Offline: no model" in (tmp_path / "report.html").read_text()
+    assert (
+        command("report", tmp_path, "--out", tmp_path / "again.html", "--json").json["arms"]
+        == result.json["arms"]
+    )
+
+
+@pytest.mark.parametrize("top", ["", "shared_world = true"])
+def test_a_killed_run_that_is_resumed_equals_a_whole_one(tmp_path, top):
+    text = top + TWO.replace("0.5", "3")
+    assert run(tmp_path, text, out="whole").code == 0
+    arguments = [
+        sys.executable,
+        "-m",
+        "kamigym",
+        "run",
+        tmp_path / "manifest.toml",
+        "--out",
+        tmp_path / "run",
+        "--jobs",
+        "2",
+    ]
+    with subprocess.Popen(arguments) as process:
+        while not any(path.stat().st_size > 30_000 for path in tmp_path.glob("run/worlds/*/telemetry.jsonl")):
+            assert process.poll() is None
+            time.sleep(0.005)
+        process.kill()
+    assert "unfinished" in str(command("report", tmp_path / "run", "--json").json["arms"])
+    assert run(tmp_path, text).code == 0
+    assert files(tmp_path / "run") == files(tmp_path / "whole")
+
+
+def test_a_fork_gives_the_simulators_balances_and_resumes_from_half_a_line(tmp_path):
+    text = "shared_world = true" + TWO.replace("0.5", "0.06").replace("[1, 2]", "[1]")
+    simulated, forked = run(tmp_path, text, out="sim"), run(tmp_path, text, "--backend", "fork")
+    assert forked.json["arms"] == simulated.json["arms"]
+    whole, path = files(tmp_path / "run"), tmp_path / "run/worlds/seed-1/telemetry.jsonl"
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert run(tmp_path, text, "--backend", "fork").code == 0
+    assert files(tmp_path / "run") == whole
+
+
+def test_ray_gives_what_local_processes_give(tmp_path):
+    assert run(tmp_path, TWO, "--jobs", 2, out="local").code == 0
+    assert run(tmp_path, TWO, "--ray", out="ray").code == 0
+    with ray_cluster("local", 1) as ray:
+        flags = ["--out", tmp_path / "joined", "--ray", ray.get_runtime_context().gcs_address]
+        subprocess.run(
+            [sys.executable, "-m", "kamigym", "run", tmp_path / "manifest.toml", *flags], check=True
+        )
+    assert files(tmp_path / "ray") == files(tmp_path / "local") == files(tmp_path / "joined")
+
+
+def test_arms_in_a_shared_world_see_each_other(tmp_path):
+    run(tmp_path, "shared_world = true" + TWO.replace('"random"', '"tests.bench.test_run:Watcher"'))
+    assert '"agent_0": harvest_start' in (tmp_path / "run/worlds/seed-1/arm-2/workspace/seen.txt").read_text()
+
+
+def test_names_stay_text_and_reported_usage_only_adds(tmp_path):
+    scenario_file(tmp_path, '[party]\nkamis = 1\nrooms = [11]\nitems = { "Holy Dust" = 1 }')
+    top = 'name = "</title><script>"\nverbs = "full"\nscenario = "scenario.toml"'
+    arms = run(tmp_path, top + TWO.replace('"random"', '"tests.bench.test_run:Namer"')).json["arms"]
+    assert [arm["metering"] for arm in arms] == ["unmetered", "self-reported"]
+    assert arms[1]["inference_usd"] == 0.5 * arms[1]["sessions"]
+
+    tags, texts, parser = set(), [], html.parser.HTMLParser()
+    parser.handle_starttag, parser.handle_data = lambda name, _: tags.add(name), texts.append
+    parser.feed((tmp_path / "run/report.html").read_text())
+    assert "svg" in tags and not tags & {"script", "link", "img"}
+    assert {"<script>", "=1+1", "=<script>"} <= set(texts)
+    for name, cells in (("report.csv", {"'=1+1", "'=<script>"}), ("report-curves.csv", {"'=1+1"})):
+        with (tmp_path / "run" / name).open(newline="") as file:
+            assert {cell for row in csv.reader(file) for cell in row if "=" in cell} == cells
+
+
+def test_a_run_is_pinned_and_resumes_only_under_the_same_meaning(tmp_path):
+    scenario, text = scenario_file(tmp_path, "[party]\nkamis = 2"), 'scenario = "scenario.toml"' + TWO
+    (tmp_path / "manifest.toml").write_text(text)
+    git = [
+        "git",
+        "-C",
+        tmp_path,
+        "-c",
+        "user.name=test",
+        "-c",
+        "user.email=test@example.invalid",
+        "-c",
+        "commit.gpgsign=false",
+    ]
+    for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Add"]):
+        subprocess.run([*git, *arguments], check=True)
+    first = run(tmp_path, text).json
+    assert (
+        first["pins"]["manifest_commit"]
+        == subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
+    )
+
+    scenario.write_bytes(b"\xef\xbb\xbf[party]\r\nkamis = 2\r\n")
+    on_windows = "\ufeff" + text.replace("\n", "\r\n")
+    assert run(tmp_path, on_windows).json == first
+    assert run(tmp_path, on_windows, out="other").json["arms"] == first["arms"]
+    assert "has changed" in run(tmp_path, text.replace("0.5", "0.6")).err
+    assert "has changed" in run(tmp_path, text, "--backend", "fork").err
+    scenario.write_text("[party]\nkamis = 3")
+    assert "has changed" in run(tmp_path, text).err
+
+
+def test_telemetry_that_the_world_contradicts_is_not_resumed(tmp_path):
+    run(tmp_path, TWO)
+    path = tmp_path / "run/worlds/arm-1-seed-1/telemetry.jsonl"
+    kept = [
+        line
+        for line in path.read_text().splitlines(True)[:-1]
+        if json.loads(line).get("tool") != "harvest_start"
+    ]
+    path.write_text("".join(kept))
+    assert "does not give session" in run(tmp_path, TWO).err
+
+
+def test_wiped_memory_keeps_the_apprentice_from_learning(tmp_path):
+    arms = run(tmp_path, 'days = 4\n[[arms]]\nname = "a"\n[[arms]]\nname = "b"\nmemory = false').json["arms"]
+    assert arms[0]["sessions"] < arms[1]["sessions"] * 0.7
+    assert (
+        arms[1]["mean_inference_wei"]
+        == len(events(tmp_path / "run", "session_fee")[int(arms[0]["sessions"]) :]) * 1_666_666_666_667
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "message"),
+    [
+        ("dayz = 3" + TWO, [], "Did you mean 'days'? Valid choices: format, name"),
+        (TWO + "knowledge = ['serch']", [], "Valid choices: folder, orientation, search, pushed, plan"),
+        (TWO.replace("random", "randm"), [], "Did you mean 'random'"),
+        (TWO.replace("=1+1", "<script>"), [], "one name"),
+        ("format = 2" + TWO, [], "Upgrade kamigym"),
+        (TWO, ["--model", "openai:gpt-4o-mini"], "OPENAI_API_KEY"),
+        (TWO, ["--model", "openai:no-such-model"], "--prices 1,5"),
+        (TWO, ["--model", "acme:x"], "'anthropic', 'openai'"),
+        (TWO, ["--backend", "live"], "--arm"),
+        (TWO, ["--rpc-url", "http://127.0.0.1:1"], "does not apply"),
+    ],
+)
+def test_a_mistake_is_named_before_anything_is_written(tmp_path, monkeypatch, text, flags, message):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    result = run(tmp_path, text, *flags)
+    assert (result.code, message in result.err, (tmp_path / "run").exists()) == (2, True, False), result.err
+
+
+def test_an_agent_goes_wherever_a_policy_does():
+    result = command("eval", "--agent", "apprentice", "--horizon-days", 1, "--episodes", 1, "--json")
+    assert result.json["mean_profit_wei"] > 0
+    assert command("watch", "--agent", "apprentice", "--steps", 2).out.count("Balance") == 3
