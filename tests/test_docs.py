@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from kamigym.bench.manifest import Manifest, load_manifest
 from kamigym.transactions import StartHarvest
 from kamigym.world.scenario import Rivals, Scenario, load_scenario
 from tests.support import scenario_file
@@ -41,6 +42,11 @@ def test_the_live_examples_run_on_a_devnet(net, monkeypatch):
 def test_the_example_scenario_shows_the_defaults(tmp_path):
     (text,) = blocks(PAGES["scenarios.md"], "toml")
     assert load_scenario(scenario_file(tmp_path, text)) == Scenario(rivals=(Rivals(),))
+
+
+def test_the_example_manifest_shows_the_defaults(tmp_path):
+    (text,) = blocks(PAGES["experiments.md"], "toml")
+    assert load_manifest(scenario_file(tmp_path, text)) == Manifest(arms=[{"name": "mine"}])
 
 
 def test_generated_tables_are_current():

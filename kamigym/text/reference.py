@@ -14,6 +14,7 @@ from kamigym.world.catalog import Catalog
 from kamigym.world.scenario import SHARD_WEI
 
 _RESULTS = 8
+_FILLERS = {"a", "an", "can", "do", "does", "how", "i", "is", "my", "of", "the", "to", "what", "where"}
 ORIENTATION = (
     "You own an account that stands in one room, and creatures called "
     "kamis. A resting kami can harvest on the node of your "
@@ -278,7 +279,11 @@ class Reference:
 
 
 def _terms_of(text: str) -> set[str]:
-    return {word[:6].removesuffix("s") for word in re.findall("[a-z]+|[0-9]+", text.lower())}
+    return {
+        word[:6].removesuffix("s")
+        for word in re.findall("[a-z]+|[0-9]+", text.lower())
+        if word not in _FILLERS
+    }
 
 
 @functools.lru_cache(maxsize=4)

@@ -33,7 +33,7 @@ def audit(net, first, *flags, url=None):
 
 @pytest.fixture
 def played(net, attach, tmp_path, monkeypatch):
-    """A life with bounty at its start, a revert, gifts of each kind and swaps. The first block, and the statement."""
+    """A life with bounty at its start, a revert, gifts and a swap. Its first block, and its statement."""
     net.play(0, tx.StartHarvest(3, net.node))
     net.pass_time(1800)
     env, first = attach(journal=tmp_path / "journal", validate=False, valuation="realised"), net.head() + 1

@@ -24,7 +24,7 @@ def viewed(name=ID, **keywords):
     return env
 
 
-def answer(env, name, **arguments):
+def answer(env, name, /, **arguments):
     return env.step({"name": name, "arguments": arguments})[4]["answer"]
 
 

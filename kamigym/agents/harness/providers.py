@@ -125,6 +125,7 @@ def _echo(call: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     """A provider refuses a conversation that holds a malformed call, so such a one goes back emptied."""
     try:
         arguments = json.loads(call["arguments"]) if isinstance(call["arguments"], str) else call["arguments"]
+        json.dumps(arguments, allow_nan=False, ensure_ascii=False).encode()
     except (ValueError, RecursionError):
         arguments = None
     return re.sub(r"[^\w-]", "_", call["name"], flags=re.ASCII)[:64] or "_", arguments if isinstance(
@@ -167,7 +168,7 @@ def _to_anthropic(messages: list[Message]) -> list[Message]:
 
 
 def _call(number: int, identifier: Any, name: Any, arguments: Any) -> dict[str, Any]:
-    return {"id": str(identifier or f"call_{number}"), "name": str(name or ""), "arguments": arguments}
+    return {"id": _text(identifier or f"call_{number}"), "name": str(name or ""), "arguments": arguments}
 
 
 def _text(text: Any) -> str:
