@@ -33,7 +33,7 @@ def offline_notice(outcomes: list[Outcome]) -> str:
 def with_spread(value: Interval, unit: float = MILLI_ETH, digits: int = 3) -> str:
     mean, spread = value
     return f"{round(mean / unit, digits) + 0:.{digits}f}" + (
-        "" if spread is None else f" ± {spread / unit:.{digits}f}"
+        "" if spread is None else f"\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}{spread / unit:.{digits}f}"
     )
 
 

@@ -3,6 +3,8 @@
 import contextlib
 import multiprocessing
 import os
+import re
+import secrets
 import signal
 import site
 import tempfile
@@ -12,13 +14,19 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 from kamigym.bench.folder import RUN_FILE, Plot
 from kamigym.bench.world import play_world
 from kamigym.errors import ConfigError, KamiError, needs_extra
 
 LOCAL = "local"
+_QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": "ERROR"}
+_ON_LOOPBACK = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_AUTH_MODE": "token",
+    "RAY_AUTH_TOKEN": secrets.token_hex(32),
+}
 
 
 def _end_with_parent() -> None:
@@ -65,35 +73,40 @@ def _ray_task(folder: Path, plot: Plot, chain: dict[str, Any]) -> str:
 
 
 @contextlib.contextmanager
-def ray_cluster(address: str, jobs: int) -> Iterator[Any]:
-    """A local one keeps to loopback, and reports nothing.
+def _variables(changes: dict[str, str]) -> Iterator[None]:
+    before = dict(os.environ)
+    os.environ.update(changes)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
 
-    Even with its statistics off, Ray asks the clouds' metadata services where it runs, unless the home
-    folder has a cluster file. So its own processes get a home with an empty one.
+
+def _start_ray(ray: Any, home: Path, jobs: int) -> None:
+    """Ray's own processes get another home folder, and its workers the real one.
+
+    Even with its statistics off, it asks the clouds' metadata services where it runs, unless its home has
+    a cluster file.
     """
-    with tempfile.TemporaryDirectory() as home:
-        Path(home, "ray_bootstrap_config.yaml").write_text("{}")
-        homes = {name: os.environ[name] for name in ("HOME", "USERPROFILE") if name in os.environ}
-        quiet = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-        quiet |= {"PYTHONUSERBASE": site.getuserbase(), "HOME": home} | dict.fromkeys(homes, home)
-        local = {"num_cpus": jobs, "include_dashboard": False, "runtime_env": {"env_vars": homes}}
-        with mock.patch.dict(os.environ, quiet if address == LOCAL else {}):
-            for name in [
-                name
-                for name in os.environ
-                if name.startswith("KAMIGYM_") and name.endswith(("_KEY", "_PASSWORD"))
-            ]:
-                del os.environ[name]
-            with needs_extra("ray"):
-                import ray
-            try:
-                ray.init(
-                    address, log_to_driver=False, logging_level="ERROR", **(local if address == LOCAL else {})
-                )
-            except (ConnectionError, ValueError) as error:
-                raise ConfigError(
-                    f"Cannot join the Ray cluster at {address}: {error} Check the address."
-                ) from None
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    homes = {name: os.environ[name] for name in ("HOME", "USERPROFILE") if name in os.environ}
+    with _variables({"PYTHONUSERBASE": site.getuserbase()} | dict.fromkeys(["HOME", *homes], str(home))):
+        ray.init(LOCAL, num_cpus=jobs, include_dashboard=False, runtime_env={"env_vars": homes}, **_QUIET)
+
+
+@contextlib.contextmanager
+def ray_cluster(address: str, jobs: int) -> Iterator[Any]:
+    """A local one keeps to loopback, and reports nothing."""
+    with tempfile.TemporaryDirectory() as home, _variables(_ON_LOOPBACK if address == LOCAL else {}):
+        for name in [name for name in os.environ if re.fullmatch("KAMIGYM_.*_(KEY|PASSWORD)", name)]:
+            del os.environ[name]
+        with needs_extra("ray"):
+            import ray
+        try:
+            _start_ray(ray, Path(home), jobs) if address == LOCAL else ray.init(address, **_QUIET)
+        except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
+            raise ConfigError(f"Cannot use the Ray cluster {address!r}: {error} Check its address.") from None
         try:
             yield ray
         finally:

@@ -1,5 +1,6 @@
 """What the three worlds share: spaces, slots, masks and the statement, all read from one `World`."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import gymnasium as gym
@@ -20,6 +21,13 @@ from kamigym.world.scenario import SHARD_WEI
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
 NEXT_SESSION = "kamigym_next_session"
 """An option of `reset`, from `Sessions`: go on in the same life, for a session of this many seconds."""
+
+
+@dataclass(frozen=True)
+class Submission:
+    """An action that stands for any transaction, so that one can pass through wrappers."""
+
+    transaction: Transaction
 
 
 class WorldEnv(gym.Env[Any, Any]):

@@ -15,7 +15,7 @@ from kamigym.chain.rehearsal import NO_REASON
 from kamigym.chain.urls import SecretUrl
 from kamigym.ecs import ids
 from kamigym.engine.refusals import Refusal
-from kamigym.envs.base import Step, WorldEnv, checked_transaction
+from kamigym.envs.base import Step, Submission, WorldEnv, checked_transaction
 from kamigym.envs.sim import SimEnv
 from kamigym.envs.table_verbs import mask_unserved
 from kamigym.meter.statement import Statement
@@ -61,6 +61,8 @@ class MirroredEnv(WorldEnv):
         return self._started_batch().setup.ruleset_fingerprint
 
     def step(self, action: Any) -> Step:
+        if isinstance(action, Submission):
+            return self.submit(action.transaction)
         return self._step(self.decode(action), action)
 
     def submit(self, transaction: Transaction) -> Step:

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from kamigym.envs import interface
-from kamigym.envs.base import Step, WorldEnv, checked_transaction
+from kamigym.envs.base import Step, Submission, WorldEnv, checked_transaction
 from kamigym.envs.lately import REMEMBERED, Doing, logged
 from kamigym.errors import ConfigError
 from kamigym.sim.batch import NO_CALLS, Batch
@@ -66,6 +66,8 @@ class SimEnv(WorldEnv):
         return observation, info
 
     def step(self, action: Any) -> Step:
+        if type(action) is Submission:
+            return self.submit(action.transaction)
         if self._discrete:
             in_range = type(action) is int and 0 <= action < self._layout.action_count
             return self._run(action if in_range else self._table_action(action))

@@ -6,6 +6,7 @@ from typing import Any, SupportsFloat
 
 import gymnasium as gym
 
+from kamigym.envs.base import Submission
 from kamigym.envs.seats import EnvSeat
 from kamigym.errors import ConfigError
 from kamigym.text.desk import SEARCH, STATUS, WAIT, Answer, Desk, find_tool, game_tools, refusal
@@ -17,7 +18,7 @@ class TextView(gym.Wrapper[str, Any, Any, Any], gym.utils.RecordConstructorArgs)
     """The observation is the state in words. An action is the env's own, or a call of one of `tools`.
 
     A call is `{"name": ..., "arguments": {...}}`, or that as JSON. Its answer comes before the state, and is
-    in `info["answer"]`. A call that only reads, or is malformed, takes no time. Put other wrappers outside.
+    in `info["answer"]`. A call that only reads, or is malformed, takes no time.
     """
 
     def __init__(self, env: gym.Env[Any, Any]) -> None:
@@ -35,7 +36,7 @@ class TextView(gym.Wrapper[str, Any, Any, Any], gym.utils.RecordConstructorArgs)
         return [tool.declaration() for tool in self._tools.values()]
 
     def _submit(self, transaction: Transaction) -> dict[str, Any]:
-        self._step = self.unwrapped.submit(transaction)[1:]  # type: ignore[attr-defined]
+        self._step = self.env.step(Submission(transaction))[1:]
         return dict(self._step[3])
 
     def reset(

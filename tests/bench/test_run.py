@@ -1,9 +1,11 @@
 import csv
 import html.parser
 import json
+import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -190,6 +192,13 @@ def test_a_mistake_is_named_before_anything_is_written(tmp_path, monkeypatch, te
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     result = run(tmp_path, text, *flags)
     assert (result.code, message in result.err, (tmp_path / "run").exists()) == (2, True, False), result.err
+
+
+def test_a_run_of_format_1_is_reported_and_resumed(tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "samples" / "run-1", tmp_path / "run")
+    (arm,) = command("report", folder, "--json").json["arms"]
+    assert (arm["endings"], arm["mean_gas_wei"] > 0) == ({"unfinished": 1}, True)
+    assert run(tmp_path, 'days = 0.05\n[[arms]]\nname = "a"').json["arms"][0]["endings"] == {"t_max": 1}
 
 
 def test_an_agent_goes_wherever_a_policy_does():

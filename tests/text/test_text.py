@@ -14,7 +14,7 @@ from kamigym.text.reference import reference_of
 from kamigym.text.verbs import KINDS, to_tool_call, to_transaction, verb_tools
 from kamigym.transactions.base import Verb
 from kamigym.world.catalog import bundled_catalog
-from kamigym.wrappers import InferenceCost, TextView
+from kamigym.wrappers import InferenceCost, Sessions, TextView
 from tests.support import ID, make, scenario_file
 
 
@@ -50,6 +50,12 @@ def test_the_view_changes_no_outcome_and_stays_in_its_space():
         action = int(random.choice(np.flatnonzero(plain.action_masks())))
         text, *ends, _ = env.step(action)
         assert (ends, text in env.observation_space) == (list(plain.step(action)[1:4]), True)
+
+
+def test_a_call_passes_through_the_wrappers_below():
+    env = TextView(Sessions(InferenceCost(gym.make(ID, rivals="idle"), usd_per_step=0.03), hours=1))
+    env.reset(seed=0)
+    assert env.step({"name": "wait", "arguments": {"seconds": 3600}})[1:4] == (-1, False, True)
 
 
 def test_what_a_refusal_suggests_works():

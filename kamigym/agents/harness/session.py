@@ -101,9 +101,7 @@ class Session:
     @property
     def llm(self) -> Llm:
         if "model" not in self._life.terms.models:
-            raise ConfigError(
-                "This agent needs a model. Give its arm one in a manifest, or `kamigym run --model`."
-            )
+            raise ConfigError("This agent needs a model. Give its arm a `model` in a manifest.")
         return Llm(self, "model")
 
     @property
