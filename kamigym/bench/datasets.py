@@ -57,7 +57,9 @@ def record(env: Any, policy: Any, name: str, seeds: range, dataset_id: str) -> d
             f"another id, or run: minari delete {dataset_id}"
         )
     if hasattr(policy, "run_session") or env.spec.kwargs["action_mode"] != "discrete":
-        raise ConfigError("A dataset holds discrete actions. Give a policy, and leave out --action-mode.")
+        raise ConfigError(
+            "A dataset holds a policy's discrete actions, not an Agent's sessions or dict actions."
+        )
     episodes, is_simulated = _episodes(env, policy, seeds), env.spec.id == "KamiBench-Sim-v0"
     first = next(episodes)
     try:

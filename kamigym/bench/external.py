@@ -9,9 +9,9 @@ from kamigym.agents.harness.session import Session, SessionOver
 from kamigym.bench.folder import Plot, Run
 from kamigym.bench.world import World, is_finished
 from kamigym.errors import ConfigError, unknown
-from kamigym.text.desk import STATUS, Answer
+from kamigym.text.desk import STATUS, Answer, refusal
 
-_OVER = "The run is over. No tool works any more."
+_OVER = "The run is over. Only record_usage still works."
 
 
 def find_plot(run: Run, arm: str | None, seed: int | None) -> Plot:
@@ -45,6 +45,8 @@ class ExternalArm:
 
     def call(self, name: str, arguments: Any) -> Answer:
         opening = ""
+        if self._session is None and self.life.sessions and name == "record_usage":
+            return self._bill_late(arguments)
         if self._session is None:
             if next(self._turns, None) is None:
                 return Answer(_OVER, ok=False)
@@ -61,6 +63,16 @@ class ExternalArm:
             self._end_session()
             said += f"\nThis session has ended. Call {STATUS.name} to wake for the next."
         return Answer(said, answer.ok)
+
+    def _bill_late(self, arguments: Any) -> Answer:
+        """A harness learns what its last reply cost only after that reply has ended the session."""
+        try:
+            tokens = self.tools["record_usage"].checked(arguments)
+            wei, _ = self.life.bill_reported(tokens.pop("usd", None), tokens)
+        except ConfigError as error:
+            return refusal(error)
+        self.life.record_standing("statement")
+        return Answer(f"Billed {wei} wei.")
 
     def _end_session(self) -> None:
         self._session = None

@@ -109,9 +109,9 @@ class Run:
                 raise ConfigError(
                     f"The manifest, its scenario or a flag has changed since {folder} was started. {_REMEDY}"
                 )
-            return cls(
-                folder, run.description.model_copy(update={"agents_folder": str(origin.parent.resolve())})
-            )
+            noted = run.manifest.model_copy(update={"notes": manifest.notes})
+            changes = {"agents_folder": str(origin.parent.resolve()), "manifest": noted}
+            return cls(folder, run.description.model_copy(update=changes))
         if folder.exists() and (
             not folder.is_dir() or {path.name for path in folder.iterdir()} - {SCENARIO_FILE}
         ):

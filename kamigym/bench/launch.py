@@ -33,6 +33,8 @@ _CHAIN_KEYWORDS = {
 def models_from(names: list[str], base_url: str | None, prices: str | None) -> list[LanguageModel]:
     if not names and (base_url or prices):
         raise ConfigError("--base-url and --prices describe a --model. Give one.")
+    if prices and not 1 <= prices.count(",") <= 3:
+        raise ConfigError("--prices takes two to four numbers, such as 1,5 or 1,5,0.1,1.25.")
     table = prices and dict(zip(Prices.model_fields, prices.split(","), strict=False))
     parts = (name.partition(":") for name in names)
     return [

@@ -24,7 +24,9 @@ _Cap = Annotated[StrictInt, Field(ge=0)] | None
 
 
 def _rungs(value: Any) -> Any:
-    return Knowledge.of(value) if isinstance(value, list) else value
+    return (
+        Knowledge.of([value] if isinstance(value, str) else value) if isinstance(value, list | str) else value
+    )
 
 
 class Optimiser(Model):

@@ -165,7 +165,8 @@ def _sections(outcomes: list[Outcome], valuation: str) -> Iterator[tuple[str, st
     )
     note += (
         "marked profit a day in the second half of a life, less that in the "
-        "first. With one seed its interval is over stretches of that life."
+        "first; an early one-off cost, such as a first kami, also raises it. "
+        "With one seed its interval is over stretches of that life."
     )
     yield "Survival and learning", note, [*charts(alive, unit_costs), _table(map(_bend, outcomes))]
     quests = charts(_over_time(outcomes, "quests", "Quests completed", 1)) * any(

@@ -58,12 +58,17 @@ class Story:
     milestones: dict[str, float] = field(default_factory=dict)
     transactions: list[Event] = field(default_factory=list)
     usd: Decimal = Decimal(0)
+    billed_wei: int = 0
+    end: Event = field(default_factory=dict)
 
     def take(self, event: Event) -> None:
         kind, age_s = event["event"], event["at"] - self.start["at"]
         self.counts.update([kind, event.get("status", "")])
         if kind in BILLS:
-            self.usd += Decimal(event["cost_usd"])
+            self.usd, self.billed_wei = (
+                self.usd + Decimal(event["cost_usd"]),
+                self.billed_wei + event["cost_wei"],
+            )
         if event.get("tx_hash"):
             self.transactions.append(event)
         for name, tools in MILESTONES.items() if event.get("status") == "success" else ():
@@ -80,11 +85,11 @@ class Story:
             self.points.append(
                 point | {"sessions": int(event["session"]), "quests": statement["quests"] - opening["quests"]}
             )
-            self.last = event
+            self.last, self.end = event, event if kind == "run_complete" else self.end
 
     @property
     def ending(self) -> str:
-        return str(self.last["reason"]) if self.last["event"] == "run_complete" else "unfinished"
+        return str(self.end.get("reason", "unfinished"))
 
     @property
     def days(self) -> float:
@@ -124,7 +129,7 @@ class Story:
             **{
                 f"hours_to_{name.lower().replace(' ', '_')}": self.milestones.get(name) for name in MILESTONES
             },
-            "kamis": ", ".join(map(str, self.last.get("kamis", ()))),
+            "kamis": ", ".join(map(str, self.end.get("kamis", ()))),
         }
 
 

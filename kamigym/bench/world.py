@@ -1,6 +1,7 @@
 """Playing one world of a run, from its start or from where its telemetry ends."""
 
 import contextlib
+import copy
 import os
 import sys
 from collections.abc import Iterator
@@ -42,6 +43,11 @@ def make_agent(run: Run, arm: Arm, seed: int = 0) -> Agent:
         raise ConfigError(
             f"The agent of arm {arm.name!r} was trained on other verbs or rules. Change one of them."
         )
+    if name == "planner" and run.manifest.shared_world:
+        raise ConfigError("The planner needs a twin, which a shared world lacks. Set shared_world = false.")
+    if ":" in name and not is_folder:
+        with contextlib.suppress(TypeError, RuntimeError, copy.Error):  # it may hold a client or a lock
+            player = copy.deepcopy(player)  # an object of a module would remember other lives
     return player if hasattr(player, "run_session") else PolicyPlayer(player)
 
 
@@ -108,7 +114,7 @@ class World:
         kept_bytes = 0
         for end, event in self._telemetry.read():
             session.append(event)
-            if event.get("event") in ("run_start", "session_end", "run_complete"):
+            if "statement" in event:
                 self._replay(session, by_name, started)
                 session, kept_bytes = [], end
         is_external = session and any(
@@ -116,7 +122,8 @@ class World:
         )
         if is_external or (session and self._run.manifest.backend == "live"):
             self._replay(session, by_name, started)
-            by_name[session[0]["arm"]].end_crashed_session()
+            if session[0]["event"] == "session_start":
+                by_name[session[0]["arm"]].end_crashed_session()
         else:
             self._telemetry.keep(kept_bytes)
         self._ends_at = min(
@@ -157,8 +164,12 @@ class World:
                 continue
             if arm.agent == EXTERNAL:
                 yield life
-            else:
+                continue
+            try:
                 life.play_session(make_agent(self._run, arm, self._plot.seed << 32 | life.sessions))
+            except ConfigError as error:
+                place = f"arm {arm.name!r}, seed {self._plot.seed}, session {life.sessions}"
+                raise ConfigError(f"In {place}: {error}") from None
 
 
 def is_finished(run: Run, plot: Plot) -> bool:

@@ -1,5 +1,6 @@
 """The `kamigym` command. Each command imports its heavy parts only when it runs."""
 
+import io
 import os
 import sys
 import warnings
@@ -46,6 +47,8 @@ app.command("doctor")(doctor.command)
 def main() -> None:
     """Exit 0 is success, 1 a failed check, and 2 bad input."""
     sys.path.append(os.curdir)  # for agents given as module:attribute
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a user's names may not fit its encoding
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from kamigym.errors import ConfigError, printable, unknown
 
 Schema = dict[str, Any]
@@ -66,12 +68,13 @@ class Tool:
 def _as_type(name: str, schema: Schema, value: Any) -> Any:
     kind = schema["type"]
     if kind == "array":
-        entries = value if isinstance(value, list | tuple) else [value]
+        entries = value if isinstance(value, list | tuple | np.ndarray) else [value]
         return [_as_type(name, schema["items"], entry) for entry in entries]
     if kind == "integer" or "pattern" in schema:  # an id, which travels as text
         if isinstance(value, str) and re.fullmatch(r"[0-9]{1,78}|0x[0-9a-fA-F]{1,64}", value.strip()):
             return int(value, 16 if "x" in value else 10)
-        value = int(value) if isinstance(value, float) and value.is_integer() else value
+        is_whole = isinstance(value, np.integer) or (isinstance(value, float) and value.is_integer())
+        value = int(value) if is_whole else value
         if type(value) is int and 0 <= value < 2**256:
             return value
     elif kind == "string" and isinstance(value, str):

@@ -1,5 +1,6 @@
 import contextlib
 import json
+import re
 import shutil
 import sqlite3
 
@@ -110,6 +111,23 @@ def test_without_old_state_it_gives_the_realised_terms_and_pruned_history_is_ref
         assert (refused.code, "pruned" in refused.err) == (2, True), refused.err
 
 
+def test_a_journal_without_gifts_has_its_marked_earnings_checked(net, attach, tmp_path):
+    with attach(journal=tmp_path / "journal") as env:
+        for each in (
+            tx.StartHarvests((1, 2), net.node),
+            tx.Wait(3600),
+            tx.StopHarvest(1),
+            tx.Swap(1, 103, 700, 1),
+        ):
+            env.submit(each)
+    assert audit(net, 1, "--journal", tmp_path / "journal").code == 0
+    with contextlib.closing(sqlite3.connect(tmp_path / "journal")) as database, database:
+        database.execute(
+            "UPDATE facts SET json = json_set(json, '$.ledger.musu_value', 1) WHERE name = 'books'"
+        )
+    assert "marked_earnings_wei is" in audit(net, 1, "--journal", tmp_path / "journal").out
+
+
 def test_a_changed_config_value_is_listed(net):
     net.write(ids.hashed("is.config", "KAMI_STANDARD_COOLDOWN"), value=60)
     net.give(1, 1, 5)
@@ -130,10 +148,14 @@ def test_a_live_run_is_resumed_and_audited(net, tmp_path):
     assert events(tmp_path / "run", "session_end")[-1]["reason"] == "crash"
     assert arm["mean_inference_wei"] == arm["sessions"] * 1_666_666_666_667
     assert command("audit", "--run", tmp_path / "run", *flags).code == 0
-    path.write_text(
-        "".join(line for line in path.read_text().splitlines(True) if "harvest_start" not in line)
-    )
-    assert "not in the run" in command("audit", "--run", tmp_path / "run", *flags).out
+    whole = path.read_text()
+    for old, new, message in (
+        (r'.*"harvest_start".*\n', "", "not in the run"),
+        (r'"profit_wei": -(\d+)', r'"profit_wei": \1', "its other terms"),
+        (r'("run_complete".*"block": )', r"\g<1>999", "has reached only"),
+    ):
+        path.write_text(re.sub(old, new, whole))
+        assert message in command("audit", "--run", tmp_path / "run", *flags).out
 
 
 def test_a_history_has_every_players_actions_and_goes_on_where_it_stopped(net, played, tmp_path, monkeypatch):

@@ -101,15 +101,15 @@ def test_a_life_ends_when_it_cannot_fund_a_session_or_its_budget_is_spent(tmp_pa
 def test_an_outage_stops_the_run_and_resuming_pays_for_no_reply_twice(tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "secret-key")
     with Provider(harvest) as server:
-        text = manifest(server, provider="openai")
+        text = manifest(server, arm="optimiser = { every_hours = 1 }", provider="openai")
         run(tmp_path, text, out="whole")
         server.served.clear()
-        server.play = lambda turn, _: 503 if len(server.served) == 5 else HARVEST[turn]
+        server.play = lambda turn, _: 503 if len(server.served) == 6 else HARVEST[turn]
         stopped = run(tmp_path, text)
         assert (stopped.code, "again later" in stopped.err, "secret-key" in stopped.err) == (2, True, False)
         server.play = harvest
         assert run(tmp_path, text).code == 0
-    assert len(server.served) == 9
+    assert len(server.served) == 12
     assert files(tmp_path / "run") == files(tmp_path / "whole")
 
 

@@ -77,14 +77,16 @@ def test_an_external_harness_plays_an_arm_over_two_connections(tmp_path):
         await call("workspace_write", path="a.md", content="remember")
         assert await call("llm_complete", prompt="Hello") == "Well."
         await call("record_usage", True, usd=-1)
-        await call("record_usage", input_tokens=1_000_000)
+        assert "session has ended" in await call("record_usage", input_tokens=1_000_000)
 
     async def second(call, _):
         assert (await call("workspace_read", path="a.md")).endswith("remember")
         await call("harvest_stop", kamis=[1])
         await call("set_next_wake", minutes=1000)
         await call("end_session")
+        await call("record_usage", usd=2)
         assert "run is over" in await call("get_status", True)
+        await call("record_usage", usd=4)
 
     with Provider(lambda *_: []) as server:
         text = (
@@ -95,6 +97,7 @@ def test_an_external_harness_plays_an_arm_over_two_connections(tmp_path):
         for play in (first, second):
             with_client(play, "--run", tmp_path / "run")
     mine, rival = command("report", tmp_path / "run", "--json").json["arms"]
-    assert (mine["metering"], mine["inference_usd"], mine["sessions"]) == ("self-reported", 1.00107, 2)
+    assert (mine["metering"], mine["inference_usd"], mine["sessions"]) == ("self-reported", 7.00107, 2)
     assert mine["mean_marked_earnings_wei"] > 0 < rival["sessions"]
+    assert mine["endings"] == {"t_max": 1}
     assert len(events(tmp_path / "run", "run_complete")) == 2

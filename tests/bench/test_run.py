@@ -198,7 +198,7 @@ def test_a_run_of_format_1_is_reported_and_resumed(tmp_path):
     folder = shutil.copytree(Path(__file__).parents[1] / "samples" / "run-1", tmp_path / "run")
     (arm,) = command("report", folder, "--json").json["arms"]
     assert (arm["endings"], arm["mean_gas_wei"] > 0) == ({"unfinished": 1}, True)
-    assert run(tmp_path, 'days = 0.05\n[[arms]]\nname = "a"').json["arms"][0]["endings"] == {"t_max": 1}
+    assert run(tmp_path, 'days = 0.3\n[[arms]]\nname = "a"').json["arms"][0]["endings"] == {"t_max": 1}
 
 
 def test_an_agent_goes_wherever_a_policy_does():

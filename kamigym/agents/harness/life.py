@@ -20,7 +20,8 @@ from kamigym.agents.harness.transcript import Transcript
 from kamigym.agents.harness.workspace import Workspace
 from kamigym.envs.seats import Seat
 from kamigym.errors import ChainError, ConfigError
-from kamigym.meter.inference import usd_to_wei
+from kamigym.files import Model
+from kamigym.meter.inference import Usage, Usd, usd_to_wei
 from kamigym.text.reference import reference_of
 from kamigym.text.state import kami_name, own_kamis
 from kamigym.text.verbs import to_transaction
@@ -28,6 +29,11 @@ from kamigym.text.verbs import to_transaction
 Event = dict[str, Any]
 BILLS = "llm_call", "usage", "session_fee"
 _RECENT_CALLS = 100
+_RECALLED = "ts", "session", "tool", "arguments", "given", "ok", "error"
+
+
+class _Report(Model):
+    usd: Usd
 
 
 class Life:
@@ -88,7 +94,7 @@ class Life:
         elif kind == "run_start":
             self._born_at = self.wakes_at = event["at"]
         elif kind == "tool_call":
-            self.recent_calls.append(event)
+            self.recent_calls.append({key: event[key] for key in _RECALLED if key in event})
         elif kind == "session_end":
             self.wakes_at, self._slept_at = event["next_wake_at"], event["at"]
         elif kind == "run_complete":
@@ -123,6 +129,16 @@ class Life:
         self.seat.bill(wei)
         self.record(kind, **fields, cost_usd=f"{usd:f}", cost_wei=wei)
         return wei
+
+    def bill_reported(self, usd: float | None, tokens: dict[str, int]) -> tuple[int, Usage]:
+        """At the larger of the stated price and the tokens'. Between sessions it is the last one's."""
+        usage, model = Usage.parse(tokens, "record_usage"), self.terms.models.get("model")
+        cost = Decimal(0) if usd is None else _Report.parse({"usd": usd}, "record_usage").usd
+        if model and model.prices:
+            cost = max(cost, model.prices.usd(usage))
+        elif usd is None:
+            raise ConfigError("This arm has no model whose prices apply. Give record_usage the cost, as usd.")
+        return self.bill("usage", cost, **usage.model_dump()), usage
 
     def clamped(self, minutes: float) -> float:
         return min(

@@ -123,14 +123,14 @@ class Provider:
 
 def _echo(call: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     """A provider refuses a conversation that holds a malformed call, so such a one goes back emptied."""
+    call = call.get("function", call)  # a caller's own messages may have OpenAI's nested form
     try:
         arguments = json.loads(call["arguments"]) if isinstance(call["arguments"], str) else call["arguments"]
         json.dumps(arguments, allow_nan=False, ensure_ascii=False).encode()
     except (ValueError, RecursionError):
         arguments = None
-    return re.sub(r"[^\w-]", "_", call["name"], flags=re.ASCII)[:64] or "_", arguments if isinstance(
-        arguments, dict
-    ) else {}
+    name = re.sub(r"[^\w-]", "_", call["name"], flags=re.ASCII)[:64] or "_"
+    return name, arguments if isinstance(arguments, dict) else {}
 
 
 def _to_openai(message: Message) -> Message:
@@ -149,7 +149,12 @@ def _to_anthropic(messages: list[Message]) -> list[Message]:
             "assistant" if message["role"] == "assistant" else "user",
             message.get("content") or "",
         )
-        blocks = [*message.get("blocks", ()), *[{"type": "text", "text": content}] * bool(content.strip())]
+        parts = (
+            content
+            if isinstance(content, list)
+            else [{"type": "text", "text": content}] * bool(content.strip())
+        )
+        blocks = [*message.get("blocks", ()), *parts]
         if message["role"] == "tool":
             result = {
                 "tool_use_id": message["tool_call_id"],

@@ -4,7 +4,6 @@ import functools
 import json
 from collections import Counter
 from collections.abc import Sequence
-from decimal import Decimal
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
@@ -14,8 +13,7 @@ from kamigym.agents.harness import session_tools as own
 from kamigym.agents.harness.providers import Message, Reply
 from kamigym.agents.harness.transcript import Transcript
 from kamigym.errors import ConfigError, KamiError, printable
-from kamigym.files import Model
-from kamigym.meter.inference import Usage, Usd
+from kamigym.meter.inference import Usage
 from kamigym.meter.statement import Statement
 from kamigym.text.desk import Answer, Desk, find_tool, refusal
 from kamigym.text.verbs import to_tool_call
@@ -38,10 +36,6 @@ class SessionOver(KamiError):
     """A call came after the session's end. Let it pass: the run catches it."""
 
 
-class _Report(Model):
-    usd: Usd
-
-
 class Llm:
     """A model whose every reply is billed, from the provider's own count."""
 
@@ -52,10 +46,7 @@ class Llm:
         self, messages: str | Sequence[Message], tools: Sequence[Any] = (), system: str = ""
     ) -> Reply:
         session, life = self._session, self._session._life
-        if (
-            session._tokens >= life.terms.caps.tokens
-        ):  # checked only now, so that the last reply's calls are made
-            session._ending = session._ending or "token_cap"
+        session._check_tokens()  # only now, so that the last reply's calls are made
         session._check_open()
         said = [{"role": "user", "content": messages}] if isinstance(messages, str) else list(messages)
         request = {"role": self._role, "system": system, "messages": said, "tools": list(tools)}
@@ -136,29 +127,22 @@ class Session:
 
     def record_usage(self, usd: float | None = None, **tokens: int) -> int:
         """Bill inference from elsewhere: its price, or tokens at the arm's prices. Returns the wei."""
-        usage, model = Usage.parse(tokens, "record_usage"), self._life.terms.models.get("model")
-        cost = Decimal(0) if usd is None else _Report.parse({"usd": usd}, "record_usage").usd
-        if model and model.prices:
-            cost = max(cost, model.prices.usd(usage))
-        elif usd is None:
-            raise ConfigError("This arm has no model whose prices apply. Give record_usage the cost, as usd.")
-        return self._bill("usage", cost, usage)
+        wei, usage = self._life.bill_reported(usd, tokens)
+        self._tokens += usage.tokens
+        self._check_tokens()
+        return wei
+
+    def _check_tokens(self) -> None:
+        if self._tokens >= self._life.terms.caps.tokens:
+            self._ending = self._ending or "token_cap"
 
     def _bill_reply(self, role: str, reply: Reply) -> None:
         model, usage = self._life.terms.models[role], Usage(**reply.usage)
         assert model.prices
         self._llm_calls += 1
-        self._tokens += not usage.tokens  # so that the cap ends a loop of empty replies too
-        self._bill(
-            "llm_call", model.prices.usd(usage), usage, model=model.name, stop_reason=reply.stop_reason
-        )
-
-    def _bill(self, event: str, usd: Decimal, usage: Usage, **fields: Any) -> int:
-        wei, self._tokens = (
-            self._life.bill(event, usd, **usage.model_dump(), **fields),
-            self._tokens + usage.tokens,
-        )
-        return wei
+        self._tokens += max(usage.tokens, 1)  # so that the cap ends a loop of empty replies too
+        fields = usage.model_dump() | {"model": model.name, "stop_reason": reply.stop_reason}
+        self._life.bill("llm_call", model.prices.usd(usage), **fields)
 
     def _submit(self, transaction: Transaction) -> dict[str, Any]:
         info = self._seat.submit(transaction)

@@ -82,7 +82,11 @@ class LanguageModel(Model):
     def _holds_no_secret(cls, url: str | None) -> str | None:
         parts = urlsplit(url or "")
         if url is not None and (
-            parts.scheme not in ("http", "https") or not parts.hostname or "@" in url or parts.query
+            parts.scheme not in ("http", "https")
+            or not parts.hostname
+            or parts.port == 0
+            or "@" in url
+            or parts.query
         ):
             raise ValueError(
                 "It must look like http://127.0.0.1:8000/v1, with no "

@@ -32,7 +32,7 @@ class Workspace:
         return sum(len(text.encode()) for text in self._files.values())
 
     def __contains__(self, path: object) -> bool:
-        return path in self._files
+        return _relative(path) in self._files
 
     def list(self) -> dict[str, int]:
         """Each path's length in characters."""
@@ -78,7 +78,7 @@ class Workspace:
 
     def _restore(self, path: str, text: str | None) -> None:
         self._files.pop(path, None)
-        self._files.update({} if text is None else {_checked(path): text})
+        self._files.update({} if text is None else {_checked(f"workspace/{path}"): text})
 
     def _mirror(self, folder: Path) -> None:
         """A copy for people to read. It is never read back."""
@@ -92,8 +92,12 @@ class Workspace:
         self._mirrored = dict(self._files)
 
 
+def _relative(path: object) -> str:
+    return path.removeprefix("./").removeprefix("workspace/") if isinstance(path, str) else ""
+
+
 def _checked(path: str) -> str:
-    name = path.removeprefix("./").removeprefix("workspace/") if isinstance(path, str) else ""
+    name = _relative(path)
     if not _PATH.fullmatch(name):
         raise ConfigError(
             f"{printable(repr(path)[:80])} is no path inside the workspace. Use up to four names of letters, "

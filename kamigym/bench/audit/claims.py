@@ -12,7 +12,7 @@ from typing import Any, Self
 from kamigym.bench.audit.evidence import Deed, Evidence
 from kamigym.bench.audit.tally import Tally
 from kamigym.bench.folder import Run
-from kamigym.bench.results import read_outcomes
+from kamigym.bench.results import Story, read_outcomes
 from kamigym.chain.activity import Span, kept
 from kamigym.chain.books import Saved
 from kamigym.chain.journal import Journal
@@ -22,8 +22,9 @@ from kamigym.errors import ConfigError, printable
 from kamigym.text.verbs import to_tool_call
 from kamigym.transactions import Swap
 from kamigym.transactions.account import BLOCK_S
-from kamigym.world.scenario import SHARD_WEI
+from kamigym.world.scenario import MAX_WALLET_WEI, SHARD_WEI
 
+_NEW_JOURNAL_S = 10  # an older one has its own idea of which bounty was there at the start
 _LANDED = "success", "reverted"
 _RECEIPT_NUMBERS = "blockNumber", "status", "gasUsed", "effectiveGasPrice"
 
@@ -39,6 +40,8 @@ class Claims:
     last_block: int
     first_block: int | None = None
     opened_at: int = 0
+    contradictions: tuple[str, ...] = ()
+    """What is wrong with it, whatever the chain says."""
 
     @classmethod
     def of_journal(cls, path: Path) -> Self:
@@ -92,6 +95,8 @@ class Claims:
             transfers: final["transfers"],
         }
         start = story.start
+        if not final["transfers"] and start["statement"]["elapsed_s"] < _NEW_JOURNAL_S:
+            totals["marked_earnings_wei"] = final["marked_earnings"]
         return cls(
             "the run",
             start["account"],
@@ -100,6 +105,7 @@ class Claims:
             totals,
             story.last["block"],
             start["block"] + 1,
+            contradictions=tuple(_contradictions(story, run.manifest.valuation)),
         )
 
     def find_first_block(self, span: Span) -> int:
@@ -125,12 +131,29 @@ class Claims:
         return self.first_block
 
 
+def _contradictions(story: Story, valuation: str) -> Iterator[str]:
+    final = story.points[-1]
+    profit_wei = final["earnings"] - final["gas"] - final["inference"] - final["rent"]
+    sums = {
+        "earnings": final[f"{valuation}_earnings"],
+        "profit": profit_wei,
+        "balance": final["seed"] + profit_wei + final["transfers"],
+    }
+    for term, wei in sums.items():
+        if final[term] != wei:
+            yield f"The run's {term} is {final[term]}, and its other terms make it {wei}."
+    if story.end and final["inference"] < min(story.billed_wei, MAX_WALLET_WEI):
+        yield f"The run's inference is {final['inference']}, and its own bills add up to {story.billed_wei}."
+
+
 def _journal_totals(saved: Saved) -> dict[str, int]:
     ledger, ether = saved.ledger, saved.ether
     gained_wei = (
         (ledger["shards"] - ledger["opening_shards"]) * SHARD_WEI + ledger.get("game_wei", 0) - ether.lost_wei
     )
-    return {
+    marked_wei = gained_wei + ledger["musu_value"] - ledger["opening_musu_value"] - ledger["marked_transfers"]
+    has_musu_gifts = ledger["unsold_gifts"] or ledger["marked_transfers"] != ledger["realised_transfers"]
+    return ({} if has_musu_gifts else {"marked_earnings_wei": marked_wei}) | {
         "gas_wei": ledger["gas"],
         "realised_earnings_wei": gained_wei - ledger["realised_transfers"],
         "transfers_wei": ledger["realised_transfers"] + ether.topped_up_wei,
@@ -178,6 +201,11 @@ def differences(claims: Claims, evidence: Evidence, notes: list[str]) -> Iterato
     first, last = claims.find_first_block(span), claims.last_block
     sent = {deed.sent.hash: deed for deed in evidence.deeds if deed.sent.sender in evidence.wallets}
     is_whole = span.first <= first and last <= span.last
+    yield from claims.contradictions
+    if last > (head := number(span.rpc.ask("eth_blockNumber"))) + span.network.replica_lag_blocks:
+        yield f"Block {last} is where {source} ends, and the chain has reached only block {head}."
+    if first > last + 1:
+        yield f"Block {first} is where {source} starts, which is after its end."
     for tx_hash, deed in sent.items():
         entry, actual = claims.entries.get(tx_hash), _on_chain(evidence, deed)
         if entry is None and first <= deed.sent.block <= last:
@@ -185,9 +213,9 @@ def differences(claims: Claims, evidence: Evidence, notes: list[str]) -> Iterato
                 f"{tx_hash} ({actual['action'] or 'no game action'}, block "
                 f"{deed.sent.block}) is on the chain, but not in {source}."
             )
-        elif entry and entry["status"] != "unconfirmed":
+        elif entry:
             for key, value in _as_claimed(entry).items():
-                if actual.get(key) not in (None, value):
+                if actual.get(key) not in (None, value) and (key, value) != ("status", "unconfirmed"):
                     yield (
                         f"{tx_hash}: {key} is {printable(str(value))} in {source}, "
                         f"and {printable(str(actual[key]))} on the chain."
