@@ -6,10 +6,12 @@ import pytest
 
 import kamigym
 from kamigym import transactions as tx
+from kamigym.bench.audit.verdict import audit
 from kamigym.chain import image
 from kamigym.chain.books import Books
 from kamigym.chain.journal import Journal
 from kamigym.chain.sender import Sender
+from kamigym.chain.target import Target
 from kamigym.ecs import ids
 from kamigym.ecs.values import codec
 from kamigym.spaces.layouts import FULL
@@ -126,8 +128,11 @@ def test_a_market_purchase_costs_its_listings_prices(stage):
     stage.net.write(77, value=10**15)
     stage.net.write(78, value=2 * 10**15)
     stage.attach()
+    first = stage.net.head() + 1
     stage.send(tx.BuyListedKamis([77, 78], value_wei=4 * 10**15), payout_wei=10**15)
     assert stage.books() == (-3 * 10**15, 0)
+    audited = audit(Target(stage.net.url, account=stage.net.player["owner"]), first, None, None)
+    assert (audited["realised_earnings_wei"], audited["transfers_wei"]) == (-3 * 10**15, 0)
 
 
 def test_the_caps_the_keys_and_the_permissions_are_in_the_mask(stage, monkeypatch):

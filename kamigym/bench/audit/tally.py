@@ -127,13 +127,26 @@ class Tally:
             if isinstance(deposit := self._transaction(deed), tx.Deposit):
                 self._game_wei -= deposit.amount * SHARD_WEI * (deposit.item == ETHER_SHARD)
             elif sent.value_wei:
-                self._game_wei -= logged_wei or paid_wei(
-                    Payment(sent.value_wei, sent.value_wei), deed.receipt
-                )
+                self._game_wei -= logged_wei or self._kept_wei(deed)
             return
         for sender, to, wei in moves or [(int(sent.sender, 16), int(sent.to or "0", 16), sent.value_wei)]:
             self._topped_up_wei += wei * (to in wallets and sender not in wallets)
             self._lost_wei += wei * (sender in wallets and to not in wallets)
+
+    def _kept_wei(self, deed: Deed) -> int:
+        """Of the ETH that a transaction carried. The game returns any excess."""
+        price_wei = value_wei = deed.sent.value_wei
+        if self._opening and isinstance(purchase := self._transaction(deed), tx.BuyListedKamis):
+            prices = self._values(list(purchase.listings), deed.sent.block - 1)
+            price_wei = min(sum(prices), value_wei) if all(prices) else value_wei
+        return paid_wei(Payment(value_wei, price_wei), deed.receipt)
+
+    def _values(self, entities: list[int], block: int) -> list[int]:
+        today = self._evidence.today
+        (answer,) = today.rpc.gather(
+            [call(str(today.registry.components["value"]), abi.get_raw(entities), block)]
+        )
+        return [*map(int.from_bytes, abi.decode_contents(answer, len(entities)))]
 
     def _book_items(self, deed: Deed, is_own: bool) -> None:
         before = self._owned()
@@ -166,12 +179,7 @@ class Tally:
         today, pool = self._evidence.today, ids.pool(*ITEMS)
         if today.catalog.rules.cash_pool == NONE:
             return 0
-        request = call(
-            str(today.registry.components["value"]),
-            abi.get_raw([ids.inventory(pool, item) for item in ITEMS]),
-            deed.sent.block,
-        )
-        reserve, shards = map(int.from_bytes, abi.decode_contents(today.rpc.gather([request])[0], len(ITEMS)))
+        reserve, shards = self._values([ids.inventory(pool, item) for item in ITEMS], deed.sent.block)
         offered = musu * (BASIS_POINTS - today.catalog.ruleset.pools[today.catalog.rules.cash_pool].fee_bps)
         return int(offered and offered * shards * SHARD_WEI // (BASIS_POINTS * reserve + offered))
 
