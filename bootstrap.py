@@ -14,6 +14,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
+WARM_UP = "import gymnasium; gymnasium.make('kamigym:KamiBench-Sim-v0').reset(seed=0)"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 TESTED_TORCH = "torch==2.13.0"
 
@@ -42,7 +43,7 @@ def install(extras: str) -> None:
         subprocess.run(
             [*pip, TESTED_TORCH], capture_output=True
         )  # if there is no such build, pip picks one below
-    run(*pip, "--editable", f"{ROOT}[{extras}]", stdout=sys.stderr)
+    run(*pip, "--no-compile", "--editable", f"{ROOT}[{extras}]", stdout=sys.stderr)
     stamp.write_bytes(project)
 
 
@@ -69,8 +70,9 @@ def main(task: str = "", *flags: str) -> None:
     elif task == "test":
         install_dev_tools()
         install("train,llm,data,ray,dev")
-        for check in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]):
-            run(BIN / check[0], *check[1:], cwd=ROOT)
+        with subprocess.Popen([BIN / "python", "-c", WARM_UP], cwd=ROOT):  # on the core that mypy leaves idle
+            for check in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]):
+                run(BIN / check[0], *check[1:], cwd=ROOT)
         run(BIN / "pytest", "--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile", *flags, cwd=ROOT)
     else:
         print(__doc__)

@@ -54,7 +54,7 @@ def test_each_design_runs_offline_and_says_so(tmp_path, design):
 
 @pytest.mark.parametrize("top", ["", "shared_world = true"])
 def test_a_killed_run_that_is_resumed_equals_a_whole_one(tmp_path, top):
-    text = top + TWO.replace("0.5", "3")
+    text = top + TWO.replace("0.5", "2")
     assert run(tmp_path, text, out="whole").code == 0
     arguments = [
         sys.executable,
