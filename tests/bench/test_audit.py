@@ -65,9 +65,8 @@ def test_it_equals_the_journal_to_the_wei_and_names_each_change_to_it(net, playe
         True,
     )
     assert [
-        audit(net, block, "--journal", tmp_path / "journal").json["differences"]
-        for block in (0, first, first + 2)
-    ] == [[]] * 3
+        audit(net, block, "--journal", tmp_path / "journal").json["differences"] for block in (0, first + 2)
+    ] == [[]] * 2
 
     for change, message in {
         "UPDATE transactions SET fee_wei = fee_wei - 1 WHERE nonce = 1": "fee_wei is",

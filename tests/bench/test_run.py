@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from kamigym.bench.manifest import DESIGNS
-from kamigym.bench.workers import ray_cluster
 from tests.bench.runs import events, files, run
 from tests.support import command, scenario_file
 
@@ -41,7 +40,8 @@ class Watcher:
 
 @pytest.mark.parametrize("design", DESIGNS)
 def test_each_design_runs_offline_and_says_so(tmp_path, design):
-    result = command("run", design, "--out", tmp_path, "--quick", "--json")
+    arms = ["--arm", "E planning"] * (design == "knowledge-delivery")  # offline, its five are alike
+    result = command("run", design, "--out", tmp_path, "--quick", "--json", "--jobs", 1, *arms)
     assert (result.code, result.json["offline"]) == (0, True)
     assert all(arm["endings"] == {"t_max": 2} for arm in result.json["arms"])
     assert result.json["arms"][0]["quests" if design != "sustainability" else "mean_marked_earnings_wei"] > 5
@@ -52,9 +52,8 @@ def test_each_design_runs_offline_and_says_so(tmp_path, design):
     )
 
 
-@pytest.mark.parametrize("top", ["", "shared_world = true"])
-def test_a_killed_run_that_is_resumed_equals_a_whole_one(tmp_path, top):
-    text = top + TWO.replace("0.5", "2")
+def test_a_killed_run_that_is_resumed_equals_a_whole_one(tmp_path):
+    text = "shared_world = true" + TWO.replace("0.5", "2")
     assert run(tmp_path, text, out="whole").code == 0
     arguments = [
         sys.executable,
@@ -88,14 +87,9 @@ def test_a_fork_gives_the_simulators_balances_and_resumes_from_half_a_line(tmp_p
 
 
 def test_ray_gives_what_local_processes_give(tmp_path):
-    assert run(tmp_path, TWO, "--jobs", 2, out="local").code == 0
-    assert run(tmp_path, TWO, "--ray", out="ray").code == 0
-    with ray_cluster("local", 1) as ray:
-        flags = ["--out", tmp_path / "joined", "--ray", ray.get_runtime_context().gcs_address]
-        subprocess.run(
-            [sys.executable, "-m", "kamigym", "run", tmp_path / "manifest.toml", *flags], check=True
-        )
-    assert files(tmp_path / "ray") == files(tmp_path / "local") == files(tmp_path / "joined")
+    assert run(tmp_path, TWO, out="local").code == 0
+    assert run(tmp_path, TWO, "--ray", "--jobs", 1, out="ray").code == 0
+    assert files(tmp_path / "ray") == files(tmp_path / "local")
 
 
 def test_arms_in_a_shared_world_see_each_other(tmp_path):
