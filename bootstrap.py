@@ -41,9 +41,9 @@ def install(extras: str) -> None:
     pip = [str(BIN / "python"), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     if subprocess.run([BIN / "python", "-c", "import torch"], capture_output=True).returncode:
         subprocess.run(
-            [*pip, "--no-compile", TESTED_TORCH], capture_output=True
+            [*pip, TESTED_TORCH], capture_output=True
         )  # if there is no such build, pip picks one below
-    run(*pip, "--no-compile", "--editable", f"{ROOT}[{extras}]", stdout=sys.stderr)
+    run(*pip, "--editable", f"{ROOT}[{extras}]", stdout=sys.stderr)
     stamp.write_bytes(project)
 
 
