@@ -38,8 +38,10 @@ def make_agent(run: Run, arm: Arm, seed: int = 0) -> Agent:
     sys.path += [folder for folder in (home, os.curdir) if folder not in sys.path]
     is_folder = name not in BUNDLED and os.path.isdir(Path(home, name))  # noqa: PTH112 (never raises)
     player = Random(seed) if name == "random" else load_agent(Path(home, name) if is_folder else name)
-    fitting = Spaces.current(run.manifest.verbs), run.description.pins.ruleset
-    if isinstance(player, Checkpoint) and (player.description.spaces, player.description.ruleset) != fitting:
+    if isinstance(player, Checkpoint) and (
+        player.description.spaces != Spaces.current(run.manifest.verbs)
+        or player.description.ruleset != run.description.pins.ruleset
+    ):
         raise ConfigError(
             f"The agent of arm {arm.name!r} was trained on other verbs or rules. Change one of them."
         )

@@ -32,6 +32,15 @@ def topic(value: int) -> str:
     return f"0x{value:064x}"
 
 
+def writes_filter(world: str, component: str, entities: Iterable[int]) -> dict[str, Any]:
+    """For the logs that set or remove these cells."""
+    events = [topic(VALUE_SET), topic(VALUE_REMOVED)]
+    return {
+        "address": world,
+        "topics": [events, topic(component_id(component)), None, [*map(topic, entities)]],
+    }
+
+
 def get_raw(entities: Sequence[int]) -> str:
     return (
         _GET_RAW

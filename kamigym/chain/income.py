@@ -155,12 +155,10 @@ class Income:
 
     def _history(self, mirror: Mirror, after: int, until: int) -> list[abi.Changes] | None:
         """The transactions that touched the two inventories. None if the node lacks any of them."""
-        events = [abi.topic(abi.VALUE_SET), abi.topic(abi.VALUE_REMOVED)]
-        topics = [events, abi.topic(abi.component_id("value")), None, [*map(abi.topic, self._items)]]
         rpc, world, names = mirror.rpc, mirror.registry.world, mirror.registry.names
         try:
             logs = follower.logs_between(
-                rpc, {"address": world, "topics": topics}, after, until, _BLOCKS_PER_REQUEST
+                rpc, abi.writes_filter(world, "value", self._items), after, until, _BLOCKS_PER_REQUEST
             )
             found = abi.decode_logs(logs, world, names)
             receipts = rpc.gather_many([("eth_getTransactionReceipt", [changes.hash]) for changes in found])

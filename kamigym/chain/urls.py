@@ -14,6 +14,10 @@ _SHORTEST_SECRET = 6
 _in_use: "weakref.WeakValueDictionary[int, SecretUrl]" = weakref.WeakValueDictionary()
 
 
+def is_loopback(host: str) -> bool:
+    return host in ("localhost", "::1") or bool(re.fullmatch(r"127(\.\d+){3}", host))
+
+
 class SecretUrl(str):
     """As text, a repr, JSON or a pickle, it is only the scheme, the domain and the port."""
 
@@ -45,7 +49,7 @@ class SecretUrl(str):
         secrets = sorted((word for word in words if len(word) >= _SHORTEST_SECRET), key=len, reverse=True)
         # In closures, so that a dump of attributes shows nothing either.
         self.reveal, self._secrets = (lambda: whole), (lambda: secrets)
-        self.is_local = host in ("localhost", "::1") or bool(re.fullmatch(r"127(\.\d+){3}", host))
+        self.is_local = is_loopback(host)
         _in_use[id(self)] = self
         return self
 

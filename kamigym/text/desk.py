@@ -95,9 +95,11 @@ class Desk:
         return Situation(self._seat).text() + self._facts(items, [self._room()])
 
     def _facts(self, items: list[int], rooms: list[int]) -> str:
+        if not self._pushes_facts:
+            return ""
         reference = reference_of(self._seat.catalog)
         facts = [*map(reference.room_facts, rooms), *map(reference.words.item_facts, dict.fromkeys(items))]
-        return "".join(f"\nFact: {fact}" for fact in facts if self._pushes_facts)
+        return "".join(f"\nFact: {fact}" for fact in facts)
 
     def _history(self, limit: int = 20, tool: str = "", player: str = "") -> str:
         lines = [

@@ -116,9 +116,7 @@ class Life:
             seat.submit(
                 to_transaction(event["tool"], self.tools[event["tool"]].checked(event["arguments"]), 0)
             )
-        elif "statement" in event and any(
-            getattr(seat.statement(), key) != value for key, value in event["statement"].items()
-        ):
+        elif "statement" in event and not event["statement"].items() <= vars(seat.statement()).items():
             raise ConfigError(
                 f"Playing the telemetry again does not give session {event['session']} its statement. "
                 "Resume with the release that started the run, or start in a new folder."

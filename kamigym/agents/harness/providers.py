@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from kamigym.agents.harness.terms import LanguageModel
+from kamigym.chain.urls import is_loopback
 from kamigym.errors import ConfigError, KamiError, needs_extra, printable
 from kamigym.meter.inference import Usage
 
@@ -59,7 +60,7 @@ class Provider:
         self._model, self._is_anthropic = model, model.provider == "anthropic"
         with needs_extra("llm"):
             self._sdk: Any = __import__("anthropic" if self._is_anthropic else "openai")
-        is_local = re.fullmatch(r"localhost|::1|127(\.\d+){3}", urlsplit(model.base_url or "").hostname or "")
+        is_local = is_loopback(urlsplit(model.base_url or "").hostname or "")
         self._client = (self._sdk.Anthropic if self._is_anthropic else self._sdk.OpenAI)(
             api_key=api_key(model),
             base_url=model.base_url,

@@ -81,14 +81,8 @@ def _state_after(span: Span, target: Target, block: int) -> Mirror | None:
 
 
 def _logs(span: Span, component: str, entities: list[int]) -> list[dict[str, Any]]:
-    events = [abi.topic(abi.VALUE_SET), abi.topic(abi.VALUE_REMOVED)]
-    topics = [events, abi.topic(abi.component_id(component)), None, [*map(abi.topic, entities)]]
-    query = {"address": span.world, "topics": topics}
-    return (
-        follower.logs_between(span.rpc, query, span.first - 1, span.last, _LOG_SPAN_BLOCKS)
-        if entities
-        else []
-    )
+    query = abi.writes_filter(span.world, component, entities)
+    return follower.logs_between(span.rpc, query, span.first - 1, span.last, _LOG_SPAN_BLOCKS)
 
 
 def _check_logs_are_kept(span: Span, sents: list[Sent]) -> None:
