@@ -66,6 +66,14 @@ def test_a_rule_changed_in_another_file_is_not_served_from_the_cache(package):
     assert ["compiling" in result.stderr for result in (first, second, changed)] == [True, False, True]
 
 
+def test_two_copies_of_the_same_sources_share_a_cache_folder(package, tmp_path):
+    other = shutil.copytree(package, tmp_path / "elsewhere" / "kamigym")
+    results = [run(copy, NUMBA_CACHE_DIR=str(tmp_path / "cache")) for copy in (package, other)]
+
+    assert [result.stdout for result in results] == ["4\n", "4\n"]
+    assert ["compiling" in result.stderr for result in results] == [True, False]
+
+
 def test_with_no_writable_cache_folder_it_compiles_and_says_so(package):
     blocker = package / "sim" / "__pycache__"
     blocker.touch()  # a file where a folder must be stops root too
