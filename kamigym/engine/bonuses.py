@@ -3,7 +3,8 @@
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from kamigym.engine.stats import refresh
-from kamigym.jit.compile import kernel
+from kamigym.jit.compile import inlined, kernel
+from kamigym.jit.wide import never_inline
 from kamigym.world.layout import Kami
 from kamigym.world.rules import Rules, Span
 from kamigym.world.state import World
@@ -30,6 +31,7 @@ def attach(world: World, rules: Rules, kami: Kami, bonuses: Span) -> None:
 
 @kernel
 def _remove(world: World, rules: Rules, kami: Kami, endings: int) -> None:
+    never_inline()
     for word in range(len(kami.temporary)):
         bits = kami.temporary[word]
         while bits:
@@ -43,7 +45,7 @@ def _remove(world: World, rules: Rules, kami: Kami, endings: int) -> None:
     refresh(world, rules, kami)
 
 
-@kernel
+@inlined
 def expire(world: World, rules: Rules, kami: Kami, endings: int) -> None:
     """Remove the temporary bonuses that have one of these `Ending` bits."""
     if kami.endings & endings:

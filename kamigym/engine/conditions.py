@@ -4,7 +4,7 @@ from kamigym.engine.inventory import balance
 from kamigym.engine.marks import has_progress, mark_of
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.compile import inlined, kernel
-from kamigym.jit.wide import never_inline
+from kamigym.jit.wide import div, never_inline
 from kamigym.world.codes import NONE, Quantity, State
 from kamigym.world.dealings import QuestState
 from kamigym.world.rules import Condition, Rules, Span
@@ -17,7 +17,7 @@ PHASES = 3
 @kernel
 def day_phase(now: int) -> int:
     """1 is daylight, 2 evenfall and 3 moonside."""
-    return now // PHASE_S % PHASES + 1
+    return div(now, PHASE_S) - PHASES * div(now, PHASES * PHASE_S) + 1
 
 
 @kernel

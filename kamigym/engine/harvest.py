@@ -57,7 +57,8 @@ def join_node(world: World, kami: Kami) -> None:
 def start(world: World, rules: Rules, kami: Kami, node: int, taxer: int, tax_bps: int) -> None:
     sync(world, rules, kami)
     attach(world, rules, kami, rules.nodes[node].bonuses)
-    kami.node, kami.fertility = node, fertility(rules, kami, node)
+    if kami.node != node:  # else `refresh` has kept it up to date
+        kami.node, kami.fertility = node, fertility(rules, kami, node)
     kami.taxer, kami.tax_bps = taxer if tax_bps else NONE, tax_bps
     kami.harvest_started_at = kami.harvest_reset_at = kami.harvest_synced_at = world.now
     kami.multiplier = rules.nodes[node].multiplier

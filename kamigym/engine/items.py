@@ -53,8 +53,11 @@ def check_for_kami(rules: Rules, item: int) -> int:
 @inlined
 def check_dose(world: World, rules: Rules, kami: Kami, item: int) -> int:
     """The checks that depend on both the kami and the item."""
-    conditions = rules.items[item].conditions
-    refusal = check_conditions(world, rules, conditions, kami.owner, kami.row, Refusal.ITEM_CONDITIONS)
+    conditions, states = rules.items[item].conditions, rules.items[item].states
+    if states == NONE:
+        refusal = check_conditions(world, rules, conditions, kami.owner, kami.row, Refusal.ITEM_CONDITIONS)
+    else:
+        refusal = Refusal.OK if (states >> kami.state) & 1 else Refusal.ITEM_CONDITIONS
     return Refusal.BAD_BONUS if not refusal and not can_sync(rules, kami, _ended_by(rules, item)) else refusal
 
 

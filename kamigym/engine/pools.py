@@ -42,15 +42,16 @@ def swap_output(world: World, rules: Rules, pool: int, side: int, amount: int) -
     return scaled_output(reserves[side], reserves[1 - side], rules.pools[pool].fee_bps, amount, 1)
 
 
-@kernel
-def _swap(world: World, rules: Rules, call: Call, pool: int, side: int) -> tuple[int, int, int, int]:
-    amount, output = call.amounts[0], swap_output(world, rules, pool, side, call.amounts[0])
-    refusal = Refusal.OK
+@inlined
+def _swap(
+    world: World, rules: Rules, pool: int, side: int, amount: int, least_output: int
+) -> tuple[int, int, int, int]:
+    output, refusal = swap_output(world, rules, pool, side, amount), Refusal.OK
     if amount == 0:
         refusal = Refusal.ZERO_INPUT
     elif output == 0:
         refusal = Refusal.ZERO_OUTPUT
-    elif output < call.amounts[1]:
+    elif output < least_output:
         refusal = Refusal.SLIPPAGE
     return refusal, amount, -output, 0
 
@@ -95,10 +96,34 @@ def _withdrawal(world: World, call: Call, pool: int, side: int) -> tuple[int, in
 def _terms(world: World, rules: Rules, call: Call, pool: int, side: int) -> tuple[int, int, int, int]:
     """A refusal, what the pool gains of each item, and the shares that the account gains."""
     if call.verb == Verb.SWAP:
-        return _swap(world, rules, call, pool, side)
+        return _swap(world, rules, pool, side, call.amounts[0], call.amounts[1])
     if call.verb == Verb.ADD_LIQUIDITY:
         return _deposit(world, call, pool, side)
     return _withdrawal(world, call, pool, side)
+
+
+@kernel
+def _check_open(rules: Rules, pool: int) -> int:
+    items = rules.pools[pool].items
+    if rules.pools[pool].disabled:
+        return Refusal.DISABLED
+    return Refusal.OK if rules.items[items[0]].tradable and rules.items[items[1]].tradable else Refusal.UNTRADABLE
+
+
+@inlined
+def _check_funds(world: World, rules: Rules, account: int, pool: int, side: int, a: int, b: int) -> int:
+    items, reserves = rules.pools[pool].items, world.pools[pool].reserves
+    if balance(world, account, items[side]) < a or (b > 0 and balance(world, account, items[1 - side]) < b):
+        return Refusal.NOT_ENOUGH
+    fits = max(reserves[side] + a, reserves[1 - side] + b) <= MAX_POOL_AMOUNT
+    return Refusal.OK if fits else Refusal.UNMODELLED
+
+
+@inlined
+def check_swap(world: World, rules: Rules, account: int, pool: int, side: int, amount: int) -> int:
+    """For any output."""
+    refusal, a, b, _ = _swap(world, rules, pool, side, amount, 0)
+    return _check_open(rules, pool) or refusal or _check_funds(world, rules, account, pool, side, a, b)
 
 
 @kernel
@@ -106,19 +131,9 @@ def check_pool_call(world: World, rules: Rules, call: Call) -> int:
     pool, side = _find_pool(rules, call)
     if pool == NONE:
         return Refusal.NO_POOL
-    if call.verb != Verb.REMOVE_LIQUIDITY:
-        if rules.pools[pool].disabled:
-            return Refusal.DISABLED
-        if not (rules.items[call.items[0]].tradable and rules.items[call.items[1]].tradable):
-            return Refusal.UNTRADABLE
+    closed = Refusal.OK if call.verb == Verb.REMOVE_LIQUIDITY else _check_open(rules, pool)
     refusal, a, b, _ = _terms(world, rules, call, pool, side)
-    if refusal:
-        return refusal
-    if balance(world, call.account, call.items[0]) < a or balance(world, call.account, call.items[1]) < b:
-        return Refusal.NOT_ENOUGH
-    reserves = world.pools[pool].reserves
-    fits = max(reserves[side] + a, reserves[1 - side] + b) <= MAX_POOL_AMOUNT
-    return Refusal.OK if fits else Refusal.UNMODELLED
+    return closed or refusal or _check_funds(world, rules, call.account, pool, side, a, b)
 
 
 @kernel

@@ -12,7 +12,7 @@ HOUR_S = 3600
 
 @kernel
 def boosted(points: int, boost: int) -> int:
-    return max(0, (PER_MILLE + boost) * points // PER_MILLE)
+    return max(0, (PER_MILLE + boost) * points) // PER_MILLE
 
 
 @kernel

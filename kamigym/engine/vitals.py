@@ -36,12 +36,12 @@ def intensity(rules: Rules, kami: Kami, minutes: int) -> int:
     return div(rules.intensity_gain * points * boost, rules.intensity_divisor)
 
 
-@kernel
+@inlined
 def _harvested(rules: Rules, kami: Kami, now: int) -> int:
     """The bounty since the last sync. The rate at its end is paid for all of it, until health runs out."""
     if kami.health <= 0:
         return 0
-    rate = kami.fertility + intensity(rules, kami, max(0, now - kami.harvest_reset_at) // 60)
+    rate = kami.fertility + intensity(rules, kami, div(max(0, now - kami.harvest_reset_at), 60))
     boost = max(0, rules.bounty_boost + kami.bonus[BonusType.HARV_BOUNTY_BOOST])
     bounty = mul_div(rate * (now - kami.harvest_synced_at), boost, rules.bounty_divisor)
     numerator, denominator = strain_ratio(rules, kami)
@@ -52,7 +52,7 @@ def _harvested(rules: Rules, kami: Kami, now: int) -> int:
 def _project_harvest(rules: Rules, kami: Kami, now: int) -> None:
     harvested = min(_harvested(rules, kami, now), _MAX_STRETCH_BOUNTY)
     multiplier = kami.multiplier if kami.multiplier else rules.nodes[kami.node].multiplier
-    kami.projected_gain = (harvested * multiplier + PER_MILLE // 2) // PER_MILLE
+    kami.projected_gain = div(harvested * multiplier + PER_MILLE // 2, PER_MILLE)
     kami.projected_health = adjusted_health(kami, -strain(rules, kami, harvested))
     kami.projected_for_s = now - kami.harvest_synced_at
 

@@ -63,8 +63,6 @@ def _digest(first: Word, second: Word, size_bytes: int, out: Word) -> None:
     """Of the first `size_bytes` of two words. What follows those in the last lane is zero."""
     never_inline()
     state = _new_state()
-    for lane in range(25):
-        state.lanes[lane] = 0
     for lane in range((size_bytes + 7) // 8):
         state.lanes[lane] = first.lanes[lane] if lane < 4 else second.lanes[lane - 4]
     state.lanes[size_bytes // 8] ^= _ONE << np.uint64(size_bytes % 8 * 8)

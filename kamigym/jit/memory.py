@@ -59,7 +59,7 @@ def viewer(target: Any) -> Any:
 
 
 def stack_allocator(dtype: np.dtype) -> Any:
-    """A function for kernels that gives an uninitialised record, valid until the caller returns."""
+    """A function for kernels that gives a record of zeros, valid until the caller returns."""
     result = record_type(dtype)
 
     def typed(_: Any) -> Any:

@@ -134,27 +134,36 @@ class _TableType(types.Array):
 register_model(_TableType)(models.ArrayModel)
 
 
+def _item_pointer(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    table_type, index_type = signature.args[:2]
+    given = (
+        zip(cgutils.unpack_tuple(builder, args[1]), index_type, strict=True)
+        if isinstance(index_type, types.BaseTuple)
+        else [(args[1], index_type)]
+    )
+    indices = [context.cast(builder, index, kind, types.intp) for index, kind in given]
+    table = context.make_array(table_type)(context, builder, args[0])
+    return cgutils.get_item_pointer(
+        context, builder, table_type, table, indices, boundscheck=context.enable_boundscheck
+    )
+
+
 @lower_builtin(operator.getitem, _TableType, types.Integer)
 @lower_builtin(operator.getitem, _TableType, types.BaseTuple)
 def _table_item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     table_type, index_type = signature.args
-    is_pair = isinstance(index_type, types.BaseTuple)
-    given = (
-        zip(cgutils.unpack_tuple(builder, args[1]), index_type, strict=True)
-        if is_pair
-        else [(args[1], index_type)]
-    )
-    indices = [context.cast(builder, index, kind, types.intp) for index, kind in given]
-    if len(indices) < table_type.ndim:
+    if table_type.ndim == 2 and not isinstance(index_type, types.BaseTuple):
         as_array = types.Array(table_type.dtype, table_type.ndim, "C")
         return context.get_function(operator.getitem, signature.return_type(as_array, index_type))(
             builder, args
         )
-    table = context.make_array(table_type)(context, builder, args[0])
-    pointer = cgutils.get_item_pointer(
-        context, builder, table_type, table, indices, boundscheck=context.enable_boundscheck
-    )
-    return context.unpack_value(builder, table_type.dtype, pointer)
+    return context.unpack_value(builder, table_type.dtype, _item_pointer(context, builder, signature, args))
+
+
+@lower_builtin(operator.setitem, _TableType, types.BaseTuple, types.Number)
+def _set_table_item(context: Any, builder: Any, signature: Any, args: Any) -> None:
+    value = context.cast(builder, args[2], signature.args[2], signature.args[0].dtype)
+    builder.store(value, _item_pointer(context, builder, signature, args))
 
 
 class _StoreType(types.Type):

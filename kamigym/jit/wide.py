@@ -4,7 +4,7 @@ import operator
 from typing import Annotated, Any
 
 from llvmlite import ir
-from numba.core import types
+from numba.core import cgutils, types
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model
 
@@ -127,7 +127,19 @@ def _large_mul_div(a: int, b: int, divisor: int) -> int:
     return narrow(exact) if exact < LARGEST else LARGEST
 
 
+@intrinsic
+def _product(_: Any, a: Any, b: Any) -> Any:
+    """`a * b`, and whether that has overflowed."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        parts = cgutils.unpack_tuple(builder, builder.smul_with_overflow(*args), 2)
+        return context.make_tuple(builder, signature.return_type, parts)
+
+    return types.Tuple((types.int64, types.boolean))(types.int64, types.int64), generate
+
+
 @inlined
 def mul_div(a: int, b: int, divisor: int) -> int:
     """Exactly `min(a * b // divisor, LARGEST)`, for `a, b >= 0` and `divisor > 0`."""
-    return div(a * b, divisor) if float(a) * b < 2.0**61 else _large_mul_div(a, b, divisor)
+    product, overflowed = _product(a, b)
+    return _large_mul_div(a, b, divisor) if overflowed else min(div(product, divisor), LARGEST)

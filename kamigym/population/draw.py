@@ -44,6 +44,8 @@ def _draw_kami(world: World, rules: Rules, crowd: Crowd, group: Group, kami: Kam
     kami.level = kami.skill_points = between(world.random, group.level[0], group.level[1])
     kami.xp = 0 if kami.level == 1 else between(world.random, 0, level_cost_xp(rules, kami) - 1)
     for row in range(build.lessons.start, build.lessons.stop):
+        if not kami.skill_points:
+            break
         lesson = crowd.lessons[row]
         learn(world, rules, kami, lesson.skill, min(lesson.levels, kami.skill_points))
     refresh(world, rules, kami)

@@ -1,12 +1,12 @@
 """The small things that every rival does. Each is a real transaction, which the engine may refuse."""
 
-from kamigym.engine import dispatch
-from kamigym.engine.call import Call, add_amount, add_item, add_kami, begin, new_call
+from kamigym.engine.call import add_amount, add_item, add_kami, begin, new_call
 from kamigym.engine.inventory import balance
 from kamigym.engine.shops import check_line
 from kamigym.engine.skills import check_level_up, check_upgrade
-from kamigym.jit.compile import kernel
-from kamigym.meter.tariff import charged_gas, gas_table, names_harvester
+from kamigym.jit.compile import inlined, kernel
+from kamigym.jit.wide import never_inline
+from kamigym.population.sending import send, send_move, send_use_item
 from kamigym.transactions.base import Verb
 from kamigym.world.codes import NONE, ItemGroup, State
 from kamigym.world.layout import Kami
@@ -15,29 +15,10 @@ from kamigym.world.rules import Rules
 from kamigym.world.state import World
 
 _FOOD_ORDER, _REVIVE_ORDER = 20, 8
-_LIMIT, _USED, _USED_IF_HARVESTING = (
-    gas_table()[name].copy() for name in ("limit", "used", "used_if_harvesting")
-)
 
 
 @kernel
-def send(world: World, rules: Rules, call: Call) -> bool:
-    """A call with one entry, at the agent's gas."""
-    if _LIMIT[call.verb] > world.rival_gas or dispatch.check(world, rules, call):
-        return False
-    used = _USED_IF_HARVESTING[call.verb] if names_harvester(world, call) else _USED[call.verb]
-    world.rival_gas -= charged_gas(_LIMIT[call.verb], used)
-    dispatch.apply(world, rules, call)
-    if len(world.rival_calls):
-        call.sent_at = world.now
-        world.rival_calls[world.rival_transactions % len(world.rival_calls)] = call
-    world.rival_transactions += 1
-    return True
-
-
-@kernel
-def tell(world: World, rules: Rules, verb: int, kami: Kami, index: int) -> bool:
-    """Send a verb that takes one kami, and perhaps a node or a skill."""
+def _tell(world: World, rules: Rules, verb: int, kami: Kami, index: int) -> bool:
     call = new_call()
     begin(call, verb, kami.owner, index)
     add_kami(call, kami.row)
@@ -58,18 +39,14 @@ def treat(world: World, rules: Rules, mind: Mind, kami: Kami, group: int) -> boo
     """Give the kami food or a revive item."""
     if not balance(world, kami.owner, mind.supplies[group]):
         mind.supplies[group] = _held(world, rules, kami.owner, group)
-    call = new_call()
-    begin(call, Verb.USE_ITEM, kami.owner, NONE)
-    add_kami(call, kami.row)
-    add_item(call, mind.supplies[group])
-    mind.ran_out |= balance(world, kami.owner, call.items[0]) <= 1
-    return send(world, rules, call)
+    mind.ran_out |= balance(world, kami.owner, mind.supplies[group]) <= 1
+    return send_use_item(world, rules, kami, mind.supplies[group])
 
 
 @kernel
-def train(world: World, rules: Rules, kami: Kami) -> None:
-    """Take a level that is due, and put its point into the most advanced skill that is open."""
-    if check_level_up(rules, kami.owner, kami) or not tell(world, rules, Verb.LEVEL_UP, kami, NONE):
+def _level_up(world: World, rules: Rules, kami: Kami) -> None:
+    never_inline()
+    if not _tell(world, rules, Verb.LEVEL_UP, kami, NONE):
         return
     best = NONE
     for row in range(len(rules.skills)):
@@ -77,24 +54,23 @@ def train(world: World, rules: Rules, kami: Kami) -> None:
             best == NONE or rules.skills[row].tree_points >= rules.skills[best].tree_points
         ):
             best = row
-    tell(world, rules, Verb.UPGRADE_SKILL, kami, best)
+    _tell(world, rules, Verb.UPGRADE_SKILL, kami, best)
+
+
+@inlined
+def train(world: World, rules: Rules, kami: Kami) -> None:
+    """Take a level that is due, and put its point into the most advanced skill that is open."""
+    if not check_level_up(rules, kami.owner, kami):
+        _level_up(world, rules, kami)
 
 
 @kernel
 def walk(world: World, rules: Rules, account: int, goal: int) -> bool:
     """Go toward a room until stamina runs out. True on arrival."""
-    call = new_call()
     while world.accounts[account].room != goal:
         room = world.accounts[account].room
-        if rules.first_door[room, goal] == NONE:
-            return False
-        begin(
-            call,
-            Verb.MOVE,
-            account,
-            rules.doors[rules.rooms[room].doors.start + rules.first_door[room, goal]].room,
-        )
-        if not send(world, rules, call):
+        door = rules.first_door[room, goal]
+        if door == NONE or not send_move(world, rules, account, rules.rooms[room].doors.start + door):
             return False
     return True
 
@@ -117,9 +93,8 @@ def _wanted(world: World, rules: Rules, account: int, npc: int, group: int, amou
 
 @kernel
 def restock(world: World, rules: Rules, mind: Mind) -> None:
-    """Walk to the nearest shop for food or revive items, if either has run out."""
-    if not mind.ran_out:
-        return
+    """Walk to the nearest shop for the food or revive items that have run out."""
+    never_inline()
     account, mind.ran_out = mind.account, False
     npc = rules.rooms[world.accounts[account].room].nearest_shop
     if npc == NONE:

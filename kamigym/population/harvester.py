@@ -4,7 +4,8 @@ from kamigym.engine.vitals import health_now
 from kamigym.jit.compile import kernel
 from kamigym.jit.random import uniform
 from kamigym.population.crowd import Group
-from kamigym.population.errands import headcount, restock, tell, train, treat, walk
+from kamigym.population.errands import headcount, restock, train, treat, walk
+from kamigym.population.sending import send_claim, send_start
 from kamigym.transactions.base import Verb
 from kamigym.world.codes import NONE, ItemGroup, State
 from kamigym.world.layout import Kami
@@ -18,8 +19,9 @@ RESTED = 0.85
 @kernel
 def _send_out(world: World, rules: Rules, mind: Mind, kami: Kami) -> None:
     train(world, rules, kami)
-    if health_now(world, rules, kami) >= RESTED * kami.max_health:
-        tell(world, rules, Verb.START, kami, rules.rooms[mind.home].node)
+    health = health_now(world, rules, kami)
+    if health >= RESTED * kami.max_health:
+        send_start(world, rules, kami, health, rules.rooms[mind.home].node)
 
 
 @kernel
@@ -28,12 +30,12 @@ def _tend(world: World, rules: Rules, group: Group, mind: Mind, kami: Kami) -> N
     stays = mind.next_home == mind.home
     if stays and health >= mind.stop_at * kami.max_health:
         if uniform(world.random) < group.collect_chance:
-            tell(world, rules, Verb.COLLECT, kami, NONE)
+            send_claim(world, rules, kami, Verb.COLLECT)
         return
     keeps_going = stays and uniform(world.random) < mind.feed_chance
     fed = (keeps_going or health == 0) and treat(world, rules, mind, kami, ItemGroup.FOOD)
     if not (fed and keeps_going):
-        tell(world, rules, Verb.STOP, kami, NONE)
+        send_claim(world, rules, kami, Verb.STOP)
 
 
 @kernel
@@ -54,5 +56,6 @@ def visit_harvest(world: World, rules: Rules, group: Group, mind: Mind) -> bool:
         elif 2 * out < owned and mind.next_home == mind.home:
             _send_out(world, rules, mind, kami)
         left_out, row = left_out + (kami.state == State.HARVESTING), kami.next_owned
-    restock(world, rules, mind)
+    if mind.ran_out:
+        restock(world, rules, mind)
     return 2 * left_out >= owned

@@ -7,8 +7,10 @@ from kamigym.engine.liquidation import threshold
 from kamigym.engine.vitals import health_now, project
 from kamigym.jit.compile import kernel
 from kamigym.jit.random import between
+from kamigym.jit.wide import div, never_inline
 from kamigym.population.crowd import Group
-from kamigym.population.errands import restock, send, tell, train, treat, walk
+from kamigym.population.errands import restock, train, treat, walk
+from kamigym.population.sending import send, send_claim, send_start
 from kamigym.transactions.base import Verb
 from kamigym.world.codes import NONE, ItemGroup, State
 from kamigym.world.layout import Kami
@@ -21,8 +23,8 @@ _MAX_MEALS = 4
 
 @kernel
 def _consider(world: World, rules: Rules, mind: Mind, victim: Kami, best_rank: int) -> int:
-    """Make this kami the prey if it carries more, and one of ours could kill it. Returns the best rank."""
-    if victim.state != State.HARVESTING or victim.owner == mind.account:
+    """Make this harvester the prey if it carries more, and one of ours could kill it. Returns the best rank."""
+    if victim.owner == mind.account:
         return best_rank
     health, bounty = project(rules, victim, world.now)
     rank = (bounty + 1) * len(world.kamis) - victim.row  # a mirror lists a node's kamis in another order
@@ -55,15 +57,16 @@ def scouted_kamis(world: World) -> int:
 def _scout(world: World, rules: Rules, group: Group, mind: Mind) -> None:
     """Look for prey within walking range: where it was found last time, and in a random run of the kamis."""
     account, best_rank = world.accounts[mind.account], NONE
-    reach = stamina_now(world, rules, account) // max(rules.move_stamina, 1)
+    reach = div(stamina_now(world, rules, account), rules.move_stamina)
     ground = rules.rooms[mind.home].node
     if group.stalks and ground != NONE and rules.moves[account.room, mind.home] <= reach:
         best_rank = _look_around(world, rules, mind, ground)
-    row, mind.first_read = mind.first_read, between(world.random, 0, scouted_kamis(world) - 1)
-    for _ in range(min(group.scouts, scouted_kamis(world))):
+    rows, room = scouted_kamis(world), account.room
+    row, mind.first_read = mind.first_read, between(world.random, 0, rows - 1)
+    for _ in range(min(group.scouts, rows)):
         victim = world.kamis[row]
-        row = row + 1 if row + 1 < scouted_kamis(world) else 0
-        if victim.node != NONE and rules.moves[account.room, rules.nodes[victim.node].room] <= reach:
+        row = row + 1 if row + 1 < rows else 0
+        if victim.state == State.HARVESTING and rules.moves[room, rules.nodes[victim.node].room] <= reach:
             best_rank = _consider(world, rules, mind, victim, best_rank)
     if mind.prey != NONE:
         mind.home = rules.nodes[world.kamis[mind.prey].node].room
@@ -78,6 +81,16 @@ def _heal(world: World, rules: Rules, mind: Mind, kami: Kami, fraction: float) -
 
 
 @kernel
+def _strike(world: World, rules: Rules, mind: Mind) -> bool:
+    never_inline()
+    call = new_call()
+    begin(call, Verb.LIQUIDATE, mind.account, NONE)
+    add_kami(call, mind.prey)
+    add_kami(call, mind.killer)
+    return send(world, rules, call)
+
+
+@kernel
 def _pursue(world: World, rules: Rules, mind: Mind) -> bool:
     """Take the next step against the prey. False if it has got away."""
     victim, killer = world.kamis[mind.prey], world.kamis[mind.killer]
@@ -89,12 +102,8 @@ def _pursue(world: World, rules: Rules, mind: Mind) -> bool:
         return True
     _heal(world, rules, mind, killer, mind.stop_at)
     if killer.state != State.HARVESTING:
-        return tell(world, rules, Verb.START, killer, victim.node)
-    call = new_call()
-    begin(call, Verb.LIQUIDATE, mind.account, NONE)
-    add_kami(call, victim.row)
-    add_kami(call, killer.row)
-    if not send(world, rules, call):
+        return send_start(world, rules, killer, health_now(world, rules, killer), victim.node)
+    if not _strike(world, rules, mind):
         return False
     mind.prey = NONE
     _look_around(world, rules, mind, victim.node)
@@ -113,7 +122,7 @@ def _withdraw(world: World, rules: Rules, mind: Mind) -> bool:
             train(world, rules, kami)
         elif kami.state == State.HARVESTING and walk(world, rules, mind.account, rules.nodes[kami.node].room):
             _heal(world, rules, mind, kami, 0)
-            tell(world, rules, Verb.STOP, kami, NONE)
+            send_claim(world, rules, kami, Verb.STOP)
         all_back &= kami.state != State.HARVESTING
         row = kami.next_owned
     return all_back
@@ -126,7 +135,8 @@ def visit_hunt(world: World, rules: Rules, group: Group, mind: Mind) -> bool:
         return True
     was_hunting, mind.prey = mind.killer != NONE, NONE
     all_back, mind.killer = _withdraw(world, rules, mind), NONE
-    restock(world, rules, mind)
+    if mind.ran_out:
+        restock(world, rules, mind)
     if was_hunting or not all_back:
         return False
     _scout(world, rules, group, mind)

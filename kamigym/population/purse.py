@@ -5,8 +5,9 @@ from kamigym.engine.inventory import balance
 from kamigym.engine.pools import swap_output
 from kamigym.jit.compile import kernel
 from kamigym.jit.random import uniform
+from kamigym.jit.wide import never_inline
 from kamigym.population.crowd import Crowd, Group
-from kamigym.population.errands import send
+from kamigym.population.sending import send
 from kamigym.transactions.base import Verb
 from kamigym.world.codes import NONE
 from kamigym.world.offchain import Mind
@@ -53,6 +54,7 @@ def close_purse(world: World, crowd: Crowd, mind: Mind, opening_gas: int) -> Non
 
 @kernel
 def _swap(world: World, rules: Rules, mind: Mind, side: int, amount: int) -> None:
+    never_inline()
     items, call = rules.pools[rules.cash_pool].items, new_call()
     begin(call, Verb.SWAP, mind.account, NONE)
     add_item(call, items[side])

@@ -29,10 +29,16 @@ def next_skill(world: World, rules: Rules, kami: Kami, column: int) -> int:
 
 
 @kernel
-def offer_swap(world: World, rules: Rules, account: int, choice: int, call: Call) -> bool:
-    """A swap of all or half of one of the cash pool's items, for any output."""
-    pool, side = rules.cash_pool, choice // 2
-    amount = 0 if pool == NONE else balance(world, account, rules.pools[pool].items[side]) >> (choice % 2)
+def offered(world: World, rules: Rules, account: int, choice: int) -> int:
+    """What an entry of `SWAPS` offers: all or half of one of the cash pool's items."""
+    pool = rules.cash_pool
+    return 0 if pool == NONE else balance(world, account, rules.pools[pool].items[choice >> 1]) >> (choice & 1)
+
+
+@kernel
+def _decode_swap(world: World, rules: Rules, account: int, choice: int, call: Call) -> bool:
+    """Outputs round down, so the call pays only the least input that buys what the offer would."""
+    pool, side, amount = rules.cash_pool, choice >> 1, offered(world, rules, account, choice)
     if amount == 0:
         return False
     begin(call, Verb.SWAP, account, NONE)
@@ -40,16 +46,7 @@ def offer_swap(world: World, rules: Rules, account: int, choice: int, call: Call
     add_item(call, rules.pools[pool].items[1 - side])
     add_amount(call, amount)
     add_amount(call, 1)
-    return True
-
-
-@kernel
-def _decode_swap(world: World, rules: Rules, account: int, choice: int, call: Call) -> bool:
-    """Outputs round down, so the call pays only the least input that buys what the offer would."""
-    if not offer_swap(world, rules, account, choice, call):
-        return False
-    pool, side = rules.cash_pool, choice // 2
-    output = swap_output(world, rules, pool, side, call.amounts[0])
+    output = swap_output(world, rules, pool, side, amount)
     if output:
         reserves, kept_bps = world.pools[pool].reserves, BASIS_POINTS - rules.pools[pool].fee_bps
         amount = mul_div(output * BASIS_POINTS, reserves[side], (reserves[1 - side] - output) * kept_bps)

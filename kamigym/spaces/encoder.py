@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import numpy as np
 from numba import float32
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from kamigym.engine.accounts import stamina_now
 from kamigym.engine.conditions import day_phase
@@ -11,7 +12,7 @@ from kamigym.engine.inventory import balance
 from kamigym.engine.shops import check_shop, rough_price
 from kamigym.engine.skills import level_cost_xp
 from kamigym.engine.stats import HOUR_S
-from kamigym.engine.vitals import REST_RATE_SCALE, is_near
+from kamigym.engine.vitals import REST_RATE_SCALE
 from kamigym.jit.compile import array_type, inlined, kernel
 from kamigym.jit.memory import stack_allocator, viewer
 from kamigym.jit.store import record
@@ -81,49 +82,56 @@ def describe_kami(world: World, kami: Kami, health: int, bounty: int, features: 
 
 
 @kernel
-def _party(world: World, rules: Rules, view: View, out: Observation, values: Values) -> None:
+def _party(world: World, rules: Rules, view: View, out: Observation, values: Values) -> int:
+    """Returns a bit for each slot whose kami harvests."""
+    harvesters, resting, resting_health = 0, _ZERO, _ZERO
     for slot in range(view.party_size):
         warm_next_row(values, slot)
         member, features = view.party[slot], out.party[slot]
         kami = world.kamis[member.kami]
         describe_kami(world, kami, member.health, member.bounty, as_kami_features(features))
         features.resting, features.harvesting = kami.state == State.RESTING, kami.state == State.HARVESTING
-        features.away = not is_near(world, rules, kami)
         features.kill_line = np.float32(member.kill_line) / np.float32(max(kami.max_health, 1))
-        features.strain = member.strain
+        features.strain, features.rate = member.strain, member.first_rate
         features.rate_growth = 2 * member.rate_growth  # a higher intensity is paid for the past too
-        harvesting = kami.state == State.HARVESTING
-        hours = harvesting * (2 * world.now - kami.harvest_reset_at - kami.harvest_synced_at) * (1 / HOUR_S)
-        starving = harvesting & (member.health == 0)
-        features.rate = (member.first_rate + member.rate_growth * hours) * (not starving)
         features.rest_rate = kami.rest_rate * (HOUR_S / REST_RATE_SCALE)
         features.level, features.skill_points = kami.level, kami.skill_points
         features.xp = np.float32(kami.xp) / np.float32(max(level_cost_xp(rules, kami), 1))
+        harvesters |= (kami.state == State.HARVESTING) << slot
+        resting, resting_health = resting + features.resting, resting_health + features.resting * features.health
+    out.totals[0].resting, out.totals[0].resting_health = resting, resting_health / max(resting, _ONE)
+    return harvesters
 
 
 @kernel
-def _totals(view: View, out: Observation) -> None:
-    resting = harvesting = away = starving = bounty = resting_health = harvesting_health = _ZERO
-    lowest_health = lowest_margin = _ONE
-    for slot in range(view.party_size):
-        kami = out.party[slot]
-        resting, harvesting = resting + kami.resting, harvesting + kami.harvesting
-        away, bounty = away + kami.away, bounty + kami.bounty
-        starving += kami.harvesting if kami.health == _ZERO else _ZERO
-        resting_health += kami.resting * kami.health
-        harvesting_health += kami.harvesting * kami.health
-        lowest_health = min(lowest_health, kami.health if kami.harvesting else _ONE)
-        lowest_margin = min(lowest_margin, kami.health - kami.kill_line if kami.harvesting else _ONE)
+def _signpost_kami(rules: Rules, here: int, room: int, out: Observation) -> None:
+    if 0 <= rules.first_door[here, room] < EXIT_SLOTS:
+        way = out.nodes[1 + rules.first_door[here, room]]
+        if way.party_moves == 0 or rules.moves[here, room] < way.party_moves:
+            way.party_moves = rules.moves[here, room]
+
+
+@kernel
+def _harvesters(world: World, rules: Rules, view: View, here: int, slots: int, out: Observation) -> None:
     totals = out.totals[0]
-    totals.resting, totals.harvesting, totals.dead = (
-        resting,
-        harvesting,
-        view.party_size - resting - harvesting,
-    )
-    totals.away, totals.starving, totals.bounty = away, starving, bounty
-    totals.resting_health = resting_health / max(resting, _ONE)
-    totals.harvesting_health = harvesting_health / max(harvesting, _ONE)
-    totals.lowest_health, totals.lowest_margin = lowest_health, lowest_margin
+    totals.lowest_health = totals.lowest_margin = _ONE
+    while slots:
+        slot, slots = trailing_zeros(slots), slots & (slots - 1)
+        member, features = view.party[slot], out.party[slot]
+        kami = world.kamis[member.kami]
+        hours = (2 * world.now - kami.harvest_reset_at - kami.harvest_synced_at) * (1 / HOUR_S)
+        features.rate = (member.first_rate + member.rate_growth * hours) * (member.health != 0)
+        if rules.nodes[kami.node].room != here:
+            features.away, totals.away = _ONE, totals.away + _ONE
+            _signpost_kami(rules, here, rules.nodes[kami.node].room, out)
+        totals.harvesting += _ONE
+        totals.starving += np.float32(member.health == 0)
+        totals.bounty += features.bounty
+        totals.harvesting_health += features.health
+        totals.lowest_health = min(totals.lowest_health, features.health)
+        totals.lowest_margin = min(totals.lowest_margin, features.health - features.kill_line)
+    totals.dead = view.party_size - totals.resting - totals.harvesting
+    totals.harvesting_health /= max(totals.harvesting, _ONE)
 
 
 @kernel
@@ -148,18 +156,11 @@ def _nodes(world: World, rules: Rules, view: View, account: int, out: Observatio
 
 
 @kernel
-def _signposts(world: World, rules: Rules, view: View, here: int, out: Observation) -> None:
+def _signpost_shop(rules: Rules, here: int, out: Observation) -> None:
     npc = rules.rooms[here].nearest_shop
     if npc != NONE and 0 <= rules.first_door[here, rules.npcs[npc].room] < EXIT_SLOTS:
         shop = rules.npcs[npc].room
         out.nodes[1 + rules.first_door[here, shop]].shop_moves = rules.moves[here, shop]
-    for slot in range(view.party_size):
-        if out.party[slot].away:
-            room = rules.nodes[world.kamis[view.party[slot].kami].node].room
-            if 0 <= rules.first_door[here, room] < EXIT_SLOTS:
-                way = out.nodes[1 + rules.first_door[here, room]]
-                if way.party_moves == 0 or rules.moves[here, room] < way.party_moves:
-                    way.party_moves = rules.moves[here, room]
 
 
 @kernel
@@ -188,19 +189,17 @@ def _goods(world: World, rules: Rules, view: View, account: int, out: Observatio
 def encode(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, view: View, values: Values) -> None:
     """`view` is up to date."""
     raw = _new_values().values  # on the stack, so that `values` is written in one pass
-    for position in range(SIZE):
-        raw[position] = _ZERO
     out = _as_observation(raw)
     _account(world, rules, tariff, ledger, out)
-    _party(world, rules, view, out, values)
-    _totals(view, out)
+    here = world.accounts[ledger.account].room
+    _harvesters(world, rules, view, here, _party(world, rules, view, out, values), out)
     for slot in range(view.rival_count):
         rival = view.rivals[slot]
         describe_kami(
             world, world.kamis[rival.kami], rival.health, rival.bounty, as_kami_features(out.rivals[slot])
         )
     _nodes(world, rules, view, ledger.account, out)
-    _signposts(world, rules, view, world.accounts[ledger.account].room, out)
+    _signpost_shop(rules, here, out)
     _goods(world, rules, view, ledger.account, out)
     for position in range(SIZE):
         values[position] = scale(raw[position], _SCALES[position])

@@ -186,8 +186,6 @@ def _dealings(world: World, rules: Rules, board: Board, out: Observation) -> Non
 def encode_full(world: World, rules: Rules, agent: int, values: Values) -> None:
     """The agent's view and board are up to date."""
     ledger, board, raw = world.ledgers[agent], world.boards[agent], _new_values().values
-    for position in range(SIZE):
-        raw[position] = 0
     out = _as_observation(raw)
     _standing(world, rules, ledger, out)
     _surroundings(world, rules, world.views[agent], ledger.account, out)

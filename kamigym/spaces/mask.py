@@ -8,12 +8,14 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from kamigym.engine import accounts, harvest, items, liquidation, pools, shops, skills
 from kamigym.engine.call import new_call
 from kamigym.jit.compile import array_type, kernel
+from kamigym.jit.wide import never_inline
 from kamigym.meter.tariff import MAX_TRANSACTION_GAS, Tariff, check_sendable
 from kamigym.spaces import table
-from kamigym.spaces.decoder import decode, next_skill, offer_swap
+from kamigym.spaces.decoder import decode, next_skill, offered
 from kamigym.spaces.features import LISTING_SLOTS
 from kamigym.spaces.table import BUY_AMOUNTS, DANGER_MARGIN, RESTED_HEALTH, SKILL_COLUMNS, SWAPS, Batch
-from kamigym.world.codes import NONE
+from kamigym.world.codes import NONE, State
+from kamigym.world.layout import Kami
 from kamigym.world.lookahead import warm_first_tables
 from kamigym.world.offchain import (
     EXIT_SLOTS,
@@ -31,14 +33,26 @@ Mask = Annotated[np.ndarray, array_type(np.int8)]
 
 
 @kernel
-def _harvests(world: World, rules: Rules, view: View, account: int, slot: int, mask: Mask) -> None:
+def _at_rest(world: World, rules: Rules, view: View, account: int, slot: int, mask: Mask) -> None:
     member, bit = view.party[slot], 1 << slot
     kami, node = world.kamis[member.kami], rules.rooms[world.accounts[account].room].node
     if node != NONE and not harvest.check_start(world, rules, account, kami, member.health, node):
         mask[table.START + slot] = 1
         view.batches[Batch.START_READY] |= bit
         view.batches[Batch.START_RESTED] |= bit * (member.health >= RESTED_HEALTH * kami.max_health)
-        return
+    mask[table.LEVEL_UP + slot] = not skills.check_level_up(rules, account, kami)
+    if kami.skill_points >= rules.cheapest_skill and not skills.check_pupil(rules, account, kami):
+        for column in range(SKILL_COLUMNS):
+            skill = next_skill(world, rules, kami, column)
+            if skill != NONE:
+                refusal = skills.check_upgrade(world, rules, account, kami, skill)
+                mask[table.UPGRADE_SKILL + slot * SKILL_COLUMNS + column] = not refusal
+
+
+@kernel
+def _at_harvest(world: World, rules: Rules, view: View, account: int, slot: int, mask: Mask) -> None:
+    member, bit = view.party[slot], 1 << slot
+    kami = world.kamis[member.kami]
     if not harvest.check_claim(world, rules, account, kami, member.health):
         mask[table.COLLECT + slot] = mask[table.STOP + slot] = 1
         view.batches[Batch.COLLECT_READY] |= bit
@@ -65,20 +79,11 @@ def _usable_items(world: World, rules: Rules, view: View, account: int) -> int:
 
 
 @kernel
-def _care(world: World, rules: Rules, view: View, account: int, slot: int, usable: int, mask: Mask) -> None:
-    kami = world.kamis[view.party[slot].kami]
-    if usable and not items.check_patient(world, rules, account, kami):
-        while usable:
-            item, usable = trailing_zeros(usable), usable & (usable - 1)
-            refusal = items.check_dose(world, rules, kami, view.items[item])
-            mask[table.USE_ITEM + slot * KAMI_ITEM_SLOTS + item] = not refusal
-    mask[table.LEVEL_UP + slot] = not skills.check_level_up(rules, account, kami)
-    if kami.skill_points >= rules.cheapest_skill and not skills.check_pupil(rules, account, kami):
-        for column in range(SKILL_COLUMNS):
-            skill = next_skill(world, rules, kami, column)
-            if skill != NONE:
-                refusal = skills.check_upgrade(world, rules, account, kami, skill)
-                mask[table.UPGRADE_SKILL + slot * SKILL_COLUMNS + column] = not refusal
+def _doses(world: World, rules: Rules, view: View, kami: Kami, slot: int, usable: int, mask: Mask) -> None:
+    while usable:
+        item, usable = trailing_zeros(usable), usable & (usable - 1)
+        refusal = items.check_dose(world, rules, kami, view.items[item])
+        mask[table.USE_ITEM + slot * KAMI_ITEM_SLOTS + item] = not refusal
 
 
 @kernel
@@ -95,10 +100,20 @@ def _errands(world: World, rules: Rules, view: View, account: int, mask: Mask) -
         for entry in range(min(listings.stop - listings.start, LISTING_SLOTS) * len(BUY_AMOUNTS)):
             row, amount = listings.start + entry // len(BUY_AMOUNTS), BUY_AMOUNTS[entry % len(BUY_AMOUNTS)]
             mask[table.BUY + entry] = not shops.check_line(world, rules, account, row, amount, True)[0]
-    call = new_call()
     for choice in range(len(SWAPS)):
-        if offer_swap(world, rules, account, choice, call):
-            mask[table.SWAP + choice] = not pools.check_pool_call(world, rules, call)
+        amount = offered(world, rules, account, choice)
+        if amount:
+            refusal = pools.check_swap(world, rules, account, rules.cash_pool, choice >> 1, amount)
+            mask[table.SWAP + choice] = not refusal
+
+
+@kernel
+def _drop_unsendable(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, view: View, mask: Mask) -> None:
+    never_inline()
+    call = new_call()
+    for action in range(table.MOVE, table.SIZE):
+        if mask[action] and decode(world, rules, view, ledger.account, action, call):
+            mask[action] = not check_sendable(world, rules, tariff, ledger, call)
 
 
 @kernel
@@ -110,16 +125,19 @@ def fill_mask(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, view: 
         mask[action] = 1
     for batch in range(NAMED_BATCHES):
         view.batches[batch] = 0
-    usable = _usable_items(world, rules, view, ledger.account)
+    account = ledger.account
+    usable = _usable_items(world, rules, view, account)
     for slot in range(view.party_size):
         warm_first_tables(world, slot)
-        _harvests(world, rules, view, ledger.account, slot, mask)
-        _care(world, rules, view, ledger.account, slot, usable, mask)
+        kami = world.kamis[view.party[slot].kami]
+        if usable and not items.check_patient(world, rules, account, kami):
+            _doses(world, rules, view, kami, slot, usable, mask)
+        if kami.state == State.RESTING:
+            _at_rest(world, rules, view, account, slot, mask)
+        elif kami.state == State.HARVESTING:
+            _at_harvest(world, rules, view, account, slot, mask)
     for batch in range(NAMED_BATCHES):
         mask[table.BATCH + batch] = view.batches[batch] != 0
-    _errands(world, rules, view, ledger.account, mask)
+    _errands(world, rules, view, account, mask)
     if ledger.operator_wei <= MAX_TRANSACTION_GAS * tariff.gas_price_wei:
-        call = new_call()
-        for action in range(table.MOVE, table.SIZE):
-            if mask[action] and decode(world, rules, view, ledger.account, action, call):
-                mask[action] = not check_sendable(world, rules, tariff, ledger, call)
+        _drop_unsendable(world, rules, tariff, ledger, view, mask)

@@ -8,6 +8,7 @@ from kamigym.engine.liquidation import threshold
 from kamigym.engine.stats import HOUR_S, fertility
 from kamigym.engine.vitals import intensity, strain_ratio
 from kamigym.jit.compile import kernel
+from kamigym.jit.wide import never_inline
 from kamigym.world.codes import NONE, BonusType, State
 from kamigym.world.layout import Kami
 from kamigym.world.offchain import EXIT_SLOTS, Member
@@ -49,6 +50,14 @@ def _kill_line(world: World, rules: Rules, kami: Kami, node: int) -> int:
 
 
 @kernel
+def _reassess(world: World, rules: Rules, member: Member, kami: Kami, node: int, key: int) -> None:
+    never_inline()
+    if member.key != key:
+        _assess_yield(world, rules, member, kami, node)
+    member.key, member.kill_line = key, _kill_line(world, rules, kami, node)
+
+
+@kernel
 def _party_rate(world: World, rules: Rules, agent: int, node: int) -> float:
     if world.party_rates[agent, node]:
         return world.party_rates[agent, node]
@@ -65,6 +74,7 @@ def _party_rate(world: World, rules: Rules, agent: int, node: int) -> float:
 
 @kernel
 def _find_prospects(world: World, rules: Rules, agent: int, room: int) -> None:
+    never_inline()
     view = world.views[agent]
     for prospect in range(1 + EXIT_SLOTS):
         way = view.prospects[prospect]
@@ -96,20 +106,18 @@ def _find_prospects(world: World, rules: Rules, agent: int, room: int) -> None:
 @kernel
 def update_outlook(world: World, rules: Rules, agent: int) -> None:
     view, room = world.views[agent], world.accounts[world.ledgers[agent].account].room
-    party_key = 1
+    party_key, here = 1, rules.rooms[room].node
     for slot in range(view.party_size):
         member = view.party[slot]
         kami = world.kamis[member.kami]
         own_key = (kami.row << 16) + (kami.version & 0xFFFF)
         party_key = party_key * _KEY_MIXER + own_key
-        node = kami.node if kami.state == State.HARVESTING else rules.rooms[room].node
+        node = kami.node if kami.state == State.HARVESTING else here
         key = (own_key << 16) + 2 * (node + 2) + (kami.state == State.HARVESTING)
         version = 0 if node == NONE else world.nodes[node].version
-        if member.key != key:
-            _assess_yield(world, rules, member, kami, node)
         if member.key != key or member.node_version != version:
-            member.key, member.node_version = key, version
-            member.kill_line = _kill_line(world, rules, kami, node)
+            member.node_version = version
+            _reassess(world, rules, member, kami, node, key)
     if view.party_key != party_key:
         view.party_key, view.prospects_room = party_key, NONE
         for node in range(len(rules.nodes)):

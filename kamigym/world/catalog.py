@@ -10,7 +10,7 @@ from kamigym.transactions.kami import EQUIPMENT_SLOT
 from kamigym.world import ruleset as schema
 from kamigym.world import settings
 from kamigym.world.clauses import Clauses, revives
-from kamigym.world.codes import NONE, Affinity, BonusType, ItemGroup, PriceRule, Stat, Target
+from kamigym.world.codes import NONE, Affinity, BonusType, ItemGroup, PriceRule, Quantity, Stat, State, Target
 from kamigym.world.pursuits import Pursuits, deed_tables
 from kamigym.world.routes import find_doors, find_routes
 from kamigym.world.rules import UNREACHABLE, Rules
@@ -39,6 +39,17 @@ def _restores(item: schema.Item, stat: str) -> int:
 
 def _is_box(item: schema.Item) -> bool:
     return any(effect.drops for effect in item.effects)
+
+
+def _admitted_states(conditions: list[Row]) -> int:
+    admitted = set(State)
+    for condition in conditions:
+        if condition["quantity"] not in (Quantity.STATE, Quantity.KAMI_CAN_EAT):
+            return NONE
+        is_exact = condition["quantity"] == Quantity.STATE
+        named = {condition["index"]} if is_exact else {State.RESTING, State.HARVESTING}
+        admitted = {state for state in admitted if condition["low"] <= (state in named) <= condition["high"]}
+    return sum(1 << state for state in admitted)
 
 
 class Catalog:
@@ -147,10 +158,10 @@ class Catalog:
             "is_box": _is_box(item),
         }
         if target is not Target.OTHER:  # no known transaction runs the others' effects
+            conditions = self.clauses.conditions(owner, item.conditions, on_kami=item.target != "ACCOUNT")
             row |= {
-                "conditions": self.clauses.conditions(
-                    owner, item.conditions, on_kami=item.target != "ACCOUNT"
-                ),
+                "conditions": conditions,
+                "states": _admitted_states(self.clauses.condition_rows[slice(*conditions)]),
                 "effects": self.clauses.effects(owner, item),
                 "revives": revives(item),
                 "health": _restores(item, "health"),

@@ -48,6 +48,7 @@ ITEM = record(
     is_equipment=bool_,
     has_slot=bool_,
     is_box=bool_,
+    states=int8,  # a bit for each `State` in which its conditions hold, or NONE if they read more than that
     worn=SPAN,
     conditions=SPAN,
     effects=SPAN,
