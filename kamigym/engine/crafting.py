@@ -5,7 +5,7 @@ from kamigym.engine.conditions import check_conditions
 from kamigym.engine.inventory import balance, credit, debit
 from kamigym.engine.marks import count
 from kamigym.engine.refusals import Refusal
-from kamigym.jit.compile import kernel
+from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.wide import mul_div
 from kamigym.world.codes import NONE
 from kamigym.world.deeds import Deed
@@ -26,6 +26,14 @@ def affordable_batches(world: World, rules: Rules, account: int, recipe: Recipe)
 
 
 @kernel
+def has_inputs(world: World, rules: Rules, account: int, recipe: Recipe) -> bool:
+    for row in range(recipe.inputs.start, recipe.inputs.stop):
+        if max(world.inventory[account, rules.lots[row].item], 0) < rules.lots[row].amount:
+            return False
+    return True
+
+
+@inlined
 def check_recipe(world: World, rules: Rules, account: int, recipe: Recipe) -> int:
     if not recipe.modelled:
         return Refusal.UNMODELLED

@@ -136,11 +136,23 @@ def apply(world: World, rules: Rules, call: Call) -> int:
 
 
 @kernel
+def _may_stop_half_way(call: Call) -> bool:
+    verb = call.verb
+    if verb == Verb.BUY or verb == Verb.SELL or verb == Verb.TRANSFER or verb == Verb.BURN:
+        return call.item_count > 1
+    if verb == Verb.START or verb == Verb.COLLECT or verb == Verb.STOP:
+        return call.kami_count > 1
+    return verb == Verb.MINT or verb == Verb.REVEAL_KAMIS
+
+
+@kernel
 def apply_whole(world: Block, spare: Block, rules: Rules, call: Call) -> int:
     """`apply`, undone if it is refused half-way. `spare` is scratch memory of the world's size."""
-    copy_block(world, spare)
+    keeps_copy = _may_stop_half_way(call)
+    if keeps_copy:
+        copy_block(world, spare)
     refusal = apply(as_world(world), rules, call)
-    if refusal:
+    if refusal and keeps_copy:
         copy_block(spare, world)
     return refusal
 

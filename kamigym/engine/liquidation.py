@@ -1,5 +1,7 @@
 """One kami killing another."""
 
+import numpy as np
+
 from kamigym.engine.bonuses import expire
 from kamigym.engine.conditions import at_node
 from kamigym.engine.harvest import end_harvest
@@ -20,7 +22,7 @@ from kamigym.world.state import World
 @inlined
 def threshold(rules: Rules, killer: Kami, victim: Kami) -> int:
     """The killer can liquidate the victim while its health is below this."""
-    matchup = rules.matchups[killer.hand, victim.body]
+    matchup = np.uint8(rules.matchups[np.uint8(killer.hand), np.uint8(victim.body)])  # no test for a sign
     efficacy = rules.attack_efficacy[matchup]
     ratio = killer.bonus[BonusType.ATK_THRESHOLD_RATIO] - victim.bonus[BonusType.DEF_THRESHOLD_RATIO]
     efficacy += ratio * ((matchup == Matchup.STRONG) | (matchup == Matchup.SPECIAL))

@@ -55,6 +55,8 @@ def _estimated_price(listing: Listing, sold: int, elapsed_s: int, amount: int) -
 @kernel
 def moving_price(rules: Rules, listing: Listing, sold: int, elapsed_s: int, amount: int) -> int:
     """What `amount` units cost together, rounded up."""
+    if amount == 1 and widen(elapsed_s) * listing.rate == widen(sold) * listing.period_s:
+        return listing.price  # exactly on schedule, where no estimate could be rounded safely
     estimate = _estimated_price(listing, sold, elapsed_s, amount)
     if not estimate < LARGEST / 2:
         return LARGEST

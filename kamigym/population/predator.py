@@ -5,7 +5,7 @@ from kamigym.engine.call import add_kami, begin, new_call
 from kamigym.engine.harvest import check_node
 from kamigym.engine.liquidation import threshold
 from kamigym.engine.vitals import health_now, project
-from kamigym.jit.compile import kernel
+from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.random import between
 from kamigym.jit.wide import div, never_inline
 from kamigym.population.crowd import Group
@@ -21,7 +21,7 @@ from kamigym.world.state import World
 _MAX_MEALS = 4
 
 
-@kernel
+@inlined
 def _consider(world: World, rules: Rules, mind: Mind, victim: Kami, best_rank: int) -> int:
     """Make this harvester the prey if it carries more, and one of ours could kill it. Returns the best rank."""
     if victim.owner == mind.account:
@@ -41,6 +41,7 @@ def _consider(world: World, rules: Rules, mind: Mind, victim: Kami, best_rank: i
 
 @kernel
 def _look_around(world: World, rules: Rules, mind: Mind, node: int) -> int:
+    never_inline()
     row, best_rank = world.nodes[node].first_kami, NONE
     while row != NONE:
         best_rank = _consider(world, rules, mind, world.kamis[row], best_rank)

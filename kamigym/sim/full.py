@@ -4,18 +4,17 @@ from typing import Annotated
 
 import numpy as np
 
-from kamigym.engine import dispatch
-from kamigym.engine.call import new_call
 from kamigym.engine.dispatch import Calls
 from kamigym.jit.compile import array_type, entry, kernel
 from kamigym.jit.store import Block
-from kamigym.meter.tariff import Tariff, as_tariff, check_sendable
+from kamigym.meter.tariff import Tariff, as_tariff
 from kamigym.sim.clock import rules_of
 from kamigym.sim.loop import Integers, Order
-from kamigym.spaces import features, full_table, table
+from kamigym.spaces import features, table
 from kamigym.spaces.board import fill_board
 from kamigym.spaces.full_decoder import decode_full
 from kamigym.spaces.full_encoder import encode_full
+from kamigym.spaces.full_mask import fill_full_mask, supplied_recipes
 from kamigym.spaces.mask import Mask
 from kamigym.world.rules import Rules
 from kamigym.world.state import World, as_world
@@ -35,24 +34,15 @@ def decode(worlds: Blocks, rules_block: Block, orders: Integers, calls: Calls) -
 
 
 @kernel
-def _fill_mask(world: World, rules: Rules, tariff: Tariff, agent: int, mask: Mask) -> None:
-    call, ledger = new_call(), world.ledgers[agent]
-    for action in range(full_table.SIZE):
-        mask[action] = (
-            decode_full(world, rules, agent, action, call)
-            and not dispatch.check(world, rules, call)
-            and not check_sendable(world, rules, tariff, ledger, call)
-        )
-
-
-@kernel
 def observe_full(
     world: World, rules: Rules, tariff: Tariff, agent: int, observation: Floats, mask: Mask
 ) -> None:
     """Fill the parts that follow the core's."""
-    fill_board(world, rules, world.boards[agent], world.ledgers[agent].account)
-    _fill_mask(world, rules, tariff, agent, mask[table.SIZE :])
-    encode_full(world, rules, agent, observation[features.SIZE :])
+    account = world.ledgers[agent].account
+    fill_board(world, rules, world.boards[agent], account)
+    supplied = supplied_recipes(world, rules, account)
+    fill_full_mask(world, rules, tariff, agent, supplied, mask[table.SIZE :])
+    encode_full(world, rules, agent, supplied, observation[features.SIZE :])
 
 
 @entry

@@ -6,7 +6,6 @@ import numpy as np
 from numba.core import types
 
 from kamigym.engine.casting import is_castable
-from kamigym.engine.inventory import balance
 from kamigym.engine.marks import mark_of
 from kamigym.engine.quests import check_accept
 from kamigym.engine.roster import find_kami
@@ -34,6 +33,14 @@ def _clear(slots: Slots) -> None:
 
 
 @kernel
+def occupied(slots: Slots) -> int:
+    count = 0
+    for slot in range(len(slots)):
+        count += slots[slot] != NONE
+    return count
+
+
+@kernel
 def _append(slots: Slots, size: int, row: int) -> int:
     if size < len(slots):
         slots[size] = row
@@ -43,8 +50,8 @@ def _append(slots: Slots, size: int, row: int) -> int:
 @kernel
 def _insert(slots: Slots, ranks: Ranks, row: int, rank: float) -> None:
     """Keep the rows of lowest rank, in order. Of two that tie, the earlier stays first."""
-    slot = len(slots)
-    while slot > 0 and (slots[slot - 1] == NONE or rank < ranks[slot - 1]):
+    slot = occupied(slots)
+    while slot > 0 and rank < ranks[slot - 1]:
         if slot < len(slots):
             slots[slot], ranks[slot] = slots[slot - 1], ranks[slot - 1]
         slot -= 1
@@ -59,9 +66,10 @@ def _fill_quests(world: World, rules: Rules, board: Board, account: int) -> None
         if world.quest_states[account, row] == QuestState.OPEN:
             size = _append(board.quests, size, row)
     for row in range(len(rules.quests)):
-        could_be_taken = (
-            world.quest_states[account, row] == QuestState.NOT_TAKEN or rules.quests[row].repeat_s != NONE
-        )
+        quest = rules.quests[row]
+        if quest.follows != NONE and world.quest_states[account, quest.follows] != QuestState.COMPLETE:
+            continue
+        could_be_taken = world.quest_states[account, row] == QuestState.NOT_TAKEN or quest.repeat_s != NONE
         if could_be_taken and not check_accept(world, rules, account, row):
             size = _append(board.quests, size, row)
 
@@ -70,7 +78,7 @@ def _fill_quests(world: World, rules: Rules, board: Board, account: int) -> None
 def _fill_items(world: World, rules: Rules, board: Board, account: int) -> None:
     held = gear = spells = 0
     for item in range(len(rules.items)):
-        if balance(world, account, item):
+        if world.inventory[account, item] > 0:
             held = _append(board.held, held, item)
             if rules.items[item].is_equipment:
                 gear = _append(board.gear, gear, item)
@@ -81,10 +89,12 @@ def _fill_items(world: World, rules: Rules, board: Board, account: int) -> None:
 @kernel
 def _fill_places(world: World, rules: Rules, board: Board, account: int) -> None:
     ranks, here = _new_ranks().values, rules.rooms[world.accounts[account].room].node
+    if here != NONE and rules.nodes[here].scavenge_cost > 0:
+        _insert(board.bars, ranks, here, -np.inf)
     for node in range(len(rules.nodes)):
-        points, cost = world.scavenge_points[account, node], rules.nodes[node].scavenge_cost
-        if cost > 0 and (points > 0 or node == here):
-            _insert(board.bars, ranks, node, -np.inf if node == here else -points / cost)
+        points = world.scavenge_points[account, node]
+        if points > 0 and node != here and rules.nodes[node].scavenge_cost > 0:
+            _insert(board.bars, ranks, node, -points / rules.nodes[node].scavenge_cost)
     size = 0
     for row in range(len(rules.goals)):
         goal = rules.goals[row]

@@ -42,6 +42,7 @@ _as_observation = viewer(OBSERVATION)
 as_kami_features = viewer(KAMI_FEATURES)  # the party's and the rivals' slots both begin with these
 _SCALES = 1 / HIGHS
 _ZERO, _ONE = np.float32(0), np.float32(1)
+_RESTING, _HARVESTING = np.eye(len(State), dtype=np.float32)[[State.RESTING, State.HARVESTING]]  # no branch
 
 
 @inlined
@@ -90,7 +91,7 @@ def _party(world: World, rules: Rules, view: View, out: Observation, values: Val
         member, features = view.party[slot], out.party[slot]
         kami = world.kamis[member.kami]
         describe_kami(world, kami, member.health, member.bounty, as_kami_features(features))
-        features.resting, features.harvesting = kami.state == State.RESTING, kami.state == State.HARVESTING
+        features.resting, features.harvesting = _RESTING[kami.state], _HARVESTING[kami.state]
         features.kill_line = np.float32(member.kill_line) / np.float32(max(kami.max_health, 1))
         features.strain, features.rate = member.strain, member.first_rate
         features.rate_growth = 2 * member.rate_growth  # a higher intensity is paid for the past too

@@ -17,7 +17,7 @@ from kamigym.jit.compile import kernel
 from kamigym.jit.memory import stack_allocator, viewer
 from kamigym.jit.store import record
 from kamigym.meter.ledger import in_liquidity
-from kamigym.spaces.board import musu_side
+from kamigym.spaces.board import musu_side, occupied
 from kamigym.spaces.encoder import Values, as_kami_features, describe_kami, scale
 from kamigym.spaces.features import LISTING_SLOTS
 from kamigym.spaces.full_decoder import objective_left
@@ -61,10 +61,9 @@ def _standing(world: World, rules: Rules, ledger: Ledger, out: Observation) -> N
     features.liquidity = in_liquidity(world, rules, account)[1]
     complete = 0
     for row in range(len(rules.quests)):
-        is_complete = world.quest_states[account, row] == QuestState.COMPLETE
-        complete += is_complete
-        if row < FINISHED_SLOTS:
-            out.finished[row].complete = is_complete
+        complete += world.quest_states[account, row] == QuestState.COMPLETE
+    for row in range(min(len(rules.quests), FINISHED_SLOTS)):
+        out.finished[row].complete = world.quest_states[account, row] == QuestState.COMPLETE
     features.quests = complete
     features.agency = mark_of(world, account, rules.reputation_marks[0])
     features.elders = mark_of(world, account, rules.reputation_marks[1])
@@ -121,20 +120,25 @@ def _quest(world: World, rules: Rules, account: int, row: int, slot: int, out: O
 
 @kernel
 def _goods(world: World, rules: Rules, board: Board, account: int, out: Observation) -> None:
-    for slot in range(len(board.held)):
+    for slot in range(occupied(board.held)):
         item = board.held[slot]
         out.held[slot].item, out.held[slot].count = _index_of(rules, item), balance(world, account, item)
     for slot in range(len(board.gear)):
         out.gear[slot].item = _index_of(rules, board.gear[slot])
     for slot in range(len(board.spells)):
         out.spells[slot].item = _index_of(rules, board.spells[slot])
+
+
+@kernel
+def _recipes(world: World, rules: Rules, account: int, supplied: int, out: Observation) -> None:
     for slot in range(min(len(rules.recipes), RECIPE_SLOTS)):
         recipe, features = rules.recipes[slot], out.recipes[slot]
         features.recipe, features.stamina = recipe.index, recipe.stamina
         if recipe.outputs.start < recipe.outputs.stop:
             features.output = _index_of(rules, rules.lots[recipe.outputs.start].item)
         features.allowed = not check_recipe(world, rules, account, recipe)
-        features.batches = affordable_batches(world, rules, account, recipe)
+        if (supplied >> slot) & 1:
+            features.batches = affordable_batches(world, rules, account, recipe)
 
 
 @kernel
@@ -183,8 +187,8 @@ def _dealings(world: World, rules: Rules, board: Board, out: Observation) -> Non
 
 
 @kernel
-def encode_full(world: World, rules: Rules, agent: int, values: Values) -> None:
-    """The agent's view and board are up to date."""
+def encode_full(world: World, rules: Rules, agent: int, supplied: int, values: Values) -> None:
+    """The agent's view and board are up to date. `supplied` is from `supplied_recipes`."""
     ledger, board, raw = world.ledgers[agent], world.boards[agent], _new_values().values
     out = _as_observation(raw)
     _standing(world, rules, ledger, out)
@@ -193,6 +197,7 @@ def encode_full(world: World, rules: Rules, agent: int, values: Values) -> None:
         if board.quests[slot] != NONE:
             _quest(world, rules, ledger.account, board.quests[slot], slot, out)
     _goods(world, rules, board, ledger.account, out)
+    _recipes(world, rules, ledger.account, supplied, out)
     _places(world, rules, board, ledger.account, out)
     _dealings(world, rules, board, out)
     for position in range(SIZE):

@@ -8,7 +8,7 @@ import numpy as np
 from kamigym.jit.wide import LARGEST
 from kamigym.world import ruleset as schema
 from kamigym.world.clauses import Clauses
-from kamigym.world.codes import NONE, PriceRule
+from kamigym.world.codes import NONE, PriceRule, Quantity
 from kamigym.world.deeds import Deed, Mark
 from kamigym.world.rules import FACTIONS
 from kamigym.world.tables import Row, Span, price_curve
@@ -45,12 +45,15 @@ class Pursuits:
         objectives = clauses.objectives(owner, quest.objectives)
         for row, objective in enumerate(quest.objectives, objectives[0]):
             self.rows["tasks"][row] = task_row(objective, self._ruleset, clauses.item_rows)
+        requirements = clauses.own_conditions(owner, quest.requirements)
+        needed = (row for row in clauses.condition_rows[slice(*requirements)] if row.get("low", 0) > 0)
         return {
             "index": quest.index,
+            "follows": next((row["index"] for row in needed if row["quantity"] == Quantity.OWN_QUEST), NONE),
             "is_main": quest.is_main,
             "disabled": quest.disabled,
             "repeat_s": NONE if quest.repeat_s is None else min(quest.repeat_s, 2**40),
-            "requirements": clauses.own_conditions(owner, quest.requirements),
+            "requirements": requirements,
             "objectives": objectives,
             "rewards": clauses.rewards(owner, ("QUEST", quest.index, 0), quest.rewards),
             "modelled": owner not in clauses.unmodelled,

@@ -92,6 +92,7 @@ QUEST = record(
     disabled=bool_,
     is_main=bool_,
     gate=int16,  # its column of `World.quests_done`, or NONE
+    follows=int16,  # the row of a quest that its requirements need complete, or NONE
     requirements=SPAN,
     objectives=SPAN,
     rewards=SPAN,
