@@ -3,26 +3,29 @@
 import hashlib
 import itertools
 import json
+import os
 import tempfile
-import zipfile
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
+from pydantic import Field
 
 from kamigym.agents import network
 from kamigym.agents.simple import table_mask
 from kamigym.errors import ConfigError
-from kamigym.files import Model, read_json, replacing
+from kamigym.files import Model, read_json
+from kamigym.files.arrays import open_arrays
+from kamigym.files.writing import latest, replacing_together
 from kamigym.spaces import table
 from kamigym.spaces.layouts import LAYOUTS, as_flat
 
 FORMAT = 2
-DESCRIPTION_FILE, ARRAYS_FILE = "checkpoint.json", "policy.npz"
+DESCRIPTION_FILE, ARRAYS_FILE, LEARNER_FILE = "checkpoint.json", "policy.npz", "learner.npz"
 MAX_DESCRIPTION_BYTES, MAX_ARRAY_BYTES = 2**20, 2**30
 
 
@@ -49,7 +52,7 @@ class Description(Model):
     ruleset: str
     layers: int = 0
     """Format 1 is a stack of this many layers. Later ones hold `agents.network`."""
-    clip: float = 0
+    clip: Annotated[float, Field(ge=0, le=1e30)] = 0
     """In format 1, normalised features are clipped to plus or minus this."""
     training: dict[str, Any]
     """How it was made, for the record."""
@@ -106,54 +109,53 @@ class Checkpoint:
                 "Train again, or pass --any-ruleset to play it all the same."
             )
 
-    def save(self, folder: Path) -> None:
-        with replacing(folder / ARRAYS_FILE) as path:
-            np.savez(path, **self.arrays)  # type: ignore[arg-type]
-        with replacing(folder / DESCRIPTION_FILE) as path:
-            path.write_text(self.description.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    def save(self, folder: Path, learner: dict[str, np.ndarray] | None = None) -> None:
+        """All of its files or none. `learner` is what training needs to go on."""
+        with replacing_together(folder) as new:
+            for name, arrays in {ARRAYS_FILE: self.arrays, LEARNER_FILE: learner}.items():
+                if arrays is not None:
+                    np.savez(new / name, **arrays)  # type: ignore[arg-type]
+            (new / DESCRIPTION_FILE).write_bytes(self.description.model_dump_json(indent=2).encode() + b"\n")
 
     @staticmethod
     def is_in(folder: Path) -> bool:
-        return (folder / DESCRIPTION_FILE).exists()
+        return os.path.exists(latest(folder, DESCRIPTION_FILE))  # noqa: PTH110 (never raises)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        path = folder / DESCRIPTION_FILE
-        if not path.is_file():
+        if not cls.is_in(folder):
             raise ConfigError(
                 f"{folder} holds no {DESCRIPTION_FILE}. Name a folder that `kamigym train` wrote."
             )
-        description = Description.parse(read_json(path, FORMAT, MAX_DESCRIPTION_BYTES), str(path))
+        path = latest(folder, DESCRIPTION_FILE)
+        content = read_json(path, FORMAT, MAX_DESCRIPTION_BYTES)
+        description = Description.parse(content, str(path), "Copy it again.")
         if description.spaces not in map(Spaces.current, LAYOUTS):
             raise ConfigError(
                 f"{folder} was trained on other spaces ({description.spaces}) than the env has "
                 f"({Spaces.current()}). Train again."
             )
-        return cls(description, read_arrays(folder / ARRAYS_FILE, partial(_fits, description)))
+        return cls(description, read_arrays(latest(folder, ARRAYS_FILE), partial(_fits, description)))
 
 
 def _fits(description: Description, arrays: dict[str, np.ndarray]) -> bool:
     width, actions = description.spaces.observation_size, description.spaces.action_count
     if description.format > 1:
         return all(arrays[name].shape == shape for name, shape in network.shapes(width, actions).items())
-    fits = arrays["mean"].shape == arrays["std"].shape == (width,)
+    fits = arrays["mean"].shape == arrays["std"].shape == (width,) and bool((arrays["std"] > 0).all())
     for layer in range(description.layers):
-        outputs = len(arrays[f"bias_{layer}"])
+        (outputs,) = arrays[f"bias_{layer}"].shape
         fits, width = fits and arrays[f"weight_{layer}"].shape == (outputs, width), outputs
     return fits and width == actions
 
 
 def read_arrays(path: Path, fit: Callable[[dict[str, np.ndarray]], bool]) -> dict[str, np.ndarray]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > MAX_ARRAY_BYTES:
-                raise ValueError("it unpacks to over 1 GiB")
-        with np.load(path, allow_pickle=False) as file:
-            arrays = {name: file[name].astype(np.float32) for name in file}
+    with open_arrays(path, MAX_ARRAY_BYTES, "`kamigym train`") as archive, np.errstate(over="ignore"):
+        arrays = {name: values.astype(np.float32) for name, values in archive.items()}
         if not fit(arrays):
             raise ValueError("its arrays do not fit the spaces")
-    except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile, zlib.error) as error:
-        raise ConfigError(f"{path} is missing or damaged ({error}). Copy it again.") from None
+        for name in (name for name, values in arrays.items() if not np.isfinite(values).all()):
+            raise ValueError(f"{name} has a number that is not finite")
     return arrays
 
 

@@ -1,17 +1,19 @@
 """A run's folder: what it has pinned, and where each world's telemetry is."""
 
 import hashlib
+import os
 import shutil
 import subprocess
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from kamigym.agents.harness.session_tools import tools_for
 from kamigym.bench.manifest import EXTERNAL, Manifest
 from kamigym.errors import ConfigError
-from kamigym.files import Model, read_json, user_path, write_text
+from kamigym.files import Model, read_json, replacing, user_path, write_text
+from kamigym.files.writing import is_leftover
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup
 from kamigym.text.tools import tools_hash
@@ -19,6 +21,7 @@ from kamigym.world.scenario import bundled_scenarios, pinned
 from kamigym.world.snapshot import find_snapshot
 
 FORMAT = 1
+MAX_DESCRIPTION_BYTES = 2**24
 RUN_FILE, SCENARIO_FILE, TELEMETRY_FILE = "run.json", "scenario", "telemetry.jsonl"
 _REMEDY = "Restore it, or give --out a new folder."
 
@@ -32,7 +35,7 @@ class Pins(Model):
     """The scenario's. A chain's own is in the telemetry."""
     tools_sha256: dict[str, str]
     """By arm."""
-    fork: dict[str, Any] = {}  # noqa: RUF012
+    fork: dict[Literal["block", "world", "account"], int | str | None] = {}  # noqa: RUF012
     """The block, World and account of a forked node."""
 
 
@@ -72,10 +75,14 @@ def _scenario(manifest: Manifest, origin: Path) -> tuple[Any, str]:
     if manifest.scenario in bundled_scenarios():
         return manifest.scenario, ""
     path = origin.parent / user_path(manifest.scenario)
-    scenario = path if path.suffix or path.exists() else manifest.scenario
+    scenario = path if path.suffix or os.path.exists(path) else manifest.scenario  # noqa: PTH110 (never raises)
+    return scenario, _digest(scenario)
+
+
+def _digest(scenario: Any) -> str:
     setup = Setup.build(Settings(scenario=scenario))
     meaning = setup.scenario.model_dump_json(exclude_defaults=True).encode()
-    return scenario, pinned(scenario)[1] if find_snapshot(scenario) else hashlib.sha256(meaning).hexdigest()
+    return pinned(scenario)[1] if find_snapshot(scenario) else hashlib.sha256(meaning).hexdigest()
 
 
 def _tool_hashes(manifest: Manifest) -> dict[str, str]:
@@ -95,9 +102,11 @@ class Run:
     @classmethod
     def load(cls, folder: Path) -> Self:
         path = folder / RUN_FILE
-        if not path.is_file():
+        if not os.path.exists(path):  # noqa: PTH110 (never raises)
             raise ConfigError(f"{folder} holds no {RUN_FILE}. Name a folder that `kamigym run` wrote.")
-        return cls(folder, Description.parse(read_json(path, FORMAT), str(path)))
+        return cls(
+            folder, Description.parse(read_json(path, FORMAT, MAX_DESCRIPTION_BYTES), str(path), _REMEDY)
+        )
 
     @classmethod
     def plan(cls, folder: Path, manifest: Manifest, origin: Path) -> Self:
@@ -109,11 +118,14 @@ class Run:
                 raise ConfigError(
                     f"The manifest, its scenario or a flag has changed since {folder} was started. {_REMEDY}"
                 )
+            if digest and _digest(run.scenario) != digest:
+                raise ConfigError(f"{run.scenario} is no longer a copy of {scenario}. {_REMEDY}")
             noted = run.manifest.model_copy(update={"notes": manifest.notes})
             changes = {"agents_folder": str(origin.parent.resolve()), "manifest": noted}
             return cls(folder, run.description.model_copy(update=changes))
         if folder.exists() and (
-            not folder.is_dir() or {path.name for path in folder.iterdir()} - {SCENARIO_FILE}
+            not folder.is_dir()
+            or {path.name for path in folder.iterdir() if not is_leftover(path)} - {SCENARIO_FILE}
         ):
             raise ConfigError(f"{folder} is neither a run nor an empty folder. Give --out a new one.")
         setup = Setup.build(
@@ -142,7 +154,8 @@ class Run:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             if self.description.scenario_file and not (self.folder / RUN_FILE).exists():
-                shutil.copyfile(home / user_path(self.manifest.scenario), kept)
+                with replacing(kept) as temporary:
+                    shutil.copyfile(home / user_path(self.manifest.scenario), temporary)
         except OSError as error:
             raise ConfigError(
                 f"Cannot write to the folder {self.folder}: {error.strerror}. Choose another."

@@ -12,14 +12,18 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from kamigym.chain.activity import Action, Activity, in_parts, open_range, transactions_in
+from kamigym.chain.faults import NodeError
+from kamigym.chain.genesis import genesis_hash
 from kamigym.chain.rpc import address_of
 from kamigym.chain.target import Target
 from kamigym.errors import ConfigError
-from kamigym.files import read_json, replacing, write_text
+from kamigym.files import Model, read_json, replacing, write_text
+from kamigym.files.reading import opened
 from kamigym.progress import progress
 from kamigym.text.verbs import to_tool_call
 
 FORMAT = 1
+MAX_DESCRIPTION_BYTES = 2**20
 BLOCKS_PER_FILE = 5000
 _DESCRIPTION = "_history.json"  # readers of Parquet folders skip names that start so
 _WEI = pa.decimal128(38, 0)
@@ -36,6 +40,19 @@ _SCHEMA = pa.schema(
         "value_wei": _WEI,
     }
 )
+
+
+class Identity(Model):
+    format: int = FORMAT
+    chain_id: int
+    world: str
+    genesis: str | None
+    """The hash of a local chain's first block."""
+
+
+def read_identity(folder: Path) -> Identity:
+    path = folder / _DESCRIPTION
+    return Identity.parse(read_json(path, FORMAT, MAX_DESCRIPTION_BYTES), str(path), "Copy it again.")
 
 
 def _row(action: Action) -> dict[str, Any]:
@@ -66,7 +83,7 @@ def _missing(folder: Path, first: int, last: int) -> Iterator[range]:
 
 
 @contextlib.contextmanager
-def _claimed(folder: Path, identity: dict[str, Any]) -> Iterator[None]:
+def _claimed(folder: Path, identity: Identity) -> Iterator[None]:
     description = folder / _DESCRIPTION
     if folder.exists() and not description.exists() and (not folder.is_dir() or any(folder.glob("[!._]*"))):
         raise ConfigError(f"{folder} is neither a history nor an empty folder. Give --out a new one.")
@@ -78,27 +95,23 @@ def _claimed(folder: Path, identity: dict[str, Any]) -> Iterator[None]:
             f"Cannot write to {folder}: {error.strerror or 'it is in use'}. Choose another folder."
         ) from None
     with lock:
-        if description.exists() and read_json(description, FORMAT) != identity:
+        if not description.exists():
+            write_text(description, json.dumps(identity.model_dump()))
+        elif read_identity(folder) != identity:
             raise ConfigError(
                 f"{folder} holds the history of another chain or World. Give --out a new folder."
             )
-        write_text(description, json.dumps(identity))
         yield
 
 
 def export(target: Target, first: int, last: int | None, folder: Path) -> dict[str, Any]:
     with open_range(target, first, last) as span:
-        (genesis,) = (
-            span.rpc.attempt([("eth_getBlockByNumber", ["0x0", False])]) if not span.network.name else [None]
-        )
-        mark = (
-            genesis.get("hash") if isinstance(genesis, dict) else None
-        )  # local chains differ in little else
+        genesis = None
+        with contextlib.suppress(NodeError):  # it may have pruned that block
+            genesis = None if span.network.name else genesis_hash(span.rpc)
         activity = Activity(span.rpc, span.network, span.world, span.first)
-        with _claimed(
-            folder,
-            {"format": FORMAT, "chain_id": span.network.chain_id, "world": span.world, "genesis": mark},
-        ):
+        with _claimed(folder, Identity(chain_id=span.network.chain_id, world=span.world, genesis=genesis)):
+            actions = count_actions(folder)  # first, so that a damaged file is named before the long part
             gaps, done = list(_missing(folder, span.first, span.last)), 0
             with progress("Reading blocks", sum(map(len, gaps))) as update:
                 for gap in gaps:
@@ -109,8 +122,10 @@ def export(target: Target, first: int, last: int | None, folder: Path) -> dict[s
                     with replacing(
                         folder / f"blocks-{gap.start:012}-{gap.stop - 1:012}.parquet"
                     ) as temporary:
-                        pq.write_table(pa.Table.from_pylist(rows, _SCHEMA), temporary)
-            actions = sum(map(_count, _files(folder)))
+                        pq.write_table(
+                            pa.Table.from_pylist(rows, _SCHEMA), temporary, write_page_checksum=True
+                        )
+                    actions += len(rows)
     return {
         "out": str(folder),
         "from_block": span.first,
@@ -120,8 +135,16 @@ def export(target: Target, first: int, last: int | None, folder: Path) -> dict[s
     }
 
 
+def count_actions(folder: Path) -> int:
+    return sum(map(_count, _files(folder)))
+
+
 def _count(path: Path) -> int:
-    try:
-        return int(pq.read_metadata(path).num_rows)
-    except (OSError, pa.ArrowException):
-        raise ConfigError(f"{path} is damaged. Delete it, and run this again.") from None
+    with opened(path) as file:
+        try:
+            parquet = pq.ParquetFile(file, page_checksum_verification=True)
+            if parquet.schema_arrow.equals(_SCHEMA):
+                return sum(batch.num_rows for batch in parquet.iter_batches())
+        except (OSError, ValueError, pa.ArrowException):
+            pass
+    raise ConfigError(f"{path} is damaged, or is not part of a history. Delete it, and run this again.")

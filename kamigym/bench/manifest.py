@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from decimal import Decimal
 from importlib import resources
 from pathlib import Path
@@ -11,7 +12,7 @@ from pydantic import BeforeValidator, Field, StrictBool, StrictInt, model_valida
 
 from kamigym.agents.harness.terms import Caps, Knowledge, LanguageModel, Terms
 from kamigym.errors import ConfigError, unknown
-from kamigym.files import Model, parse_toml, read_text, user_path
+from kamigym.files import Model, read_toml, user_path
 from kamigym.meter.inference import ETH_USD, Rate, Usd
 
 FORMAT = 1
@@ -66,7 +67,7 @@ class Live(Model):
 
 
 class Manifest(Model):
-    format: int = FORMAT
+    format: Annotated[int, Field(ge=1, le=FORMAT)] = FORMAT
     name: _Name = "experiment"
     notes: Annotated[str, Field(max_length=5000)] = ""
     backend: Literal["sim", "fork", "live"] = "sim"
@@ -172,10 +173,10 @@ class Manifest(Model):
 def find_manifest(name: str) -> Path:
     if name in DESIGNS:
         return Path(str(resources.files(__package__) / "designs" / f"{name}.toml"))
-    if name and ((path := user_path(name)).suffix or path.exists()):
+    if name and ((path := user_path(name)).suffix or os.path.exists(path)):  # noqa: PTH110 (never raises)
         return path
     raise unknown("design", name, [*DESIGNS, "the path of a TOML manifest"])
 
 
 def load_manifest(path: Path) -> Manifest:
-    return Manifest.parse(parse_toml(read_text(path, MAX_FILE_BYTES), str(path), FORMAT, "design"), str(path))
+    return Manifest.parse(read_toml(path, FORMAT, MAX_FILE_BYTES, "design"), str(path))

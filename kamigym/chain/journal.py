@@ -11,38 +11,10 @@ from typing import Any, Self
 import filelock
 import platformdirs
 
-from kamigym.errors import ChainError, ConfigError
-from kamigym.files import check_format
+from kamigym.chain import journal_file
+from kamigym.errors import ChainError, ConfigError, printable
 
-FORMAT = 2
 OUT_OF_GAS = "it ran out of gas; the next one gets a higher limit"
-_APPLICATION_ID = int.from_bytes(b"KAMI")
-_SCHEMA = f"""
-    BEGIN;
-    CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
-    CREATE TABLE transactions (
-        hash TEXT PRIMARY KEY, signer TEXT NOT NULL, nonce INTEGER NOT NULL, raw TEXT NOT NULL,
-        system TEXT NOT NULL, calldata TEXT NOT NULL, action TEXT NOT NULL, gas_limit INTEGER NOT NULL,
-        signed_block INTEGER NOT NULL, signed_at INTEGER NOT NULL, spent_wei INTEGER NOT NULL,
-        spent_musu INTEGER NOT NULL, status TEXT NOT NULL,
-        block INTEGER, fee_wei INTEGER, reason TEXT, receipt TEXT
-    );
-    CREATE INDEX by_status ON transactions (status, signed_at, spent_wei, spent_musu, fee_wei, block);
-    CREATE INDEX by_nonce ON transactions (signer, nonce);
-    CREATE INDEX by_reason ON transactions (reason, system);
-    PRAGMA application_id = {_APPLICATION_ID};
-    PRAGMA user_version = 1;
-    COMMIT;
-"""
-_TO_FORMAT_2 = """
-    BEGIN;
-    ALTER TABLE transactions ADD COLUMN value_wei INTEGER NOT NULL DEFAULT 0;
-    ALTER TABLE transactions ADD COLUMN paid_wei INTEGER NOT NULL DEFAULT 0;
-    ALTER TABLE transactions ADD COLUMN pledged_wei INTEGER NOT NULL DEFAULT 0;
-    CREATE INDEX by_payment ON transactions (status, paid_wei) WHERE paid_wei > 0;
-    PRAGMA user_version = 2;
-    COMMIT;
-"""
 _LANDED = "('success', 'reverted')"
 _CHARGED = "('open', 'success', 'reverted', 'untraced')"
 
@@ -84,45 +56,35 @@ class Journal:
 
     @classmethod
     def open(cls, path: Path, identity: dict[str, Any] | None, *, writing: bool) -> Self:
-        """Without `writing` it is a copy in memory, the file is left as it is, and `identity` may be None."""
-        with contextlib.ExitStack() as on_failure:
-            try:
-                path = path.resolve()  # two names of one file share its lock
-                lock = on_failure.enter_context(_locked(path)) if writing else None
-                database = sqlite3.connect(path if writing else ":memory:", check_same_thread=False)
-                on_failure.callback(database.close)
-                if not writing and path.exists():
-                    with contextlib.closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True)) as stored:
-                        stored.backup(database)
-                journal = cls(database, path, lock)
-                journal._prepare(identity)
-            except (OSError, sqlite3.Error, json.JSONDecodeError) as error:
-                raise ConfigError(
-                    f"Cannot use {path} as a journal: {error}. Restore it, or name another `journal`."
-                ) from None
+        """Without `writing` it is a private copy and the file is left as it is. So is one that is refused.
+
+        An audit gives no `identity`: it takes any account's journal, and judges the entries itself.
+        """
+        with contextlib.ExitStack() as on_failure, _naming(path):
+            path = path.resolve()  # two names of one file share its lock
+            journal_file.check_kind_and_size(path)
+            lock = on_failure.enter_context(_locked(path)) if writing else None
+            database = on_failure.enter_context(contextlib.closing(journal_file.connect(path, writing)))
+            journal = cls(database, path, lock)
+            if identity is not None:
+                journal._claim(identity)
             on_failure.pop_all()
         return journal
 
-    def _prepare(self, identity: dict[str, Any] | None) -> None:
-        database = self._database
-        database.execute("PRAGMA synchronous = EXTRA")  # a signature must outlive a power cut
-        if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
-            database.executescript(_SCHEMA)
-        if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
-            raise sqlite3.DatabaseError("it is another program's database")
-        found = database.execute("PRAGMA user_version").fetchone()[0]
-        check_format(found, FORMAT, str(self.path))
-        if database.execute("PRAGMA quick_check").fetchone()[0] != "ok":
-            raise sqlite3.DatabaseError("it is damaged")
+    def _claim(self, identity: dict[str, Any]) -> None:
+        journal_file.check_entries(self._database)
+        for total in (self.fees, self.spending, self.paid_wei):
+            total()  # raises if it overflows, or lacks its index
         stored = self.fact("identity")
+        if stored is None and self._one("SELECT 1 FROM transactions UNION ALL SELECT 1 FROM facts"):
+            raise sqlite3.DatabaseError("it is damaged, and does not say whose it is")
         if stored is None:
             self.set_fact("identity", identity)
-        elif identity not in (None, stored):
+        elif identity != stored:
             raise ConfigError(
-                f"The journal {self.path} belongs to {stored}, not to {identity}. Name another `journal`."
+                f"The journal {self.path} belongs to {printable(str(stored))}, not to {identity}. "
+                "Name another `journal`."
             )
-        if found == 1:
-            database.executescript(_TO_FORMAT_2)
 
     def close(self) -> None:
         self._database.close()
@@ -141,8 +103,9 @@ class Journal:
         return self._database.execute(query, values).fetchone()
 
     def fact(self, name: str) -> Any:
-        row = self._one("SELECT json FROM facts WHERE name = ?", name)
-        return row and json.loads(row[0])
+        with _naming(self.path):
+            row = self._one("SELECT json FROM facts WHERE name = ?", name)
+            return row and json.loads(row[0])
 
     def set_fact(self, name: str, value: Any) -> None:
         with self._writing() as database:
@@ -224,7 +187,8 @@ class Journal:
 
     def receipts_since(self, block: int) -> list[dict[str, Any]]:
         query = "SELECT receipt FROM transactions WHERE status = 'success' AND block >= ?"
-        return [json.loads(row[0]) for row in self._database.execute(query, [block])]
+        with _naming(self.path):
+            return [json.loads(row[0]) for row in self._database.execute(query, [block])]
 
     def spending(self, since: int = 0) -> tuple[int, int]:
         """Wei and MUSU, from this time on the chain's clock."""
@@ -243,10 +207,20 @@ class Journal:
         )
 
 
+@contextlib.contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except ConfigError:
+        raise
+    except (OSError, sqlite3.Error, ValueError, TypeError, RuntimeError) as error:
+        raise ConfigError(
+            f"Cannot use {path} as a journal: {printable(str(error))}. Restore it, or name another `journal`."
+        ) from None
+
+
 def _locked(path: Path) -> contextlib.AbstractContextManager[filelock.BaseFileLock]:
     """The system drops the lock when its process ends, however it ends."""
-    if path.is_dir():
-        raise IsADirectoryError("it is a folder")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         return filelock.FileLock(f"{path}.lock", thread_local=False).acquire(blocking=False)

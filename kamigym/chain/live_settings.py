@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from kamigym.chain.genesis import genesis_hash
 from kamigym.chain.guards import permissions
 from kamigym.chain.journal import default_path
 from kamigym.chain.keys import KEY_VARIABLES
 from kamigym.chain.limits import DEFAULT_LIMITS, Limits
 from kamigym.chain.mirror import Mirror
 from kamigym.chain.networks import Network
-from kamigym.chain.rpc import number
 from kamigym.chain.target import Target
 from kamigym.errors import ConfigError
 from kamigym.files import user_path
@@ -67,6 +67,5 @@ def journal_path(settings: LiveSettings, network: Network, mirror: Mirror) -> Pa
         return settings.journal or _path(JOURNAL_VARIABLE, variable)
     if network.name:
         return default_path(f"{network.name}-{world[2:10]}", mirror.owner)
-    first = mirror.rpc.ask("eth_getBlockByNumber", "0x0", False)  # local chains differ in little else
-    mark = f"{number(first['hash']):064x}"[:8] if first else "0"
+    mark = (genesis_hash(mirror.rpc) or "0x0")[2:10]
     return default_path(f"{network.chain_id}-{mark}-{world[2:10]}", mirror.owner)

@@ -1,9 +1,7 @@
 """A simulated life in a file, hidden state included. docs/continual.md has the format."""
 
 import json
-import zipfile
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,25 +9,33 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from kamigym.envs.lately import logged
 from kamigym.envs.sim import SimEnv
 from kamigym.errors import ConfigError
 from kamigym.files import Model, check_format, replacing
+from kamigym.files.arrays import open_arrays
+from kamigym.files.reading import parse_json
+from kamigym.population.crowd import Style
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup
-from kamigym.world.catalog import Catalog, catalog_of
+from kamigym.world.catalog import Catalog
 from kamigym.world.ruleset import Ruleset
+from kamigym.world.saved_checks import check_clock, check_derived, check_players, check_stored
+from kamigym.world.saved_rules import INCONSISTENCIES, checked_catalog, describe_inconsistency
 from kamigym.world.scenario import Scenario
 from kamigym.world.state import LISTS, World
 
 FORMAT = 1
 MAX_BYTES = 2**29
 _DESCRIPTION = "life.json"
+_MAX_ROWS = 2**16
+_MAX_TRAIT_TICKETS = 2**15
 _Count = Annotated[int, Field(ge=0)]
 
 
 class SessionClock(Model):
-    most_steps: _Count | None
-    hours: float | None
+    most_steps: Annotated[int, Field(ge=1, lt=2**63)] | None
+    hours: Annotated[float, Field(gt=0)] | None
     session: _Count
     steps: _Count
     elapsed_s: _Count
@@ -73,9 +79,12 @@ def save_life(path: Path, env: SimEnv, clock: SessionClock) -> None:
         np.savez_compressed(file, **{_DESCRIPTION: text} | _arrays(world))  # type: ignore[arg-type]
 
 
-def _world(arrays: Any, catalog: Catalog) -> World:
+def _world(arrays: Mapping[str, np.ndarray], catalog: Catalog) -> World:
     def rows(table: str) -> int:
-        return len(arrays[next(name for name in arrays if name.split(".")[0] == table)])
+        shape = arrays[next((name for name in arrays if name.split(".")[0] == table), table)].shape
+        if not shape or shape[0] > _MAX_ROWS:
+            raise ValueError(f"{table} has the wrong shape")
+        return shape[0]
 
     sizes = {"agents": "ledgers", "questers": "marks"} | {
         name: name for name in ("accounts", "kamis", "minds", "rival_calls", *LISTS)
@@ -90,38 +99,38 @@ def _world(arrays: Any, catalog: Catalog) -> World:
             continue
         if (saved := arrays[name]).shape != view.shape:
             raise ValueError(f"{name} has the wrong shape")
-        view[...] = saved
+        with np.errstate(all="ignore"):
+            view[...] = saved
+        if not (np.isfinite(view) & (view == saved)).all():
+            raise ValueError(f"{name} has a number that does not fit it")
     return world
 
 
-def load_life(path: Path) -> tuple[SimEnv, SessionClock]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
-                raise ValueError(f"it unpacks to over {MAX_BYTES:,} bytes")
-        with np.load(path, allow_pickle=False) as arrays:
-            description = dict(json.loads(arrays[_DESCRIPTION].tobytes()))
-            check_format(description.get("format"), FORMAT, str(path))
-            life = _Life.parse(description, str(path))
-            catalog = catalog_of(life.ruleset)
-            world = _world(arrays, catalog)
-    except ConfigError:
-        raise
-    except OSError as error:
-        raise ConfigError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from None
-    except (
-        EOFError,
-        ValueError,
-        LookupError,
-        TypeError,
-        StopIteration,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
-        raise ConfigError(
-            f"{path} is damaged, or was not written by Sessions.save ({error}). Copy it again."
-        ) from None
+def _checked_setup(life: _Life, world: World, catalog: Catalog) -> Setup:
+    if not 0 <= sum(catalog.rules.traits["weight"].tolist()) < _MAX_TRAIT_TICKETS:
+        raise ValueError("a trait's rarity is too high")
     setup = Setup.of(Settings.from_keywords(life.settings), life.scenario, catalog, world)
+    crowd = setup.crowd
+    check_stored(world, catalog)
+    check_derived(world, catalog)
+    check_clock(world, catalog, crowd.eras["rules_offset"].tolist())
+    check_players(world, catalog, (crowd.groups["style"] == Style.PREDATOR).tolist(), idle=crowd.idle)
+    logged(world, catalog)  # raises unless each of the rivals' latest calls is a transaction
+    return setup
+
+
+def load_life(path: Path) -> tuple[SimEnv, SessionClock]:
+    with open_arrays(path, MAX_BYTES, "Sessions.save") as archive:
+        description = parse_json(archive[_DESCRIPTION].tobytes())
+        check_format(description.get("format"), FORMAT, str(path))
+        life, arrays = _Life.parse(description, str(path), "Copy it again."), dict(archive)
+    try:
+        catalog = checked_catalog(life.ruleset)
+        world = _world(arrays, catalog)
+        setup = _checked_setup(life, world, catalog)
+    except (*INCONSISTENCIES, RecursionError) as error:
+        cause = describe_inconsistency(error).rstrip(".")
+        raise ConfigError(f"The life {path} is inconsistent: {cause}. Copy it again.") from None
     env = SimEnv._started_in(setup.starting_from(world), 0)
     env._go_on_in(world)
     return env, life.clock

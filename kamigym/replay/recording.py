@@ -1,8 +1,7 @@
 """Reading recordings and genesis files: JSON lines, gzipped or plain."""
 
-import gzip
-import json
-import zlib
+import codecs
+import reprlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,11 +11,12 @@ from kamigym.ecs.cells import Write
 from kamigym.ecs.values import PREFIX
 from kamigym.errors import ConfigError, unknown
 from kamigym.files import check_format
+from kamigym.files.reading import parse_json, too_large, unpacked
 
 FORMAT = 1
 MAX_LINE_BYTES = 16 * 2**20
 MAX_TEXT_BYTES = 2**30
-_GZIP_MAGIC = b"\x1f\x8b"
+_MAX_BLANK_LINES = 10_000
 
 T = TypeVar("T")
 
@@ -48,28 +48,30 @@ class Play:
     gacha_pool: tuple[int, ...] = ()
 
 
-def _text_lines(path: Path) -> Iterator[bytes]:
-    try:
-        with path.open("rb") as raw:
-            file = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP_MAGIC) else raw
-            size_bytes = 0
-            while line := file.readline(MAX_LINE_BYTES):
-                size_bytes += len(line)
-                if len(line) == MAX_LINE_BYTES or size_bytes > MAX_TEXT_BYTES:
-                    raise ConfigError(f"{path} is over the limit of 16 MiB a line or 1 GiB in all. Split it.")
-                yield line
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise ConfigError(f"{path} is cut short or damaged. Copy it again.") from None
-    except OSError as error:
-        raise ConfigError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+def _text_lines(path: Path) -> Iterator[tuple[int, bytes]]:
+    """Those that are not blank, with their numbers."""
+    size_bytes = last_number = 0
+    with unpacked(path, MAX_TEXT_BYTES) as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES + 1), b""), 1):
+            if (size_bytes := size_bytes + len(line)) > MAX_TEXT_BYTES:
+                raise too_large(path, MAX_TEXT_BYTES)
+            if len(line) > MAX_LINE_BYTES or number - last_number > _MAX_BLANK_LINES:
+                raise ConfigError(
+                    f"{path}, line {number}: the limit is {MAX_LINE_BYTES:,} bytes a line, "
+                    f"and {_MAX_BLANK_LINES:,} blank lines in a row. Is it the right file?"
+                )
+            if line.removeprefix(codecs.BOM_UTF8).strip():
+                last_number = number
+                yield number, line
 
 
-def _parsed(path: Path, what: str, parse: Callable[[int, Any], T]) -> list[T]:
-    rows = []
-    for number, line in enumerate(_text_lines(path), 1):
+def _parsed(path: Path, what: str, parse: Callable[[int, Any], T]) -> Iterator[T]:
+    for number, line in _text_lines(path):
         try:
-            if text := line.decode("utf-8-sig").strip():
-                rows.append(parse(number, json.loads(text)))
+            data = parse_json(line)
+            if data.get("kind") == "header":
+                check_format(data.get("format"), FORMAT, "the header")
+            yield parse(number, data)
         except ConfigError as error:
             raise ConfigError(f"{path}, line {number}: {error}") from None
         except (KeyError, ValueError, TypeError, AttributeError, RecursionError) as error:
@@ -77,7 +79,6 @@ def _parsed(path: Path, what: str, parse: Callable[[int, Any], T]) -> list[T]:
             raise ConfigError(
                 f"{path}, line {number}: {problem}. Is this {what}, in UTF-8 JSON lines?"
             ) from None
-    return rows
 
 
 def _bytes(text: str) -> bytes:
@@ -87,7 +88,7 @@ def _bytes(text: str) -> bytes:
 def _number(value: Any, bits: int) -> int:
     number = int(value, 16) if isinstance(value, str) else value
     if not isinstance(number, int) or not 0 <= number < 2**bits:
-        raise ValueError(f"{value!r} is not a whole number of at most {bits} bits")
+        raise ValueError(f"{reprlib.repr(value)} is not a whole number of at most {bits} bits")
     return number
 
 
@@ -99,8 +100,6 @@ def _line(number: int, data: Any) -> tuple[str, Setup | Play]:
     kind = data["kind"]
     if kind not in ("header", "setup", "play"):
         raise unknown("kind of line", kind, ("header", "setup", "play"))
-    if kind == "header":
-        check_format(data.get("format"), FORMAT, "the recording")
     nonce = None if data.get("entity_nonce") is None else _number(data["entity_nonce"], 62)
     writes = [] if kind == "header" else [_write(*write) for write in data["writes"]]
     if kind != "play":
@@ -126,13 +125,22 @@ def _line(number: int, data: Any) -> tuple[str, Setup | Play]:
 def read_recording(path: Path) -> list[Setup | Play]:
     """The header is the first line, as a setup that writes nothing."""
     lines = _parsed(path, "a recording", _line)
-    if not lines or lines[0][0] != "header":
+    kind, header = next(lines, ("", None))
+    if kind != "header" or header is None:
         raise ConfigError(f'{path} does not start with a line of kind "header". Is it a recording?')
-    return [line for _, line in lines]
+    return [header, *(line for _, line in lines)]
+
+
+def _cell(_: int, data: Any) -> Write | None:
+    return None if data.get("kind") == "header" else _write(data["component"], data["entity"], data["value"])
 
 
 def read_genesis(path: Path) -> list[Write]:
-    return _parsed(path, "a genesis", lambda _, row: _write(row["component"], row["entity"], row["value"]))
+    """One without a header has format 1."""
+    writes = list(filter(None, _parsed(path, "a genesis", _cell)))
+    if not writes:
+        raise ConfigError(f"{path} holds no cells. Is it a genesis?")
+    return writes
 
 
 def find_genesis(recording: Path) -> Path:

@@ -8,7 +8,7 @@ from pydantic import Field
 from kamigym.files import Model
 from kamigym.world import layout
 from kamigym.world.catalog import Catalog
-from kamigym.world.codes import IN_GACHA, NONE
+from kamigym.world.codes import NONE
 from kamigym.world.dealings import CommitKind, TradeState
 from kamigym.world.entities import Entities
 from kamigym.world.saved_values import Count, Entity, Time, or_absent, unless_absent
@@ -150,8 +150,6 @@ def restore_dealings(world: World, catalog: Catalog, saved: Dealings, holders: d
         world.auctions[row] = saved.auctions[auction.item]
     world.gacha_pending, world.vendor_started_at = saved.gacha_pending, saved.vendor_started_at
     world.market_floor_wei = saved.market_floor_wei
-    if sorted(saved.gacha) != sorted(world.kamis["index"][world.kamis["owner"] == IN_GACHA].tolist()):
-        raise ValueError("the gacha's list is not the kamis that it owns")
     tables = Entities(catalog).drop_table_rows if saved.commits else {}
     papers: dict[str, list[tuple[Any, Row]]] = {
         "commits": [(commit, _commit_row(commit, tables)) for commit in saved.commits],

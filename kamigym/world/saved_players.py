@@ -40,8 +40,8 @@ class Account(Model):
     registered_at: Time
     stamina: tuple[int, int, int, int]
     stamina_synced_at: Time
-    scavenge_points: dict[int, Count]
-    pool_shares: dict[int, Count]
+    scavenge_points: dict[Count, Count]
+    pool_shares: dict[Count, Count]
     """By the position of the pool in the ruleset."""
     quests_done: tuple[int, ...]
 
@@ -187,6 +187,8 @@ def restore_players(players: Players, catalog: Catalog) -> World:
         catalog, accounts=len(players.holders), kamis=len(players.kamis), agents=1, from_chain=True
     )
     world.now, world.accounts_registered = players.now, players.accounts_registered
+    if (len(players.listings), len(players.pools)) != (len(world.listings), len(world.pools)):
+        raise ValueError("its shops and pools are not those of its ruleset")
     world.listings[:], world.pools[:] = list(players.listings), list(players.pools)
     if catalog.rules.cash_pool != NONE and players.pools[catalog.rules.cash_pool][0][1] > MAX_POOL_SHARDS:
         raise ValueError(f"the pool holds over {MAX_POOL_SHARDS:,} Ether Shards")
@@ -247,8 +249,6 @@ def _restore_kami(world: World, catalog: Catalog, row: int, saved: Kami, holders
     for part in ("body", "hand"):
         trait = catalog.traits.get((part, saved.traits[TRAIT_KINDS.index(part)]))
         kami[part] = affinity_code(trait.affinity if trait else "")
-    if saved.state == "HARVESTING" and not (harvest and harvest.active and kami["owner"] >= 0):
-        raise ValueError(f"kami {saved.index} harvests without an owner or an active harvest")
     if harvest:
         if not catalog.rules.nodes[harvest.node]["exists"]:
             raise KeyError(f"node {harvest.node}")

@@ -3,21 +3,25 @@
 import contextlib
 import hashlib
 import os
+import warnings
+from collections import Counter
 from decimal import Decimal
 from importlib import resources
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, model_validator
 
 from kamigym.ecs.ids import MAX_KAMI_INDEX
 from kamigym.errors import ConfigError, unknown
-from kamigym.files import Model, parse_toml, read_text, user_path
+from kamigym.files import Model, read_toml, user_path
 from kamigym.world.builds import BUILDS
 from kamigym.world.kinds import KINDS
 from kamigym.world.ruleset import ETHER_SHARD, MUSU, bundled_ruleset
 
 FORMAT = 1
 MAX_FILE_BYTES = 2**20
+MAX_SNAPSHOT_BYTES = 2**27
 MAX_ETH = 9
 MAX_WALLET_WEI = 2 * 10**18  # of a chain's wallet, the simulator holds this much
 MAX_ACCOUNTS = 10_000
@@ -72,6 +76,13 @@ def _item_index(key: Any) -> int:
     return int(index or 0)
 
 
+def _once_each(items: Any) -> Any:
+    counts = Counter(map(_item_index, items) if isinstance(items, dict) else ())
+    for index in (index for index, count in counts.items() if count > 1):
+        warnings.warn(f"A scenario names item {index} twice. Only the last amount counts.", stacklevel=2)
+    return items
+
+
 def _tradable(index: int) -> int:
     item = next(item for item in bundled_ruleset().items if item.index == index)
     if index == MUSU or "NOT_TRADABLE" in item.flags:
@@ -123,7 +134,7 @@ class Party(Model):
     rooms: Annotated[tuple[Annotated[StrictInt, AfterValidator(_known_room)], ...], Field(min_length=1)] = (
         *(5, 9, 10, 12, 25, 26, 32, 33, 34, 37, 56),
     )
-    items: _Items = {1: 2000, 11304: 10, 11301: 10, 11001: 5}  # noqa: RUF012
+    items: Annotated[_Items, BeforeValidator(_once_each)] = {1: 2000, 11304: 10, 11301: 10, 11001: 5}  # noqa: RUF012
 
 
 class Rivals(Party):
@@ -191,7 +202,7 @@ class Market(Model):
 
 
 class Scenario(Model):
-    format: int = FORMAT
+    format: Annotated[int, Field(ge=1, le=FORMAT)] = FORMAT
     money: Money = Money()
     pool: CashPool = CashPool()
     party: Party = Party()
@@ -262,7 +273,7 @@ def pinned(name: Any) -> tuple[str, str]:
     if name in bundled_scenarios() or not name or not os.path.isfile(path := user_path(name)):  # noqa: PTH113
         return str(name), ""
     with contextlib.suppress(OSError), path.open("rb") as file:  # loading it will name the fault
-        return str(path.resolve()), hashlib.file_digest(file, "sha256").hexdigest()
+        return str(path.resolve()), hashlib.sha256(file.read(MAX_SNAPSHOT_BYTES)).hexdigest()
     return str(name), ""
 
 
@@ -273,9 +284,7 @@ def load_scenario(name: Any) -> Scenario:
             f"scenario must be a path or one of {', '.join(bundled_scenarios())}, not {name!r}."
         )
     if name in bundled_scenarios():
-        text = (_BUNDLED / f"{name}.toml").read_text(encoding="utf-8")
-    elif name and ((path := user_path(name)).suffix or os.path.isfile(path)):  # noqa: PTH113 (never raises)
-        text = read_text(path, MAX_FILE_BYTES)
-    else:
+        path = Path(str(_BUNDLED / f"{name}.toml"))
+    elif not name or not ((path := user_path(name)).suffix or os.path.isfile(path)):  # noqa: PTH113 (never raises)
         raise unknown("scenario", str(name), [*bundled_scenarios(), "the path of a TOML file or a snapshot"])
-    return Scenario.parse(parse_toml(text, str(name), FORMAT, "scenario"), str(name))
+    return Scenario.parse(read_toml(path, FORMAT, MAX_FILE_BYTES, "scenario"), str(name))

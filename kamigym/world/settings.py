@@ -96,6 +96,6 @@ def level_costs(first_xp: int, growth: int, decimals: int) -> list[int]:
 def combat_tables(config: Config) -> dict[str, np.ndarray]:
     animosity, karma = config["KAMI_LIQ_ANIMOSITY"], config["KAMI_LIQ_KARMA"]
     return {
-        "animosity": fixed_point.advantage_table(STAT_LIMIT, animosity[2], 10 ** (12 + animosity[3])),
-        "karma": fixed_point.advantage_table(STAT_LIMIT, karma[2], 10 ** (15 + karma[3])),
+        "animosity": fixed_point.advantage_table(STAT_LIMIT, animosity[2], 10**12 * _ten_to(animosity[3])),
+        "karma": fixed_point.advantage_table(STAT_LIMIT, karma[2], 10**15 * _ten_to(karma[3])),
     }

@@ -3,7 +3,6 @@
 import gzip
 import json
 import os
-import zlib
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,17 +10,18 @@ from pydantic import Field
 
 from kamigym.errors import ConfigError
 from kamigym.files import Model, check_format, replacing, user_path
-from kamigym.world.catalog import Catalog, catalog_of
+from kamigym.files.reading import GZIP_MARK, opened, parse_json, unpacked
+from kamigym.world.catalog import Catalog
 from kamigym.world.ruleset import Ruleset
+from kamigym.world.saved_checks import check_stored
 from kamigym.world.saved_players import Players, describe_players, restore_players
-from kamigym.world.scenario import MAX_WALLET_WEI, bundled_scenarios
+from kamigym.world.saved_rules import INCONSISTENCIES, checked_catalog, describe_inconsistency
+from kamigym.world.scenario import MAX_SNAPSHOT_BYTES, MAX_WALLET_WEI, bundled_scenarios
 from kamigym.world.state import World
 
 FORMAT = 2
-MAX_BYTES = 2**27
-_GZIP_MARK = b"\x1f\x8b"
+_REMEDY = "Copy it again, or take one with `kamigym snapshot`."
 _BEFORE_JSON = b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"  # byte-order marks and blanks
-_MAX_PLACE_INDEX = 255
 _Wei = Annotated[int, Field(ge=0)]
 
 
@@ -56,27 +56,25 @@ def find_snapshot(scenario: Any) -> Path | None:
     if not isinstance(scenario, str | os.PathLike) or scenario in bundled_scenarios():
         return None
     try:
-        with (path := user_path(scenario)).open("rb") as file:
+        with opened(path := user_path(scenario)) as file:
             start = file.read(1024)
-    except OSError:
+    except ConfigError:
         return None
-    return path if start.startswith(_GZIP_MARK) or start.lstrip(_BEFORE_JSON).startswith(b"{") else None
+    return path if start.startswith(GZIP_MARK) or start.lstrip(_BEFORE_JSON).startswith(b"{") else None
 
 
 def _read(path: Path) -> Snapshot:
+    with unpacked(path, MAX_SNAPSHOT_BYTES) as file:
+        data = file.read(MAX_SNAPSHOT_BYTES)
     try:
-        with path.open("rb") as file:
-            packed = file.peek(2).startswith(_GZIP_MARK)
-            data = (gzip.GzipFile(fileobj=file) if packed else file).read(MAX_BYTES + 1)
-        content = json.loads(data) if len(data) <= MAX_BYTES else None
-    except (OSError, EOFError, ValueError, RecursionError, zlib.error) as error:
-        raise ConfigError(f"The snapshot {path} is damaged ({error}). Copy or take it again.") from None
-    if not isinstance(content, dict) or "origin" not in content:
-        raise ConfigError(
-            f"{path} is not a snapshot of up to {MAX_BYTES:,} bytes. Take one with `kamigym snapshot`."
-        )
-    check_format(content.get("format"), FORMAT, str(path))
-    return Snapshot.parse(content, str(path))
+        content = parse_json(data)
+    except ValueError as error:
+        raise ConfigError(f"{path} is damaged, or is not a snapshot ({error}). {_REMEDY}") from None
+    if "format" in content:
+        check_format(content["format"], FORMAT, str(path))
+    if not {"format", "origin"} <= content.keys():
+        raise ConfigError(f"{path} is not a snapshot. Take one with `kamigym snapshot`.")
+    return Snapshot.parse(content, str(path), _REMEDY)
 
 
 def is_snapshot(path: Path) -> bool:
@@ -87,22 +85,17 @@ def is_snapshot(path: Path) -> bool:
         return False
 
 
-def _compile(ruleset: Ruleset) -> Catalog:
-    places = [entry.index for name in ("rooms", "nodes", "shopkeepers") for entry in getattr(ruleset, name)]
-    if not all(0 < index <= _MAX_PLACE_INDEX for index in places):
-        raise ValueError(f"rooms, nodes and shopkeepers have indices from 1 to {_MAX_PLACE_INDEX}")
-    return catalog_of(ruleset)
-
-
 def load_snapshot(path: Path) -> tuple[World, Catalog]:
     """The world has its wallets set. Its derived fields and its books are the caller's to fill."""
     snapshot = _read(path)
     try:
-        catalog = _compile(snapshot.ruleset)
+        catalog = checked_catalog(snapshot.ruleset)
         world = restore_players(snapshot.players, catalog)
-    except (LookupError, ArithmeticError, ValueError, TypeError) as error:
-        problem = f"it names {error}, which it does not hold" if isinstance(error, KeyError) else error
-        raise ConfigError(f"The snapshot {path} is inconsistent: {problem}. Take it again.") from None
+        check_stored(world, catalog)
+    except INCONSISTENCIES as error:
+        raise ConfigError(
+            f"The snapshot {path} is inconsistent: {describe_inconsistency(error)}. {_REMEDY}"
+        ) from None
     world.set_block(min(snapshot.origin.block, 2**60) + 1)
     world.ledgers["owner_wei"] = min(snapshot.origin.owner_wei, MAX_WALLET_WEI)
     world.ledgers["operator_wei"] = min(snapshot.origin.operator_wei, MAX_WALLET_WEI)

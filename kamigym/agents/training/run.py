@@ -4,6 +4,7 @@ import contextlib
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +12,20 @@ import numpy as np
 import torch
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
-from kamigym.agents.checkpoint import Checkpoint, Description, Spaces, read_arrays
+from kamigym.agents.checkpoint import LEARNER_FILE, Checkpoint, Description, Spaces, read_arrays
 from kamigym.agents.training.ppo import Learner
 from kamigym.agents.training.recipe import Job
 from kamigym.agents.training.rewards import Shaping
 from kamigym.agents.training.worlds import make_envs
 from kamigym.chain.urls import SecretUrl
-from kamigym.files import replacing
+from kamigym.errors import ConfigError
+from kamigym.files.writing import latest
 from kamigym.sim.reset import DERIVED_SEEDS
 
-STATE_FILE, LOG_FOLDER = "learner.npz", "tensorboard"
+LOG_FOLDER = "tensorboard"
 SAVE_EVERY_S = 30
 _MOMENTS = "exp_avg", "exp_avg_sq"
+_MAX_UPDATES = 2**40
 
 
 def start_learner(job: Job, weights: dict[str, np.ndarray] | None = None, updates: int = 0) -> Learner:
@@ -34,31 +37,45 @@ def start_learner(job: Job, weights: dict[str, np.ndarray] | None = None, update
     random = np.random.default_rng([job.seed, updates])
     envs.seed(int(random.integers(DERIVED_SEEDS, 2**63 - job.recipe.envs)))
     for name, values in learner.policy.arrays.items() if weights else ():
-        values.data.copy_(torch.from_numpy((weights or {})[name]))
+        if (saved := (weights or {}).get(name)) is None or saved.shape != values.shape:
+            envs.close()
+            raise ConfigError(f"The checkpoint's array {name} is missing or damaged. Copy its folder again.")
+        values.data.copy_(torch.from_numpy(saved))
     if job.players > 1:
         envs.play_against(learner.policy)  # type: ignore[attr-defined]
     return learner
 
 
-def _save_state(learner: Learner, path: Path) -> None:
-    """With weights of its own, so that this one file is always whole and consistent."""
+def _state_of(learner: Learner) -> dict[str, np.ndarray]:
     arrays = learner.policy.plain_arrays()
     arrays["updates"] = np.array(learner.num_timesteps // learner.job.recipe.steps_per_update)
     for name, values in learner.policy.arrays.items():
         state = learner.policy.optimizer.state[values]
         arrays |= {f"{name}.{key}": moment.numpy() for key, moment in state.items()}
-    with replacing(path) as temporary:
-        np.savez(temporary, **arrays)  # type: ignore[arg-type]
+    return arrays
+
+
+def _state_fits(weights: dict[str, np.ndarray], arrays: dict[str, np.ndarray]) -> bool:
+    """The optimiser has all of its state for an array, or none if it has never changed it."""
+    shapes: dict[str, tuple[int, ...]] = {"updates": ()}
+    for name, values in weights.items():
+        shapes[name] = values.shape
+        if f"{name}.step" in arrays:
+            shapes |= {f"{name}.step": ()} | {f"{name}.{key}": values.shape for key in _MOMENTS}
+    unsigned = (values for name, values in arrays.items() if name.endswith(("updates", ".step", "_sq")))
+    return (
+        shapes == {name: values.shape for name, values in arrays.items()}
+        and all((values >= 0).all() for values in unsigned)
+        and bool(arrays["updates"] < _MAX_UPDATES)
+    )
+
+
+def read_state(folder: Path) -> dict[str, np.ndarray]:
+    return read_arrays(latest(folder, LEARNER_FILE), partial(_state_fits, Checkpoint.load(folder).arrays))
 
 
 def _resumed(job: Job, folder: Path) -> Learner:
-    shapes = {name: values.shape for name, values in Checkpoint.load(folder).arrays.items()}
-
-    def fit(arrays: dict[str, np.ndarray]) -> bool:
-        same = all(arrays[name].shape == shape for name, shape in shapes.items())
-        return same and arrays["updates"].shape == () and bool(arrays["updates"] >= 0)
-
-    arrays = read_arrays(folder / STATE_FILE, fit)
+    arrays = read_state(folder)
     learner = start_learner(job, arrays, int(arrays["updates"]))
     for name, values in learner.policy.arrays.items():
         if f"{name}.step" in arrays:
@@ -74,8 +91,7 @@ def _save(learner: Learner, folder: Path, ruleset: str) -> Checkpoint:
     spaces = Spaces.current(learner.job.env.get("verbs", "core"))
     description = Description(spaces=spaces, ruleset=ruleset, training=training)
     checkpoint = Checkpoint(description, learner.policy.plain_arrays())
-    _save_state(learner, folder / STATE_FILE)
-    checkpoint.save(folder)
+    checkpoint.save(folder, _state_of(learner))
     return checkpoint
 
 
