@@ -11,8 +11,9 @@ from typing import Any, Literal, NamedTuple, Self
 
 from kamigym.agents.harness.session_tools import tools_for
 from kamigym.bench.manifest import EXTERNAL, Manifest
+from kamigym.bench.telemetry import EventOutline
 from kamigym.errors import ConfigError
-from kamigym.files import Model, read_json, replacing, user_path, write_text
+from kamigym.files import JsonLines, Model, read_json, replacing, user_path, write_text
 from kamigym.files.writing import is_leftover
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup
@@ -189,6 +190,9 @@ class Run:
 
     def folder_of(self, plot: Plot) -> Path:
         return self.folder / "worlds" / plot.name
+
+    def telemetry_of(self, plot: Plot) -> JsonLines:
+        return JsonLines(self.folder_of(plot) / TELEMETRY_FILE, EventOutline)
 
     def externals(self, plot: Plot) -> list[int]:
         return [arm for arm in plot.arms if self.manifest.arms[arm].agent == EXTERNAL]

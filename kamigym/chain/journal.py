@@ -68,6 +68,7 @@ class Journal:
             journal = cls(database, path, lock)
             if identity is not None:
                 journal._claim(identity)
+            database.commit()  # any upgrade
             on_failure.pop_all()
         return journal
 

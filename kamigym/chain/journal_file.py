@@ -37,7 +37,7 @@ _TO_FORMAT_2 = """
     ALTER TABLE transactions ADD COLUMN pledged_wei INTEGER NOT NULL DEFAULT 0;
     CREATE INDEX by_payment ON transactions (status, paid_wei) WHERE paid_wei > 0;
     PRAGMA user_version = 2;
-"""  # The first write commits it, so a journal that is refused before then keeps its format.
+"""  # Not committed here, so that a journal that is then refused keeps its format.
 _TEXTS = "hash", "signer", "raw", "system", "calldata", "action"
 _AMOUNTS = (
     *("nonce", "gas_limit", "signed_block", "signed_at", "spent_wei", "spent_musu"),

@@ -8,17 +8,19 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from kamigym.errors import ConfigError
+from kamigym.files.model import Outline
 from kamigym.files.reading import opened
 
 MAX_LINE_BYTES = 2**26
+_REMEDY = "Restore the file."
 _TORN_STARTS = b"{", b"\0"  # a power cut can leave zeros
 
 
 class JsonLines:
     """A log that only grows. A last line that a crash has cut short is not part of it."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self._kept_bytes = path, 0
+    def __init__(self, path: Path, outline: type[Outline] = Outline) -> None:
+        self.path, self._outline, self._kept_bytes = path, outline, 0
         self._file: BinaryIO | None = None
 
     def read(self) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -34,21 +36,17 @@ class JsonLines:
                 if not line.endswith(b"\n") and line.startswith(_TORN_STARTS):
                     return
                 try:
-                    entry = self._parse(line)
-                except ConfigError:
-                    raise
+                    entry = json.loads(line)
                 except (ValueError, RecursionError) as error:
                     raise self._damaged(number, str(error)[:200]) from None
+                if not isinstance(entry, dict) or not line.endswith(b"\n"):
+                    raise self._damaged(number, "it is not a line with a JSON object")
+                self._outline.parse(entry, f"Line {number} of {self.path}", _REMEDY)
                 self._kept_bytes += len(line)
                 yield self._kept_bytes, entry
 
-    def _parse(self, line: bytes) -> dict[str, Any]:
-        if not isinstance(entry := json.loads(line), dict) or not line.endswith(b"\n"):
-            raise ValueError("it is not a line with a JSON object")
-        return entry
-
     def _damaged(self, number: int, cause: str) -> ConfigError:
-        return ConfigError(f"Line {number} of {self.path} is damaged ({cause}). Restore the file.")
+        return ConfigError(f"Line {number} of {self.path} is damaged ({cause}). {_REMEDY}")
 
     def keep(self, size_bytes: int) -> None:
         """After `read` and before `append`: what follows this offset will be dropped."""

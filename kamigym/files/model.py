@@ -22,7 +22,7 @@ class Model(pydantic.BaseModel):
     @pydantic.model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, data: Any) -> Any:
-        for key in data if isinstance(data, dict) else ():
+        for key in data if isinstance(data, dict) and not issubclass(cls, Outline) else ():
             if key not in cls.model_fields:
                 raise unknown("key", str(key)[:_LONGEST_KEY], cls.model_fields)
         return data
@@ -34,6 +34,12 @@ class Model(pydantic.BaseModel):
             return cls.model_validate(data)
         except pydantic.ValidationError as error:
             raise ConfigError(f"{origin}: {_describe(error.errors()[0])} {remedy}".rstrip()) from None
+
+
+class Outline(Model):
+    """Only those keys that a reader relies on. The reader takes the data as it is, so no value is converted."""
+
+    model_config: ClassVar[pydantic.ConfigDict] = {"strict": True}
 
 
 def _describe(problem: Any) -> str:

@@ -20,7 +20,7 @@ from kamigym.files.model import check_format
 
 GZIP_MARK = b"\x1f\x8b"
 MAX_DEPTH = 64
-_MAX_INTEGER_BITS = 256
+_MAX_INTEGER_BITS = 1000  # a float holds this
 _MAX_CONTAINERS = 2**22  # a snapshot with every kami has a tenth of this
 _NO_WAITING = getattr(os, "O_NONBLOCK", 0)
 # tomllib takes quadratic time and memory over the parts of a dotted key.
@@ -74,7 +74,7 @@ def unpacked(path: Path, limit_bytes: int) -> Iterator[io.BufferedIOBase]:
 
 
 def read_text(path: Path, limit_bytes: int) -> str:
-    """The text of a UTF-8 file, with or without a byte-order mark."""
+    """The text of a file in UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
     with opened(path, may_be_pipe=True) as file:
         data = file.read(limit_bytes + 1)
     if len(data) > limit_bytes:
@@ -82,7 +82,7 @@ def read_text(path: Path, limit_bytes: int) -> str:
     if data.startswith((b"PK\x03\x04", GZIP_MARK)):
         raise ConfigError(f"{path} is an archive. Unpack it, and name the file inside.")
     try:
-        return data.decode("utf-8-sig")
+        return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError:
         raise ConfigError(f"{path} is not UTF-8 text. Save it with the encoding UTF-8.") from None
 
@@ -112,7 +112,7 @@ def _check_values(value: Any, path: Path, depth: int = 0) -> None:
     if depth > MAX_DEPTH:
         raise _too_deep(path)
     if isinstance(value, int) and value.bit_length() > _MAX_INTEGER_BITS:
-        raise ConfigError(f"{path} has a number of over {_MAX_INTEGER_BITS} bits. Correct it there.")
+        raise ConfigError(f"{path} has a number of over {_MAX_INTEGER_BITS:,} bits. Correct it there.")
     for part in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
         _check_values(part, path, depth + 1)
 

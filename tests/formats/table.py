@@ -73,7 +73,10 @@ def choose(path):
 
 
 def report(path):
-    write_report(folder.Run.load(path), path.parent / "report.html")
+    run = folder.Run.load(path)
+    for plot in run.plots:
+        list(run.telemetry_of(plot).read())
+    write_report(run, path.parent / "report.html")
 
 
 def read_history(path):
