@@ -13,6 +13,7 @@ import platformdirs
 
 from kamigym.chain import journal_file
 from kamigym.errors import ChainError, ConfigError, printable
+from kamigym.files.json_text import load_json
 
 OUT_OF_GAS = "it ran out of gas; the next one gets a higher limit"
 _LANDED = "('success', 'reverted')"
@@ -106,7 +107,7 @@ class Journal:
     def fact(self, name: str) -> Any:
         with _naming(self.path):
             row = self._one("SELECT json FROM facts WHERE name = ?", name)
-            return row and json.loads(row[0])
+            return row and load_json(row[0])
 
     def set_fact(self, name: str, value: Any) -> None:
         with self._writing() as database:
@@ -189,7 +190,7 @@ class Journal:
     def receipts_since(self, block: int) -> list[dict[str, Any]]:
         query = "SELECT receipt FROM transactions WHERE status = 'success' AND block >= ?"
         with _naming(self.path):
-            return [json.loads(row[0]) for row in self._database.execute(query, [block])]
+            return [load_json(row[0]) for row in self._database.execute(query, [block])]
 
     def spending(self, since: int = 0) -> tuple[int, int]:
         """Wei and MUSU, from this time on the chain's clock."""
@@ -214,7 +215,7 @@ def _naming(path: Path) -> Iterator[None]:
         yield
     except ConfigError:
         raise
-    except (OSError, sqlite3.Error, ValueError, TypeError, RuntimeError) as error:
+    except (OSError, sqlite3.Error, ValueError, TypeError, AttributeError, RuntimeError) as error:
         raise ConfigError(
             f"Cannot use {path} as a journal: {printable(str(error))}. Restore it, or name another `journal`."
         ) from None

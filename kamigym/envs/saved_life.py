@@ -14,7 +14,7 @@ from kamigym.envs.sim import SimEnv
 from kamigym.errors import ConfigError
 from kamigym.files import Model, check_format, replacing
 from kamigym.files.arrays import open_arrays
-from kamigym.files.reading import parse_json
+from kamigym.files.json_text import parse_json
 from kamigym.population.crowd import Style
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup

@@ -19,7 +19,7 @@ _MAX_ARRAYS = 10_000
 _DAMAGE = (
     *(ValueError, TypeError, EOFError, OSError, zipfile.BadZipFile, zlib.error),
     RuntimeError,  # a feature that zipfile lacks
-    *(SyntaxError, tokenize.TokenError),  # an array's header is Python text
+    *(SyntaxError, MemoryError, tokenize.TokenError),  # an array's header is Python text
 )
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from kamigym.errors import ConfigError
+from kamigym.files.json_text import load_json
 from kamigym.files.model import Outline
 from kamigym.files.reading import opened
 
@@ -36,8 +37,8 @@ class JsonLines:
                 if not line.endswith(b"\n") and line.startswith(_TORN_STARTS):
                     return
                 try:
-                    entry = json.loads(line)
-                except (ValueError, RecursionError) as error:
+                    entry = load_json(line)
+                except ValueError as error:
                     raise self._damaged(number, str(error)[:200]) from None
                 if not isinstance(entry, dict) or not line.endswith(b"\n"):
                     raise self._damaged(number, "it is not a line with a JSON object")

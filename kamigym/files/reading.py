@@ -6,22 +6,20 @@ import io
 import json
 import os
 import re
-import reprlib
 import stat
 import tomllib
 import zlib
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from kamigym.errors import ConfigError
+from kamigym.files.json_text import parse_json
 from kamigym.files.model import check_format
 
 GZIP_MARK = b"\x1f\x8b"
 MAX_DEPTH = 64
 _MAX_INTEGER_BITS = 1000  # a float holds this
-_MAX_CONTAINERS = 2**22  # a snapshot with every kami has a tenth of this
 _NO_WAITING = getattr(os, "O_NONBLOCK", 0)
 # tomllib takes quadratic time and memory over the parts of a dotted key.
 _KEY_PART = r"""[\w-]++|"(?:[^"\\\n]|\\.){0,999}+"|'[^'\n]{0,999}+'"""
@@ -87,26 +85,6 @@ def read_text(path: Path, limit_bytes: int) -> str:
         raise ConfigError(f"{path} is not UTF-8 text. Save it with the encoding UTF-8.") from None
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(data := dict(pairs)) < len(pairs):
-        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
-        raise ValueError(f"the key {reprlib.repr(key)} is there twice")
-    return data
-
-
-def parse_json(data: bytes) -> dict[str, Any]:
-    """An object, or a ValueError."""
-    if data.count(b"[") + data.count(b"{") > _MAX_CONTAINERS:  # each would take 25 times its bytes
-        raise ValueError(f"it has over {_MAX_CONTAINERS:,} lists and objects")
-    try:
-        content = json.loads(data, object_pairs_hook=_without_repeats)
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
-    if not isinstance(content, dict):
-        raise ValueError("it is not a JSON object")
-    return content
-
-
 def _check_values(value: Any, path: Path, depth: int = 0) -> None:
     """Such values could be neither printed nor written again."""
     if depth > MAX_DEPTH:
@@ -125,7 +103,7 @@ def read_json(path: Path, newest_format: int, limit_bytes: int) -> dict[str, Any
     """An object with a format that this release reads."""
     text = read_text(path, limit_bytes)
     try:
-        data = parse_json(text.encode())
+        data = parse_json(text)
     except ValueError as error:
         raise ConfigError(f"{path} is damaged ({error}). Copy it again.") from None
     _check_values(data, path)

@@ -11,7 +11,8 @@ from kamigym.ecs.cells import Write
 from kamigym.ecs.values import PREFIX
 from kamigym.errors import ConfigError, unknown
 from kamigym.files import check_format
-from kamigym.files.reading import parse_json, too_large, unpacked
+from kamigym.files.json_text import parse_json
+from kamigym.files.reading import too_large, unpacked
 
 FORMAT = 1
 MAX_LINE_BYTES = 16 * 2**20
@@ -74,7 +75,7 @@ def _parsed(path: Path, what: str, parse: Callable[[int, Any], T]) -> Iterator[T
             yield parse(number, data)
         except ConfigError as error:
             raise ConfigError(f"{path}, line {number}: {error}") from None
-        except (KeyError, ValueError, TypeError, AttributeError, RecursionError) as error:
+        except (KeyError, ValueError, TypeError, AttributeError) as error:
             problem = f"the key {error} is missing" if isinstance(error, KeyError) else str(error)[:100]
             raise ConfigError(
                 f"{path}, line {number}: {problem}. Is this {what}, in UTF-8 JSON lines?"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from kamigym.ecs.ids import MAX_KAMI_INDEX
 from kamigym.world import layout
 from kamigym.world.catalog import Catalog
 from kamigym.world.codes import ABSENT, IN_GACHA, NOBODY, NONE, Affinity, BonusType, HarvestState, Stat, State
@@ -107,7 +108,9 @@ def check_derived(world: World, catalog: Catalog) -> None:
     kamis = world.kamis
     if not np.array_equal(kamis["row"], np.arange(len(kamis))):
         raise ValueError("the kamis are not in their rows")
-    _check_fields("kamis", kamis, violence=(0, _STAT_STOP), harmony=(0, _STAT_STOP))
+    _check_fields(
+        "kamis", kamis, index=(0, MAX_KAMI_INDEX + 1), violence=(0, _STAT_STOP), harmony=(0, _STAT_STOP)
+    )
     _within("the total of a kami's stat", _stat_totals(kamis, kamis["bonus"]), 0, _STAT_STOP)
     _check_lists("an account", world.accounts["first_kami"], kamis["next_owned"], kamis["owner"])
     nodes = np.where(kamis["harvest_state"] == HarvestState.ACTIVE, kamis["node"], NONE)
@@ -139,7 +142,7 @@ def _check_lists(what: str, firsts: np.ndarray, links: np.ndarray, belongs_to: n
 
 def check_clock(world: World, catalog: Catalog, era_offsets: Sequence[int]) -> None:
     """`era_offsets` says where the rules of each event start."""
-    for name in ("now", "ends_at", "rival_transactions"):
+    for name in ("now", "ends_at", "rival_transactions", "entity_nonce"):
         _within(name, getattr(world, name), 0, _TIME_STOP)
     _within("era", world.era, 0, len(era_offsets) + 1)
     if world.rules_offset != [0, *era_offsets][world.era]:

@@ -10,7 +10,8 @@ from pydantic import Field
 
 from kamigym.errors import ConfigError
 from kamigym.files import Model, check_format, replacing, user_path
-from kamigym.files.reading import GZIP_MARK, opened, parse_json, unpacked
+from kamigym.files.json_text import parse_json
+from kamigym.files.reading import GZIP_MARK, opened, unpacked
 from kamigym.world.catalog import Catalog
 from kamigym.world.ruleset import Ruleset
 from kamigym.world.saved_checks import check_stored

@@ -1,7 +1,10 @@
 """Every file that kamigym reads: a sample that a release wrote, and what a user does with it."""
 
 import contextlib
+import functools
+import operator
 import shutil
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -55,7 +58,13 @@ def go_on_living(path):
 
 
 def open_journal(path):
-    with contextlib.closing(Journal.open(path, IDENTITY, writing=True)) as journal:
+    """As a dry run does, and then as an env with a key."""
+    for writing in (False, True):
+        _use_journal(path, writing)
+
+
+def _use_journal(path, writing):
+    with contextlib.closing(Journal.open(path, IDENTITY, writing=writing)) as journal:
         if (books := journal.fact("books")) is not None:
             Saved.parse(books, str(path))
         totals = [*journal.fees(), *journal.spending(), journal.paid_wei()]
@@ -83,6 +92,19 @@ def read_history(path):
     return history.read_identity(path), history.count_actions(path)
 
 
+_RECORDING = "../replay/excerpts/quests-1.jsonl.gz"
+_COMMANDS = {
+    play_world: ("eval", "--agent", "idle", "--scenario"),
+    manifest.load_manifest: ("run", "--out", "run"),
+    recording.read_recording: ("replay",),
+    recording.read_genesis: ("replay", SAMPLES / _RECORDING, "--genesis"),
+    open_journal: ("audit", "--journal"),
+    choose: ("eval", "--agent"),
+    read_state: ("train", "--resume"),
+    report: ("report",),
+}
+
+
 class Format(NamedTuple):
     name: str
     """As in docs/formats.md."""
@@ -96,11 +118,23 @@ class Format(NamedTuple):
     version_at: tuple = ("format",)
     """Where the document has its version. Empty if another file of the folder has it."""
 
+    @property
+    def command(self):
+        """The words before its path, if a command reads it without a node."""
+        return _COMMANDS.get(self.use, ())
+
     def copy(self, parent):
         """The path that a user gives, and that of the file."""
         source = SAMPLES / self.sample
         given = Path((shutil.copytree if self.member else shutil.copyfile)(source, parent / source.name))
         return given, given / self.member
+
+    def version(self):
+        """The sample's."""
+        with tempfile.TemporaryDirectory() as parent:
+            return functools.reduce(
+                operator.getitem, self.version_at, self.syntax.load(self.copy(Path(parent))[1])
+            )
 
     def changed(self, parent, place, value):
         given, path = self.copy(parent)
@@ -149,9 +183,7 @@ FORMATS = {
         saved_life.MAX_BYTES,
         ("life.json", "format"),
     ),
-    "recording": Format(
-        "recording", "../replay/excerpts/quests-1.jsonl.gz", "", LINES, recording.read_recording, *_REPLAYED
-    ),
+    "recording": Format("recording", _RECORDING, "", LINES, recording.read_recording, *_REPLAYED),
     "genesis": Format("genesis", "genesis-1.jsonl", "", LINES, recording.read_genesis, *_REPLAYED),
     "journal-1": Format("journal", "journal-1.sqlite", *_JOURNAL),
     "journal-2": Format("journal", "journal-2.sqlite", *_JOURNAL),
