@@ -1,6 +1,7 @@
 """Reading recordings and genesis files: JSON lines, gzipped or plain."""
 
 import codecs
+import contextlib
 import reprlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from kamigym.errors import ConfigError, unknown
 from kamigym.files import check_format
 from kamigym.files.json_text import parse_json
 from kamigym.files.reading import too_large, unpacked
+from kamigym.world.saved_rules import INCONSISTENCIES, describe_inconsistency
 
 FORMAT = 1
 MAX_LINE_BYTES = 16 * 2**20
@@ -142,6 +144,20 @@ def read_genesis(path: Path) -> list[Write]:
     if not writes:
         raise ConfigError(f"{path} holds no cells. Is it a genesis?")
     return writes
+
+
+@contextlib.contextmanager
+def cells_of(path: Path) -> Iterator[None]:
+    """Around the use of a file's cells, since only that shows whether their values make a world."""
+    try:
+        yield
+    except ConfigError as error:
+        raise ConfigError(f"{path}: {error}") from None
+    except INCONSISTENCIES as error:
+        raise ConfigError(
+            f"{path} has a value that the simulator cannot hold: {describe_inconsistency(error)}. "
+            "Copy it again."
+        ) from None
 
 
 def find_genesis(recording: Path) -> Path:
