@@ -37,7 +37,7 @@ class Model(pydantic.BaseModel):
 
 
 class Outline(Model):
-    """Only those keys that a reader relies on. The reader takes the data as it is, so no value is converted."""
+    """Only the keys that a reader relies on. It takes the data as it is, so no value may need converting."""
 
     model_config: ClassVar[pydantic.ConfigDict] = {"strict": True}
 
