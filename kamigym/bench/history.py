@@ -119,12 +119,7 @@ def export(target: Target, first: int, last: int | None, folder: Path) -> dict[s
                     for part in in_parts(gap.start, gap.stop - 1):
                         rows += map(_row, activity.actions(list(transactions_in(span.rpc, part))))
                         update(done := done + len(part))
-                    with replacing(
-                        folder / f"blocks-{gap.start:012}-{gap.stop - 1:012}.parquet"
-                    ) as temporary:
-                        pq.write_table(
-                            pa.Table.from_pylist(rows, _SCHEMA), temporary, write_page_checksum=True
-                        )
+                    write_blocks(folder, gap, rows)
                     actions += len(rows)
     return {
         "out": str(folder),
@@ -133,6 +128,11 @@ def export(target: Target, first: int, last: int | None, folder: Path) -> dict[s
         "blocks_read": done,
         "actions": actions,
     }
+
+
+def write_blocks(folder: Path, blocks: range, rows: list[dict[str, Any]]) -> None:
+    with replacing(folder / f"blocks-{blocks.start:012}-{blocks.stop - 1:012}.parquet") as temporary:
+        pq.write_table(pa.Table.from_pylist(rows, _SCHEMA), temporary, write_page_checksum=True)
 
 
 def count_actions(folder: Path) -> int:

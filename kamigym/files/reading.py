@@ -72,7 +72,7 @@ def unpacked(path: Path, limit_bytes: int) -> Iterator[io.BufferedIOBase]:
 
 
 def read_text(path: Path, limit_bytes: int) -> str:
-    """The text of a file in UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
+    """The text of a file in UTF-8, UTF-16 or UTF-32, with any line ends and any byte-order mark."""
     with opened(path, may_be_pipe=True) as file:
         data = file.read(limit_bytes + 1)
     if len(data) > limit_bytes:
@@ -80,7 +80,7 @@ def read_text(path: Path, limit_bytes: int) -> str:
     if data.startswith((b"PK\x03\x04", GZIP_MARK)):
         raise ConfigError(f"{path} is an archive. Unpack it, and name the file inside.")
     try:
-        return data.decode(json.detect_encoding(data))
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
     except UnicodeDecodeError:
         raise ConfigError(f"{path} is not UTF-8 text. Save it with the encoding UTF-8.") from None
 

@@ -71,11 +71,13 @@ def test_a_wrong_value_is_named(key, place, value, words, tmp_path):
 
 
 @pytest.mark.parametrize("key", ["scenario", "manifest"])
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
-def test_a_typed_file_means_the_same_however_it_is_saved(key, encoding, tmp_path):
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-16-be", "\n"), ("utf-8", "\r")]
+)
+def test_a_typed_file_means_the_same_however_it_is_saved(key, encoding, newline, tmp_path):
     load, sample = {"scenario": load_scenario, "manifest": load_manifest}[key], SAMPLES / FORMATS[key].sample
     path = tmp_path / sample.name
-    path.write_text(f"{sample.read_text()}# Café\n", encoding, newline="\r\n")
+    path.write_text(f"{sample.read_text()}# Café\n", encoding, newline=newline)
     assert load(path) == load(sample)
 
 

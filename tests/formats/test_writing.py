@@ -9,12 +9,14 @@ import shutil
 import stat
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
 from kamigym import ConfigError
 from kamigym.agents.checkpoint import Checkpoint
 from kamigym.agents.training.run import read_state
 from kamigym.bench.folder import Run
+from kamigym.bench.history import count_actions, write_blocks
 from kamigym.chain.journal import Journal
 from kamigym.errors import KamiError
 from kamigym.files import JsonLines, write_text
@@ -68,12 +70,18 @@ def _journal_writer(path):
     return write
 
 
+def _blocks_writer(folder):
+    rows = pq.read_table(folder).to_pylist()
+    return lambda: write_blocks(folder, range(1, 14), rows)
+
+
 _WALLETS = {"owner_wei": 0, "operator_wei": 0}
 _WRITERS = {
     "snapshot-2": _snapshot_writer,
     "life": _life_writer,
     "learner": _retrained,  # the disk fills up after the smaller policy.npz is written
     "journal-2": _journal_writer,
+    "blocks": _blocks_writer,
     "run": lambda folder: Run.load(folder).save,
 }
 
@@ -82,9 +90,9 @@ _WRITERS = {
 def test_a_full_disk_leaves_the_old_files_and_no_others(key, tmp_path):
     given, path = FORMATS[key].copy(tmp_path)
     write, before = _WRITERS[key](given), contents(tmp_path)
-    with pytest.raises(KamiError, match=f"Cannot write .*{given.name}.*Check the disk"):
-        with disk_full_at(path.stat().st_size // 2):
-            write()
+    words = f"Cannot write .*{given.name}.*Check the disk"
+    with pytest.raises(KamiError, match=words), disk_full_at(path.stat().st_size // 2):
+        write()
     assert contents(tmp_path) == before
 
 
@@ -118,8 +126,19 @@ def test_a_checkpoint_that_is_killed_at_any_rename_is_wholly_old_or_wholly_new(t
         assert (checkpoint.arrays["kami_bias"][0] == 1, read_state(left)["updates"] == 2) == (is_new, is_new)
         ages.append(is_new)
         checkpoint.save(left)
-        assert sorted(os.listdir(left)) == sorted(os.listdir(SAMPLES / folder.name))
+        assert {path.name for path in left.iterdir()} == {
+            path.name for path in (SAMPLES / folder.name).iterdir()
+        }
     assert ages == [False, True, True, True, True]
+
+
+def test_a_history_is_written_with_checksums(tmp_path):
+    folder, path = FORMATS["blocks"].copy(tmp_path)
+    _blocks_writer(folder)()
+    assert count_actions(folder) == 3
+    path.write_bytes(path.read_bytes().replace(b"harvest_st", b"harvest_sT", 1))
+    with pytest.raises(ConfigError, match="damaged"):
+        count_actions(folder)
 
 
 def entries(log):
