@@ -42,7 +42,9 @@ def needs_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
+        from kamigym.installation import install_command  # its imports would slow every start
+
         raise ConfigError(
-            f"This needs {error.name}, from kamigym's '{extra}' extra. "
-            f'In a clone of kamigym, run: pip install ".[{extra}]"'
+            f"This needs {error.name}, from kamigym's '{extra}' extra. Install that with:\n"
+            f"  {install_command(extra)}"
         ) from None

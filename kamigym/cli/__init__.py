@@ -11,6 +11,7 @@ from kamigym.cli import (
     audit,
     devnet,
     doctor,
+    ending,
     evaluate,
     history,
     mcp,
@@ -21,7 +22,6 @@ from kamigym.cli import (
     train,
     watch,
 )
-from kamigym.errors import KamiError
 
 app = typer.Typer(
     help="Train, evaluate and watch agents in KamiBench's world: in the simulator, on a fork or live.",
@@ -30,29 +30,29 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they would print local variables
 )
-app.command("train")(train.command)
-app.command("eval")(evaluate.command)
-app.command("watch")(watch.command)
-app.command("run", cls=run.Command)(run.command)
-app.command("report")(report.command)
-app.command("audit")(audit.command)
-app.command("history")(history.command)
-app.command("mcp")(mcp.command)
-app.command("replay")(replay.command)
-app.command("devnet")(devnet.command)
-app.command("snapshot")(snapshot.command)
-app.command("doctor")(doctor.command)
+_COMMANDS = {
+    "train": train,
+    "eval": evaluate,
+    "watch": watch,
+    "run": run,
+    "report": report,
+    "audit": audit,
+    "history": history,
+    "mcp": mcp,
+    "replay": replay,
+    "devnet": devnet,
+    "snapshot": snapshot,
+    "doctor": doctor,
+}
+for _name, _module in _COMMANDS.items():
+    app.command(_name, cls=getattr(_module, "Command", None))(ending.with_endings(_module.command))
 
 
 def main() -> None:
-    """Exit 0 is success, 1 a failed check, and 2 bad input."""
+    """Exit 0 is success, 1 a failed check, 2 bad input, and 130 Ctrl-C."""
     sys.path.append(os.curdir)  # for agents given as module:attribute
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a user's names may not fit its encoding
-    try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
-            app(prog_name="kamigym")
-    except KamiError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
+        app(prog_name="kamigym")

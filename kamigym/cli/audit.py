@@ -7,7 +7,6 @@ import typer
 
 from kamigym.cli import options, output
 from kamigym.errors import ConfigError, printable
-from kamigym.files import user_path
 
 
 @options.with_keywords(*options.TARGET, "network")
@@ -25,6 +24,7 @@ def command(
     from kamigym.bench.audit.claims import Claims
     from kamigym.bench.audit.verdict import audit
     from kamigym.chain.target import Target
+    from kamigym.files import user_path
 
     if journal and run:
         raise ConfigError("An audit compares one record with the chain. Give --journal or --run.")
@@ -32,6 +32,16 @@ def command(
         Claims.of_run(user_path(run)) if run else Claims.of_journal(user_path(journal)) if journal else None
     )
     result = audit(Target(**keywords), from_block, to_block, claims)
+    _print_terms(result)
+    if claims:
+        differences = result["differences"]
+        print(f"Differences from {claims.source}: {len(differences)}", *differences, sep="\n  ")
+    if as_json:
+        output.print_json(result)
+    raise typer.Exit(1 if result["differences"] else 0)
+
+
+def _print_terms(result: dict[str, Any]) -> None:
     print(f"Account {result['account']}, blocks {result['from_block']:,} to {result['to_block']:,}")
     print(f"{result['transactions']:,} transactions, of which {result['reverts']:,} reverted")
     for term in ("gas", "reverted_gas", "realised_earnings", "marked_earnings", "transfers"):
@@ -41,12 +51,3 @@ def command(
     for change in result["rule_changes"]:
         print(printable("  block {block}: {what}, {field} = {value}".format(**change)))
     print(*result["notes"], sep="\n")
-    if claims:
-        print(
-            f"Differences from {claims.source}: {len(result['differences'])}",
-            *result["differences"],
-            sep="\n  ",
-        )
-    if as_json:
-        output.print_json(result)
-    raise typer.Exit(bool(result["differences"]))

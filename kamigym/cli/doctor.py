@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
-from kamigym.cli import options, output
+from kamigym.cli import ending, options, output
+from kamigym.errors import ConfigError
 
 _SIMULATED = ("scenario", "horizon_days", "valuation", "rivals")
 
@@ -16,15 +17,20 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Check the node, keys, gas and party, and simulate what the party could earn. It only reads."""
-    from kamigym.agents.checkup import check_up
+    from kamigym.agents.checkup import Check, check_up
     from kamigym.chain.live_settings import LiveSettings
     from kamigym.chain.target import Target
     from kamigym.sim.settings import Settings
     from kamigym.sim.setup import Setup
 
-    setup = Setup.build(Settings(**{name: keywords.pop(name) for name in _SIMULATED}))
+    simulated = {name: keywords.pop(name) for name in _SIMULATED}
     files = keywords.pop("keystore", None), keywords.pop("journal", None)
-    checks, forecast = check_up(LiveSettings.checked(Target(**keywords), *files), setup, episodes)
+    try:
+        setup = Setup.build(Settings(**simulated))
+        checks, forecast = check_up(LiveSettings.checked(Target(**keywords), *files), setup, episodes)
+    except ConfigError as error:
+        failed = Check("settings", False, str(error))._asdict()
+        ending.refused(as_json, error, passed=False, checks=[failed], forecast=None)
     for check in checks:
         print(f"{'ok' if check.passed else 'FAILED':7}{check.name:9}{check.text}")
     if forecast:

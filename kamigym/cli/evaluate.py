@@ -1,10 +1,11 @@
 """`kamigym eval`."""
 
+import dataclasses
 from typing import Annotated, Any
 
 import typer
 
-from kamigym.cli import options, output
+from kamigym.cli import ending, options, output
 from kamigym.errors import ConfigError
 
 _EPISODES = {"sim": 20, "fork": 2, "live": 1}
@@ -32,7 +33,13 @@ def command(
         seeds = range(seed, seed + (episodes or _EPISODES[backend]))
         policies = {name: options.load_player(name, env, any_ruleset) for name in names}
         env.reset(seed=seed)  # a chain has a progress bar of its own, and may ask for a password
-        evaluations = evaluate_all(env, policies, seeds)
+        try:
+            evaluations = evaluate_all(env, policies, seeds)
+        except KeyboardInterrupt:
+            if backend != "live":
+                raise
+            statement = dataclasses.asdict(env.unwrapped.statement())  # what was spent stays spent
+            ending.interrupted(as_json, agent=names[0], statement=statement)
     output.print_profits(evaluations, seeds)
     output.print_leads(evaluations, seeds)
     if as_json:

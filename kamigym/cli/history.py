@@ -7,7 +7,6 @@ import typer
 
 from kamigym.cli import options, output
 from kamigym.errors import ConfigError, needs_extra
-from kamigym.files import user_path
 
 
 @options.with_keywords(*options.EVERY_KEYWORD)
@@ -29,30 +28,37 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Save every player's actions in a range of blocks as Parquet, or an agent's episodes for Minari."""
-    if (None in (from_block, out)) if minari is None else (from_block, to_block, out) != (None, None, None):
+    is_history = minari is None and from_block is not None and out is not None
+    is_dataset = minari is not None and (from_block, to_block, out) == (None, None, None)
+    if not (is_history or is_dataset):
         raise ConfigError(
             "Give --from-block N and --out FOLDER for a chain's "
             "history, or only --minari ID to record episodes."
         )
-    if minari is not None:
+    if minari is None:
+        result = _export_actions(keywords, from_block or 0, to_block, out or Path())
+    else:
         with needs_extra("data"):
             from kamigym.bench.datasets import record
         with options.make_env(backend, keywords) as env:
-            result = record(
-                env, options.load_player(agent, env, any_ruleset), agent, range(seed, seed + episodes), minari
-            )
+            player = options.load_player(agent, env, any_ruleset)
+            result = record(env, player, agent, range(seed, seed + episodes), minari)
         print(f"Wrote {result['episodes']:,} episodes, with {result['steps']:,} steps, to {result['out']}.")
-    else:
-        with needs_extra("data"):
-            from kamigym.bench.history import export
-        from kamigym.chain.target import Target
-
-        if "account" in keywords:
-            raise ConfigError(
-                "A history has every player. Leave out --account, and filter its column `account`."
-            )
-        target = Target(**{name: keywords.get(name) for name in ("rpc_url", "network", "world")})
-        result = export(target, from_block or 0, to_block, user_path(out or ""))
-        print(f"Read {result['blocks_read']:,} blocks. {result['out']} has {result['actions']:,} actions.")
     if as_json:
         output.print_json(result)
+
+
+def _export_actions(
+    keywords: dict[str, Any], from_block: int, to_block: int | None, folder: Path
+) -> dict[str, Any]:
+    with needs_extra("data"):
+        from kamigym.bench.history import export
+    from kamigym.chain.target import Target
+    from kamigym.files import user_path
+
+    if "account" in keywords:
+        raise ConfigError("A history has every player. Leave out --account, and filter its column `account`.")
+    target = Target(**{name: keywords.get(name) for name in ("rpc_url", "network", "world")})
+    result = export(target, from_block, to_block, user_path(folder))
+    print(f"Read {result['blocks_read']:,} blocks. {result['out']} has {result['actions']:,} actions.")
+    return result

@@ -1,6 +1,7 @@
 """`kamigym mcp`."""
 
 import contextlib
+import dataclasses
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,7 +9,6 @@ import typer
 
 from kamigym.cli import options, output
 from kamigym.errors import ConfigError, needs_extra
-from kamigym.files import user_path
 
 _INSTRUCTIONS = (
     "Play Kamigotchi. get_status shows your state, and "
@@ -31,8 +31,6 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Serve the game's tools over MCP, on stdio. --json prints the statement once the client has left."""
-    import dataclasses
-
     with needs_extra("llm"):
         from kamigym.agents.mcp_server import serve
     given = {
@@ -42,9 +40,7 @@ def command(
     }
     if arm and not run:
         raise ConfigError("--arm names an arm of a --run. Give that too.")
-    player = (
-        _external_arm(user_path(run), arm, seed, given) if run else _free_play(backend, keywords, seed or 0)
-    )
+    player = _external_arm(run, arm, seed, given) if run else _free_play(backend, keywords, seed or 0)
     with contextlib.closing(player):
         serve(player.tools, getattr(player, "instructions", _INSTRUCTIONS), player.call)
         statement = dataclasses.asdict(player.seat.statement())
@@ -56,10 +52,11 @@ def _external_arm(folder: Path, arm: str | None, seed: int | None, chain: dict[s
     from kamigym.bench.external import ExternalArm, find_plot
     from kamigym.bench.folder import Run
     from kamigym.bench.launch import fit_for, unpinned
+    from kamigym.files import user_path
 
-    run = Run.load(folder.resolve())
+    run = Run.load(user_path(folder).resolve())
     for name in chain.keys() & {"backend", *options.ENV}:
-        raise ConfigError(f"A run's manifest sets its {name}. Leave out --{name.replace('_', '-')}.")
+        raise ConfigError(f"A run's manifest sets its {name}. Leave out {options.flag_of(name)}.")
     fit_for(run.manifest, chain)
     run.check_pins()
     return ExternalArm(run, find_plot(run, arm, seed), unpinned(run, chain))

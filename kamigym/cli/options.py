@@ -42,11 +42,7 @@ _CHAIN_OPTIONS: dict[str, tuple[Any, Any, str]] = {
     "keystore": (list[str] | None, None, "Live: an encrypted key file. Can be given twice."),
     "journal": (str | None, None, "Live: the journal's file."),
     "dry_run": (bool, False, "Live: check each action, and sign nothing."),
-    "allow": (
-        list[str] | None,
-        None,
-        "Live: permit a verb that gives things away, such as burn (docs/live.md).",
-    ),
+    "allow": (list[str] | None, None, "Live: permit a verb that gives things away, such as burn."),
     "wei_per_run": (int | None, None, "Live: the cap on ETH spent over the journal's life."),
     "wei_per_day": (int | None, None, "Live: the cap on ETH spent in 24 hours."),
     "musu_per_run": (int | None, None, "Live: the cap on MUSU spent over the journal's life."),
@@ -90,6 +86,10 @@ def with_keywords(*names: str) -> Callable[[Callable[..., None]], Callable[..., 
     return decorate
 
 
+def flag_of(keyword: str) -> str:
+    return f"--{keyword.replace('_', '-')}"
+
+
 def was_given(context: typer.Context, name: str) -> bool:
     return getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE"
 
@@ -105,7 +105,7 @@ def make_env(backend: str, keywords: dict[str, Any]) -> Any:
         raise unknown("backend", backend, _BACKENDS)
     for name in keywords.keys() & _CHAIN_OPTIONS.keys() - set(_BACKENDS[backend]):
         users = " or ".join(other for other, names in _BACKENDS.items() if name in names)
-        raise ConfigError(f"--{name.replace('_', '-')} needs --backend {users}.")
+        raise ConfigError(f"{flag_of(name)} needs --backend {users}.")
     if backend != "live":
         return gym.make(f"KamiBench-{backend.title()}-v0", **keywords)
     limits = Limits(**{name: cap for name, cap in keywords.items() if name in _CAPS})

@@ -1,12 +1,14 @@
 """`kamigym report`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from kamigym.cli import options, output
-from kamigym.files import user_path
+
+if TYPE_CHECKING:
+    from kamigym.bench.folder import Run
 
 PAGE_FILE = "report.html"
 
@@ -20,11 +22,12 @@ def command(
 ) -> None:
     """Write a run's curves and tables as one HTML page, and as CSV."""
     from kamigym.bench.folder import Run
+    from kamigym.files import user_path
 
     show(Run.load(user_path(folder)), out and user_path(out), as_json)
 
 
-def show(run: Any, out: Path | None, as_json: bool) -> None:
+def show(run: "Run", out: Path | None, as_json: bool) -> None:
     from kamigym.bench.page import offline_notice, with_spread
     from kamigym.bench.report import write_report
 
@@ -43,16 +46,9 @@ def show(run: Any, out: Path | None, as_json: bool) -> None:
         output.print_table(
             "Means, with 95% intervals", ["inference", "profit, milli-ETH", "quests", "died"], rows, "arm"
         )
-    print(
-        *filter(
-            None,
-            [
-                offline_notice(outcomes),
-                f"Report: {paths['html']}\nCSV: {paths['csv']}, {paths['curves_csv']}",
-            ],
-        ),
-        sep="\n",
-    )
+    if notice := offline_notice(outcomes):
+        print(notice)
+    print(f"Report: {paths['html']}\nCSV: {paths['csv']}, {paths['curves_csv']}")
     if as_json:
         offline, pins = any(each.arm.is_offline for each in outcomes), run.description.pins.model_dump()
         arms = [each.summary() for each in outcomes]

@@ -2,15 +2,13 @@
 
 import re
 import shlex
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
-from kamigym.cli import options, report
-from kamigym.files import user_path
+from kamigym.cli import ending, options, report
 
 CHAIN = (*options.FORK, "network", "keystore", "journal")
 _ADDRESS = r"auto|local|ray://.+|[\w.\[\]:-]+:\d+"
@@ -20,10 +18,10 @@ class Command(TyperCommand):
     """Typer has no option whose value may be left out."""
 
     def parse_args(self, context: Any, arguments: list[str]) -> Any:
-        if "--ray" in arguments and not re.fullmatch(
-            _ADDRESS, [*arguments, ""][arguments.index("--ray") + 1]
-        ):
-            arguments.insert(arguments.index("--ray") + 1, "local")
+        if "--ray" in arguments:
+            after = arguments.index("--ray") + 1
+            if after == len(arguments) or not re.fullmatch(_ADDRESS, arguments[after]):
+                arguments.insert(after, "local")
         return super().parse_args(context, arguments)
 
 
@@ -61,6 +59,7 @@ def command(
     from kamigym.bench import launch
     from kamigym.bench.manifest import find_manifest, load_manifest
     from kamigym.bench.world import is_finished
+    from kamigym.files import user_path
 
     manifest = load_manifest(origin := find_manifest(design))
     manifest = manifest.changed(backend=backend) if backend else manifest
@@ -72,8 +71,7 @@ def command(
             user_path(out), launch.quick(manifest) if quick else manifest, origin, keywords, jobs, ray
         )
     except KeyboardInterrupt:
-        print("Interrupted. The same command goes on from here.", file=sys.stderr)
-        raise typer.Exit(130) from None
+        ending.interrupted(as_json, "The same command goes on from here.", run=str(out))
     if waiting := sum(not is_finished(run, plot) for plot in run.plots if run.externals(plot)):
         print(
             f"External lives to play: {waiting}. Serve each with: "

@@ -7,7 +7,6 @@ import typer
 
 from kamigym.cli import options, output
 from kamigym.errors import ConfigError
-from kamigym.files import check_writable, user_path
 
 
 @options.with_keywords(*options.FORK, "network")
@@ -19,6 +18,7 @@ def command(
     """Read a chain's world and rules into a file that loads as a scenario."""
     from kamigym.chain.capture import capture
     from kamigym.chain.target import Target
+    from kamigym.files import check_writable, user_path
     from kamigym.world.snapshot import is_snapshot
 
     block, out = keywords.pop("block", None), user_path(out)

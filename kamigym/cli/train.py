@@ -1,9 +1,9 @@
 """`kamigym train`."""
 
 import contextlib
+import importlib
 import shlex
 import signal
-import sys
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,11 +11,12 @@ from typing import Annotated, Any
 
 import typer
 
-from kamigym.cli import options, output
+from kamigym.cli import ending, options, output
 from kamigym.errors import ConfigError, needs_extra
 from kamigym.progress import progress
 
 _EPISODES = {"sim": 30, "fork": 2}
+_USED_LATE = ("tensorboard", "matplotlib")  # a missing one must not be found only after the training
 PLOT_FILE = "profit.png"
 
 
@@ -81,6 +82,9 @@ def command(
     with options.make_env(job.backend, job.env) as env:
         with needs_extra("train"):
             from kamigym.agents.training.run import train
+
+            for package in _USED_LATE:
+                importlib.import_module(package)
         env.reset(seed=0)  # compiles, with its message, before the bar starts
         weights = None if resume else first_weights(job, env)
         folder, ruleset = resume or prepare_folder(out), env.unwrapped.ruleset_fingerprint
@@ -89,10 +93,8 @@ def command(
         with _interruptible() as interrupted, progress("Training", job.total_steps) as update:
             checkpoint = train(job, folder, ruleset, weights, update, interrupted.is_set)
         if interrupted.is_set():
-            print(
-                f"Interrupted. Go on with: kamigym train --resume {shlex.quote(str(folder))}", file=sys.stderr
-            )
-            raise typer.Exit(130)
+            advice = f"Go on with: kamigym train --resume {shlex.quote(str(folder))}"
+            ending.interrupted(as_json, advice, out=str(folder))
         result = _compare(checkpoint, env, range(episodes or _EPISODES[job.backend]), folder)
     if as_json:
         output.print_json({"steps": checkpoint.description.training["steps"], "seed": job.seed, **result})

@@ -1,5 +1,7 @@
 """`kamigym watch`."""
 
+import dataclasses
+import itertools
 import sys
 import time
 from pathlib import Path
@@ -32,41 +34,57 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Show an agent playing one episode, step by step."""
-    import dataclasses
-    import itertools
-
     from kamigym.agents.evaluation import play
     from kamigym.envs.render.picture import MAX_GIF_FRAMES, save_gif
 
-    if gif and gif.is_dir():
-        raise ConfigError(f"{gif} is a folder. Give --gif the name of a file, such as episode.gif.")
-    if gif and not gif.parent.is_dir():
-        raise ConfigError(
-            f"The folder {gif.parent} does not exist. Create it, or choose another place for --gif."
-        )
+    if gif:
+        _check_place(gif)
+        steps = min(steps or MAX_GIF_FRAMES, MAX_GIF_FRAMES - 1)
     with options.make_env(backend, keywords | {"render_mode": "rgb_array" if gif else "ansi"}) as env:
-        policy, last_action = options.load_player(agent, env, any_ruleset), ["start"]
-
-        def narrated(observation: Any, mask: Any) -> Any:
-            action = policy(observation, mask)
-            last_action[0] = str(env.unwrapped.decode(action))
-            return action
-
-        vars(narrated)["attach"] = getattr(policy, "attach", lambda env: None)
-        player = narrated
-        if hasattr(policy, "run_session"):
-            player, last_action[0] = policy, "a session, then sleep:"
-        limit = min(steps or MAX_GIF_FRAMES, MAX_GIF_FRAMES - 1) if gif else steps
-        moments = itertools.islice(play(env, player, seed), None if limit is None else limit + 1)
+        player = options.load_player(agent, env, any_ruleset)
+        narrator = None if hasattr(player, "run_session") else _Narrator(player)
+        moments = itertools.islice(play(env, narrator or player, seed), steps and steps + 1)
         if gif:
             save_gif((env.render() for _ in moments), gif, fps)
             print(f"Wrote {gif}")
-        for moment in moments:
-            outcome = f"{moment.info['status']} {moment.info['reason']}" if moment.elapsed_s else ""
-            print(
-                f"{_CLEAR_SCREEN * sys.stdout.isatty()}{env.render()}\n> {last_action[0]} {outcome}\n",
-                flush=True,
-            )
-            time.sleep(sys.stdout.isatty() / fps)
+        else:
+            for moment in moments:
+                action = narrator.last_action if narrator else "a session, then sleep:"
+                outcome = f"{moment.info['status']} {moment.info['reason']}" if moment.elapsed_s else ""
+                _show(f"{env.render()}\n> {action} {outcome}\n", fps)
         if as_json:
             output.print_json({"agent": agent, "seed": seed, **dataclasses.asdict(env.unwrapped.statement())})
+
+
+class _Narrator:
+    """A policy that keeps its last action in words. After the step, the slots may mean something else."""
+
+    def __init__(self, policy: Any) -> None:
+        self._policy, self.last_action = policy, "start"
+
+    def attach(self, env: Any) -> None:
+        self._decode = env.unwrapped.decode
+        if hasattr(self._policy, "attach"):
+            self._policy.attach(env)
+
+    def __call__(self, observation: Any, mask: Any) -> Any:
+        action = self._policy(observation, mask)
+        self.last_action = str(self._decode(action))
+        return action
+
+
+def _check_place(gif: Path) -> None:
+    if gif.is_dir():
+        raise ConfigError(f"{gif} is a folder. Give --gif the name of a file, such as episode.gif.")
+    if not gif.parent.is_dir():
+        raise ConfigError(
+            f"The folder {gif.parent} does not exist. Create it, or choose another place for --gif."
+        )
+
+
+def _show(frame: str, fps: float) -> None:
+    if sys.stdout.isatty():
+        print(_CLEAR_SCREEN + frame, flush=True)
+        time.sleep(1 / fps)
+    else:
+        print(frame, flush=True)

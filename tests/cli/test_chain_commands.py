@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from kamigym.chain.rpc import Rpc
+from kamigym.envs import live
 from tests.chain.proxy import SEND
 from tests.support import command, scenario_file
 
@@ -56,7 +57,9 @@ def test_the_doctor_only_reads_and_forecasts_a_profit(net, proxy, tmp_path):
 
 
 def test_the_doctor_fails_with_a_remedy(net, monkeypatch):
-    assert (command("doctor").code, "KAMIGYM_RPC_URL" in command("doctor").err) == (2, True)
+    unset = command("doctor", "--json")
+    assert (unset.code, unset.json["passed"], "KAMIGYM_RPC_URL" in unset.err) == (2, False, True)
+    assert "KAMIGYM_RPC_URL" in unset.json["checks"][0]["text"]
     monkeypatch.setenv("KAMIGYM_RPC_URL", net.url)
     net.rpc.ask("anvil_setBalance", net.player["operator"], "0x0")
     results = {"Send ETH to": command("doctor", "--episodes", 1)}
@@ -102,6 +105,13 @@ def test_a_live_episode_lasts_for_the_horizon_and_reports_only_itself(net):
     assert first["mean_gas_wei"] + second["mean_gas_wei"] == net.fees_wei() > first["mean_gas_wei"] > 0
     now = int(net.rpc.ask("eth_getBlockByNumber", "latest", False)["timestamp"], 16)
     assert now - net.start.now == pytest.approx(0.6 * 86_400, abs=200)
+
+
+def test_ctrl_c_in_a_live_wait_still_reports_what_was_spent(net, monkeypatch):
+    monkeypatch.setattr(live.time, "sleep", lambda seconds: signal.raise_signal(signal.SIGINT))
+    result = command("eval", "--agent", "scripted", "--backend", "live", "--rpc-url", net.url, "--json")
+    assert (result.code, result.json["interrupted"], "go on harvesting" in result.err) == (130, True, True)
+    assert result.json["statement"]["gas_wei"] == net.fees_wei() > 0
 
 
 @pytest.mark.parametrize(

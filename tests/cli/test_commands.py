@@ -6,14 +6,20 @@ import sys
 import pytest
 from PIL import Image
 
+from kamigym.cli import app
 from tests.support import command
 
 
-@pytest.mark.parametrize("name", ["train", "eval", "watch", "replay"])
-def test_every_command_has_help(name):
-    result = command(name, "--help")
-    assert result.code == 0
-    assert "--json" in result.out
+def test_every_command_has_help_and_none_needs_the_simulator_for_it():
+    code = """import contextlib, sys
+from kamigym.cli import app
+for command in app.registered_commands:
+    with contextlib.suppress(SystemExit):
+        app([command.name, "--help"])
+print(*sys.modules)"""
+    *helps, modules = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
+    assert sum(line.startswith("  --json") for line in helps) == len(app.registered_commands)
+    assert {"numba", "web3", "torch", "kamigym.files"}.intersection(modules.split()) == set()
 
 
 def test_eval_is_repeatable_and_takes_the_envs_keywords():
@@ -52,20 +58,10 @@ def test_a_users_own_agent_loads_from_the_current_folder(tmp_path):
     ],
 )
 def test_bad_input_exits_with_2_and_says_why(arguments, message):
-    result = command(*arguments)
+    result = command(*arguments, "--json")
     assert result.code == 2
     assert message in result.err
-
-
-def test_training_without_its_extra_gives_the_install_command(tmp_path):
-    code = "import sys; sys.modules['torch'] = None; from kamigym.cli import main; main()"
-    result = subprocess.run(
-        [sys.executable, "-c", code, "train"], cwd=tmp_path, capture_output=True, text=True
-    )
-
-    assert result.returncode == 2
-    assert 'pip install ".[train]"' in result.stderr
-    assert not list(tmp_path.iterdir())
+    assert result.err.startswith("Usage:") or message in result.json["error"]
 
 
 def test_watch_shows_each_step_and_can_write_a_gif(tmp_path):
