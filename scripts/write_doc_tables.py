@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from kamigym.chain.image import system_names
 from kamigym.meter.tariff import fee_wei
@@ -16,6 +17,7 @@ from kamigym.world.scenario import Money
 from kamigym.world.tasks import Task
 
 DOCS = Path(__file__).parent.parent / "docs"
+SIGNERS = {Signer.OWNER_FIRST: "owner, else operator", Signer.PAYEE: "its payee, else owner"}
 
 
 def markdown(header: list[str], rows: list[list[object]]) -> str:
@@ -85,24 +87,18 @@ def full_dict_verbs() -> str:
     return _dict_verbs(dict_verbs.VERBS["full"][len(dict_verbs.VERBS["core"]) :])
 
 
-def backends() -> str:
-    signers = {
-        Signer.EITHER: "either",
-        Signer.OWNER_FIRST: "owner, else operator",
-        Signer.PAYEE: "its payee, else owner",
-    }
-    rows, in_full = [], set(VERBS.tolist())
-    for kind in (kind for kind in KINDS if kind is not Wait):
-        spec = kind.spec
-        action = (
-            "core" if spec.verb.name.lower() in CORE.ranges else "full" if spec.verb in in_full else "none"
-        )
-        served = spec.verb < Verb.LIST_KAMI, spec.system in system_names(), True
-        signer = signers.get(spec.signer, spec.signer.name.lower())
-        rows.append([f"`{kind.__name__}`", action, *("yes" if there else "no" for there in served), signer])
-    return markdown(
-        ["transaction", "action in", "simulator", "devnet", "the game's contracts", "signer"], rows
-    )
+def _where(kind: Any) -> list[object]:
+    """Which `verbs` has it as an action, whether the simulator and the devnet serve it, and who signs."""
+    if kind is Wait:
+        return ["core", "yes", "yes", ""]
+    spec = kind.spec
+    in_full = "full" if spec.verb in VERBS.tolist() else "none"
+    served = spec.verb < Verb.LIST_KAMI, spec.system in system_names()
+    return [
+        "core" if spec.verb.name.lower() in CORE.ranges else in_full,
+        *("yes" if there else "no" for there in served),
+        SIGNERS.get(spec.signer, spec.signer.name.lower()),
+    ]
 
 
 def gas() -> str:
@@ -138,8 +134,8 @@ def transactions() -> str:
             *arguments_of(kind),
             *(name for name in ("allow_failure", "value_wei") if hasattr(kind, name)),
         ]
-        rows.append([f"`{kind.__name__}({', '.join(names)})`", kind.__doc__])
-    return markdown(["transaction", "what it does"], rows)
+        rows.append([f"`{kind.__name__}({', '.join(names)})`", kind.__doc__, *_where(kind)])
+    return markdown(["transaction", "what it does", "action in", "simulator", "devnet", "signer"], rows)
 
 
 def unmodelled() -> str:

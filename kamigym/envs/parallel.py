@@ -35,7 +35,7 @@ ByAgent = dict[str, Any]
 
 
 def parallel_env(backend: str = "sim", num_agents: int | None = None, **keywords: Any) -> "SharedWorld":
-    """By default four agents, or one for each of `accounts`. docs/parallel.md lists the keywords."""
+    """By default four agents, or one for each of `accounts`. docs/env.md lists the keywords."""
     if backend not in _BACKENDS:
         raise unknown("backend", backend, _BACKENDS)
     chain = {name: keywords.pop(name, None) for name in _FORK_KEYWORDS if backend == "fork"}

@@ -1,4 +1,4 @@
-"""The kinds of rival: a set of defaults for a scenario's group. docs/rivals.md has the sources."""
+"""The kinds of rival: a set of defaults for a scenario's group. docs/scenarios.md has the sources."""
 
 from typing import Any
 
