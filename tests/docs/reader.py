@@ -1,0 +1,192 @@
+"""A reader who does what one page says, in its order, in an empty folder beside a devnet."""
+
+import contextlib
+import functools
+import gzip
+import json
+import re
+import signal
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+from types import SimpleNamespace
+
+import gymnasium as gym
+
+from kamigym.bench.manifest import load_manifest
+from kamigym.chain.networks import YOMINET
+from kamigym.chain.rpc import Rpc
+from kamigym.cli import devnet
+from kamigym.transactions import StartHarvest
+from kamigym.world import to_cells
+from kamigym.world.ruleset import bundled_ruleset
+from kamigym.world.ruleset_cells import describe_ruleset
+from tests.bench.provider import Provider
+from tests.docs.pages import ROOT
+from tests.docs.programs import run_script
+from tests.support import ID, command, scenario_file
+
+# Appended to a command to make it short. The last of two equal flags wins.
+_SHORTER = {
+    "train": "--steps 1 --episodes 1 --horizon-days 0.1",
+    "eval": "--episodes 1 --horizon-days 0.1",
+    "watch": "--steps 3",
+    "doctor": "--episodes 1 --horizon-days 0.1",
+    "history": "--episodes 3 --horizon-days 1",
+    "run": "--quick --jobs 1",
+    "--dry-run": "--horizon-days 0.00002",  # each rejection pauses in real time
+    "examples/learn_from_dataset.py": "--updates 300",
+}
+_NEEDS_CHAIN = re.compile(r"KamiBench-Live|--backend live|kamigym (doctor|snapshot|audit)|\b(URL|ADDRESS)\b")
+_MCP_GREETING = {
+    "protocolVersion": "2025-06-18",
+    "capabilities": {},
+    "clientInfo": {"name": "a", "version": "1"},
+}
+
+
+def _shorter(words):
+    return words + [flag for key in _SHORTER if key in words for flag in _SHORTER[key].split()]
+
+
+def _sleep_all_day(turn, request):
+    return [("set_next_wake", {"minutes": 1440}), ("end_session", {})] if turn == 0 else []
+
+
+class Reader(contextlib.ExitStack):
+    def __init__(self, monkeypatch, start_net):
+        super().__init__()
+        self._monkeypatch, self._start_net = monkeypatch, start_net
+        monkeypatch.setenv("MINARI_DATASETS_PATH", str(Path.cwd() / "minari"))
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        self.provider = self.enter_context(Provider(_sleep_all_day))
+        self._models_url = f"http://127.0.0.1:{self.provider.server_port}"
+        for name, path in (("ANTHROPIC", ""), ("OPENAI", "/v1")):
+            monkeypatch.setenv(f"{name}_BASE_URL", self._models_url + path)
+            monkeypatch.setenv(f"{name}_API_KEY", "not-a-key")
+
+    @functools.cached_property
+    def net(self):
+        """With the variables that `kamigym devnet` prints, and a kami of the player's that could stop."""
+        net = self._start_net(scenario_file(Path.cwd(), "[[rivals]]\nkamis = 2"))
+        self._monkeypatch.setenv("KAMIGYM_RPC_URL", net.url)
+        self._monkeypatch.setenv("KAMIGYM_WORLD", net.devnet.world)
+        net.play(0, StartHarvest(10, net.node))
+        return net
+
+    def follow(self, snippet):
+        if _NEEDS_CHAIN.search(snippet.text):
+            self.net.pass_time(600)
+        getattr(self, f"_{snippet.kind}")(snippet)
+
+    def _saved(self, snippet):
+        """A block whose first line names a file is that file, for the commands after it."""
+        if not (named := re.match(r"# (\w+\.(py|toml))\n", snippet.text)):
+            return None
+        Path(named[1]).write_text(snippet.text, "utf-8")
+        self.callback(sys.modules.pop, Path(named[1]).stem, None)
+        return named[1]
+
+    def _python(self, snippet):
+        self._saved(snippet)
+        sent_before = self.net.nonce() if "KamiBench-Live" in snippet.text else None
+        exec(snippet.text, {"__name__": "__main__"})
+        assert sent_before is None or self.net.nonce() > sent_before
+
+    def _toml(self, snippet):
+        name = self._saved(snippet) or "block.toml"
+        Path(name).write_text(snippet.text, "utf-8")
+        if "arms" not in tomllib.loads(snippet.text):
+            env = gym.make(ID, scenario=name)
+            env.reset(seed=0)
+            assert env.step(0)[4]["status"] == "waited"
+        elif name == "block.toml":
+            manifest = snippet.text if re.search("(?m)^days", snippet.text) else f"days = 0.3\n{snippet.text}"
+            Path(name).write_text(manifest, "utf-8")
+            self._run_in_process(["run", name, "--out", f"run-{load_manifest(Path(name)).arms[0].name}"])
+
+    def _json(self, snippet):
+        (server,) = json.loads(snippet.text)["mcpServers"].values()
+        assert server["command"] == "kamigym"
+        self._serve_mcp(server["args"])
+
+    def _examples(self, snippet):
+        _, script, *arguments = _shorter(snippet.words)
+        assert float(run_script(ROOT / script, *arguments).split()[-1]) > 0
+
+    def _kamigym(self, snippet):
+        words = [self._filled(word) for word in snippet.words[1:]]
+        if words[0] == "mcp" and "--help" not in words:
+            self._serve_mcp(words)
+        elif words[0] == "devnet" and "--help" not in words:
+            self._run_devnet(words)
+        elif "yominet" in words:
+            with self._posing_as_yominet():
+                self._run_in_process(words)
+        else:
+            self._run_in_process(words)
+
+    def _filled(self, word):
+        """No address in a page is ever contacted."""
+        if "://" in word:
+            assert word.endswith("/v1"), f"No local server stands in for {word}."
+            return f"{self._models_url}/v1"
+        values = {
+            "URL": lambda: self.net.url,
+            "ADDRESS": lambda: self.net.player["owner"],
+            "TRACE": _recording,
+        }
+        return values[word]() if re.fullmatch("[A-Z_]{2,}", word) else word
+
+    def _run_in_process(self, words):
+        served = len(self.provider.served)
+        result = command(*_shorter(words))
+        assert (result.code, bool(result.out)) == (0, True), result.out + result.err
+        assert "--model" not in words or len(self.provider.served) > served
+        return result
+
+    def _run_devnet(self, words):
+        """It runs until Ctrl-C, which comes once it has answered at the address that it printed."""
+
+        def look_and_interrupt(_):
+            url = re.search(r"KAMIGYM_RPC_URL=(\S+)", sys.stdout.getvalue())[1]
+            assert int(Rpc(url).ask("eth_chainId"), 16) == 31_337
+            raise KeyboardInterrupt
+
+        self._monkeypatch.setattr(devnet, "time", SimpleNamespace(sleep=look_and_interrupt))
+        self.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))
+        assert self._run_in_process(words).out.count("export ") == 3
+
+    @contextlib.contextmanager
+    def _posing_as_yominet(self):
+        own_id = int(self.net.rpc.ask("eth_chainId"), 16)
+        self.net.rpc.ask("anvil_setChainId", YOMINET.chain_id)
+        yield
+        self.net.rpc.ask("anvil_setChainId", own_id)
+
+    def _serve_mcp(self, words):
+        """On real pipes, so in a process of its own."""
+        messages = [
+            {"id": 1, "method": "initialize", "params": _MCP_GREETING},
+            {"method": "notifications/initialized"},
+            {"id": 2, "method": "tools/call", "params": {"name": "get_status", "arguments": {}}},
+        ]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen([sys.executable, "-m", "kamigym", *words], **pipes) as server:
+            for message in messages:
+                print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+                answer = json.loads(server.stdout.readline()) if "id" in message else None
+        assert (server.returncode, "resting" in answer["result"]["content"][0]["text"]) == (0, True)
+
+
+def _recording():
+    """An excerpt, beside a genesis that has only the bundled rules."""
+    cells = to_cells.encode(describe_ruleset(bundled_ruleset())).items()
+    rows = (
+        {"component": f"component.{component}", "entity": hex(entity), "value": f"0x{value.hex()}"}
+        for (component, entity), (value, _) in cells
+    )
+    Path("genesis.jsonl.gz").write_bytes(gzip.compress("\n".join(map(json.dumps, rows)).encode(), 1))
+    Path("trace.jsonl.gz").write_bytes((ROOT / "tests/replay/excerpts/combat-1.jsonl.gz").read_bytes())
+    return "trace.jsonl.gz"

@@ -1,0 +1,80 @@
+"""Every block and command of the manual is run: here, in test_scripts.py or in tests/test_install.py."""
+
+import subprocess
+import sys
+
+import pytest
+
+from kamigym.bench.manifest import Manifest, load_manifest
+from kamigym.cli import app
+from kamigym.world.scenario import Rivals, Scenario, load_scenario
+from tests.docs.pages import PAGES, ROOT, commands, snippets, snippets_in
+from tests.docs.reader import Reader
+from tests.support import scenario_file
+
+FOLLOWED = {"python", "toml", "json", "kamigym", "examples"}
+RUN_ELSEWHERE = {"benchmarks", "scripts", "pip", "npm"}
+ONLY_CHECKED = {"name of a command", "bootstrap.py"}
+
+
+def without_a_rule(found):
+    return [each.text for each in found if each.kind not in FOLLOWED | RUN_ELSEWHERE | ONLY_CHECKED]
+
+
+def test_every_block_and_command_has_a_rule_that_runs_it():
+    assert without_a_rule(each for page in PAGES for each in snippets(page)) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Then:\n\n    kamigym eval",
+        "```\nkamigym eval\n```",
+        "- a list\n  ```yaml\n  a: 1\n  ```",
+        "```sh\nkamigym eval\nrm -r runs\n```",
+        "| a |\n| - |\n| `python -m kamigym eval` |",
+        "Run `viewer --logdir\nruns`.",
+    ],
+)
+def test_a_block_or_command_with_no_rule_is_noticed(text):
+    assert len(without_a_rule(snippets_in(text))) == 1
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if any(each.kind in FOLLOWED for each in snippets(page))],
+    ids=lambda page: page.name,
+)
+def test_a_page_can_be_followed_from_top_to_bottom(page, tmp_path, monkeypatch, start_net):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    with Reader(monkeypatch, start_net) as reader:
+        for snippet in snippets(page):
+            if snippet.kind in FOLLOWED:
+                print(snippet.text)
+                reader.follow(snippet)
+
+
+def test_every_command_of_kamigym_is_run_by_some_page_and_no_other_is_named():
+    run, named = ({each.words[1] for each in commands(kind)} for kind in ("kamigym", "name of a command"))
+    assert named <= run - {"--help"} == {command.name for command in app.registered_commands}
+
+
+def test_bootstrap_knows_the_tasks_that_are_given_to_it():
+    """They cannot be run here: both install into the venv that is in use, and one runs this test."""
+    usage = subprocess.check_output([sys.executable, ROOT / "bootstrap.py", "--help"], text=True)
+    given = [" ".join(each.words) for each in commands("bootstrap.py")]
+    assert given and [text for text in given if f"{text} [" not in usage] == []
+
+
+@pytest.mark.parametrize(
+    ("page", "load", "defaults"),
+    [
+        ("scenarios.md", load_scenario, Scenario(rivals=(Rivals(),))),
+        ("experiments.md", load_manifest, Manifest(arms=[{"name": "mine"}])),
+    ],
+    ids=["scenario", "manifest"],
+)
+def test_the_example_of_a_file_shows_its_defaults(page, load, defaults, tmp_path):
+    text = next(each.text for each in snippets(ROOT / "docs" / page) if each.language == "toml")
+    assert load(scenario_file(tmp_path, text)) == defaults
