@@ -24,28 +24,25 @@ from kamigym.cli import (
 )
 
 app = typer.Typer(
+    cls=ending.Commands,
     help="Train, evaluate and watch agents in KamiBench's world: in the simulator, on a fork or live.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they would print local variables
 )
-_COMMANDS = {
-    "train": train,
-    "eval": evaluate,
-    "watch": watch,
-    "run": run,
-    "report": report,
-    "audit": audit,
-    "history": history,
-    "mcp": mcp,
-    "replay": replay,
-    "devnet": devnet,
-    "snapshot": snapshot,
-    "doctor": doctor,
-}
-for _name, _module in _COMMANDS.items():
-    app.command(_name, cls=getattr(_module, "Command", None))(ending.with_endings(_module.command))
+app.command("train")(train.command)
+app.command("eval")(evaluate.command)
+app.command("watch")(watch.command)
+app.command("run", cls=run.Command)(run.command)
+app.command("report")(report.command)
+app.command("audit")(audit.command)
+app.command("history")(history.command)
+app.command("mcp")(mcp.command)
+app.command("replay")(replay.command)
+app.command("devnet")(devnet.command)
+app.command("snapshot")(snapshot.command)
+app.command("doctor")(doctor.command)
 
 
 def main() -> None:

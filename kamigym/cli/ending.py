@@ -1,11 +1,10 @@
 """How a command ends early: a line on stderr, an exit status, and with `--json` still one JSON line."""
 
-import functools
 import sys
-from collections.abc import Callable
 from typing import Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from kamigym.cli import output
 from kamigym.errors import KamiError
@@ -27,16 +26,26 @@ def interrupted(as_json: bool, advice: str = "", /, **fields: Any) -> NoReturn:
     raise typer.Exit(_CTRL_C)
 
 
-def with_endings(command: Callable[..., None]) -> Callable[..., None]:
-    """For the errors and interruptions that the command has nothing to add to."""
+class Commands(TyperGroup):
+    """Ends a command for the errors and interruptions that it has nothing to add to."""
 
-    @functools.wraps(command)
-    def run(**values: Any) -> None:
+    def invoke(self, context: Any) -> Any:
+        as_json = "--json" in context.args  # known even if the other flags do not parse
         try:
-            command(**values)
+            return super().invoke(context)
+        except typer.Exit:
+            raise
         except KamiError as error:
-            refused(values["as_json"], error)
+            refused(as_json, error)
         except KeyboardInterrupt:
-            interrupted(values["as_json"])
+            interrupted(as_json)
+        except (Exception, SystemExit) as error:  # a wrong flag, a fault in a user's agent, or one of ours
+            if as_json:
+                output.print_json({"error": _in_words(error)})
+            raise
 
-    return run
+
+def _in_words(error: BaseException) -> str:
+    if hasattr(error, "format_message"):  # a usage error, whose class Typer does not export
+        return error.format_message()
+    return f"{type(error).__name__}: {error}"

@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 
@@ -61,7 +62,34 @@ def test_bad_input_exits_with_2_and_says_why(arguments, message):
     result = command(*arguments, "--json")
     assert result.code == 2
     assert message in result.err
-    assert result.err.startswith("Usage:") or message in result.json["error"]
+    assert message in result.json["error"]
+
+
+@pytest.mark.parametrize("name", [each.name for each in app.registered_commands])
+def test_an_unknown_flag_ends_with_json_only_if_that_was_asked_for(name):
+    asked, plain = command(name, "--json", "--colour"), command(name, "--colour")
+    assert (asked.code, "--colour" in asked.json["error"]) == (2, True)
+    assert (plain.code, plain.out) == (2, "")
+
+
+def interrupts(observation, mask):
+    signal.raise_signal(signal.SIGINT)
+
+
+def divides_by_zero(observation, mask):
+    return 1 // 0
+
+
+@pytest.mark.parametrize("name", ["eval", "watch"])
+def test_ctrl_c_ends_with_json(name):
+    result = command(name, "--agent", f"{__name__}:interrupts", "--json")
+    assert (result.code, result.json, "Traceback" in result.err) == (130, {"interrupted": True}, False)
+
+
+def test_a_fault_in_an_agent_ends_with_json_and_keeps_its_traceback(capsys):
+    with pytest.raises(ZeroDivisionError):
+        app(["eval", "--agent", f"{__name__}:divides_by_zero", "--json"])
+    assert json.loads(capsys.readouterr().out)["error"].startswith("ZeroDivisionError: ")
 
 
 def test_watch_shows_each_step_and_can_write_a_gif(tmp_path):
