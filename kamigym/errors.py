@@ -45,6 +45,6 @@ def needs_extra(extra: str) -> Iterator[None]:
         from kamigym.installation import install_command  # its imports would slow every start
 
         raise ConfigError(
-            f"This needs {error.name}, from kamigym's '{extra}' extra. Install that with:\n"
+            f"This needs {error.name}, from the extra kamigym[{extra}]. Install its packages with:\n"
             f"  {install_command(extra)}"
         ) from None
