@@ -4,6 +4,7 @@ This is the stock learner. `kamigym train` adds what makes it learn well here: s
 """
 
 import gymnasium as gym
+import torch
 import typer
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
@@ -16,6 +17,7 @@ def worlds(count: int, days: float) -> SB3VecEnv:
 
 
 def main(steps: int = 200_000, days: float = 7, out: str = "ppo.zip") -> None:
+    torch.set_num_threads(1)  # more only slow a network this small
     model = MaskablePPO("MlpPolicy", worlds(32, days), n_steps=64, batch_size=512, n_epochs=4, seed=0)
     model.learn(steps).save(out)
 

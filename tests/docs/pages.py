@@ -1,6 +1,7 @@
 """The README and the docs, parsed: their blocks, commands, links and headings."""
 
 import functools
+import itertools
 import re
 import shlex
 from pathlib import Path
@@ -27,15 +28,21 @@ class Snippet(NamedTuple):
     is_inline: bool = False
 
     @property
+    def variables(self):
+        """Those that are set before a command."""
+        settings = itertools.takewhile(re.compile(r"[A-Z_]+=").match, shlex.split(self.text, comments=True))
+        return dict(word.split("=", 1) for word in settings)
+
+    @property
     def words(self):
-        return shlex.split(self.text, comments=True)
+        return shlex.split(self.text, comments=True)[len(self.variables) :]
 
     @property
     def kind(self):
         """The language, or for a command the rule that runs it."""
         if self.language != "sh":
             return self.language
-        program, *arguments = (word for word in self.words if not re.match(r"[A-Z_]+=", word))
+        program, *arguments = self.words or [""]
         if program == "kamigym" and self.is_inline and re.fullmatch(r"\w+", " ".join(arguments)):
             return "name of a command"
         if program in ("python", "python3") and arguments:
@@ -76,7 +83,11 @@ def snippets(page):
 def commands(*kinds):
     """Of every page, each once."""
     found = (each for page in PAGES for each in snippets(page) if each.kind in kinds)
-    return sorted({" ".join(each.words): each for each in found}.values())
+    return sorted({(*each.variables.items(), *each.words): each for each in found}.values())
+
+
+def inline_code(page):
+    return [token.content for token in _tokens(page.read_text("utf-8")) if token.type == "code_inline"]
 
 
 def links(page):

@@ -1,4 +1,7 @@
-"""A reader who does what one page says, in its order, in an empty folder beside a devnet."""
+"""A reader who does what one page says, in its order, in an empty folder.
+
+No address in a page is contacted: a devnet stands in for each chain, and a local server for each model.
+"""
 
 import contextlib
 import functools
@@ -8,12 +11,16 @@ import re
 import signal
 import subprocess
 import sys
+import time
 import tomllib
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 import gymnasium as gym
 
+from kamigym.agents import shifts
+from kamigym.bench import launch
 from kamigym.bench.manifest import load_manifest
 from kamigym.chain.networks import YOMINET
 from kamigym.chain.rpc import Rpc
@@ -35,7 +42,7 @@ _SHORTER = {
     "doctor": "--episodes 1 --horizon-days 0.1",
     "history": "--episodes 3 --horizon-days 1",
     "run": "--quick --jobs 1",
-    "--dry-run": "--horizon-days 0.00002",  # each rejection pauses in real time
+    "live": "--horizon-days 0.0007",
     "examples/learn_from_dataset.py": "--updates 300",
 }
 _NEEDS_CHAIN = re.compile(r"KamiBench-Live|--backend live|kamigym (doctor|snapshot|audit)|\b(URL|ADDRESS)\b")
@@ -60,6 +67,8 @@ class Reader(contextlib.ExitStack):
         self._monkeypatch, self._start_net = monkeypatch, start_net
         monkeypatch.setenv("MINARI_DATASETS_PATH", str(Path.cwd() / "minari"))
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        monkeypatch.setattr(launch, "QUICK_SEEDS", 1)
+        monkeypatch.setitem(launch.QUICK_DAYS, "sim", 0.2)
         self.provider = self.enter_context(Provider(_sleep_all_day))
         self._models_url = f"http://127.0.0.1:{self.provider.server_port}"
         for name, path in (("ANTHROPIC", ""), ("OPENAI", "/v1")):
@@ -72,13 +81,16 @@ class Reader(contextlib.ExitStack):
         net = self._start_net(scenario_file(Path.cwd(), "[[rivals]]\nkamis = 2"))
         self._monkeypatch.setenv("KAMIGYM_RPC_URL", net.url)
         self._monkeypatch.setenv("KAMIGYM_WORLD", net.devnet.world)
+        self._monkeypatch.setattr(shifts, "time", SimpleNamespace(sleep=net.sleep, strftime=time.strftime))
         net.play(0, StartHarvest(10, net.node))
         return net
 
     def follow(self, snippet):
+        assert "://" not in re.sub(r"--base-url \S+", "", snippet.text), "No local server stands in for this."
         if _NEEDS_CHAIN.search(snippet.text):
             self.net.pass_time(600)
-        getattr(self, f"_{snippet.kind}")(snippet)
+        with mock.patch.dict("os.environ", snippet.variables if snippet.language == "sh" else {}):
+            getattr(self, f"_{snippet.kind}")(snippet)
 
     def _saved(self, snippet):
         """A block whose first line names a file is that file, for the commands after it."""
@@ -128,9 +140,7 @@ class Reader(contextlib.ExitStack):
             self._run_in_process(words)
 
     def _filled(self, word):
-        """No address in a page is ever contacted."""
         if "://" in word:
-            assert word.endswith("/v1"), f"No local server stands in for {word}."
             return f"{self._models_url}/v1"
         values = {
             "URL": lambda: self.net.url,

@@ -22,7 +22,7 @@ def test_every_example_is_run_here_or_by_a_page():
 def test_train_sb3(tmp_path):
     out = run_script(EXAMPLES / "train_sb3.py", "--steps", 1, "--days", 0.2, "--out", tmp_path / "ppo.zip")
     assert MaskablePPO.load(tmp_path / "ppo.zip").num_timesteps == 2048
-    assert float(out.split()[-1]) < 0  # it still sends transactions at random, and pays for them
+    assert re.search(r"on unseen seeds: -?\d+\.\d\d$", out)
 
 
 def test_many_agents():

@@ -1,24 +1,21 @@
 """Every block and command of the manual is run: here, in test_scripts.py or in tests/test_install.py."""
 
-import subprocess
-import sys
-
 import pytest
+from typer.main import get_command
 
 from kamigym.bench.manifest import Manifest, load_manifest
 from kamigym.cli import app
 from kamigym.world.scenario import Rivals, Scenario, load_scenario
-from tests.docs.pages import PAGES, ROOT, commands, snippets, snippets_in
+from tests.docs.pages import PAGES, ROOT, SCRIPTS, commands, inline_code, snippets, snippets_in
 from tests.docs.reader import Reader
 from tests.support import scenario_file
 
 FOLLOWED = {"python", "toml", "json", "kamigym", "examples"}
-RUN_ELSEWHERE = {"benchmarks", "scripts", "pip", "npm"}
-ONLY_CHECKED = {"name of a command", "bootstrap.py"}
+RUN_ELSEWHERE = {"benchmarks", "scripts", "bootstrap.py", "pip", "npm"}
 
 
 def without_a_rule(found):
-    return [each.text for each in found if each.kind not in FOLLOWED | RUN_ELSEWHERE | ONLY_CHECKED]
+    return [each.text for each in found if each.kind not in FOLLOWED | RUN_ELSEWHERE | {"name of a command"}]
 
 
 def test_every_block_and_command_has_a_rule_that_runs_it():
@@ -60,11 +57,12 @@ def test_every_command_of_kamigym_is_run_by_some_page_and_no_other_is_named():
     assert named <= run - {"--help"} == {command.name for command in app.registered_commands}
 
 
-def test_bootstrap_knows_the_tasks_that_are_given_to_it():
-    """They cannot be run here: both install into the venv that is in use, and one runs this test."""
-    usage = subprocess.check_output([sys.executable, ROOT / "bootstrap.py", "--help"], text=True)
-    given = [" ".join(each.words) for each in commands("bootstrap.py")]
-    assert given and [text for text in given if f"{text} [" not in usage] == []
+def test_every_flag_that_a_page_names_belongs_to_a_command():
+    options = (option for each in get_command(app).commands.values() for option in each.params)
+    known = {"--help", *(flag for option in options for flag in option.opts + option.secondary_opts)}
+    scripts = "".join((ROOT / path).read_text("utf-8") for path in SCRIPTS.values())
+    named = {text.split()[0] for page in PAGES for text in inline_code(page) if text.startswith("--")}
+    assert named and {flag for flag in named - known if flag not in scripts} == set()
 
 
 @pytest.mark.parametrize(

@@ -1,38 +1,46 @@
 """The benchmarks and scripts that the manual names. They run in a copy, since some write into the clone."""
 
 import gzip
+import json
+import os
 import re
+import runpy
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 from tests.docs.pages import ROOT, commands
 from tests.docs.programs import run_script
+from tests.support import command
 
 GENERATED = ("docs", "kamigym/chain/data", "kamigym/world/data", "tests/replay/excerpts")
 IN_REFERENCE = {"REFERENCE_FOLDER": ".", "GENESIS": "genesis.jsonl.gz"}
+COMPILER = "scripts/compile_contracts.py"
+
+
+def each_of(snippets):
+    return pytest.mark.parametrize("snippet", snippets, ids=lambda each: " ".join(each.words[1:]))
 
 
 @pytest.fixture
 def clone(tmp_path, monkeypatch):
-    for name in ("benchmarks", "scripts", "contracts", *GENERATED):
+    for name in ("benchmarks", "scripts", *GENERATED):
         shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for path in [ROOT / "node_modules", ROOT / "README.md", *ROOT.glob("tests/*.toml")]:
+    for path in [ROOT / "node_modules", *ROOT.glob("tests/*.toml")]:
         (tmp_path / path.relative_to(ROOT)).symlink_to(path)
     monkeypatch.chdir(tmp_path)
     return tmp_path
 
 
-def run(snippet, clone, request, *more):
-    program, script, *arguments = snippet.words
-    assert program in ("python", "python3"), "A variable that is set here would come after the imports."
-    filled = [
-        request.getfixturevalue("reference") / IN_REFERENCE[word]
-        if re.fullmatch("[A-Z_]{2,}", word)
-        else word
-        for word in arguments
+def arguments(snippet, request):
+    """One that needs the full recordings skips its test where they are missing."""
+    return [
+        request.getfixturevalue("reference") / IN_REFERENCE[word] if word in IN_REFERENCE else word
+        for word in snippet.words[2:]
     ]
-    return run_script(clone / script, *filled, *more)
 
 
 def generated(root):
@@ -44,17 +52,51 @@ def content(path):
     return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
 
 
-@pytest.mark.parametrize("snippet", commands("benchmarks"), ids=lambda each: " ".join(each.words[1:]))
+@each_of(commands("benchmarks"))
 def test_a_benchmark_prints_figures(snippet, clone, request):
-    assert re.search(r"\d", run(snippet, clone, request, "--quick"))
+    """In a process of its own, since it may set threads, variables or Numba's options."""
+    paths = os.pathsep.join([str(ROOT), *filter(None, [os.environ.get("PYTHONPATH")])])
+    done = subprocess.run(
+        [sys.executable, snippet.words[1], *arguments(snippet, request), "--quick"],
+        env=os.environ | {"PYTHONPATH": paths} | snippet.variables,
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, bool(re.search(r"\d", done.stdout))) == (0, True), done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("snippet", commands("scripts"), ids=lambda each: " ".join(each.words[1:]))
+@each_of([each for each in commands("scripts") if each.words[1] != COMPILER])
 def test_a_script_writes_what_is_in_the_repository(snippet, clone, request):
-    ours, before = generated(ROOT), {name: path.stat().st_mtime_ns for name, path in generated(clone).items()}
-    run(snippet, clone, request)
-    written = {
-        name: path for name, path in generated(clone).items() if path.stat().st_mtime_ns != before[name]
+    for path in generated(clone).values():
+        os.utime(path, (0, 0))
+    run_script(clone / snippet.words[1], *arguments(snippet, request))
+    written = [name for name, path in generated(clone).items() if path.stat().st_mtime]
+    assert written and [name for name in written if content(clone / name) != content(ROOT / name)] == []
+
+
+def test_the_compiler_writes_the_code_of_the_contracts_beside_it(clone):
+    """Of three empty ones: tests/contracts compiles the real ones, which takes half a minute."""
+    source = "// SPDX-License-Identifier: MIT\npragma solidity ^0.8.0;\n"
+    (clone / "contracts/store").mkdir(parents=True)
+    names = "World", "Emitter", "Component"
+    (clone / "contracts/store/Columns.sol").write_text(source + "".join(f"contract {n} {{}}" for n in names))
+    run_script(clone / COMPILER)
+    assert 0 < len(json.loads((clone / "kamigym/chain/data/devnet.json").read_text())["world"]) < 100
+
+
+@each_of(commands("bootstrap.py"))
+def test_bootstrap_installs_and_then_does_its_task(snippet, tmp_path, monkeypatch):
+    """Installing is left out, as it would change the venv that is in use."""
+    if snippet.words[2] == "test":  # the command that runs this test
+        assert " ".join(snippet.words) in (ROOT / ".ci/run").read_text("utf-8")
+        return
+    main, done = runpy.run_path(str(ROOT / "bootstrap.py"))["main"], []
+    steps = {
+        "install": done.append,
+        "run": lambda program, *words: done.append((Path(program).name, command(*words).code)),
     }
-    assert written
-    assert [name for name, path in written.items() if content(path) != content(ours[name])] == []
+    main.__globals__.update(steps)
+    monkeypatch.chdir(tmp_path)
+    main(*snippet.words[2:], "--steps", "1", "--episodes", "1", "--horizon-days", "0.1")
+    assert done == ["train", ("kamigym", 0)]
+    assert (tmp_path / "runs/ppo-1/profit.png").stat().st_size
