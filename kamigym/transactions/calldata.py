@@ -12,6 +12,8 @@ from kamigym.transactions import KINDS, Transaction
 from kamigym.transactions.arguments import HASHED, Argument, EntityId, Meaning
 from kamigym.transactions.base import arguments_of
 
+__all__ = ["from_calldata", "to_calldata"]
+
 _SELECTOR_BYTES = 4
 
 

@@ -12,6 +12,7 @@ from kamigym.agents.harness import prompts
 from kamigym.agents.harness import session_tools as own
 from kamigym.agents.harness.providers import Message, Reply
 from kamigym.agents.harness.transcript import Transcript
+from kamigym.agents.harness.workspace import Workspace
 from kamigym.errors import ConfigError, KamiError, printable
 from kamigym.meter.inference import Usage
 from kamigym.meter.statement import Statement
@@ -61,6 +62,10 @@ class Llm:
 
 class Session:
     """docs/agents.md describes it."""
+
+    number: int
+    since_last_s: int | None
+    workspace: Workspace
 
     def __init__(self, life: "Life", since_last_s: int | None, transcript: Transcript) -> None:
         self.number, self.since_last_s, self.workspace = life.sessions, since_last_s, life.workspace

@@ -1,0 +1,203 @@
+"""The public interface against public.txt, which lists what users have been promised.
+
+A line that goes or changes breaks their programs, and other spaces need another env id.
+To promise something more, run `python -m tests.test_public > tests/public.txt`.
+"""
+
+import dataclasses
+import difflib
+import hashlib
+import importlib
+import inspect
+import itertools
+import json
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import typer
+
+import kamigym
+from kamigym.agents import Agent, Session
+from kamigym.agents.harness.providers import Reply
+from kamigym.agents.harness.session import Llm
+from kamigym.agents.harness.session_tools import tools_for
+from kamigym.agents.harness.terms import Knowledge, Terms
+from kamigym.agents.harness.workspace import Workspace
+from kamigym.agents.loading import BUNDLED
+from kamigym.bench.manifest import DESIGNS
+from kamigym.cli import app
+from kamigym.envs.parallel import SharedWorld
+from kamigym.meter.statement import Statement
+from kamigym.sim.settings import Settings
+from kamigym.spaces.dict_verbs import VERBS
+from kamigym.spaces.layouts import LAYOUTS
+from kamigym.text.desk import Answer
+from kamigym.text.tools import tools_hash
+from kamigym.world.scenario import bundled_scenarios
+from kamigym.wrappers import Sessions, TextView
+from tests.support import ID
+
+PROMISED = Path(__file__).with_name("public.txt")
+MODULES = ("", ".agents", ".agents.quester", ".transactions", ".transactions.calldata", ".wrappers")
+RETURNED = Answer, Llm, Reply, SharedWorld, Statement, Workspace
+"""Users are given these, but neither import nor make them."""
+IDS = [name for name in gym.registry if name.startswith("Kami")]
+
+
+def parameters(function):
+    """Without `self`, and without annotations, which break no caller."""
+    found = inspect.signature(function).parameters.values()
+    bare = [each.replace(annotation=each.empty) for each in found if each.name != "self"]
+    return str(inspect.Signature(bare))
+
+
+def members(kind):
+    """Those that kamigym defines, and not the libraries that it builds on."""
+    own = [base for base in kind.__mro__ if base.__module__.startswith("kamigym")]
+    fields = [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
+    names = {name for base in own for name in (*vars(base), *inspect.get_annotations(base))}
+    public = {name for name in names if not name.startswith("_") or name == "__call__"}
+    for name in sorted(public.difference(fields, ["spec"])):
+        member = getattr(kind, name, None)
+        is_method = inspect.isfunction(member) or inspect.ismethod(member)
+        yield f"    .{name}{parameters(member) if is_method else ''}"
+
+
+def definition(name, value):
+    if not inspect.isclass(value):
+        yield name + (parameters(value) if inspect.isfunction(value) else "")
+    elif issubclass(value, Exception):
+        yield f"{name}({', '.join(base.__name__ for base in value.__bases__)})"
+    else:
+        yield name + ("" if value in (Agent, Session) else parameters(value))  # no user makes these
+        yield from members(value)
+
+
+def names():
+    for module in (importlib.import_module(f"kamigym{suffix}") for suffix in MODULES):
+        yield f"\n## {module.__name__}"
+        for name in sorted(module.__all__):
+            yield from definition(name, getattr(module, name))
+    yield "\n## What calls return"
+    for kind in RETURNED:
+        yield kind.__name__ + (parameters(kind) if dataclasses.is_dataclass(kind) else "")
+        yield from members(kind)
+    yield "\n## What is bundled"
+    for what, bundled in {"agents": BUNDLED, "designs": DESIGNS, "scenarios": bundled_scenarios()}.items():
+        yield f"{what}: {' '.join(sorted(bundled))}"
+
+
+def envs():
+    yield f"\n## Envs, whose **keywords are\n{parameters(Settings)}"
+    for name in IDS:
+        spec = gym.spec(name)
+        for maker, entry in (("make", spec.entry_point), ("make_vec", spec.vector_entry_point)):
+            if entry:  # a saved spec, such as a Minari dataset's, names its entry point
+                yield from definition(
+                    f"{maker} {name}: {entry}", gym.envs.registration.load_env_creator(entry)
+                )
+
+
+def commands():
+    for name, command in sorted(typer.main.get_command(app).commands.items()):
+        yield f"\n## kamigym {name}"
+        for flag in sorted(command.params, key=lambda flag: flag.opts):
+            default = "required" if flag.required else f"= {flag.default!r}"
+            yield f"{'/'.join(flag.opts + flag.secondary_opts)} {default}" + ", repeatable" * flag.multiple
+
+
+def info_keys():
+    yield "\n## The keys of info"
+    shared = kamigym.parallel_env(num_agents=2)
+    shared.reset(seed=0)
+    infos = {"parallel_env": shared.step(dict.fromkeys(shared.agents, 0))[4]["agent_0"]}
+    for name, env, action in (
+        ("make", gym.make(ID), 0),
+        ("make_vec", gym.make_vec(ID), [0]),
+        ("Sessions", Sessions(gym.make(ID)), 0),
+        ("TextView", TextView(gym.make(ID)), 0),
+    ):
+        first, infos[name] = env.reset(seed=0)[1], env.step(action)[4]
+        assert first.keys() == infos[name].keys(), name
+    for name, info in infos.items():
+        yield f"{name}: {' '.join(sorted(info))}"
+
+
+def shown(space):
+    """In our own words, which do not change with Gymnasium's."""
+    if isinstance(space, gym.spaces.Dict):
+        return "Dict" + "".join(f"\n    {key}: {shown(part)}" for key, part in space.items())
+    if isinstance(space, gym.spaces.Discrete):
+        return f"Discrete {space.start} to {space.start + space.n - 1} {space.dtype}"
+    bounds = [np.unique(getattr(space, end)).tolist() for end in ("low", "high") if hasattr(space, end)]
+    return " ".join(map(str, [type(space).__name__, space.shape, *bounds, space.dtype]))
+
+
+def spaces():
+    yield "\n## The spaces of every id"
+    for verbs, (obs_mode, action_mode) in itertools.product(
+        LAYOUTS, [("dict", "discrete"), ("flat", "dict")]
+    ):
+        env = gym.make(ID, verbs=verbs, obs_mode=obs_mode, action_mode=action_mode)
+        yield f"verbs={verbs!r}, obs_mode={obs_mode!r}: {shown(env.observation_space)}"
+        yield f"verbs={verbs!r}, action_mode={action_mode!r}: {shown(env.action_space)}"
+
+
+def meanings():
+    """The full layout starts with the core's, and so says what both mean."""
+    core, full = LAYOUTS["core"], LAYOUTS["full"]
+    assert list(full.sections.items())[: len(core.sections)] == list(core.sections.items())
+    assert full.entries[: core.action_count] == core.entries
+    yield "\n## Features in their order, each with what a value of 1 stands for"
+    for name, section in full.sections.items():
+        yield f"{name}, {section.slots} slots"
+        yield from (f"    {feature.name} {feature.high:g} {feature.unit}" for feature in section.features)
+    yield "\n## Discrete actions: their numbers, first and last arguments, and a digest of all"
+    for verb, actions in full.ranges.items():
+        arguments = [full.entries[action][1:] for action in actions]
+        digest = hashlib.sha256(json.dumps(arguments).encode()).hexdigest()[:8]
+        yield f"{actions[0]}-{actions[-1]} {verb} {arguments[0]} to {arguments[-1]} {digest}"
+    yield "\n## The verbs of dict actions"
+    yield from (f"{verbs}: {' '.join(VERBS[verbs])}" for verbs in VERBS)
+
+
+def tools():
+    """A run resumes only with the tools that it started with."""
+    yield "\n## Tools, with the hash of their descriptions and schemas"
+    for verbs in LAYOUTS:
+        offered = tools_for(Terms(knowledge=Knowledge(search=True)), verbs, is_external=True)
+        yield f"{verbs} {tools_hash(offered.values())}"
+    for tool in offered.values():
+        yield f"{tool.name}({', '.join([*tool.required, *(f'[{name}]' for name in tool.optional)])})"
+
+
+def interface():
+    lines = itertools.chain(names(), envs(), commands(), info_keys(), spaces(), meanings(), tools())
+    return "\n".join(["# What tests/test_public.py holds kamigym to", *lines])
+
+
+def test_the_interface_is_the_promised_one():
+    promised, actual = PROMISED.read_text("utf-8").splitlines(), interface().splitlines()
+    if promised != actual:
+        pytest.fail("\n".join(difflib.unified_diff(promised, actual, "promised", "now", lineterm="")))
+
+
+@pytest.mark.parametrize("verbs", LAYOUTS)
+@pytest.mark.parametrize("obs_mode", ["dict", "flat"])
+@pytest.mark.parametrize("action_mode", ["discrete", "dict"])
+def test_every_env_has_the_simulators_spaces_and_each_depends_on_its_own_mode(verbs, obs_mode, action_mode):
+    modes = {"verbs": verbs, "obs_mode": obs_mode, "action_mode": action_mode}
+    observations = gym.make(ID, verbs=verbs, obs_mode=obs_mode).observation_space
+    actions = gym.make(ID, verbs=verbs, action_mode=action_mode).action_space
+    vector, shared = gym.make_vec(ID, **modes), kamigym.parallel_env(**modes)
+    pairs = [(env.observation_space, env.action_space) for env in (gym.make(name, **modes) for name in IDS)]
+    pairs.append((vector.single_observation_space, vector.single_action_space))
+    pairs.append((shared.observation_space("agent_0"), shared.action_space("agent_0")))
+
+    assert [[*map(shown, pair)] for pair in pairs] == [[shown(observations), shown(actions)]] * 5
+
+
+if __name__ == "__main__":
+    print(interface())
