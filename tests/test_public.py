@@ -1,7 +1,7 @@
 """The public interface against public.txt, which lists what users have been promised.
 
 A line that goes or changes breaks their programs, and other spaces need another env id.
-To promise something more, run `python -m tests.test_public > tests/public.txt`.
+`python -m tests.test_public` adds what is new to the file, and refuses to take anything out.
 """
 
 import dataclasses
@@ -11,6 +11,7 @@ import importlib
 import inspect
 import itertools
 import json
+import sys
 from pathlib import Path
 
 import gymnasium as gym
@@ -86,7 +87,7 @@ def names():
         yield from members(kind)
     yield "\n## What is bundled"
     for what, bundled in {"agents": BUNDLED, "designs": DESIGNS, "scenarios": bundled_scenarios()}.items():
-        yield f"{what}: {' '.join(sorted(bundled))}"
+        yield from (f"{what}: {name}" for name in sorted(bundled))
 
 
 def envs():
@@ -122,7 +123,7 @@ def info_keys():
         first, infos[name] = env.reset(seed=0)[1], env.step(action)[4]
         assert first.keys() == infos[name].keys(), name
     for name, info in infos.items():
-        yield f"{name}: {' '.join(sorted(info))}"
+        yield from (f"{name}: {key}" for key in sorted(info))
 
 
 def shown(space):
@@ -153,7 +154,7 @@ def meanings():
     yield "\n## Features in their order, each with what a value of 1 stands for"
     for name, section in full.sections.items():
         yield f"{name}, {section.slots} slots"
-        yield from (f"    {feature.name} {feature.high:g} {feature.unit}" for feature in section.features)
+        yield from (f"    {feature.name} {feature.high:.9g} {feature.unit}" for feature in section.features)
     yield "\n## Discrete actions: their numbers, first and last arguments, and a digest of all"
     for verb, actions in full.ranges.items():
         arguments = [full.entries[action][1:] for action in actions]
@@ -175,13 +176,48 @@ def tools():
 
 def interface():
     lines = itertools.chain(names(), envs(), commands(), info_keys(), spaces(), meanings(), tools())
-    return "\n".join(["# What tests/test_public.py holds kamigym to", *lines])
+    return "\n".join(["# What tests/test_public.py holds kamigym to", *lines]).splitlines()
+
+
+def placed(lines):
+    """Each line after its heading and its parent, so that it can be told from its likes."""
+    heading = parent = ""
+    for line in filter(None, lines):
+        if line.startswith("#"):
+            heading = line.lstrip("# ").partition(",")[0]
+        elif line.startswith(" "):
+            yield f"{heading} > {parent} > {line.strip()}"
+        else:
+            parent = line.partition("(")[0]
+            yield f"{heading} > {line}"
+
+
+def changes(promised, actual):
+    """The lines that are gone and those that are new. One that changed or moved is among both."""
+    marked = [*difflib.unified_diff([*placed(promised)], [*placed(actual)], n=0)][2:]
+    return [[line[1:] for line in marked if line.startswith(sign)] for sign in "-+"]
+
+
+def complaint(gone, new):
+    if gone:
+        lines = [*(f"promised: {line}" for line in gone), *(f"now:      {line}" for line in new)]
+        remedy = "Put it back, or edit tests/public.txt by hand if every old call still does the same."
+        return "\n".join([f"Users rely on what has gone or changed. {remedy}", *lines])
+    return "\n".join(["This is new. Make it private, or run `python -m tests.test_public`.", *new])
 
 
 def test_the_interface_is_the_promised_one():
-    promised, actual = PROMISED.read_text("utf-8").splitlines(), interface().splitlines()
-    if promised != actual:
-        pytest.fail("\n".join(difflib.unified_diff(promised, actual, "promised", "now", lineterm="")))
+    gone, new = changes(PROMISED.read_text("utf-8").splitlines(), interface())
+    if gone or new:
+        pytest.fail(complaint(gone, new), pytrace=False)
+
+
+def test_an_addition_is_told_from_a_removal_a_change_and_a_move():
+    promised = ["## m", "A(x)", "    .f()", "    .g()", "B()"]
+    assert changes(promised, [*promised, "    .f()"]) == [[], ["m > B > .f()"]]
+    assert changes(promised, ["## m", "A(x)", "    .g()", "B()", "    .f()"])[0] == ["m > A > .f()"]
+    assert changes(promised, ["## m", "A(y)", *promised[2:]]) == [["m > A(x)"], ["m > A(y)"]]
+    assert changes(promised, ["## m", "A(x)", "    .g()", "    .f()", "B()"])[0]
 
 
 @pytest.mark.parametrize("verbs", LAYOUTS)
@@ -200,4 +236,9 @@ def test_every_env_has_the_simulators_spaces_and_each_depends_on_its_own_mode(ve
 
 
 if __name__ == "__main__":
-    print(interface())
+    now = interface()
+    gone, new = changes(PROMISED.read_text("utf-8").splitlines(), now)
+    if gone:
+        sys.exit(complaint(gone, new))
+    PROMISED.write_text("\n".join(now) + "\n", "utf-8")
+    print(f"Added {len(new)} lines to {PROMISED}.")

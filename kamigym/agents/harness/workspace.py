@@ -27,6 +27,10 @@ class Workspace:
         self._files: dict[str, str] = {}
         self._mirrored: dict[str, str] | None = None
 
+    @property
+    def size_bytes(self) -> int:
+        return sum(len(text.encode()) for text in self._files.values())
+
     def __contains__(self, path: object) -> bool:
         return _relative(path) in self._files
 
@@ -56,7 +60,7 @@ class Workspace:
         for other in self._files.keys() - {path}:
             if folded.startswith(other.lower() + "/") or (other.lower() + "/").startswith(folded):
                 raise ConfigError(f"{path} clashes with the file {other}. Choose another path.")
-        size_bytes = sum(len(note.encode()) for note in (self._files | {path: text}).values())
+        size_bytes = self.size_bytes - len(self._files.get(path, "").encode()) + len(text.encode())
         if size_bytes > self._quota_bytes or len({*self._files, path}) > _MOST_FILES:
             raise ConfigError(
                 f"The workspace holds {self._quota_bytes} bytes in "
