@@ -58,6 +58,16 @@ def place(env, room):
     world_of(env).accounts[0]["room"] = room
 
 
+def at(env, time):
+    """The next transaction runs at this time."""
+    world_of(env).now = time
+    return env
+
+
+def party(env):
+    return world_of(env).kamis["index"][world_of(env).kamis["owner"] == 0].tolist()
+
+
 def send_as(env, row, transaction):
     """Another account's transaction, which takes no time. Returns its refusal."""
     world, catalog = world_of(env), catalog_of(env)
