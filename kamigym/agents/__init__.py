@@ -1,6 +1,7 @@
 """Players: bundled baselines, trained checkpoints and a user's own."""
 
-from kamigym.agents.harness.session import Agent, Session, SessionOver
+from kamigym.agents.harness.session import Agent, Session
+from kamigym.agents.harness.tab import SessionOver
 from kamigym.agents.loading import Policy, load_agent
 
 __all__ = ["Agent", "Policy", "Session", "SessionOver", "load_agent"]

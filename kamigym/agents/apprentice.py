@@ -51,7 +51,7 @@ class Apprentice:
             notes = now | {"minutes": min(notes["minutes"] * _SLOWER**is_dear, _LONGEST_MINUTES)}
         session.workspace.write(_NOTES, json.dumps(notes))
         PolicyPlayer(_harvest_and_cash_out).run_session(session)
-        session.set_next_wake(max(session._sleep_minutes, notes["minutes"]))
+        session.set_next_wake(max(session._tab.sleep_minutes, notes["minutes"]))
 
 
 def _harvest_and_cash_out(observation: Any, mask: Any) -> int:

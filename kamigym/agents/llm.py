@@ -74,7 +74,7 @@ class LlmAgent:
         }
         prompt = "\n\n".join(f"# {title}\n{body}" for title, body in sections.items())
         for call in (
-            Llm(session, "optimiser").complete(prompt, [_REVISE.declaration()], system).tool_calls[:1]
+            Llm(session._tab, "optimiser").complete(prompt, [_REVISE.declaration()], system).tool_calls[:1]
         ):
             try:
                 self._revise(session, **_REVISE.checked(call["arguments"]))

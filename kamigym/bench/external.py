@@ -5,7 +5,8 @@ from typing import Any
 
 from kamigym.agents.harness.life import Life
 from kamigym.agents.harness.prompts import instructions
-from kamigym.agents.harness.session import Session, SessionOver
+from kamigym.agents.harness.session import Session
+from kamigym.agents.harness.tab import SessionOver
 from kamigym.bench.folder import Plot, Run
 from kamigym.bench.world import World, is_finished
 from kamigym.errors import ConfigError, unknown

@@ -12,12 +12,13 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from kamigym.agents.harness.providers import Provider, ProviderError
-from kamigym.agents.harness.session import Agent, Session, SessionOver
+from kamigym.agents.harness.providers import Provider, ProviderError, Reply
+from kamigym.agents.harness.session import Agent, Session
 from kamigym.agents.harness.session_tools import tools_for
+from kamigym.agents.harness.tab import SessionOver, Tab
 from kamigym.agents.harness.terms import Terms
 from kamigym.agents.harness.transcript import Transcript
-from kamigym.agents.harness.workspace import Workspace
+from kamigym.agents.harness.workspace import Notes, Workspace
 from kamigym.envs.seats import Seat
 from kamigym.errors import ChainError, ConfigError
 from kamigym.files import Model
@@ -47,7 +48,10 @@ class Life:
     ) -> None:
         self.seat, self.terms, self._write, self._folder = seat, terms, write, folder
         self.tools = tools_for(terms, seat.setup.settings.verbs, is_external)
-        self.workspace = Workspace(terms.caps.workspace_bytes, self._reference, self._record_note)
+        self._notes = Notes()
+        self.workspace = Workspace(
+            terms.caps.workspace_bytes, self._reference, self._record_note, self._notes
+        )
         self.recent_calls: deque[Event] = deque(maxlen=_RECENT_CALLS)
         self.sessions, self.spent_usd, self.wakes_at, self.ending = 0, Decimal(0), seat.now, ""
         self._slept_at: int | None = None
@@ -105,7 +109,7 @@ class Life:
         kind, seat = event["event"], self.seat
         self._remember(event)
         if kind.startswith("workspace"):
-            self.workspace._restore(event["path"], event.get("content"))
+            self._notes.restore(event["path"], event.get("content"))
         if not seat.can_rewind:
             return
         if "due_at" in event:
@@ -139,16 +143,14 @@ class Life:
         return self.bill("usage", cost, **usage.model_dump()), usage
 
     def clamped(self, minutes: float) -> float:
-        return min(
-            max(minutes, self.terms.caps.shortest_sleep_minutes), self.terms.caps.longest_sleep_minutes
-        )
+        caps = self.terms.caps
+        return min(max(minutes, caps.shortest_sleep_minutes), caps.longest_sleep_minutes)
 
     def _needed_wei(self) -> int:
         """For the next session: its gas, and inference at this life's mean."""
         usd = max(self.terms.usd_per_session, self.spent_usd / max(self.sessions, 1))
-        return self.seat.statement().session_floor_wei + usd_to_wei(usd, self.terms.eth_usd) * (
-            self.terms.budget_usd is None
-        )
+        inference_wei = usd_to_wei(usd, self.terms.eth_usd) if self.terms.budget_usd is None else 0
+        return self.seat.statement().session_floor_wei + inference_wei
 
     def wake(self, ends_at: int) -> bool:
         """Sleep until the next session. False if the life ends instead, which is checked only now."""
@@ -175,26 +177,25 @@ class Life:
         """After `wake`. An exception leaves the session open in the telemetry, as a crash does."""
         self.sessions += 1
         self.record("session_start", due_at=self.wakes_at)
-        for path in [] if self.terms.memory else list(self.workspace._files):
+        for path in [] if self.terms.memory else list(self._notes):
             self.workspace.delete(path)
         if self.terms.usd_per_session:
             self.bill("session_fee", self.terms.usd_per_session)
         with contextlib.closing(self._transcript()) as transcript:
-            session = Session(self, self._slept_at and self.seat.now - self._slept_at, transcript)
+            tab = Tab(self, transcript)
             try:
-                yield session
+                yield Session(tab, self._slept_at and self.seat.now - self._slept_at)
             except SessionOver:
                 pass
             except (ProviderError, ChainError) as error:
                 # A live world goes on during an outage. Any other is better paused.
-                is_too_long = getattr(error, "was_refused", False) and session._llm_calls
-                if (
-                    self.seat.can_rewind or (self.sessions == 1 and not session._llm_calls)
-                ) and not is_too_long:
+                is_better_paused = self.seat.can_rewind or (self.sessions == 1 and not tab.llm_calls)
+                is_too_long = getattr(error, "was_refused", False) and tab.llm_calls
+                if is_better_paused and not is_too_long:
                     raise
-                session._ending = "errors"
+                tab.ending = "errors"
                 self.record("error", error=str(error))
-            self._end(session, transcript.unclaimed())
+            self._settle(tab, transcript.unclaimed())
 
     def play_session(self, agent: Agent) -> None:
         with self.session() as session:
@@ -203,22 +204,22 @@ class Life:
     def end_crashed_session(self) -> None:
         """For one that cannot be played again. A reply that came just before the crash is billed now."""
         with contextlib.closing(self._transcript()) as transcript:
-            session = Session(self, None, transcript)
-            session._ending, session._sleep_minutes = "crash", 0
-            self._end(session, transcript.unclaimed()[self._replies_billed :])
+            tab = Tab(self, transcript)
+            tab.ending, tab.sleep_minutes = "crash", 0
+            self._settle(tab, transcript.unclaimed()[self._replies_billed :])
 
-    def _end(self, session: Session, unbilled: list[Any]) -> None:
+    def _settle(self, tab: Tab, unbilled: list[tuple[str, Reply]]) -> None:
         for role, reply in unbilled:
-            session._bill_reply(role, reply)
-        session.end()
+            tab.bill_reply(role, reply)
+        tab.end("agent")
         self.record_standing(
             "session_end",
-            reason=session._ending,
-            requested_min=session._sleep_minutes,
-            next_wake_at=self.seat.now + round(60 * self.clamped(session._sleep_minutes)),
+            reason=tab.ending,
+            requested_min=tab.sleep_minutes,
+            next_wake_at=self.seat.now + round(60 * self.clamped(tab.sleep_minutes)),
         )
         self.show_workspace()
 
     def show_workspace(self) -> None:
         if self._folder:
-            self.workspace._mirror(self._folder / "workspace")
+            self._notes.show_in(self._folder / "workspace")

@@ -14,6 +14,28 @@ _MOST_FILES = 1000
 REFERENCE = "reference/"
 
 
+class Notes(dict[str, str]):
+    """Each note's text by its path, with what only the harness may do to them."""
+
+    _shown: dict[str, str] | None = None
+
+    def restore(self, path: str, text: str | None) -> None:
+        self.pop(path, None)
+        if text is not None:
+            self[_checked(f"workspace/{path}")] = text
+
+    def show_in(self, folder: Path) -> None:
+        """A copy for people to read. It is never read back."""
+        if self._shown is None or not self._shown.keys() <= self.keys():
+            shutil.rmtree(folder, ignore_errors=True)
+            self._shown = {}
+        for path, text in self.items() - self._shown.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            with replacing(folder / path) as temporary:
+                temporary.write_bytes(text.encode())
+        self._shown = dict(self)
+
+
 class Workspace:
     """`reference` has the read-only pages. `on_change` gets a path and its new text, or None."""
 
@@ -22,10 +44,10 @@ class Workspace:
         quota_bytes: int,
         reference: Callable[[], Mapping[str, str]] = dict,
         on_change: Callable[[str, str | None], None] = lambda path, text: None,
+        notes: Notes | None = None,
     ) -> None:
         self._quota_bytes, self._reference, self._on_change = quota_bytes, reference, on_change
-        self._files: dict[str, str] = {}
-        self._mirrored: dict[str, str] | None = None
+        self._files = Notes() if notes is None else notes
 
     @property
     def size_bytes(self) -> int:
@@ -75,21 +97,6 @@ class Workspace:
         if self._files.pop(path := _checked(path), None) is None:
             raise ConfigError(f"There is no note {path}. workspace_list shows those that there are.")
         self._on_change(path, None)
-
-    def _restore(self, path: str, text: str | None) -> None:
-        self._files.pop(path, None)
-        self._files.update({} if text is None else {_checked(f"workspace/{path}"): text})
-
-    def _mirror(self, folder: Path) -> None:
-        """A copy for people to read. It is never read back."""
-        if self._mirrored is None or not self._mirrored.keys() <= self._files.keys():
-            shutil.rmtree(folder, ignore_errors=True)
-            self._mirrored = {}
-        for path, text in self._files.items() - self._mirrored.items():
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            with replacing(folder / path) as temporary:
-                temporary.write_bytes(text.encode())
-        self._mirrored = dict(self._files)
 
 
 def _relative(path: object) -> str:
