@@ -13,21 +13,18 @@ from kamigym.agents.harness.terms import LanguageModel
 from kamigym.bench import workers
 from kamigym.bench.folder import Run
 from kamigym.bench.manifest import EXTERNAL, Manifest
-from kamigym.bench.world import is_finished, make_agent
+from kamigym.bench.players import make_agent
+from kamigym.bench.world import is_finished
 from kamigym.chain.connection import find_block, find_network
 from kamigym.chain.rpc import Rpc
 from kamigym.chain.target import Target
+from kamigym.envs.keywords import CHAIN_KEYWORDS
 from kamigym.errors import ConfigError
 from kamigym.meter.inference import Prices
 from kamigym.progress import progress
 
 QUICK_DAYS, QUICK_SEEDS = {"sim": 2, "fork": 0.1, "live": 0.01}, 2
 _FORK_PINS = "block", "world", "account"
-_CHAIN_KEYWORDS = {
-    "sim": (),
-    "fork": ("rpc_url", *_FORK_PINS),
-    "live": ("rpc_url", "world", "account", "network", "keystore", "journal"),
-}
 
 
 def models_from(names: list[str], base_url: str | None, prices: str | None) -> list[LanguageModel]:
@@ -53,7 +50,7 @@ def quick(manifest: Manifest) -> Manifest:
 
 def fit_for(manifest: Manifest, chain: dict[str, Any], ray: str | None = None) -> Manifest:
     """Raises unless it can be played on its backend with these keywords. A live chain has no seeds."""
-    for name in chain.keys() - set(_CHAIN_KEYWORDS[manifest.backend]):
+    for name in chain.keys() - set(CHAIN_KEYWORDS[manifest.backend]):
         raise ConfigError(
             f"--{name.replace('_', '-')} does not apply to the backend "
             f"{manifest.backend}. Leave it out, or set --backend."
@@ -107,12 +104,11 @@ def launch(
     if manifest.backend == "fork" and chain and not (run.folder / "worlds").exists():
         run = _with_fork_pins(run, chain)
     plots = [plot for plot in run.plots if not run.externals(plot) and not is_finished(run, plot)]
-    for position in {
-        position for plot in plots for position in plot.arms
-    }:  # before anything is written or spent
+    # Mistakes show before anything is written or spent.
+    for position in {position for plot in plots for position in plot.arms}:
         arm = run.manifest.arms[position]
         if arm.agent != EXTERNAL:
-            make_agent(run, arm)
+            make_agent(run, arm, warn=True)
         for model in run.manifest.terms_of(arm).models.values():
             Provider(model).close()
     run.save()

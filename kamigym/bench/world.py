@@ -1,9 +1,6 @@
 """Playing one world of a run, from its start or from where its telemetry ends."""
 
 import contextlib
-import copy
-import os
-import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -12,45 +9,16 @@ from typing import Any
 import filelock
 import gymnasium as gym
 
-from kamigym.agents.apprentice import PolicyPlayer
-from kamigym.agents.checkpoint import Checkpoint, Spaces
 from kamigym.agents.harness.life import Event, Life
-from kamigym.agents.harness.session import Agent
-from kamigym.agents.llm import LlmAgent
-from kamigym.agents.loading import BUNDLED, load_agent
-from kamigym.agents.simple import Random
 from kamigym.bench.folder import FORMAT, TELEMETRY_FILE, Plot, Run
-from kamigym.bench.manifest import EXTERNAL, LLM, Arm
+from kamigym.bench.manifest import EXTERNAL
+from kamigym.bench.players import make_agent
 from kamigym.chain.limits import Limits
 from kamigym.envs.parallel import parallel_env
 from kamigym.envs.seats import EnvSeat, Seat, SharedSeat
 from kamigym.errors import ConfigError
 from kamigym.files import JsonLines
 from kamigym.world.timeline import DAY_S
-
-
-def make_agent(run: Run, arm: Arm, seed: int = 0) -> Agent:
-    """A new one for each session, so that a resumed run has lost nothing."""
-    name, home = run.manifest.player_of(arm), run.description.agents_folder
-    if name == LLM:
-        slow = arm.optimiser
-        return LlmAgent(round(3600 * slow.every_hours), slow.playbook_lines) if slow else LlmAgent()
-    sys.path += [folder for folder in (home, os.curdir) if folder not in sys.path]
-    is_folder = name not in BUNDLED and os.path.isdir(Path(home, name))  # noqa: PTH112 (never raises)
-    player = Random(seed) if name == "random" else load_agent(Path(home, name) if is_folder else name)
-    if isinstance(player, Checkpoint) and (
-        player.description.spaces != Spaces.current(run.manifest.verbs)
-        or player.description.ruleset != run.description.pins.ruleset
-    ):
-        raise ConfigError(
-            f"The agent of arm {arm.name!r} was trained on other verbs or rules. Change one of them."
-        )
-    if name == "planner" and run.manifest.shared_world:
-        raise ConfigError("The planner needs a twin, which a shared world lacks. Set shared_world = false.")
-    if ":" in name and not is_folder:
-        with contextlib.suppress(TypeError, RuntimeError, copy.Error):  # it may hold a client or a lock
-            player = copy.deepcopy(player)  # an object of a module would remember other lives
-    return player if hasattr(player, "run_session") else PolicyPlayer(player)
 
 
 class World:

@@ -11,6 +11,7 @@ from kamigym.envs import interface
 from kamigym.envs.base import Step
 from kamigym.envs.fork_play import ForkPlay, closing_on_failure
 from kamigym.envs.fork_point import ChainPoint, ForkPoint, ScenarioPoint
+from kamigym.envs.keywords import CHAIN_KEYWORDS
 from kamigym.envs.lately import Doing
 from kamigym.envs.mirrored import MirroredEnv
 from kamigym.errors import ConfigError
@@ -20,8 +21,6 @@ from kamigym.sim.setup import Setup
 from kamigym.transactions import Transaction, Wait
 from kamigym.transactions.account import BLOCK_S, SHORTEST_WAIT_S
 from kamigym.transactions.arguments import whole_number
-
-_OWN_KEYWORDS = ("rpc_url", "block", "world", "account")
 
 
 class ForkEnv(MirroredEnv):
@@ -39,7 +38,7 @@ class ForkEnv(MirroredEnv):
         self._block = None if block is None else whole_number("block", block, 0, 2**63 - 1)
         if rpc_url is None and (block, world, account) != (None, None, None):
             raise ConfigError("block, world and account say what to fork, so they need an rpc_url.")
-        self._configure(Setup.build(Settings.from_keywords(keywords, *_OWN_KEYWORDS)))
+        self._configure(Setup.build(Settings.from_keywords(keywords, *CHAIN_KEYWORDS["fork"])))
         self._point: ForkPoint | None = None
 
     def close(self) -> None:

@@ -1,6 +1,14 @@
-"""The keywords in a chain env's spec."""
+"""The keywords that only a chain's envs take."""
 
 from typing import Any
+
+_TARGET = "rpc_url", "world", "account"
+CHAIN_KEYWORDS: dict[str, tuple[str, ...]] = {
+    "sim": (),
+    "fork": (*_TARGET, "block"),
+    "live": (*_TARGET, "network", "keystore", "journal", "dry_run", "limits", "allow"),
+}
+"""By backend."""
 
 
 class Keywords(dict[str, Any]):

@@ -22,6 +22,7 @@ from kamigym.chain.target import Target
 from kamigym.engine.refusals import Refusal
 from kamigym.envs import interface
 from kamigym.envs.base import NEXT_SESSION, Step
+from kamigym.envs.keywords import CHAIN_KEYWORDS
 from kamigym.envs.lately import REMEMBERED, Doing
 from kamigym.envs.mirrored import MirroredEnv, worded
 from kamigym.envs.sim import SimEnv
@@ -41,17 +42,6 @@ _FRESH_S = 1  # an observation younger than this is acted on without asking the 
 _LONGEST_SLEEP_S = 600
 _MOST_BLOCK_WAITS = 3
 _LATELY_BLOCKS = 1800  # about an hour
-_OWN_KEYWORDS = (
-    "rpc_url",
-    "network",
-    "world",
-    "account",
-    "keystore",
-    "journal",
-    "dry_run",
-    "limits",
-    "allow",
-)
 
 
 class LiveEnv(MirroredEnv):
@@ -75,7 +65,7 @@ class LiveEnv(MirroredEnv):
         self._live = LiveSettings.checked(
             Target(rpc_url, network, world, account), keystore, journal, dry_run, limits, allow
         )
-        self._configure(Setup.build(Settings.from_keywords(keywords, *_OWN_KEYWORDS)))
+        self._configure(Setup.build(Settings.from_keywords(keywords, *CHAIN_KEYWORDS["live"])))
         self._setup.tariff.gas_price_wei = GAS_PRICE_WEI
         self._has_attached, self._lately_until = False, 0
         self._doings: deque[Doing] = deque(maxlen=REMEMBERED)

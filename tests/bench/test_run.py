@@ -1,10 +1,13 @@
 import csv
+import ctypes
 import html.parser
 import json
 import shutil
 import subprocess
 import sys
+import threading
 import time
+import warnings
 from pathlib import Path
 
 import pytest
@@ -36,6 +39,28 @@ class Namer:
 class Watcher:
     def run_session(self, session):
         session.workspace.write("seen.txt", session.call("history", player="agent_0").text)
+
+
+class Holder:
+    def __init__(self, held=None):
+        self.held, self.sessions = held or threading.Lock(), 0
+
+    def run_session(self, session):
+        self.sessions += 1
+        session.workspace.write("count", str(self.sessions))
+
+
+COPIED, LOCKED, POINTING = Holder([1]), Holder(), Holder(ctypes.pointer(ctypes.c_int()))
+
+
+@pytest.mark.parametrize("agent", ["Holder", "COPIED", "LOCKED", "POINTING"])
+def test_each_session_has_a_new_agent_or_the_user_is_told_once(tmp_path, agent):
+    with warnings.catch_warnings():
+        warnings.simplefilter("always")
+        result = run(tmp_path, f'days = 0.1\n[[arms]]\nname = "a"\nagent = "tests.bench.test_run:{agent}"')
+    is_shared = agent in ("LOCKED", "POINTING")
+    assert (result.code, result.err.count("cannot be copied")) == (0, is_shared)
+    assert events(tmp_path / "run", "workspace_write")[-1]["content"] == ("3" if is_shared else "1")
 
 
 @pytest.mark.parametrize("design", DESIGNS)

@@ -1,0 +1,55 @@
+"""From an arm of a manifest to the agent that plays its sessions."""
+
+import copy
+import os
+import sys
+import warnings
+from pathlib import Path
+from typing import Any
+
+from kamigym.agents.apprentice import PolicyPlayer
+from kamigym.agents.checkpoint import Checkpoint, Spaces
+from kamigym.agents.harness.session import Agent
+from kamigym.agents.llm import LlmAgent
+from kamigym.agents.loading import BUNDLED, load_agent
+from kamigym.agents.simple import Random
+from kamigym.bench.folder import Run
+from kamigym.bench.manifest import LLM, Arm
+from kamigym.errors import ConfigError
+
+
+def make_agent(run: Run, arm: Arm, seed: int = 0, *, warn: bool = False) -> Agent:
+    """A new one for each session, so that a resumed run has lost nothing. It can `warn` if it is not new."""
+    name, home = run.manifest.player_of(arm), run.description.agents_folder
+    if name == LLM:
+        slow = arm.optimiser
+        return LlmAgent(round(3600 * slow.every_hours), slow.playbook_lines) if slow else LlmAgent()
+    sys.path += [folder for folder in (home, os.curdir) if folder not in sys.path]
+    is_folder = name not in BUNDLED and os.path.isdir(Path(home, name))  # noqa: PTH112 (never raises)
+    player = Random(seed) if name == "random" else load_agent(Path(home, name) if is_folder else name)
+    if isinstance(player, Checkpoint) and (
+        player.description.spaces != Spaces.current(run.manifest.verbs)
+        or player.description.ruleset != run.description.pins.ruleset
+    ):
+        raise ConfigError(
+            f"The agent of arm {arm.name!r} was trained on other verbs or rules. Change one of them."
+        )
+    if name == "planner" and run.manifest.shared_world:
+        raise ConfigError("The planner needs a twin, which a shared world lacks. Set shared_world = false.")
+    if ":" in name and not is_folder:
+        player = _unshared(player, name, warn)
+    return player if hasattr(player, "run_session") else PolicyPlayer(player)
+
+
+def _unshared(player: Any, name: str, warn: bool) -> Any:
+    """An object of a module would remember other lives. What a class makes is new already."""
+    try:
+        return copy.deepcopy(player)
+    except Exception as error:  # a client, a lock and a pointer each refuse in their own way
+        if warn and load_agent(name) is player:
+            warnings.warn(
+                f"The agent {name} cannot be copied ({error}), so lives share it, and what it remembers "
+                "can change their results. Name its class, which is made anew for each session.",
+                stacklevel=2,
+            )
+        return player
