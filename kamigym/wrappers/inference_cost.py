@@ -58,10 +58,11 @@ class InferenceCost(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
         return self.env.reset(seed=seed, options=options)
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
-        observation, reward, _, truncated, info = self.env.step(action)
-        self._bill(self._terms.usd_per_step)
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        if self._terms.usd_per_step:  # a live env writes its books at each bill
+            self._bill(self._terms.usd_per_step)
         statement, billed_wei, self._unrewarded_wei = self._base.statement(), self._unrewarded_wei, 0
         if not self._base._setup.tariff.rewards_quests:
             reward = float(reward) - billed_wei / self._base.reward_unit_wei
-        is_dead = statement.spendable_wei < statement.session_floor_wei
-        return observation, reward, is_dead, truncated, info | {"balance_wei": statement.balance_wei}
+        terminated = terminated or statement.spendable_wei < statement.session_floor_wei
+        return observation, reward, terminated, truncated, info | {"balance_wei": statement.balance_wei}

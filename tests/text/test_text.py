@@ -1,5 +1,6 @@
 import json
 import re
+from unittest import mock
 
 import gymnasium as gym
 import jsonschema
@@ -133,6 +134,17 @@ def test_a_workspace_has_a_quota_in_bytes():
         workspace.write("b", "x")
 
 
+def test_inference_cost_keeps_an_ending_from_a_wrapper_below():
+    class Ends(gym.Wrapper):
+        def step(self, action):
+            observation, reward, _, *rest = self.env.step(action)
+            return observation, reward, True, *rest
+
+    env = InferenceCost(Ends(gym.make(ID)))
+    env.reset(seed=0)
+    assert env.step(0)[2]
+
+
 @pytest.mark.parametrize("backend", ["sim", "live"])
 def test_inference_cost_reaches_the_reward_the_statement_and_death(request, backend):
     base = gym.make(ID, rivals="idle") if backend == "sim" else request.getfixturevalue("net").live()
@@ -145,3 +157,8 @@ def test_inference_cost_reaches_the_reward_the_statement_and_death(request, back
             env.record_usage(input_tokens=-1)
         env.record_usage(output_tokens=4_000_000)
         assert env.step(0)[1:3] == (-2001, True)
+        if backend == "live":
+            books = base._chain.books
+            with mock.patch.object(books, "save", wraps=books.save) as save:
+                InferenceCost(base).step(0)
+            assert save.call_count == 1  # a price of 0 is no bill
