@@ -22,7 +22,7 @@ from kamigym.envs.fork_point import ForkPoint
 from kamigym.envs.lately import REMEMBERED, Doing
 from kamigym.envs.mirrored import worded
 from kamigym.errors import ChainError
-from kamigym.meter import books
+from kamigym.meter import books, ledger
 from kamigym.meter.tariff import fee_wei
 from kamigym.population.schedule import run_next_visits
 from kamigym.sim.clock import end_of_wait, reserves_at
@@ -89,12 +89,10 @@ class ForkPlay:
         self._take(receipt)
         gas_wei = fee_wei(self._setup.tariff.gas_price_wei, quote.gas_limit, quote.gas_used, succeeded)
         game_wei = (paid_wei(payment, receipt) if succeeded else 0) - self.read_holdings(agent)
-        ledger = self._mirror.world.ledgers[agent]
-        ledger["gas"] += gas_wei
-        ledger["game_wei"] -= game_wei
-        wallet = "owner_wei" if quote.by_owner and seat.owner != seat.operator else "operator_wei"
-        ledger[wallet] -= gas_wei
-        ledger["operator_wei" if quote.pays_operator else wallet] -= game_wei
+        own = self._mirror.world.ledgers.view(np.recarray)[agent]
+        by_owner = quote.by_owner and seat.owner != seat.operator
+        ledger.pay(own, by_owner, gas_wei, 0)
+        ledger.pay(own, by_owner and not quote.pays_operator, 0, game_wei)
         if succeeded:
             return Ending("success", "", tx_hash)
         calldata = f"0x{to_calldata(transaction, seat.account).hex()}"

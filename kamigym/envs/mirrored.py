@@ -118,7 +118,7 @@ class MirroredEnv(WorldEnv):
         self._mirror.set_next_block()
         self._batch.run(_OBSERVE, into=self._result)
         if self._layout.action_count > table.SIZE and self._mirror.owner == self._mirror.operator:
-            with self._mirror.both_wallets():
+            with self._mirror.both_wallets():  # for the mask only: the features would count the ETH twice
                 self._result.masks[:] = self._batch.run(_OBSERVE).masks
         self._started = True
         missing_systems = self._mirror.registry.missing_systems
