@@ -49,11 +49,9 @@ class Claims:
             raise ConfigError(f"There is no journal at {path}. Check the path.")
         with contextlib.closing(Journal.open(path, None, writing=False)) as journal:
             try:
-                identity, saved, rows = (
-                    journal.fact("identity"),
-                    Saved.parse(journal.fact("books"), str(path)),
-                    journal.rows(),
-                )
+                identity = journal.fact("identity")
+                saved = Saved.parse(journal.fact("books"), str(path))
+                rows = journal.rows()
                 totals, account, world = _journal_totals(saved), identity["account"], identity["world"]
             except (sqlite3.Error, ValueError, KeyError, TypeError) as error:
                 raise ConfigError(
@@ -85,10 +83,8 @@ class Claims:
             event["tx_hash"]: {key: event[key] for key in ("status", "tool", "arguments")}
             for event in story.transactions
         }
-        final, transfers = (
-            story.points[-1],
-            "transfers_wei" if run.manifest.valuation == "realised" else "marked_transfers_wei",
-        )
+        final = story.points[-1]
+        transfers = "transfers_wei" if run.manifest.valuation == "realised" else "marked_transfers_wei"
         totals = {
             "gas_wei": final["gas"],
             "realised_earnings_wei": final["realised_earnings"],
@@ -114,11 +110,8 @@ class Claims:
             blocks = range(span.first, min(self.last_block, span.last) + 1)
 
             def time_of(block: int) -> int:
-                return number(
-                    kept(span.rpc, [("eth_getBlockByNumber", [hex(block), False])], f"block {block}")[0][
-                        "timestamp"
-                    ]
-                )
+                (header,) = kept(span.rpc, [("eth_getBlockByNumber", [hex(block), False])], f"block {block}")
+                return number(header["timestamp"])
 
             later = bisect.bisect_right(blocks, self.opened_at - BLOCK_S, key=time_of)
             is_covered = later or span.first == 1 or time_of(span.first - 1) <= self.opened_at - BLOCK_S
@@ -196,6 +189,30 @@ def _as_claimed(entry: dict[str, Any]) -> dict[str, Any]:
     return claimed
 
 
+def _entry_differences(source: str, entry: dict[str, Any], actual: dict[str, Any]) -> Iterator[str]:
+    for key, value in _as_claimed(entry).items():
+        if actual.get(key) not in (None, value) and (key, value) != ("status", "unconfirmed"):
+            ours, theirs = printable(str(value)), printable(str(actual[key]))
+            yield f"{actual['hash']}: {key} is {ours} in {source}, and {theirs} on the chain."
+
+
+def _transaction_differences(
+    claims: Claims, evidence: Evidence, sent: dict[str, Deed], is_whole: bool
+) -> Iterator[str]:
+    span, source = evidence.span, claims.source
+    for tx_hash, deed in sent.items():
+        entry, actual, block = claims.entries.get(tx_hash), _on_chain(evidence, deed), deed.sent.block
+        if entry:
+            yield from _entry_differences(source, entry, actual)
+        elif claims.find_first_block(span) <= block <= claims.last_block:
+            action = actual["action"] or "no game action"
+            yield f"{tx_hash} ({action}, block {block}) is on the chain, but not in {source}."
+    for tx_hash, entry in claims.entries.items():
+        is_due = is_whole or (type(entry.get("block")) is int and span.first <= entry["block"] <= span.last)
+        if entry["status"] in _LANDED and tx_hash not in sent and is_due:
+            yield f"{printable(tx_hash)} is in {source}, but not on the chain."
+
+
 def differences(claims: Claims, evidence: Evidence, notes: list[str]) -> Iterator[str]:
     span, source = evidence.span, claims.source
     first, last = claims.find_first_block(span), claims.last_block
@@ -206,37 +223,15 @@ def differences(claims: Claims, evidence: Evidence, notes: list[str]) -> Iterato
         yield f"Block {last} is where {source} ends, and the chain has reached only block {head}."
     if first > last + 1:
         yield f"Block {first} is where {source} starts, which is after its end."
-    for tx_hash, deed in sent.items():
-        entry, actual = claims.entries.get(tx_hash), _on_chain(evidence, deed)
-        if entry is None and first <= deed.sent.block <= last:
-            yield (
-                f"{tx_hash} ({actual['action'] or 'no game action'}, block "
-                f"{deed.sent.block}) is on the chain, but not in {source}."
-            )
-        elif entry:
-            for key, value in _as_claimed(entry).items():
-                if actual.get(key) not in (None, value) and (key, value) != ("status", "unconfirmed"):
-                    yield (
-                        f"{tx_hash}: {key} is {printable(str(value))} in {source}, "
-                        f"and {printable(str(actual[key]))} on the chain."
-                    )
-    for tx_hash, entry in claims.entries.items():
-        is_due = is_whole or (type(entry.get("block")) is int and span.first <= entry["block"] <= span.last)
-        if entry["status"] in _LANDED and tx_hash not in sent and is_due:
-            yield f"{printable(tx_hash)} is in {source}, but not on the chain."
-    if later := sum(
-        deed.sent.block > last and tx_hash not in claims.entries for tx_hash, deed in sent.items()
-    ):
+    yield from _transaction_differences(claims, evidence, sent, is_whole)
+    if later := sum(sent[tx_hash].sent.block > last for tx_hash in sent.keys() - claims.entries.keys()):
         notes.append(f"The wallets sent {later} more transactions after block {last}, where {source} ends.")
     if not is_whole:
         notes.append(
             f"The range does not cover all of {source}, so transactions were compared, but not totals."
         )
         return
-    totals = vars(Tally(evidence, first, last).totals)
+    totals, blocks = vars(Tally(evidence, first, last).totals), f"blocks {first} to {last}"
     for term, wei in claims.totals.items():
         if totals[term] not in (None, wei):
-            yield (
-                f"{term} is {wei} in {source}, and {totals[term]} on "
-                f"the chain, over blocks {first} to {last}."
-            )
+            yield f"{term} is {wei} in {source}, and {totals[term]} on the chain, over {blocks}."

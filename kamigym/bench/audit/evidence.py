@@ -1,5 +1,6 @@
 """All that a chain holds of one account in a range of blocks."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from kamigym.world.ruleset import ETHER_SHARD, MUSU
 
 ITEMS = MUSU, ETHER_SHARD
 _LOG_SPAN_BLOCKS = 10_000
+_DEALING_SYSTEMS = "system.trade", "system.erc20"
 
 
 class Deed(NamedTuple):
@@ -94,55 +96,53 @@ def _check_logs_are_kept(span: Span, sents: list[Sent]) -> None:
             return
 
 
+def _traces(span: Span, today: Mirror) -> tuple[set[str], set[str]]:
+    """The operators that the account got in the range, and the transactions that moved its money."""
+    try:
+        appointments = _logs(span, "address.operator", [today.account])
+        moves = _logs(span, "value", [ids.inventory(today.account, item) for item in ITEMS])
+    except NodeError as error:
+        if error.fault is not Fault.PRUNED:
+            raise
+        raise pruned(span.rpc, f"the logs from block {span.first:,} on") from None
+    operators = {
+        address_of(int.from_bytes(content))
+        for changes in abi.decode_logs(appointments, span.world, today.registry.names)
+        for *_, content in changes.writes
+        if content
+    }
+    return operators, {log["transactionHash"] for log in moves}
+
+
+def _deeds(
+    span: Span, activity: Activity, names: dict[int, str], is_own: Callable[[Sent], bool]
+) -> list[Deed]:
+    """Besides the account's own, those that may end its escrows or change the rules."""
+    plain = {to for to, name in activity.systems.items() if not name.startswith(_DEALING_SYSTEMS)}
+    deeds, earliest = list[Deed](), list[Sent]()
+    with progress("Reading blocks", span.last - span.first + 1) as update:
+        for part in in_parts(span.first, span.last):
+            sents = list(transactions_in(span.rpc, part))
+            earliest += [sent for sent in sents if sent.to in activity.systems][: 20 - len(earliest)]
+            sents = [sent for sent in sents if is_own(sent) or sent.to not in plain]
+            for sent, receipt in zip(sents, receipts_of(span.rpc, sents), strict=True):
+                found = abi.decode_logs(receipt["logs"], span.world, names) or [abi.Changes("", [], {}, {})]
+                deeds.append(Deed(sent, receipt, found[0]._replace(hash=sent.hash)))
+            update(part.stop - span.first)
+    _check_logs_are_kept(span, earliest)
+    return deeds
+
+
 def gather(span: Span, target: Target) -> Evidence:
     """The state at both ends is read first, since a public node keeps it only for minutes."""
     target = Target(span.rpc.url, None, span.world, target.account)
     states = {block: _state_after(span, target, block) for block in (span.first - 1, span.last)}
     today = states[span.last] or _read(open_mirror(span.rpc, span.network, target))
     today.registry.look_up(span.rpc, ["address.operator", "Time.Last"], today.block)
-    names, activity = today.registry.names, Activity(span.rpc, span.network, span.world, span.first)
-    wallets = {
-        address
-        for mirror in (today, *states.values())
-        if mirror
-        for address in (mirror.owner, mirror.operator)
-    }
-    try:
-        for changes in abi.decode_logs(_logs(span, "address.operator", [today.account]), span.world, names):
-            wallets |= {address_of(int.from_bytes(content)) for *_, content in changes.writes if content}
-        touching = {
-            log["transactionHash"]
-            for log in _logs(span, "value", [ids.inventory(today.account, item) for item in ITEMS])
-        }
-    except NodeError as error:
-        raise (
-            pruned(span.rpc, f"the logs from block {span.first:,} on")
-            if error.fault is Fault.PRUNED
-            else error
-        ) from None
-    dealing = {
-        address
-        for address, name in activity.systems.items()
-        if name.startswith(("system.trade", "system.erc20"))
-    }
-    deeds, earliest = list[Deed](), list[Sent]()
-    with progress("Reading blocks", span.last - span.first + 1) as update:
-        for part in in_parts(span.first, span.last):
-            sents = list(transactions_in(span.rpc, part))
-            earliest += [sent for sent in sents if sent.to in activity.systems][: 20 - len(earliest)]
-            sents = [
-                sent
-                for sent in sents
-                if sent.sender in wallets
-                or sent.hash in touching
-                or sent.to in dealing
-                or sent.to not in activity.systems
-            ]
-            for sent, receipt in zip(sents, receipts_of(span.rpc, sents), strict=True):
-                changes = next(
-                    iter(abi.decode_logs(receipt["logs"], span.world, names)), abi.Changes("", [], {}, {})
-                )
-                deeds.append(Deed(sent, receipt, changes._replace(hash=sent.hash)))
-            update(part.stop - span.first)
-    _check_logs_are_kept(span, earliest)
+    activity = Activity(span.rpc, span.network, span.world, span.first)
+    wallets, moves = _traces(span, today)
+    for mirror in filter(None, (today, *states.values())):
+        wallets |= {mirror.owner, mirror.operator}
+    names = today.registry.names
+    deeds = _deeds(span, activity, names, lambda sent: sent.sender in wallets or sent.hash in moves)
     return Evidence(span, target, today, activity, wallets, deeds, states)

@@ -1,5 +1,6 @@
 """The meter's terms, worked out again from a chain's transactions, in unbounded integers."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,6 +20,7 @@ from kamigym.meter import books
 from kamigym.world.codes import NONE
 from kamigym.world.ruleset import ETHER_SHARD, MUSU
 from kamigym.world.scenario import SHARD_WEI
+from kamigym.world.state import World
 
 _SWAP_IN, _SWAP_OUT, _AMOUNT_IN, _AMOUNT_OUT = range(2, 6)  # fields of the event
 
@@ -59,14 +61,26 @@ class Tally:
         )
         self._income = Income(self._account, held, escrows_of(self._opening) if self._opening else {}, own)
         self._pooled: Counter[int] = Counter()
-        self._game_wei = self._topped_up_wei = self._lost_wei = self._unsold_gifts = (
-            self._marked_gifts_wei
-        ) = 0
+        self._game_wei = self._topped_up_wei = self._lost_wei = 0
+        self._unsold_gifts = self._marked_gifts_wei = 0
+        if self._opening and self._closing:
+            self._open_books(self._opening)
         opening_shards = self._owned()[ETHER_SHARD]
         for deed in self._deeds:
             self._book_ether(deed, deed.sent.hash in own)
             self._book_items(deed, deed.sent.hash in own)
         self._close(self._owned()[ETHER_SHARD] - opening_shards)
+
+    def _open_books(self, opening: Mirror) -> None:
+        """Note what is owned at the start, and the block at which each bounty of then is cleared."""
+        world = _opened(opening)
+        self._opening_ledger = world.ledgers[0].copy()
+        bounties = zip(world.kamis["index"].tolist(), world.opening_bounties["musu"].tolist(), strict=True)
+        self._bounties = {kami: (musu, self._cleared_at(kami)) for kami, musu in bounties if musu}
+
+    def _cleared_at(self, kami: int) -> float:
+        harvest = ids.harvest(ids.kami(kami))
+        return min((deed.sent.block for deed in self._deeds if 0 in _writes(deed, harvest)), default=math.inf)
 
     def _transaction(self, deed: Deed) -> Any:
         return self._evidence.activity.transaction_of(deed.sent, self._account)
@@ -79,11 +93,9 @@ class Tally:
             return 0  # it never changes, so its level does not matter
         if (earlier := self._evidence.earlier_amount(item, self._first)) is not None:
             return earlier
-        after, sent, is_own = (
-            _writes(deed, entity)[0],
-            self._transaction(deed),
-            deed.sent.sender in self._evidence.wallets,
-        )
+        after = _writes(deed, entity)[0]
+        sent = self._transaction(deed)
+        is_own = deed.sent.sender in self._evidence.wallets
         for swap in abi.game_events(deed.receipt["logs"], "POOL_SWAP"):
             return (
                 after
@@ -117,9 +129,8 @@ class Tally:
             totals.reverted_gas_wei += fee_wei * (not deed.succeeded)
             totals.reverts += not deed.succeeded
         system = self._evidence.activity.systems.get(sent.to, "")
-        if not deed.succeeded or (
-            system and not is_own and "portal" in system
-        ):  # a payout is booked with its receipt
+        is_payout = not is_own and "portal" in system  # which is booked with its receipt
+        if not deed.succeeded or is_payout:
             return
         moves = self._network.ether_moves(deed.receipt)
         if is_own and system:
@@ -161,14 +172,11 @@ class Tally:
         self._marked_gifts_wei += gifts[ETHER_SHARD] * SHARD_WEI
         self.totals.transfers_wei += gifts[ETHER_SHARD] * SHARD_WEI
         if gifts[MUSU] and self._opening and self._closing:
-            musu = after[MUSU] + self._opening_bounty(deed.sent.block)
-            self._marked_gifts_wei += self._worth_wei(musu, deed) - self._worth_wei(
-                max(0, musu - gifts[MUSU]), deed
-            )
-        sold, bought = (
-            before[MUSU] + gifts[MUSU] - after[MUSU],
-            after[ETHER_SHARD] - gifts[ETHER_SHARD] - before[ETHER_SHARD],
-        )
+            musu = after[MUSU] + sum(self._unclaimed(deed.sent.block).values())
+            without_gift_wei = self._worth_wei(max(0, musu - gifts[MUSU]), deed)
+            self._marked_gifts_wei += self._worth_wei(musu, deed) - without_gift_wei
+        sold = before[MUSU] + gifts[MUSU] - after[MUSU]
+        bought = after[ETHER_SHARD] - gifts[ETHER_SHARD] - before[ETHER_SHARD]
         if sold > 0 and bought > 0:  # gifts are swapped first
             swapped = min(sold, self._unsold_gifts)
             self._unsold_gifts -= swapped
@@ -185,19 +193,7 @@ class Tally:
 
     def _unclaimed(self, block: int) -> dict[int, int]:
         """By kami index, the bounty that was there at the start and has not been cleared by this block."""
-        world = _opened(self._opening).world
-        bounties = dict(
-            zip(world.kamis["index"].tolist(), world.opening_bounties["musu"].tolist(), strict=True)
-        )
-        deeds = [deed for deed in self._deeds if deed.sent.block <= block]
-        return {
-            kami: musu
-            for kami, musu in bounties.items()
-            if musu and not any(0 in _writes(deed, ids.harvest(ids.kami(kami))) for deed in deeds)
-        }
-
-    def _opening_bounty(self, block: int) -> int:
-        return sum(self._unclaimed(block).values())
+        return {kami: musu for kami, (musu, cleared_at) in self._bounties.items() if block < cleared_at}
 
     def _close(self, gained_shards: int) -> None:
         totals, opening, closing = self.totals, self._opening, self._closing
@@ -205,13 +201,11 @@ class Tally:
         if opening and closing:
             if any(held_by(closing)[item] != self._income.held[item] for item in ITEMS):
                 raise pruned(closing.rpc, "all the logs that changed the account's MUSU and shards")
-            start, end = _opened(opening).world.ledgers[0].copy(), self._closing_ledger(closing)
+            start, end = self._opening_ledger, self._closing_ledger(closing)
             wallets_wei = sum(closing.balances_wei().values()) - sum(opening.balances_wei().values())
             unexplained_wei = wallets_wei - (ether_wei + self._topped_up_wei - totals.gas_wei)
-            self._topped_up_wei, ether_wei = (
-                self._topped_up_wei + max(unexplained_wei, 0),
-                ether_wei + min(unexplained_wei, 0),
-            )
+            self._topped_up_wei = self._topped_up_wei + max(unexplained_wei, 0)
+            ether_wei = ether_wei + min(unexplained_wei, 0)
             gained_shards = int(end["shards"]) - int(start["shards"])
             gain_wei = (
                 gained_shards * SHARD_WEI + ether_wei + int(end["musu_value"]) - int(start["musu_value"])
@@ -220,24 +214,23 @@ class Tally:
             totals.marked_transfers_wei = self._marked_gifts_wei + self._topped_up_wei
         else:
             totals.notes.append(
-                "The node lacks the state at an end of the range, so there "
-                "are no marked earnings. ETH that moved outside any "
-                "transaction is not seen, nor are trades and receipts that were "
-                "open at the start. Pool shares count at their cost."
+                "The node lacks the state at an end of the range, so there are no marked earnings. ETH that "
+                "moved outside any transaction is not seen, nor are trades and receipts that were open at "
+                "the start. Pool shares count at their cost."
             )
         totals.realised_earnings_wei = gained_shards * SHARD_WEI + ether_wei - totals.transfers_wei
         totals.transfers_wei += self._topped_up_wei
 
     def _closing_ledger(self, closing: Mirror) -> Any:
-        unclaimed, world = self._unclaimed(closing.block), _opened(closing).world
+        unclaimed, world = self._unclaimed(closing.block), _opened(closing)
         world.opening_bounties["musu"] = [unclaimed.get(kami, 0) for kami in world.kamis["index"].tolist()]
         world.ledgers["opening_bounty"] = sum(unclaimed.values())
         books.read_holdings(world, closing.catalog.rules)
         return world.ledgers[0].copy()
 
 
-def _opened(mirror: Any) -> Any:
-    """With new books, which say what it owns."""
+def _opened(mirror: Mirror) -> World:
+    """Its world with new books, which say what it owns."""
     mirror.world.ledgers[:] = 0
     books.open_books(mirror.world, mirror.catalog.rules)
-    return mirror
+    return mirror.world
