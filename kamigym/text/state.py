@@ -72,11 +72,9 @@ class Situation:
         ledger, room = self._world.ledgers[self._seat.row], int(account["room"])
         phase = next(name for name in _PHASES if features[name])
         yield (
-            f"Account {quoted(from_name(account['name']))}: "
-            f"{duration(self._seat.statement().elapsed_s)} since the start, "
-            f"{phase}. "
-            f"Stamina {features['stamina']:.0f}, XP {account['xp']}. "
-            f"ETH: operator {eth(ledger['operator_wei'])}, owner {eth(ledger['owner_wei'])}."
+            f"Account {quoted(from_name(account['name']))}: {duration(self._seat.statement().elapsed_s)} "
+            f"since the start, {phase}. Stamina {features['stamina']:.0f}, XP {account['xp']}. ETH: "
+            f"operator {eth(ledger['operator_wei'])}, owner {eth(ledger['owner_wei'])}."
         )
         node = self._words.nodes.get(room)
         here = f"node {node.index}, {label(node.affinity)}" if node else "no node"
@@ -97,8 +95,7 @@ class Situation:
             doing = f"{'harvesting' if health else 'starving'} on node {kami['node']}, bounty {bounty}"
         cooldown_s = int(kami["ready_at"]) - self._seat.now
         return (
-            f"- kami {kami['index']} "
-            f"{quoted(kami_name(self._world, row))}: {doing}, health "
+            f"- kami {kami['index']} {quoted(kami_name(self._world, row))}: {doing}, health "
             f"{health}/{kami['max_health']}"
             + f", cooldown {cooldown_s} s" * (cooldown_s > 0)
             + (
@@ -117,9 +114,8 @@ class Situation:
         for row in rows[:_MOST_KAMIS]:
             kami, worn = self._world.kamis[row], self._world.kami_extras[row]["worn"]
             yield (
-                f"{self.kami(row)}, XP "
-                f"{kami['xp']}/{costs[min(kami['level'], len(costs) - 1)]}, "
-                f"skill points {kami['skill_points']}"
+                f"{self.kami(row)}, XP {kami['xp']}/{costs[min(kami['level'], len(costs) - 1)]}, skill "
+                f"points {kami['skill_points']}"
                 + f", a rival on its node can kill it under {lines.get(row)} health" * bool(lines.get(row))
                 + f", wears {self._item(worn)}" * bool(worn != NONE)
             )
@@ -165,9 +161,8 @@ class Situation:
         board = world.boards[row]
         if standing["newcomer"]:
             yield (
-                "The newcomer vendor asks "
-                f"{int(np.ceil(standing['vendor_price'])) * SHARD_WEI} wei "
-                "at most, for one of:"
+                f"The newcomer vendor asks {int(np.ceil(standing['vendor_price'])) * SHARD_WEI} wei at "
+                "most, for one of:"
             )
             yield from (self.kami(kami) for kami in board["display"].tolist() if kami != NONE)
         if rolls := [
@@ -182,9 +177,8 @@ class Situation:
             left = int(commit["block"]) + REVEAL_BLOCKS + 1 - world.block_offset - world.now // BLOCK_S
             if left > 0:
                 yield (
-                    f"Commit {from_words(commit['id'])}: "
-                    f"{label(CommitKind(commit['kind']).name)}, {left} blocks "
-                    "left to reveal."
+                    f"Commit {from_words(commit['id'])}: {label(CommitKind(commit['kind']).name)}, {left} "
+                    "blocks left to reveal."
                 )
         for trade in (world.trades[entry] for entry in (*board["offers"], *board["trades"]) if entry != NONE):
             wanted, offered = (
@@ -193,14 +187,12 @@ class Situation:
             )
             whose = "yours" if trade["maker"] == row else "another player's"
             yield (
-                f"Trade {from_words(trade['id'])}, {whose}, "
-                f"{label(TradeState(trade['state']).name)}: offers {offered} for "
-                f"{wanted}."
+                f"Trade {from_words(trade['id'])}, {whose}, {label(TradeState(trade['state']).name)}: "
+                f"offers {offered} for {wanted}."
             )
         for receipt in (world.receipts[entry] for entry in board["receipts"] if entry != NONE):
             due = duration(int(receipt["due_at"]) - self._seat.now)
             yield (
-                f"Portal receipt {from_words(receipt['id'])}: "
-                f"{receipt['amount']} {self._item(receipt['item'])}, due in "
-                f"{due}."
+                f"Portal receipt {from_words(receipt['id'])}: {receipt['amount']} "
+                f"{self._item(receipt['item'])}, due in {due}."
             )

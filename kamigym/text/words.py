@@ -111,10 +111,8 @@ class Words:
 
     def effect(self, effect: schema.Effect) -> str:
         if effect.type == "STAT" and 1 <= effect.index <= len(schema.STAT_NAMES):
-            stat, forms = (
-                schema.STAT_NAMES[effect.index - 1],
-                ("{:+} maximum {}", "{:+} per mille {}", "{:+} {}"),
-            )
+            stat = schema.STAT_NAMES[effect.index - 1]
+            forms = ("{:+} maximum {}", "{:+} per mille {}", "{:+} {}")
             return listed(
                 form.format(part, stat) for form, part in zip(forms, effect.stat, strict=False) if part
             )

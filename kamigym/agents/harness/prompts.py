@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from kamigym.agents.harness.session_tools import PAGE_CHARS
 from kamigym.agents.harness.terms import Terms
-from kamigym.text.reference import ORIENTATION
+from kamigym.text.rules import ORIENTATION
 from kamigym.text.words import duration
 
 if TYPE_CHECKING:
@@ -43,9 +43,8 @@ def opening(life: "Life", since_last_s: int | None, status: str) -> str:
     if terms.budget_usd is None:
         prices = (model := terms.models.get("model")) and model.prices
         lines.append(
-            f"One ETH is {terms.eth_usd} USD. Inference so far: "
-            f"{life.spent_usd:.4f} USD, or {float(life.spent_usd) / days:.4f} a "
-            "day."
+            f"One ETH is {terms.eth_usd} USD. Inference so far: {life.spent_usd:.4f} USD, or "
+            f"{float(life.spent_usd) / days:.4f} a day."
             + (f" A million tokens cost {prices.input} USD in and {prices.output} out." if prices else "")
         )
     if terms.knowledge.plan:
