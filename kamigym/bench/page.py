@@ -17,6 +17,33 @@ MILLI_ETH = 1e15
 _POINTS = 141
 _WORLDS = {"sim": "in the simulator", "fork": "on a fork", "live": "on a live chain"}
 _STYLE = resources.files(__package__).joinpath("page.css").read_text(encoding="utf-8")
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+_TITLES = {
+    "balance": "Balance",
+    "profit": "Profit and loss",
+    "realised_earnings": "Realised earnings",
+    "marked_earnings": "Marked earnings",
+    "gas": "Gas",
+    "inference": "Inference",
+}
+_TERMS_NOTE = (
+    "Balance = seed + earnings - gas - inference - rent + transfers. Rent and transfers are drawn if there "
+    "were any. A life that has ended keeps its last value. Bands need three seeds."
+)
+_LEARNING_NOTE = (
+    "A falling cost suggests learning, and under 1 an arm pays its way; a stretch that earned nothing has no "
+    "point. The bend is the marked profit a day in the second half of a life, less that in the first; an "
+    "early one-off cost, such as a first kami, also raises it. With one seed its interval is over stretches "
+    "of that life."
+)
+_MILESTONES_NOTE = (
+    "Median game hours until the first time, and how many lives got there. "
+    "Accounts start funded and registered."
+)
+_CREDIT = (
+    "Made by kamigym, which is affiliated with neither KamiBench nor Asphodel Studios. "
+    "A chain cannot confirm inference."
+)
 
 
 def offline_notice(outcomes: list[Outcome]) -> str:
@@ -55,11 +82,9 @@ def _over_time(outcomes: list[Outcome], term: str, title: str, unit: float = MIL
 
 def _survival(style: int, outcome: Outcome) -> Line:
     """Kaplan and Meier's: a life that ends otherwise than by death counts only for as long as it ran."""
-    stories, days, shares = (
-        sorted(outcome.stories, key=lambda story: (story.days, story.ending != "death")),
-        [0.0],
-        [100.0],
-    )
+    stories = sorted(outcome.stories, key=lambda story: (story.days, story.ending != "death"))
+    days = [0.0]
+    shares = [100.0]
     for ended, story in enumerate(stories):
         days += [story.days] * 2
         shares += [shares[-1], shares[-1] * (1 - (story.ending == "death") / (len(stories) - ended))]
@@ -131,27 +156,16 @@ def _bend(outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def _sections(outcomes: list[Outcome], valuation: str) -> Iterator[tuple[str, str, list[Element]]]:
-    def charts(*parts: Element) -> list[Element]:
-        return [_legend(outcomes), tag("div", *parts, class_="charts")]
+def _charts(outcomes: list[Outcome], *charts: Element) -> list[Element]:
+    return [_legend(outcomes), tag("div", *charts, class_="charts")]
 
-    yield "Result", f"In milli-ETH. Profit uses {valuation} earnings.", [_table(map(_money, outcomes))]
-    titles = {
-        "balance": "Balance",
-        "profit": "Profit and loss",
-        "realised_earnings": "Realised earnings",
-        "marked_earnings": "Marked earnings",
-    }
-    titles |= {"gas": "Gas", "inference": "Inference"}
-    titles |= {
-        term: term.title() for term in ("rent", "transfers") if any(each.final(term)[0] for each in outcomes)
-    }
-    note = (
-        "Balance = seed + earnings - gas - inference - rent + "
-        "transfers. Rent and transfers are drawn if there were any. "
-    )
-    note += "A life that has ended keeps its last value. Bands need three seeds."
-    yield "The balance and its terms", note, charts(*(_over_time(outcomes, *each) for each in titles.items()))
+
+def _terms(outcomes: list[Outcome]) -> list[Element]:
+    rare = {term: term.title() for term in ("rent", "transfers") if any(x.final(term)[0] for x in outcomes)}
+    return _charts(outcomes, *(_over_time(outcomes, *each) for each in (_TITLES | rare).items()))
+
+
+def _learning(outcomes: list[Outcome]) -> list[Element]:
     costs = [
         Line(style, *zip(*pairs, strict=True))
         for style, each in enumerate(outcomes)
@@ -159,54 +173,40 @@ def _sections(outcomes: list[Outcome], valuation: str) -> Iterator[tuple[str, st
     ]
     alive = chart("Survival", "game days", "alive, %", [_survival(*each) for each in enumerate(outcomes)])
     unit_costs = chart("Cost per unit earned", "experience: sessions so far", "cost / marked earnings", costs)
-    note = (
-        "A falling cost suggests learning, and under 1 an arm pays its way; a "
-        "stretch that earned nothing has no point. The bend is the "
-    )
-    note += (
-        "marked profit a day in the second half of a life, less that in the "
-        "first; an early one-off cost, such as a first kami, also raises it. "
-        "With one seed its interval is over stretches of that life."
-    )
-    yield "Survival and learning", note, [*charts(alive, unit_costs), _table(map(_bend, outcomes))]
-    quests = charts(_over_time(outcomes, "quests", "Quests completed", 1)) * any(
-        each.final("quests")[0] for each in outcomes
-    )
-    yield "Quests and conduct", "Means for one life.", [_table(map(_conduct, outcomes)), *quests]
-    note = (
-        "Median game hours until the first time, and how many lives "
-        "got there. Accounts start funded and registered."
-    )
-    yield "Milestones", note, [_table(map(_milestones, outcomes))]
+    return [*_charts(outcomes, alive, unit_costs), _table(map(_bend, outcomes))]
+
+
+def _lives(outcomes: list[Outcome]) -> Element:
     shown = ("arm", "seed", "ending", "days", "sessions", "quests", "kamis")
     rows = (story.row() | {"days": f"{story.days:.1f}"} for each in outcomes for story in each.stories)
-    yield (
-        "Lives",
-        "",
-        [
-            tag(
-                "details",
-                tag("summary", "Each life"),
-                _table({name: row[name] for name in shown} for row in rows),
-            )
-        ],
-    )
+    table = _table({name: row[name] for name in shown} for row in rows)
+    return tag("details", tag("summary", "Each life"), table)
+
+
+def _sections(outcomes: list[Outcome], valuation: str) -> Iterator[tuple[str, str, list[Element]]]:
+    """Each has a title, a note and its parts."""
+    conduct = [_table(map(_conduct, outcomes))]
+    if any(each.final("quests")[0] for each in outcomes):
+        conduct += _charts(outcomes, _over_time(outcomes, "quests", "Quests completed", 1))
+    yield "Result", f"In milli-ETH. Profit uses {valuation} earnings.", [_table(map(_money, outcomes))]
+    yield "The balance and its terms", _TERMS_NOTE, _terms(outcomes)
+    yield "Survival and learning", _LEARNING_NOTE, _learning(outcomes)
+    yield "Quests and conduct", "Means for one life.", conduct
+    yield "Milestones", _MILESTONES_NOTE, [_table(map(_milestones, outcomes))]
+    yield "Lives", "", [_lives(outcomes)]
 
 
 def _pins(run: Run, outcomes: list[Outcome]) -> Element:
     pins = run.description.pins
     commit = (pins.manifest_commit or "not in git") + ", with uncommitted edits" * pins.manifest_is_edited
-    rulesets = sorted({str(story.start.get("ruleset")) for each in outcomes for story in each.stories}) or [
-        pins.ruleset
-    ]
+    rulesets = {str(story.start.get("ruleset")) for each in outcomes for story in each.stories}
     facts = {
         "kamigym": pins.kamigym,
-        "ruleset": ", ".join(rulesets),
+        "ruleset": ", ".join(sorted(rulesets)) or pins.ruleset,
         "manifest": pins.manifest_sha256,
         "its commit": commit,
-    }
-    facts |= {f"tools of {name}": digest for name, digest in pins.tools_sha256.items()} | {
-        "USD an ETH": str(run.manifest.eth_usd)
+        **{f"tools of {name}": digest for name, digest in pins.tools_sha256.items()},
+        "USD an ETH": str(run.manifest.eth_usd),
     }
     for each in outcomes:
         for model in run.manifest.terms_of(each.arm).models.values():
@@ -216,7 +216,7 @@ def _pins(run: Run, outcomes: list[Outcome]) -> Element:
     return _table({"pinned": name, "value": value} for name, value in facts.items())
 
 
-def page(run: Run, outcomes: list[Outcome]) -> str:
+def _body(run: Run, outcomes: list[Outcome]) -> Element:
     manifest, played = run.manifest, [outcome for outcome in outcomes if outcome.stories]
     planned = len(manifest.arms) * len(manifest.seeds)
     ended = sum(story.ending != "unfinished" for outcome in played for story in outcome.stories)
@@ -226,36 +226,28 @@ def page(run: Run, outcomes: list[Outcome]) -> str:
     ]
     setting = (
         f"{manifest.days:g} game days {_WORLDS[manifest.backend]}, with the objective {manifest.objective}. "
-        "Arms play "
-        f"{'in one shared world' if manifest.shared_world else 'apart'}. Seeds: {len(manifest.seeds)}. "
-        "Figures are means over seeds, with 95% intervals."
+        f"Arms play {'in one shared world' if manifest.shared_world else 'apart'}. "
+        f"Seeds: {len(manifest.seeds)}. Figures are means over seeds, with 95% intervals."
     )
     body = [
         tag("h1", manifest.name),
         tag("p", setting),
         *(tag("p", text, class_="warning") for text in warnings if text),
+        tag("p", manifest.notes, class_="note"),
     ]
-    body.append(tag("p", manifest.notes, class_="note"))
     for title, note, parts in _sections(played, manifest.valuation) if played else ():
         body += [tag("h2", title), tag("p", note, class_="note"), *parts]
-    credit = (
-        "Made by kamigym, which is affiliated with neither KamiBench "
-        "nor Asphodel Studios. A chain cannot confirm inference."
-    )
-    body += [tag("h2", "Pins"), _pins(run, played), tag("p", tag("small", credit))]
-    policy = tag(
-        "meta", http_equiv="Content-Security-Policy", content="default-src 'none'; style-src 'unsafe-inline'"
-    )
-    viewport = tag("meta", name_="viewport", content="width=device-width, initial-scale=1")
+    return tag("body", *body, tag("h2", "Pins"), _pins(run, played), tag("p", tag("small", _CREDIT)))
+
+
+def page(run: Run, outcomes: list[Outcome]) -> str:
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
-        policy,
-        viewport,
-        tag("title", manifest.name),
+        tag("meta", http_equiv="Content-Security-Policy", content=_POLICY),
+        tag("meta", name_="viewport", content="width=device-width, initial-scale=1"),
+        tag("title", run.manifest.name),
         tag("style", _STYLE),
     )
-    return (
-        "<!doctype "
-        f"html>\n{tostring(tag('html', head, tag('body', *body), lang='en'), 'unicode', method='html')}\n"
-    )
+    html = tag("html", head, _body(run, outcomes), lang="en")
+    return f"<!doctype html>\n{tostring(html, 'unicode', method='html')}\n"

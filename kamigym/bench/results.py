@@ -65,10 +65,8 @@ class Story:
         kind, age_s = event["event"], event["at"] - self.start["at"]
         self.counts.update([kind, event.get("status", "")])
         if kind in BILLS:
-            self.usd, self.billed_wei = (
-                self.usd + Decimal(event["cost_usd"]),
-                self.billed_wei + event["cost_wei"],
-            )
+            self.usd = self.usd + Decimal(event["cost_usd"])
+            self.billed_wei = self.billed_wei + event["cost_wei"]
         if event.get("tx_hash"):
             self.transactions.append(event)
         for name, tools in MILESTONES.items() if event.get("status") == "success" else ():
@@ -183,11 +181,9 @@ class Outcome:
         }
         if not self.stories:
             return summary
-        sent, (bend, spread), usd = (
-            self.total("success") + self.total("reverted"),
-            self.bend(),
-            sum(s.usd for s in self.stories),
-        )
+        sent = self.total("success") + self.total("reverted")
+        (bend, spread) = self.bend()
+        usd = sum(s.usd for s in self.stories)
         return summary | {
             **{
                 f"mean_{term}_wei": sum(story.points[-1][term] for story in self.stories) // len(self.stories)

@@ -67,10 +67,8 @@ class Attachment:
 
     def _recall_commits(self, until: int) -> None:
         """From the receipts. No contract lists them, and the mirror may have missed their events."""
-        registry, first = (
-            self.mirror.registry,
-            max(self._recalled_block + 1, self.mirror.block - REVEAL_BLOCKS),
-        )
+        registry = self.mirror.registry
+        first = max(self._recalled_block + 1, self.mirror.block - REVEAL_BLOCKS)
         for receipt in self.journal.receipts_since(first) if first <= until else ():
             for changes in abi.decode_logs(receipt["logs"], registry.world, registry.names):
                 made = (

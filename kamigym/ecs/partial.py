@@ -67,11 +67,9 @@ class PartialCells(Storage):
         column, content = self._cells[component], content or b""
         old, listed = column.get(entity), False
         if component in REVERSE_LOOKUPS:
-            lists, old_value, value = (
-                self._lists[component],
-                int.from_bytes(old or b""),
-                int.from_bytes(content),
-            )
+            lists = self._lists[component]
+            old_value = int.from_bytes(old or b"")
+            value = int.from_bytes(content)
             if old and entity in lists.get(old_value, ()):  # the contracts move the last entity into the gap
                 *kept, last = lists[old_value]
                 lists[old_value] = tuple(last if member == entity else member for member in kept)

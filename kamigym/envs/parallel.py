@@ -112,12 +112,10 @@ class SharedWorld(ParallelEnv[str, Any, Any]):
     def step(self, actions: Mapping[str, Any]) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
         if self._random is None or not self.agents:
             raise gym.error.ResetNeeded("Call reset() first.")
-        setup, live, started_at, scores = (
-            self._setup,
-            self._live_rows(),
-            int(self._world.now),
-            self._scores.copy(),
-        )
+        setup = self._setup
+        live = self._live_rows()
+        started_at = int(self._world.now)
+        scores = self._scores.copy()
         awake = live[self._wakes_at[live] <= started_at]
         orders, calls = self._orders(awake, actions)  # bad input raises here, before anything has changed
         turns, outcomes = self._random.permutation(len(awake)), np.zeros(len(self._rows), OUTCOME)
@@ -139,10 +137,8 @@ class SharedWorld(ParallelEnv[str, Any, Any]):
         """A step in which only this agent acts, and whose time passes for all. Returns its `info`."""
         setup, started_at, outcomes = self._setup, int(self._world.now), np.zeros(len(self._rows), OUTCOME)
         agents, orders = np.array([row], np.int64), np.array([Order.CALL], np.int64)
-        calls, shared = (
-            to_call(transaction, row, self._world, setup.catalog),
-            (setup.rules_block, setup.tariff.block),
-        )
+        calls = to_call(transaction, row, self._world, setup.catalog)
+        shared = (setup.rules_block, setup.tariff.block)
         parallel.judge(self._world.block, *shared, setup.settings.validate, agents, orders, calls, outcomes)
         self._stage.play(Turns(agents, calls, self._wakes_at, outcomes))
         self._stage.pass_time(int(self._wakes_at[row]) - started_at)
@@ -209,11 +205,9 @@ class SharedWorld(ParallelEnv[str, Any, Any]):
         return dict_actions.DictActions(self._world, catalog, verbs, partial(self._decode_table, row), row)
 
     def _decode_table(self, row: int, actions: Sequence[int]) -> list[Transaction | None]:
-        orders, calls, catalog = (
-            np.array(actions, np.int64),
-            np.zeros(len(actions), CALL),
-            self._setup.catalog,
-        )
+        orders = np.array(actions, np.int64)
+        calls = np.zeros(len(actions), CALL)
+        catalog = self._setup.catalog
         parallel.decode_actions(
             self._world.block, self._setup.rules_block, np.full_like(orders, row), orders, calls
         )

@@ -61,10 +61,8 @@ class DealingReader:
             items, amounts = (
                 [(*source.get(name, side), 0)[0] for side in sides] for name in ("keys", "values")
             )
-            state, taker = (
-                TradeState.__members__.get(source.get("state", entity)),
-                source.get("id.target", entity),
-            )
+            state = TradeState.__members__.get(source.get("state", entity))
+            taker = source.get("id.target", entity)
             if state and all(item in item_rows for item in items):
                 yield {
                     "id": layout.to_word(entity),

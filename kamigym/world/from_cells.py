@@ -225,10 +225,8 @@ class RowReader:
 
     def _state_and_harvest(self, kami: int) -> dict[str, int]:
         source, harvest = self.source, ids.harvest(kami)
-        name, node = (
-            source.get("state", kami),
-            self.entities.nodes.get(source.get("id.source", harvest), NONE),
-        )
+        name = source.get("state", kami)
+        node = self.entities.nodes.get(source.get("id.source", harvest), NONE)
         state = State.__members__.get(name, State.OTHER)
         harvest_state = HarvestState.__members__.get(source.get("state", harvest), HarvestState.NEVER_STARTED)
         if state is State.OTHER and name not in _UNPLAYABLE_STATES:

@@ -24,11 +24,9 @@ class Net:
         setup = Setup.build(Settings(scenario=scenario))
         self.start = first_world(setup, seed)
         self.devnet = Devnet(self.start, setup.catalog)
-        self.url, self.accounts, self.rpc = (
-            self.devnet.rpc_url,
-            self.devnet.accounts,
-            Rpc(self.devnet.rpc_url),
-        )
+        self.url = self.devnet.rpc_url
+        self.accounts = self.devnet.accounts
+        self.rpc = Rpc(self.devnet.rpc_url)
         self.player = self.accounts[0]
         self.rpc.ask("evm_setIntervalMining", 0)
         self.rpc.ask("evm_setAutomine", True)

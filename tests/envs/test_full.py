@@ -112,12 +112,10 @@ def test_dict_actions_of_a_vector_env_equal_those_of_single_envs():
 def test_a_quest_pays_one_for_its_first_completion_only():
     daily = Quest(index=9000, name="Daily", repeat_s=100)
     env = make_full(0, Catalog(ruleset_with(quests=(*RULESET.quests, daily))), objective="quests")
-    accept, complete, drop, wait = (
-        tx.AcceptQuest(9000),
-        tx.CompleteQuest(9000),
-        tx.DropQuest(9000),
-        tx.Wait(100),
-    )
+    accept = tx.AcceptQuest(9000)
+    complete = tx.CompleteQuest(9000)
+    drop = tx.DropQuest(9000)
+    wait = tx.Wait(100)
     plays = [accept, drop, accept, complete, wait, accept, complete, wait, accept, drop, accept, complete]
     results = [env.submit(play) for play in [*plays, tx.AcceptQuest(1), tx.CompleteQuest(1)]]
 

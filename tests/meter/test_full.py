@@ -156,10 +156,8 @@ def test_items_are_conserved_apart_from_named_sources_and_sinks():
 
 def dealing(env, row, kind, item, part):
     """A transaction of one account with the other, or of the agent with the pool or the portal."""
-    amount, other = (
-        max(1, int(part * (held(env, item, row) - 100 * (item == MUSU)))),
-        address_of(env, 1 - row),
-    )
+    amount = max(1, int(part * (held(env, item, row) - 100 * (item == MUSU))))
+    other = address_of(env, 1 - row)
     counterpart = SHARD if item == MUSU else MUSU
     asked = 1 + int(part * 7919 % 1 * held(env, counterpart, 1 - row))
     trades = ids_in(env, "trades")

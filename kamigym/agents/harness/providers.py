@@ -146,10 +146,8 @@ def _to_openai(message: Message) -> Message:
 def _to_anthropic(messages: list[Message]) -> list[Message]:
     sent: list[Message] = []
     for message in messages:
-        role, content = (
-            "assistant" if message["role"] == "assistant" else "user",
-            message.get("content") or "",
-        )
+        role = "assistant" if message["role"] == "assistant" else "user"
+        content = message.get("content") or ""
         parts = (
             content
             if isinstance(content, list)

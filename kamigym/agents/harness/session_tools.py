@@ -61,9 +61,8 @@ def answer(session: "Session", name: str, arguments: dict[str, Any]) -> Answer |
             return Answer("Deleted.")
         case "set_next_wake":
             return Answer(
-                "You will wake "
-                f"{session.set_next_wake(arguments['minutes']):g} "
-                "minutes after this session ends."
+                f"You will wake {session.set_next_wake(arguments['minutes']):g} minutes after this session "
+                "ends."
             )
         case "end_session":
             session.end()

@@ -85,9 +85,8 @@ class Workspace:
         size_bytes = self.size_bytes - len(self._files.get(path, "").encode()) + len(text.encode())
         if size_bytes > self._quota_bytes or len({*self._files, path}) > _MOST_FILES:
             raise ConfigError(
-                f"The workspace holds {self._quota_bytes} bytes in "
-                f"{_MOST_FILES} files, and that would be {size_bytes} bytes. "
-                "Shorten it, or delete a file."
+                f"The workspace holds {self._quota_bytes} bytes in {_MOST_FILES} files, and that would be "
+                f"{size_bytes} bytes. Shorten it, or delete a file."
             )
         if self._files.get(path) != text:
             self._files[path] = text

@@ -16,10 +16,8 @@ from kamigym.wrappers.self_play import SelfPlayVecEnv
 _LONGEST_LOOK = table.ACTIONS["wait", 180]
 _WATCH_S = 1200
 _POSITIONS = np.arange(features.SIZE, dtype=np.float32).view(features.OBSERVATION)[0]
-_KILL_LINES, _TIME_LEFT = (
-    _POSITIONS["party"]["kill_line"].astype(int),
-    int(_POSITIONS["account"]["time_left"][0]),
-)
+_KILL_LINES = _POSITIONS["party"]["kill_line"].astype(int)
+_TIME_LEFT = int(_POSITIONS["account"]["time_left"][0])
 _LAST_MINUTES = 0.15 / features.HIGHS[_TIME_LEFT]
 
 

@@ -49,9 +49,8 @@ class Scene:
         )
         money = self.statement
         return [
-            f"Day {hours // 24 + 1}, {hours % 24:02}:{seconds // 60:02}   "
-            f"{printable(self.room.name)} (room {self.room.index}, {printable(node.lower())})"
-            f"   stamina {self.stamina}",
+            f"Day {hours // 24 + 1}, {hours % 24:02}:{seconds // 60:02}   {printable(self.room.name)} (room "
+            f"{self.room.index}, {printable(node.lower())})   stamina {self.stamina}",
             f"Balance {money.balance_wei / 1e18:.6f} ETH   profit {money.profit_wei / 1e18:+.6f}   "
             f"earnings {money.earnings_wei / 1e18:.6f}   gas {money.gas_wei / 1e18:.6f}"
             + f"   quests {money.quests}"
