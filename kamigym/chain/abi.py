@@ -70,15 +70,20 @@ def _word(data: bytes, start: int) -> int:
 
 
 def _content(data: bytes, start: int) -> bytes:
-    end = start + WORD_BYTES + _word(data, start)
+    first = start + WORD_BYTES
+    end = first + int.from_bytes(data[start:first])
     if end > len(data):
         raise _malformed()
-    return data[start + WORD_BYTES : end]
+    return data[first:end]
 
 
 def _words(data: bytes) -> tuple[int, ...]:
-    first = 2 * WORD_BYTES
-    return tuple(_word(data, first + place * WORD_BYTES) for place in range(_word(data, WORD_BYTES)))
+    end = WORD_BYTES * (2 + _word(data, WORD_BYTES))
+    if end > len(data):
+        raise _malformed()
+    return tuple(
+        [int.from_bytes(data[at : at + WORD_BYTES]) for at in range(2 * WORD_BYTES, end, WORD_BYTES)]
+    )
 
 
 def decode_entities(answer: Any) -> tuple[int, ...]:

@@ -33,6 +33,9 @@ REVERSE_LOOKUPS = frozenset(
 class Source(ABC):
     """Anything that cells can be read from. A chain can list entities only as `find` does."""
 
+    misses = 0
+    """One that holds only part of a chain counts what it could not answer."""
+
     @abstractmethod
     def raw(self, component: str, entity: int) -> bytes:
         """The cell's content, empty if it is absent."""
@@ -50,9 +53,7 @@ class Source(ABC):
 
 
 class Storage(Source):
-    """A source that takes writes. One that holds only part of a chain counts what it could not answer."""
-
-    misses = 0
+    """A source that takes writes."""
 
     @abstractmethod
     def write(self, component: str, entity: int, content: bytes | None) -> None: ...
@@ -96,6 +97,10 @@ class Watched(Source):
         self._source = source
         self._cells: dict[Key, bytes] = {}
         self._lists: set[Key] = set()
+
+    @property
+    def misses(self) -> int:  # type: ignore[override]
+        return self._source.misses
 
     def raw(self, component: str, entity: int) -> bytes:
         content = self._cells[component, entity] = self._source.raw(component, entity)

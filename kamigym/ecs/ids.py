@@ -32,6 +32,7 @@ def u32(index: int) -> bytes:
     return index.to_bytes(4)
 
 
+@functools.lru_cache(maxsize=1 << 16)
 def indexed(label: str, index: int) -> int:
     """The id of a catalog entry or an anchor, such as `indexed("room", 13)`."""
     return hashed(label, u32(index))

@@ -6,6 +6,7 @@ from typing import Any
 from kamigym.ecs import ids
 from kamigym.ecs.cells import Source
 from kamigym.ecs.ids import ROOM_INDICES
+from kamigym.ecs.memo import Memo
 from kamigym.ecs.values import config_slots
 from kamigym.world import ruleset as schema
 from kamigym.world.extract_clauses import (
@@ -83,6 +84,10 @@ class _ValidText(Source):
 
 def extract_ruleset(source: Source, heard_of: Iterable[int] = ()) -> schema.Ruleset:
     """`heard_of` has indices of quests or recipes that probing might miss."""
+    return _memo(source, frozenset(heard_of))
+
+
+def _extract(source: Source, heard_of: frozenset[int]) -> schema.Ruleset:
     source = _ValidText(source)
     items = tuple(_item(source, index) for index in _item_indices(source))
     rooms = tuple(_room(source, *found) for found in probe(source, "room", ROOM_INDICES))
@@ -105,6 +110,9 @@ def extract_ruleset(source: Source, heard_of: Iterable[int] = ()) -> schema.Rule
         finished_goals=tuple(i for i in GOAL_INDICES if source.has("is.complete", ids.indexed("goal", i))),
         **extract_pursuits(source, items, nodes, set(heard_of)),
     )
+
+
+_memo = Memo(_extract)  # an audit, and a fork for each seed, read the same rules again
 
 
 def _item_indices(source: Source) -> list[int]:

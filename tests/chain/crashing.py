@@ -1,7 +1,10 @@
-"""`crashing.py URL JOURNAL POINT`: swap on a live env, and die by SIGKILL just after that point."""
+"""Swap on a live env in a process of its own, which dies by SIGKILL just after a given point."""
 
+import contextlib
+import multiprocessing
 import os
 import signal
+import subprocess
 import sys
 import time
 from types import SimpleNamespace
@@ -14,6 +17,7 @@ from kamigym.chain.journal import Journal
 from kamigym.chain.keys import Key
 from kamigym.transactions import Swap
 
+LIVE, SWAP = "kamigym:KamiBench-Live-v0", Swap(item_in=1, item_out=103, amount=700, min_out=1)
 POINTS = {
     "signed": (Key, "sign"),
     "journalled": (Journal, "add"),
@@ -24,10 +28,35 @@ POINTS = {
 }
 
 
-def main(url, journal, point):
+@contextlib.contextmanager
+def started(sound_url, url, journal):
+    """Gives a function from a point to the exit code of a process that swaps through `url`."""
+    arguments = [sys.executable, __file__, sound_url, url, journal]
+    with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as parent:
+
+        def crash_at(point):
+            print(point, file=parent.stdin, flush=True)
+            return int(parent.stdout.readline())
+
+        yield crash_at
+
+
+def main(sound_url, url, journal):
+    """Forks for each point on stdin, so that the imports and the compiled code are loaded only once."""
     rpc.time = SimpleNamespace(sleep=lambda seconds: time.sleep(seconds / 100))
     sender._OFFER_AGAIN_S, census.ALL_INDICES = 0.05, range(1, 1000)
-    env = gym.make("kamigym:KamiBench-Live-v0", rpc_url=url, journal=journal).unwrapped
+    with gym.make(LIVE, rpc_url=sound_url, journal=journal, dry_run=True).unwrapped as env:
+        env.reset()
+        env.submit(SWAP)
+    for line in sys.stdin:
+        child = multiprocessing.get_context("fork").Process(target=swap, args=(url, journal, line.strip()))
+        child.start()
+        child.join()
+        print(child.exitcode, flush=True)
+
+
+def swap(url, journal, point):
+    env = gym.make(LIVE, rpc_url=url, journal=journal).unwrapped
     env.reset()
     owner, name = POINTS[point]
     original = getattr(owner, name)
@@ -38,7 +67,7 @@ def main(url, journal, point):
         os.kill(os.getpid(), signal.SIGKILL)
 
     setattr(owner, name, fatal)
-    env.submit(Swap(item_in=1, item_out=103, amount=700, min_out=1))
+    env.submit(SWAP)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import pytest
 
 from kamigym.chain import census, rpc, sender
 from kamigym.envs import live
+from kamigym.world import extract
 from tests.chain.net import Net
 from tests.chain.proxy import Proxy
 
@@ -27,6 +28,12 @@ def hurried(monkeypatch):
     """Pauses between retries take a hundredth of their time."""
     monkeypatch.setattr(rpc, "time", SimpleNamespace(sleep=lambda seconds: time.sleep(seconds / 100)))
     monkeypatch.setattr(sender, "_OFFER_AGAIN_S", 0.05)
+
+
+@pytest.fixture
+def unread_rules(monkeypatch):
+    """As in a new process, which reads the rules in many rounds."""
+    monkeypatch.setattr(extract._memo, "_last", None)
 
 
 @pytest.fixture

@@ -1,9 +1,7 @@
 """Each way in which a node can fail a live env."""
 
+import signal
 import sqlite3
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,6 +13,7 @@ from kamigym.ecs import ids
 from kamigym.spaces import table
 from kamigym.transactions import LevelUp, StartHarvest, Swap, TransferItems, Wait
 from kamigym.transactions.calldata import to_calldata
+from tests.chain import crashing
 from tests.chain import proxy as faults
 from tests.chain.proxy import RECEIPT, SEND, HangUp, Status, Yominet, error
 from tests.support import held, varied_action
@@ -70,7 +69,7 @@ def assert_books_equal_the_chains(env, net, seed_wei):
         assert np.array_equal(fresh.reset()[0], env._result.observations[0])
 
 
-def test_200_actions_land_once_each_behind_a_failing_node(net, attach):
+def test_200_actions_land_once_each_behind_a_failing_node(net, attach, unread_rules):
     with Yominet(net.url) as node:
         env, random, landed = attach(rpc_url=node.url), np.random.default_rng(0), {}
         while len(landed) < 200:
@@ -88,22 +87,16 @@ def test_200_actions_land_once_each_behind_a_failing_node(net, attach):
         assert_books_equal_the_chains(env, net, 2 * 10**16)
 
 
-CRASHING = Path(__file__).with_name("crashing.py")
-POINTS = ["signed", "journalled", "offered", "receipt", "booked", "saved"]
-
-
 def test_a_kill_at_any_point_loses_nothing_and_repeats_nothing(net, attach, tmp_path):
     net.give(0, 1, 100_000)
     journal, swaps = tmp_path / "journal.sqlite", 0
-    with Yominet(net.url, share=0.1) as node:
-        for point in POINTS:
-            child = subprocess.run([sys.executable, CRASHING, node.url, journal, point], capture_output=True)
-            assert child.returncode == -9, child.stderr
+    with Yominet(net.url, share=0.1) as node, crashing.started(net.url, node.url, journal) as crash_at:
+        for point in crashing.POINTS:
+            assert crash_at(point) == -signal.SIGKILL
             swaps += point != "signed"  # what was never journalled was never sent
             with attach(rpc_url=node.url, journal=journal) as env:
-                assert (net.nonce(), held(env, 1), held(env, 103)) == (swaps, 100_000 - 700 * swaps, swaps), (
-                    point
-                )
+                found = net.nonce(), held(env, 1), held(env, 103)
+                assert found == (swaps, 100_000 - 700 * swaps, swaps), point
                 assert env.statement().transfers_wei == 0
                 assert_books_equal_the_chains(env, net, 2 * 10**16)
 
@@ -264,7 +257,7 @@ def test_a_long_gap_is_read_again_and_its_gifts_are_found(net, attach, monkeypat
     assert env.statement().transfers_wei == pytest.approx(500 * 1.66e10, rel=0.01)
 
 
-def test_a_read_that_outlasts_the_nodes_state_moves_with_the_head(net, proxy, attach):
+def test_a_read_that_outlasts_the_nodes_state_moves_with_the_head(net, proxy, attach, unread_rules):
     kamis = iter(range(1, 6))
 
     def serve(batch):
@@ -281,7 +274,7 @@ def test_a_read_that_outlasts_the_nodes_state_moves_with_the_head(net, proxy, at
     assert np.array_equal(env.submit(Wait())[0], attach(dry_run=True)._result.observations[0])
 
 
-def test_a_node_that_takes_only_small_requests_is_asked_for_less(net, proxy, attach):
+def test_a_node_that_takes_only_small_requests_is_asked_for_less(net, proxy, attach, unread_rules):
     def serve(batch):
         if len(batch) > 300 or sum(len(str(request)) for request in batch) > 400_000:
             raise Status(413)
