@@ -107,7 +107,11 @@ def _check_open(rules: Rules, pool: int) -> int:
     items = rules.pools[pool].items
     if rules.pools[pool].disabled:
         return Refusal.DISABLED
-    return Refusal.OK if rules.items[items[0]].tradable and rules.items[items[1]].tradable else Refusal.UNTRADABLE
+    return (
+        Refusal.OK
+        if rules.items[items[0]].tradable and rules.items[items[1]].tradable
+        else Refusal.UNTRADABLE
+    )
 
 
 @inlined

@@ -25,7 +25,7 @@ def _sources_digest() -> str:
 
 
 class _SharedLocator(UserProvidedCacheLocator):
-    """In NUMBA_CACHE_DIR, copies of the same sources share their compiled code, wherever they are installed."""
+    """In NUMBA_CACHE_DIR, copies of the same sources share their compiled code, wherever they are."""
 
     @classmethod
     def from_function(cls, function: Callable[..., Any], file: str) -> Any:

@@ -92,7 +92,9 @@ def send_claim(world: World, rules: Rules, kami: Kami, verb: int) -> None:
 
 @kernel
 def send_use_item(world: World, rules: Rules, kami: Kami, item: int) -> bool:
-    if not _can_send(world, Verb.USE_ITEM, kami.owner) or items.check_use_item(world, rules, kami.owner, kami, item):
+    if not _can_send(world, Verb.USE_ITEM, kami.owner) or items.check_use_item(
+        world, rules, kami.owner, kami, item
+    ):
         return False
     _book(world, Verb.USE_ITEM, kami, NONE, item)
     items.use_item(world, rules, kami, item)

@@ -32,7 +32,9 @@ def next_skill(world: World, rules: Rules, kami: Kami, column: int) -> int:
 def offered(world: World, rules: Rules, account: int, choice: int) -> int:
     """What an entry of `SWAPS` offers: all or half of one of the cash pool's items."""
     pool = rules.cash_pool
-    return 0 if pool == NONE else balance(world, account, rules.pools[pool].items[choice >> 1]) >> (choice & 1)
+    return (
+        0 if pool == NONE else balance(world, account, rules.pools[pool].items[choice >> 1]) >> (choice & 1)
+    )
 
 
 @kernel

@@ -99,7 +99,10 @@ def _party(world: World, rules: Rules, view: View, out: Observation, values: Val
         features.level, features.skill_points = kami.level, kami.skill_points
         features.xp = np.float32(kami.xp) / np.float32(max(level_cost_xp(rules, kami), 1))
         harvesters |= (kami.state == State.HARVESTING) << slot
-        resting, resting_health = resting + features.resting, resting_health + features.resting * features.health
+        resting, resting_health = (
+            resting + features.resting,
+            resting_health + features.resting * features.health,
+        )
     out.totals[0].resting, out.totals[0].resting_health = resting, resting_health / max(resting, _ONE)
     return harvesters
 

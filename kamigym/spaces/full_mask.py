@@ -114,7 +114,12 @@ def _dealings(world: World, rules: Rules, board: Board, account: int, shortlist:
     _add(shortlist, Choice.CANCEL_TRADE, 0, occupied(board.trades))
     _add(shortlist, Choice.CLAIM_WITHDRAWAL, 0, occupied(board.receipts))
     _add(shortlist, Choice.CANCEL_WITHDRAWAL, 0, occupied(board.receipts))
-    _add(shortlist, Choice.BUY_FIRST_KAMI, 0, 0 if check_newcomer(world, rules, account) else len(board.display))
+    _add(
+        shortlist,
+        Choice.BUY_FIRST_KAMI,
+        0,
+        0 if check_newcomer(world, rules, account) else len(board.display),
+    )
     _add(shortlist, Choice.BUY_AT_AUCTION, 0, AUCTION_SLOTS)
     kinds = 0
     for row in range(len(world.commits)):

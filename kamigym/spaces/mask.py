@@ -108,7 +108,9 @@ def _errands(world: World, rules: Rules, view: View, account: int, mask: Mask) -
 
 
 @kernel
-def _drop_unsendable(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, view: View, mask: Mask) -> None:
+def _drop_unsendable(
+    world: World, rules: Rules, tariff: Tariff, ledger: Ledger, view: View, mask: Mask
+) -> None:
     never_inline()
     call = new_call()
     for action in range(table.MOVE, table.SIZE):
