@@ -1,16 +1,15 @@
-"""A long run of random legal steps on a fork, and on a snapshot of the same block in the simulator.
-
-python benchmarks/agreement.py [STEPS_IN_EACH_WORLD]
-"""
+"""A long run of random legal steps on a fork, and on a snapshot of the same block in the simulator."""
 
 import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
+from common import is_quick
 
 from kamigym.chain.capture import capture
 from kamigym.chain.devnet import Devnet
@@ -56,9 +55,9 @@ def compare(scenario: str | Path, steps: int, snapshot: Path) -> tuple[Counter[s
     return kinds, differences
 
 
-def main(steps: int = 5000) -> None:
+def main(scenarios: Sequence[str | Path], steps: int) -> None:
     kinds, differences = Counter[str](), 0
-    for scenario in SCENARIOS:
+    for scenario in scenarios:
         started = time.perf_counter()
         with tempfile.TemporaryDirectory() as folder:
             played, differing = compare(scenario, steps, Path(folder, "world.json"))
@@ -71,4 +70,4 @@ def main(steps: int = 5000) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*((SCENARIOS[2:3], 10) if is_quick(__doc__) else (SCENARIOS, 5000)))

@@ -1,14 +1,16 @@
 """Ninety days with no reset: `pretrained`, frozen or learning, among rivals who adapt or do not."""
 
+import io
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from importlib import resources
 from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
+from common import is_quick
 from matplotlib.figure import Figure
+from workloads import funded_default
 
 import kamigym
 from kamigym.agents.checkpoint import Checkpoint
@@ -18,7 +20,8 @@ from kamigym.agents.training.run import start_learner
 from kamigym.world.scenario import CashPool
 from kamigym.world.timeline import DAY_S
 
-SEEDS, DAYS, PERIOD_DAYS, KAMIS = 20, 90, 6, 10
+QUICK, KAMIS = is_quick(__doc__), 10
+SEEDS, DAYS, PERIOD_DAYS = (2, 2, 1) if QUICK else (20, 90, 6)
 MUSU_A_SHARD = CashPool().musu / CashPool().shards
 CROWDS = {"rivals adapt": None, "rivals keep their habits (control)": "fixed"}
 COLOURS = {"frozen": "#c2352b", "keeps learning": "#1f6fd0"}
@@ -64,10 +67,9 @@ def daily_profits(keywords: dict, policies: list[Checkpoint]) -> np.ndarray:
 
 
 def both_policies(rivals: str | None) -> dict[str, np.ndarray]:
-    text = (resources.files("kamigym.world") / "data" / "scenarios" / "default.toml").read_text()
     with tempfile.TemporaryDirectory() as folder:
         scenario = Path(folder, "funded.toml")  # so that no life ends for want of gas
-        scenario.write_text(text.replace("operator_eth = 0.02", "operator_eth = 0.05"))
+        scenario.write_text(funded_default(0.05))
         keywords = {"scenario": str(scenario), "horizon_days": None, "rivals": rivals}
         shipped = kamigym.load_agent("pretrained")
         return {
@@ -90,7 +92,7 @@ def plot(profits: dict[str, dict[str, np.ndarray]]) -> None:
     figure.axes[0].set_ylabel("daily profit (MUSU a kami)")
     figure.axes[0].legend(frameon=False, loc="lower left")
     figure.suptitle(f"pretrained in one life of {DAYS} days: mean and 95% interval of {SEEDS} seeds")
-    figure.savefig(PLOT, dpi=110)
+    figure.savefig(io.BytesIO() if QUICK else PLOT, dpi=110)
 
 
 def tell(name: str, values: np.ndarray) -> None:

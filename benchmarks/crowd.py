@@ -2,13 +2,14 @@
 
 import gymnasium as gym
 import numpy as np
+from common import is_quick
 
 from kamigym.spaces.layouts import in_units
 from kamigym.transactions import Wait
 from kamigym.world.catalog import bundled_catalog
 from kamigym.world.scenario import bundled_scenarios
 
-SEEDS, DAYS = range(1000), 7
+SEEDS, DAYS = range(2 if is_quick(__doc__) else 1000), 7
 
 
 def daily_activity(scenario: str) -> np.ndarray:

@@ -1,8 +1,4 @@
-"""Measure the devnet.
-
-devnet_replay.py REFERENCE_FOLDER [TRACE...]    replay whole recordings, by default all
-devnet_replay.py --kamis N                      load a made-up world, and play on a fork of it
-"""
+"""Replay whole recordings on the devnet, or load a made-up world into it and play on a fork of that."""
 
 import resource
 import statistics
@@ -14,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+from common import new_parser
 
 from kamigym.chain import image
 from kamigym.ecs import ids
@@ -52,12 +50,12 @@ def scale(kamis: int) -> None:
                 assert all(outcome.revert is None for outcome in outcomes)
 
 
-def main(reference: Path, names: list[str]) -> int:
+def main(reference: Path, quick: bool) -> int:
     genesis = read_genesis(reference / "genesis.jsonl.gz")
-    traces = [reference / "traces" / f"{name}.jsonl.gz" for name in names]
+    traces = sorted((reference / "traces").iterdir())
     totals, gas = Counter(), defaultdict(list)
-    for trace in traces or sorted((reference / "traces").iterdir()):
-        report = replay(genesis, trace)
+    for trace in traces[:1] if quick else traces:
+        report = replay(genesis, trace, lambda lines: lines[:40] if quick else lines)
         report.counts["mismatches"] = len(report.mismatches)
         sent = sum(report.counts[kind] for kind in ("succeeded", "reverted", "loot boxes"))
         print(f"{trace.name}: {dict(report.counts)}, {1000 * report.sending_s / sent:.1f} ms a transaction")
@@ -74,6 +72,12 @@ def main(reference: Path, names: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2:
-        sys.exit(__doc__)
-    sys.exit(scale(int(sys.argv[2])) if sys.argv[1] == "--kamis" else main(Path(sys.argv[1]), sys.argv[2:]))
+    parser = new_parser(__doc__)
+    task = parser.add_mutually_exclusive_group(required=True)
+    task.add_argument("reference", type=Path, nargs="?", help="the folder of recordings")
+    task.add_argument("--kamis", type=int, help="the size of the made-up world")
+    options = parser.parse_args()
+    if options.kamis:
+        scale(3 if options.quick else options.kamis)
+    else:
+        sys.exit(main(options.reference, options.quick))

@@ -3,14 +3,17 @@
 from collections import Counter
 
 import gymnasium as gym
+from common import is_quick
 
 import kamigym
 from kamigym.agents import Policy
 from kamigym.spaces import table
 from kamigym.spaces.layouts import in_units
 from kamigym.world.scenario import SHARD_WEI, CashPool
+from kamigym.world.timeline import DAY_S
 
-AGENTS, SEEDS, WEEK_S = ("scripted", "planner", "pretrained"), range(20), 7 * 86_400
+AGENTS = "scripted", "planner", "pretrained"
+SEEDS, DAYS = (range(1), 0.1) if is_quick(__doc__) else (range(20), 7)
 MUSU_WEI = CashPool().shards * SHARD_WEI / CashPool().musu
 VERBS = {action: verb for verb, actions in table.RANGES.items() for action in actions}
 
@@ -27,7 +30,7 @@ def week(env: gym.Env, policy: Policy, seed: int) -> Counter:
             (seen["party"]["resting"] + seen["party"]["harvesting"]) for seen in (before, after)
         )
         tally["time spent harvesting, %"] += (
-            100 * before["party"]["harvesting"].mean() * info["elapsed"] / WEEK_S
+            100 * before["party"]["harvesting"].mean() * info["elapsed"] / (DAYS * DAY_S)
         )
         tally["kamis lost"] += (alive < alive_before).sum()
         tally[f"`{VERBS[action]}` actions"] += 1
@@ -41,7 +44,7 @@ def week(env: gym.Env, policy: Policy, seed: int) -> Counter:
 
 
 if __name__ == "__main__":
-    default = gym.make("KamiBench-Sim-v0", obs_mode="flat")
+    default = gym.make("KamiBench-Sim-v0", obs_mode="flat", horizon_days=DAYS)
     totals = [
         sum((week(default, policy, seed) for seed in SEEDS), Counter())
         for policy in map(kamigym.load_agent, AGENTS)

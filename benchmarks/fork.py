@@ -1,10 +1,6 @@
-"""A fork's transaction step against anvil's bare transaction, its resets, and its memory.
-
-python benchmarks/fork.py [RESETS]
-"""
+"""A fork's transaction step against anvil's bare transaction, its resets, and its memory."""
 
 import statistics
-import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -12,12 +8,15 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 import psutil
+from common import is_quick
 
 import kamigym
 from kamigym.chain.rpc import Request
 from kamigym.spaces import table
 
-STEPS, ROUNDS = 400, 5
+STEPS, ROUNDS, RESETS, SEEDS, DAYS = (
+    (8, 1, 1, (0,), 0.05) if is_quick(__doc__) else (400, 5, 1000, (1, 2, 3, 4, 0), 7)
+)
 
 
 def timed(work: Callable[..., Any], *arguments: Any, **keywords: Any) -> float:
@@ -78,34 +77,36 @@ def memory_mb(env: Any) -> str:
     return f"Python {python.memory_info().rss / 1e6:.0f} MB, anvil {anvil.memory_info().rss / 1e6:.0f} MB"
 
 
-def main(resets: int = 1000) -> None:
+def main() -> None:
     with gym.make("KamiBench-Fork-v0", rivals="idle", horizon_days=None).unwrapped as env:
         actions = choose_actions(env)
         batches = record_requests(env, actions)
         rounds = [(step_s(env, actions), bare_s(env, batches)) for _ in range(ROUNDS)]
         step, bare = map(statistics.median, zip(*rounds, strict=True))
-        seeded_s = statistics.median(timed(env.reset, seed=seed) for seed in (1, 2, 3, 4, 0))
+        seeded_s = statistics.median(timed(env.reset, seed=seed) for seed in SEEDS)
         ratios = sorted(ours / theirs for ours, theirs in rounds)
         print(f"{sum(action >= table.MOVE for action in actions)} transactions, median of {ROUNDS} rounds")
         print(f"step {1e3 * step:.1f} ms ({1 / step:.0f} a second), bare transaction {1e3 * bare:.1f} ms")
         print(f"ratio {statistics.median(ratios):.2f} (from {ratios[0]:.2f} to {ratios[-1]:.2f})")
         print(f"reset to another seed: {seeded_s:.2f} s")
         times_s = []
-        for number in range(1, resets + 1):
+        for number in range(1, RESETS + 1):
             for action in actions[:8]:
                 env.step(action)
             times_s.append(timed(env.reset, seed=0))
-            if number in (resets // 10, resets // 2, resets):
+            if number in (RESETS // 10, RESETS // 2, RESETS):
                 print(f"after {number:,} resets, each after 8 steps: {memory_mb(env)}")
         print(f"same-state reset: median {statistics.median(times_s):.3f} s, longest {max(times_s):.3f} s")
-    with gym.make("KamiBench-Fork-v0").unwrapped as env:
+    with gym.make("KamiBench-Fork-v0", horizon_days=DAYS).unwrapped as env:
         policy, (observation, _), steps, ended = kamigym.load_agent("scripted"), env.reset(seed=0), 0, False
         started = time.perf_counter()
         while not ended:
             observation, _, _, ended, _ = env.step(policy(observation, env.action_masks()))
             steps += 1
-        print(f"a week of `scripted` with rivals: {steps} steps in {time.perf_counter() - started:.0f} s")
+        print(
+            f"{DAYS} days of `scripted` with rivals: {steps} steps in {time.perf_counter() - started:.0f} s"
+        )
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()

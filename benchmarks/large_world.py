@@ -1,7 +1,4 @@
-"""Time, memory and requests with 22,000 kamis: a devnet, attaching to it, a snapshot, and loading that.
-
-python benchmarks/large_world.py
-"""
+"""Time, memory and requests with 22,000 kamis: a devnet, attaching to it, a snapshot, and loading that."""
 
 import contextlib
 import json
@@ -15,8 +12,9 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+from common import is_quick
 
-SCENARIO = Path(__file__).with_suffix(".toml")
+SCENARIO = "newcomer" if is_quick(__doc__) else Path(__file__).with_suffix(".toml")
 KAMIGYM = [sys.executable, "-m", "kamigym"]
 ATTACH = """
 import sys, gymnasium as gym
@@ -46,7 +44,7 @@ def measure(label: str, *command: Any) -> None:
 
 
 @contextlib.contextmanager
-def devnet(label: str, scenario: Path) -> Iterator[dict[str, Any]]:
+def devnet(label: str, scenario: str | Path) -> Iterator[dict[str, Any]]:
     started = time.perf_counter()
     with subprocess.Popen(
         [*KAMIGYM, "devnet", "--scenario", scenario, "--json"], stdout=subprocess.PIPE

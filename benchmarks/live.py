@@ -1,13 +1,10 @@
 """HTTP round trips of a live step on a devnet, with 10 kamis and with 100.
 
-    python benchmarks/live.py [STEPS]
-
 The agent thinks for over a second before each action, so the env asks the chain again before it acts.
 Rivals fill every room nearby, and the devnet mines every two seconds meanwhile.
 """
 
 import os
-import sys
 import tempfile
 import time
 from collections import Counter
@@ -16,6 +13,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from common import is_quick
 
 from kamigym.chain.devnet import Devnet
 from kamigym.sim.batch import first_world
@@ -48,9 +46,9 @@ def count_trips(env: Any, steps: int) -> Counter[int]:
     return trips
 
 
-def main(steps: int = 40) -> None:
+def main(parties: tuple[int, ...], steps: int) -> None:
     os.environ.pop("KAMIGYM_OWNER_KEY", None)
-    for kamis in (10, 100):
+    for kamis in parties:
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "world.toml").write_text(SCENARIO.format(kamis=kamis), encoding="utf-8")
             setup = Setup.build(Settings(scenario=Path(folder, "world.toml")))
@@ -65,4 +63,4 @@ def main(steps: int = 40) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*(((10,), 1) if is_quick(__doc__) else ((10, 100), 40)))

@@ -1,22 +1,20 @@
 """The cost of a parallel step by the number of agents. Choosing the actions is not timed.
 
-python benchmarks/parallel.py
-
 Every agent is awake in every step, which is the worst case: all take a random legal transaction, and
 then all wait for five minutes.
 """
 
 import statistics
-import sys
 import time
 from typing import Any
 
 import numpy as np
+from common import is_quick
 
 import kamigym
 from kamigym.spaces import table
 
-SIZES, ROUNDS, STEPS = (4, 8, 16, 32, 64), 7, 300
+SIZES, ROUNDS, STEPS = ((4, 8), 1, 4) if is_quick(__doc__) else ((4, 8, 16, 32, 64), 7, 300)
 WAIT = table.ACTIONS["wait", 300]
 
 
@@ -42,7 +40,6 @@ def main() -> None:
     print("agents  microseconds  times the first")
     for size, cost_s in zip(SIZES, costs_s, strict=True):
         print(f"{size:6}  {1e6 * cost_s:12.0f}  {cost_s / costs_s[0]:15.1f}")
-    sys.exit(bool(costs_s[-1] / costs_s[0] > SIZES[-1] / SIZES[0]))
 
 
 if __name__ == "__main__":

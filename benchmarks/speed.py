@@ -1,146 +1,160 @@
-"""Steps per CPU second beside CartPole-v1 in the same run, a world's size, and start-up times.
+"""Every speed target from one run, beside CartPole-v1 and the peers that are installed.
 
-    python benchmarks/speed.py [--rounds N]
-
-Actions are uniformly random legal ones, and drawing them is part of the measured time.
+docs/speed.md has the method, and says how to install the peers.
 """
 
-import argparse
+import contextlib
+import io
 import os
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial, wraps
+from typing import Any
+from unittest import mock
 
-import gymnasium as gym
-import numpy as np
-from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
+import peers
+import scaling
+from common import TRIAL_FLAGS, new_parser, rate
+from workloads import ID, Vector, single
 
-ID = "kamigym:KamiBench-Sim-v0"
-WORLDS = 1024
-CHUNK = 500
-Runner = Callable[[], int]
-"""Makes some steps, and returns how many."""
+import kamigym.cli
+from kamigym.envs.sim import SimEnv
+from kamigym.envs.vector import SimVectorEnv
 
-
-@njit
-def legal_actions(masks: np.ndarray, rolls: np.ndarray) -> np.ndarray:
-    """One of each row's legal actions. The masks are read eight entries at a time, as most are 0."""
-    size = masks.shape[1]
-    actions, legal, padded = (
-        np.empty(len(masks), np.int64),
-        np.empty(size, np.int64),
-        np.zeros(size + 8 - size % 8, np.int8),
-    )
-    words = padded.view(np.int64)
-    for row in range(len(masks)):
-        for action in range(size):
-            padded[action] = masks[row, action]
-        count = 0
-        for position in range(len(words)):
-            word = words[position]
-            while word:
-                legal[count] = 8 * position + trailing_zeros(word) // 8
-                word &= word - 1
-                count += 1
-        actions[row] = legal[int(rolls[row] * count)]
-    return actions
+CORE, FULL, ONE, CARTPOLE = "vector, core", "vector, full verbs", "one env", "CartPole-v1"
+FIRST_STEP = f"import gymnasium as gym; env = gym.make({ID!r}); env.reset(seed=0); env.step(0)"
 
 
-def cartpole() -> Runner:
-    env, random = gym.make("CartPole-v1"), np.random.default_rng(0)
-    env.reset(seed=0)
-
-    def run() -> int:
-        for action in random.integers(2, size=CHUNK).tolist():
-            _, _, terminated, truncated, _ = env.step(action)
-            if terminated or truncated:
-                env.reset()
-        return CHUNK
-
-    return run
-
-
-def single() -> Runner:
-    env, random = gym.make(ID), np.random.default_rng(0)
-    _, info = env.reset(seed=0)
-
-    def run() -> int:
-        nonlocal info
-        for roll in random.random(CHUNK).tolist():
-            (legal,) = info["action_mask"].nonzero()
-            _, _, terminated, truncated, info = env.step(legal.item(int(roll * len(legal))))
-            assert info["elapsed"] > 0, "the world did not advance"
-            if terminated or truncated:
-                _, info = env.reset()
-        return CHUNK
-
-    return run
-
-
-def vector(verbs: str = "core") -> Runner:
-    envs, random = gym.make_vec(ID, WORLDS, threads=1, obs_mode="flat", verbs=verbs), np.random.default_rng(0)
-    _, info = envs.reset(seed=0)
-
-    def run() -> int:
-        nonlocal info
-        info = envs.step(legal_actions(info["action_mask"], random.random(WORLDS)))[-1]
-        advanced = np.count_nonzero(info["elapsed"])  # a call that only resets a world is no step
-        assert advanced > WORLDS / 2, "the worlds did not advance"
-        return advanced
-
-    for _ in range(400):  # until the episodes are out of phase
-        run()
-    assert set(info["status"]) == {"waited", "success"}
-    return run
-
-
-def rate(run: Runner, cpu_s: float) -> float:
-    steps, start = 0, time.process_time()
-    while (spent_s := time.process_time() - start) < cpu_s:
-        steps += run()
-    return steps / spent_s
-
-
-def start_up_s(cache: str) -> float:
-    code = f"import gymnasium as gym; env = gym.make({ID!r}); env.reset(seed=0); env.step(0)"
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-c", code], env=os.environ | {"NUMBA_CACHE_DIR": cache}, check=True)
-    return time.perf_counter() - start
-
-
-def main(rounds: int) -> None:
-    yardstick = cartpole()
-    print(f"{'workload':<34}{'steps/CPU s':>12}{'CartPole':>10}{'ratio':>7}{'range':>13}{'target':>8}")
-    for name, run, target in (
-        (f"vector, {WORLDS:,} worlds, one thread", vector(), 3),
-        ('the same, verbs="full"', vector("full"), "-"),
-        ("one env, gym.make", single(), 0.4),
-    ):
-        run()
-        pairs = [(rate(run, 1), rate(yardstick, 0.5)) for _ in range(rounds)]
-        ours, theirs = map(statistics.median, zip(*pairs, strict=True))
-        ratios = [a / b for a, b in pairs]
-        spread = f"{min(ratios):.2f}-{max(ratios):.2f}"
-        print(
-            f"{name:<34}{ours:>12,.0f}{theirs:>10,.0f}{statistics.median(ratios):>7.2f}{spread:>13}{target:>8}"
+def tell(what: str, values: list[float], unit: str, least: float = 0, most: float = float("inf")) -> None:
+    """The median, the range, and the target if there is one."""
+    value, line = statistics.median(values), f"{what:<46}"
+    spread = f"{min(values):.2f} to {max(values):.2f}" if len(values) > 1 else ""
+    line += f"{value:>8.2f} {unit:<6}{spread:>18}"
+    if least or most < float("inf"):
+        line += (
+            f"   {'>' if least else '<'} {least or most:<4g} {'met' if least <= value <= most else 'MISSED'}"
         )
-    env = gym.make(ID).unwrapped
-    env.reset(seed=0)
-    print(
-        f"a default world: {env.clone_state().world.block.nbytes:,} bytes (target: under 64 KB)", flush=True
+    print(line.rstrip(), flush=True)
+
+
+def in_turns(measures: dict[str, Callable[[], float]], rounds: int) -> dict[str, list[float]]:
+    """So that a change in the machine's load falls on all alike."""
+    results = [[measure() for measure in measures.values()] for _ in range(rounds)]
+    return dict(zip(measures, map(list, zip(*results, strict=True)), strict=True))
+
+
+def ratios(rates: dict[str, list[float]], ours: str, theirs: str) -> list[float]:
+    return [a / b for a, b in zip(rates[ours], rates[theirs], strict=True)]
+
+
+def throughput(worlds: int, rounds: int, seconds: float, pythons: list[str]) -> None:
+    vectors, calls = {CORE: Vector(worlds), FULL: Vector(worlds, verbs="full")}, 400
+    for vector in vectors.values():
+        vector.watch(calls)  # until the episodes are out of phase
+    runs = {**vectors, ONE: single(), CARTPOLE: peers.gymnasium_env(CARTPOLE)}
+    measures, notes = {name: partial(rate, run, seconds) for name, run in runs.items()}, {}
+    with contextlib.ExitStack() as stack:
+        for name in peers.PEERS:
+            if peer := stack.enter_context(peers.started(name, pythons)):
+                measures[name], notes[name] = partial(peer.rate, seconds), peer.release
+        rates = in_turns(measures, rounds)
+    for name, vector in vectors.items():
+        sent, days = (statistics.median(rates[name]) * each for each in vector.watch(calls))
+        notes[name] = f"{worlds:,} worlds; {sent:,.0f} transactions and {days:,.0f} game days a second"
+    print(f"{'':<20}{'steps/CPU s':>12}{'x CartPole':>12}")
+    for name in {**rates, **peers.PEERS}:
+        if name in rates:
+            steps, ratio = statistics.median(rates[name]), statistics.median(ratios(rates, name, CARTPOLE))
+            print(f"{name:<20}{steps:>12,.0f}{ratio:>12.3g}   {notes.get(name, '')}".rstrip())
+        else:
+            print(f"{name:<20}{'not installed':>24}")
+    print()
+    for name, least in ((CORE, 9), (FULL, 2), (ONE, 0.7)):
+        tell(f"{name} / CartPole", ratios(rates, name, CARTPOLE), "times", least)
+    for name in [name for name in peers.PEERS if name in rates]:
+        tell(f"{CORE} / {name}", ratios(rates, CORE, name), "times", name == "nmmo3")
+
+
+def threads(worlds: int, rounds: int, seconds: float) -> None:
+    vectors = {str(count): Vector(worlds, count) for count in (1, 2)}
+    for vector in vectors.values():
+        vector.watch(400)
+    measures = {name: partial(rate, run, seconds, time.perf_counter) for name, run in vectors.items()}
+    tell("two threads / one, wall clock", ratios(in_turns(measures, rounds), "2", "1"), "times", 1.6)
+
+
+def run_s(*arguments: str, **variables: str) -> float:
+    started = time.perf_counter()
+    subprocess.run([sys.executable, *arguments], env=os.environ | variables, check=True, capture_output=True)
+    return time.perf_counter() - started
+
+
+def start_up(rounds: int, compiles: bool) -> None:
+    tell("first step, warm cache", [run_s("-c", FIRST_STEP) for _ in range(rounds)], "s", most=2)
+    tell("kamigym --help", [run_s("-m", "kamigym", "--help") for _ in range(rounds)], "s", most=0.4)
+    if compiles:
+        with tempfile.TemporaryDirectory() as cache:
+            tell("first step, compiling", [run_s("-c", FIRST_STEP, NUMBA_CACHE_DIR=cache)], "s")
+
+
+@contextlib.contextmanager
+def timing_envs(spent_s: list[float]) -> Iterator[None]:
+    def timed(method: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(method)
+        def call(*arguments: Any, **keywords: Any) -> Any:
+            started = time.perf_counter()
+            result = method(*arguments, **keywords)
+            spent_s.append(time.perf_counter() - started)
+            return result
+
+        return call
+
+    with contextlib.ExitStack() as stack:
+        for kind in (SimEnv, SimVectorEnv):
+            for name in ("reset", "step", "action_masks"):
+                stack.enter_context(mock.patch.object(kind, name, timed(getattr(kind, name))))
+        yield
+
+
+def training(*flags: str) -> None:
+    spent_s: list[float] = []
+    started = time.perf_counter()
+    with tempfile.TemporaryDirectory() as folder, timing_envs(spent_s):
+        command = mock.patch.object(sys, "argv", ["kamigym", "train", "--out", folder, *flags])
+        with command, contextlib.redirect_stdout(io.StringIO()):
+            try:
+                kamigym.cli.main()
+            except SystemExit as ending:
+                if ending.code:
+                    raise
+    total_s = time.perf_counter() - started
+    assert spent_s, "the env was never called"
+    tell(f"the env's part of kamigym train's {total_s:.0f} s", [100 * sum(spent_s) / total_s], "%", most=10)
+
+
+def main() -> None:
+    parser = new_parser(__doc__)
+    parser.add_argument("--rounds", type=int, default=9, choices=range(1, 100), metavar="N")
+    parser.add_argument(
+        "--python", action="append", default=[], help="another interpreter that has peers; repeat it for more"
     )
-    with tempfile.TemporaryDirectory() as cache:
-        cold_s, warm_s = start_up_s(cache), statistics.median(start_up_s(cache) for _ in range(3))
-    print(f"first step: {cold_s:.1f} s when compiling (target: 60), {warm_s:.2f} s after that (target: 3)")
+    options = parser.parse_args()
+    pythons = [shutil.which(each) or parser.error(f"{each} is not a program") for each in options.python]
+    quick = options.quick
+    worlds, rounds, seconds = (8, 1, 0.01) if quick else (1024, options.rounds, 1.0)
+    throughput(worlds, rounds, seconds, [*map(os.path.abspath, pythons), sys.executable])
+    threads(worlds, rounds, seconds)
+    for name, times, memory in scaling.tenfold(scaling.Size(worlds, 0.1 if quick else 7), min(rounds, 3)):
+        tell(f"10 times the {name}: time", [times], "times", most=12)
+        tell(f"10 times the {name}: memory", [memory], "times", most=12)
+    start_up(rounds, compiles=not quick)
+    training(*(TRIAL_FLAGS if quick else ()))
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--rounds", type=int, default=9)
-    main(parser.parse_args().rounds)
+    main()

@@ -6,27 +6,21 @@ import sys
 import tempfile
 import time
 
+from common import TRIAL_FLAGS, is_quick
+
 from kamigym.world.scenario import SHARD_WEI, CashPool
 
 KAMI_DAYS = 10 * 7
 MUSU_WEI = CashPool().shards * SHARD_WEI / CashPool().musu
 
 if __name__ == "__main__":
+    quick = is_quick(__doc__)
     print("seed  seconds  ppo  scripted  ratio   (MUSU a kami a day, after gas)")
-    for seed in range(3):
+    for seed in range(1 if quick else 3):
         with tempfile.TemporaryDirectory() as folder:
             start = time.perf_counter()
-            command = [
-                sys.executable,
-                "-m",
-                "kamigym",
-                "train",
-                "--seed",
-                str(seed),
-                "--out",
-                folder,
-                "--json",
-            ]
+            flags = ["--seed", str(seed), "--out", folder, "--json", *(TRIAL_FLAGS if quick else ())]
+            command = [sys.executable, "-m", "kamigym", "train", *flags]
             output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
             seconds = time.perf_counter() - start
         result = json.loads(output.splitlines()[-1])

@@ -1,6 +1,7 @@
 """Search for the parameters of `scripted`, by the cross-entropy method, on training seeds of `default`."""
 
 import numpy as np
+from common import is_quick
 
 from kamigym.agents.scripted import Scripted, styles_of
 from kamigym.agents.trials import try_styles
@@ -23,7 +24,7 @@ RANGES = {
     "feed_before_h": (0, 12),
     "least_cycle_musu": (0, 600),
 }
-ROUNDS, CANDIDATES, ELITE, SEEDS = 20, 48, 10, 24
+ROUNDS, CANDIDATES, ELITE, SEEDS, LAST_SEEDS = (1, 3, 2, 1, 2) if is_quick(__doc__) else (20, 48, 10, 24, 400)
 MUSU_A_KAMI_DAY = 9_521_225 / 15_827 / 70  # for each shard of an episode's reward
 
 
@@ -42,9 +43,9 @@ if __name__ == "__main__":
         elite = points[scores.argsort()[-ELITE:]]
         mean, spread = elite.mean(axis=0), 0.6 * spread + 0.4 * elite.std(axis=0) + 0.01
         print(f"round {number + 1}: median {np.median(scores) * MUSU_A_KAMI_DAY:.0f}", flush=True)
-    seeds = range(DERIVED_SEEDS + ROUNDS * SEEDS, DERIVED_SEEDS + ROUNDS * SEEDS + 400)
+    seeds = range(DERIVED_SEEDS + ROUNDS * SEEDS, DERIVED_SEEDS + ROUNDS * SEEDS + LAST_SEEDS)
     found, shipped = (
         try_styles(setup, styles_of([player(mean), Scripted()]), seeds, threads=None) * MUSU_A_KAMI_DAY
     )
-    print(f"{player(mean)}\nMUSU a kami a day on 400 more seeds: {found.mean():.0f}")
+    print(f"{player(mean)}\nMUSU a kami a day on {LAST_SEEDS} more seeds: {found.mean():.0f}")
     print(f"The shipped defaults: {shipped.mean():.0f}")

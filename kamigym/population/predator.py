@@ -23,7 +23,7 @@ _MAX_MEALS = 4
 
 @inlined
 def _consider(world: World, rules: Rules, mind: Mind, victim: Kami, best_rank: int) -> int:
-    """Make this harvester the prey if it carries more and one of ours could kill it. Returns the best rank."""
+    """Make this harvester the prey if it carries more and we could kill it. Returns the best rank."""
     if victim.owner == mind.account:
         return best_rank
     health, bounty = project(rules, victim, world.now)

@@ -1,0 +1,93 @@
+"""The simulator under uniformly random legal actions. Drawing them is part of the work."""
+
+from importlib import resources
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+from common import Runner
+from numba import njit
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from kamigym.world.state import World
+from kamigym.world.timeline import DAY_S
+
+ID = "kamigym:KamiBench-Sim-v0"
+
+
+def funded_default(operator_eth: float) -> str:
+    """The text of the default scenario, with more for gas."""
+    text = (resources.files("kamigym.world") / "data" / "scenarios" / "default.toml").read_text("utf-8")
+    return text.replace("operator_eth = 0.02", f"operator_eth = {operator_eth}")
+
+
+@njit(cache=True)
+def legal_actions(masks: np.ndarray, rolls: np.ndarray) -> np.ndarray:
+    """One of each row's legal actions. The masks are read eight entries at a time, as most are 0."""
+    size = masks.shape[1]
+    actions, legal = np.empty(len(masks), np.int64), np.empty(size, np.int64)
+    padded = np.zeros(size + 8 - size % 8, np.int8)
+    words = padded.view(np.int64)
+    for row in range(len(masks)):
+        for action in range(size):
+            padded[action] = masks[row, action]
+        count = 0
+        for position in range(len(words)):
+            word = words[position]
+            while word:
+                legal[count] = 8 * position + trailing_zeros(word) // 8
+                word &= word - 1
+                count += 1
+        actions[row] = legal[int(rolls[row] * count)]
+    return actions
+
+
+class PerStep(NamedTuple):
+    transactions: float
+    """The agent's and the rivals'."""
+    game_days: float
+
+
+class Vector:
+    def __init__(self, worlds: int, threads: int = 1, **keywords: Any) -> None:
+        self.envs = gym.make_vec(ID, worlds, threads=threads, obs_mode="flat", **keywords)
+        self.info, self._random = self.envs.reset(seed=0)[1], np.random.default_rng(0)
+
+    def __call__(self) -> int:
+        actions = legal_actions(self.info["action_mask"], self._random.random(self.envs.num_envs))
+        self.info = self.envs.step(actions)[-1]
+        return np.count_nonzero(self.info["elapsed"])  # a call that only resets a world is no step
+
+    def _rivals_sent(self) -> np.ndarray:
+        headers = self.envs.unwrapped._batch.blocks[:, : World.header_dtype.itemsize].view(World.header_dtype)
+        return headers["rival_transactions"][:, 0].copy()
+
+    def watch(self, calls: int) -> PerStep:
+        """Play on, untimed, and make sure that the worlds advance."""
+        steps = transactions = elapsed_s = 0
+        for _ in range(calls):
+            earlier = self._rivals_sent()
+            steps += self()
+            status, stepped = self.info["status"], self.info["elapsed"] > 0
+            assert set(status) <= {"waited", "success"}, "a legal action has failed"
+            transactions += (status == "success").sum() + (self._rivals_sent() - earlier)[stepped].sum()
+            elapsed_s += self.info["elapsed"].sum()
+        assert steps > 0.9 * calls * self.envs.num_envs and transactions > steps, "the worlds did not advance"
+        return PerStep(transactions / steps, elapsed_s / DAY_S / steps)
+
+
+def single(chunk: int = 500) -> Runner:
+    env, random = gym.make(ID), np.random.default_rng(0)
+    _, info = env.reset(seed=0)
+
+    def run() -> int:
+        nonlocal info
+        for roll in random.random(chunk).tolist():
+            (legal,) = info["action_mask"].nonzero()
+            _, _, terminated, truncated, info = env.step(legal.item(int(roll * len(legal))))
+            assert info["elapsed"] > 0, "the world did not advance"
+            if terminated or truncated:
+                _, info = env.reset()
+        return chunk
+
+    return run
