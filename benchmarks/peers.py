@@ -81,7 +81,7 @@ def nmmo3() -> Runner:
             world.step()
         world.log()
         assert not np.array_equal(earlier, observations[:32]), "the world did not advance"
-        return ticks * agents
+        return ticks * len(entities[:agents])  # named here, since the module does not keep them alive
 
     return run
 
@@ -166,7 +166,7 @@ def started(name: str, pythons: Sequence[str]) -> Iterator[Peer | None]:
                     yield Peer(process, release)
                     return
             if process.returncode != _NOT_INSTALLED:
-                sys.exit(f"{name} did not start in {python}: see above.")
+                sys.exit(f"{name} did not start in {python}: its exit code was {process.returncode}.")
         yield None
 
 
