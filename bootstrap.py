@@ -14,7 +14,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
-WARM_UP = "import gymnasium; gymnasium.make('kamigym:KamiBench-Sim-v0').reset(seed=0)"
+WARM_UP = """
+import gymnasium, kamigym
+for verbs in "core", "full":
+    env = gymnasium.make("KamiBench-Sim-v0", verbs=verbs).unwrapped
+    env.reset(seed=0), env.decode(0)
+"""
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 TESTED_TORCH = "torch==2.13.0"
 
@@ -30,6 +35,10 @@ def run(*command: object, **options: object) -> None:
         sys.exit(process.returncode)
 
 
+def succeeds(*command: object) -> bool:
+    return subprocess.run([str(part) for part in command], capture_output=True).returncode == 0
+
+
 def install(extras: str) -> None:
     """Skipped if these extras were installed from the same pyproject.toml."""
     stamp, project = VENV / f"installed-{extras}", (ROOT / "pyproject.toml").read_bytes()
@@ -39,10 +48,8 @@ def install(extras: str) -> None:
     if not list(BIN.glob("pip*")):
         venv.create(VENV, with_pip=True)
     pip = [str(BIN / "python"), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    if subprocess.run([BIN / "python", "-c", "import torch"], capture_output=True).returncode:
-        subprocess.run(
-            [*pip, TESTED_TORCH], capture_output=True
-        )  # if there is no such build, pip picks one below
+    if "train" in extras and not succeeds(BIN / "python", "-c", "import torch"):
+        succeeds(*pip, TESTED_TORCH)  # if there is no such build, pip picks one below
     run(*pip, "--editable", f"{ROOT}[{extras}]", stdout=sys.stderr)
     stamp.write_bytes(project)
 
@@ -69,8 +76,10 @@ def main(task: str = "", *flags: str) -> None:
         run(BIN / "kamigym", "train", *flags)
     elif task == "test":
         install_dev_tools()
-        install("train,llm,data,ray,dev")
-        with subprocess.Popen([BIN / "python", "-c", WARM_UP], cwd=ROOT):  # on the core that mypy leaves idle
+        install("dev")
+        os.environ.setdefault("NUMBA_CACHE_DIR", str(ROOT / ".numba_cache"))  # installed copies share it
+        with subprocess.Popen([BIN / "python", "-c", WARM_UP], cwd=ROOT):  # on a core that would be idle
+            install("train,llm,data,ray,dev")
             for check in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]):
                 run(BIN / check[0], *check[1:], cwd=ROOT)
         run(BIN / "pytest", "--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile", *flags, cwd=ROOT)
