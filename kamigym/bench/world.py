@@ -49,11 +49,8 @@ class World:
     def _seats(self, chain: dict[str, Any], resources: contextlib.ExitStack) -> list[Seat]:
         manifest, size = self._run.manifest, len(self._plot.arms)
         keywords = manifest.model_dump(include={"verbs", "objective", "valuation", "rivals"}) | chain
-        keywords |= {
-            "scenario": self._run.scenario,
-            "horizon_days": manifest.days,
-            **self._run.description.pins.fork,
-        }
+        keywords |= {"scenario": self._run.scenario, "horizon_days": manifest.days}
+        keywords.update(self._run.description.pins.fork.items())
         if manifest.backend == "live":
             caps = manifest.live.model_dump(exclude={"allow"}, exclude_none=True)
             keywords |= {"limits": Limits(**caps), "allow": manifest.live.allow}

@@ -34,12 +34,12 @@ def _sink(world: World, position: int, at: int, mind: int) -> None:
 
 
 @kernel
-def _warm_second_visit(world: World, until: int) -> None:
+def _warm_second_visit(world: World, rules: Rules, until: int) -> None:
     heap = world.wake_ups
     if len(heap) > 2:
         second = heap[1 + (heap[2].at < heap[1].at)]
         if second.at <= until:
-            warm_visit(world, world.minds[second.mind])
+            warm_visit(world, rules, world.minds[second.mind])
 
 
 @kernel
@@ -69,7 +69,7 @@ def run_rivals(world: World, rules: Rules, crowd: Crowd, until: int) -> None:
     """Move the clock to `until`. A visit's transactions share its second, as blocks may."""
     while len(world.wake_ups) and world.wake_ups[0].at <= until:
         world.now, row = world.wake_ups[0].at, world.wake_ups[0].mind
-        _warm_second_visit(world, until)
+        _warm_second_visit(world, rules, until)
         _sink(world, 0, world.now + _visit(world, rules, crowd, world.minds[row]), row)
     world.now = until
 

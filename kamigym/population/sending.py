@@ -19,7 +19,7 @@ from kamigym.world.state import World
 
 _GAS = gas_table()
 _LIMIT = _GAS["limit"].copy()
-_CHARGED = np.stack([charged_gas(_LIMIT, _GAS[name]) for name in ("used", "used_if_harvesting")], axis=1)
+_CHARGED = np.vectorize(charged_gas)(_LIMIT[:, None], np.c_[_GAS["used"], _GAS["used_if_harvesting"]])
 
 
 @kernel

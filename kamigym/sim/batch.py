@@ -22,6 +22,7 @@ from kamigym.world.state import World
 
 NO_CALLS, _NO_SPARE = np.zeros(0, CALL), np.zeros(0, np.uint8)
 _WORLDS_PER_THREAD = 256  # with fewer, handing over the work costs more than it saves
+_FULL_WORLDS_AT_ONCE = 96  # so that they stay in the cache through all three passes
 
 
 class Result(NamedTuple):
@@ -77,17 +78,20 @@ class Batch:
     def run(self, orders: np.ndarray, calls: np.ndarray = NO_CALLS, into: Result | None = None) -> Result:
         """Carry out one `Order` or action in each world. The caller has checked them."""
         size, result = len(orders), into or self.new_result()
-        if self._threads == 1:
+        at_once = _FULL_WORLDS_AT_ONCE if self.setup.settings.verbs == "full" else size
+        if self._threads == 1 and size <= at_once:
             self._run(self.blocks, orders, calls, *result)
             return result
 
-        def run_part(part: slice) -> None:
-            self._run(self.blocks[part], orders[part], calls[part], *(array[part] for array in result))
+        def run_share(start: int, stop: int) -> None:
+            for first in range(start, stop, at_once):
+                part = slice(first, min(first + at_once, stop))
+                self._run(self.blocks[part], orders[part], calls[part], *(array[part] for array in result))
 
         bounds = [size * thread // self._threads for thread in range(self._threads + 1)]
-        first, *others = itertools.starmap(slice, itertools.pairwise(bounds))
-        pending = [self._executor().submit(run_part, part) for part in others]
-        run_part(first)
+        ours, *others = itertools.pairwise(bounds)
+        pending = [self._executor().submit(run_share, *share) for share in others]
+        run_share(*ours)
         for future in pending:
             future.result()
         return result

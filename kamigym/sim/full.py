@@ -16,6 +16,7 @@ from kamigym.spaces.full_decoder import decode_full
 from kamigym.spaces.full_encoder import encode_full
 from kamigym.spaces.full_mask import fill_full_mask, supplied_recipes
 from kamigym.spaces.mask import Mask
+from kamigym.world.lookahead import warm_next_possessions, warm_next_progress
 from kamigym.world.rules import Rules
 from kamigym.world.state import World, as_world
 
@@ -39,10 +40,15 @@ def observe_full(
 ) -> None:
     """Fill the parts that follow the core's."""
     account = world.ledgers[agent].account
+    warm_next_progress(world)
     fill_board(world, rules, world.boards[agent], account)
+    warm_next_possessions(world, 0)
     supplied = supplied_recipes(world, rules, account)
+    warm_next_possessions(world, 1)
     fill_full_mask(world, rules, tariff, agent, supplied, mask[table.SIZE :])
+    warm_next_possessions(world, 2)
     encode_full(world, rules, agent, supplied, observation[features.SIZE :])
+    warm_next_possessions(world, 3)
 
 
 @entry

@@ -24,7 +24,7 @@ from kamigym.spaces.outlook import update_outlook
 from kamigym.spaces.slots import fill_slots
 from kamigym.spaces.table import WAITS_S
 from kamigym.world.lookahead import warm_next_mask, warm_rivals_in_view, warm_surroundings, warm_visit
-from kamigym.world.rules import as_rules
+from kamigym.world.rules import Rules, as_rules
 from kamigym.world.scenario import SHARD_WEI
 from kamigym.world.state import World, as_world
 
@@ -74,9 +74,9 @@ def _step(
 
 
 @kernel
-def _warm_first_visit(world: World, order: int) -> None:
+def _warm_first_visit(world: World, rules: Rules, order: int) -> None:
     if 0 <= order < len(WAITS_S) and len(world.minds) and world.wake_ups[0].at <= world.now + WAITS_S[order]:
-        warm_visit(world, world.minds[world.wake_ups[0].mind])
+        warm_visit(world, rules, world.minds[world.wake_ups[0].mind])
 
 
 @entry
@@ -101,7 +101,7 @@ def run(
         world = as_world(block)
         following = min(number + 1, len(orders) - 1)
         upcoming = as_world(worlds[following])
-        _warm_first_visit(upcoming, orders[following])
+        _warm_first_visit(upcoming, as_rules(rules_block), orders[following])
         if order == Order.SKIP:
             continue
         outcome.reward = outcome.elapsed_s = outcome.refusal = 0

@@ -61,8 +61,12 @@ def _insert(slots: Slots, ranks: Ranks, row: int, rank: float) -> None:
 
 @kernel
 def _fill_quests(world: World, rules: Rules, board: Board, account: int) -> None:
-    size = 0
+    size = opened = 0
     for row in range(len(rules.quests)):
+        opened += world.quest_states[account, row] == QuestState.OPEN
+    for row in range(len(rules.quests)):
+        if size == opened:  # counting is much quicker than this search
+            break
         if world.quest_states[account, row] == QuestState.OPEN:
             size = _append(board.quests, size, row)
     for row in range(len(rules.quests)):

@@ -35,6 +35,7 @@ from kamigym.spaces.full_features import (
 )
 from kamigym.world.codes import NONE, State
 from kamigym.world.dealings import CommitKind, QuestState, Trade, TradeState
+from kamigym.world.lookahead import warm_row
 from kamigym.world.offchain import EXIT_SLOTS, Board, Ledger, View
 from kamigym.world.rules import UNREACHABLE, Rules
 from kamigym.world.scenario import SHARD_WEI
@@ -130,8 +131,11 @@ def _goods(world: World, rules: Rules, board: Board, account: int, out: Observat
 
 
 @kernel
-def _recipes(world: World, rules: Rules, account: int, supplied: int, out: Observation) -> None:
+def _recipes(
+    world: World, rules: Rules, account: int, supplied: int, out: Observation, values: Values
+) -> None:
     for slot in range(min(len(rules.recipes), RECIPE_SLOTS)):
+        warm_row(values, slot)
         recipe, features = rules.recipes[slot], out.recipes[slot]
         features.recipe, features.stamina = recipe.index, recipe.stamina
         if recipe.outputs.start < recipe.outputs.stop:
@@ -197,7 +201,7 @@ def encode_full(world: World, rules: Rules, agent: int, supplied: int, values: V
         if board.quests[slot] != NONE:
             _quest(world, rules, ledger.account, board.quests[slot], slot, out)
     _goods(world, rules, board, ledger.account, out)
-    _recipes(world, rules, ledger.account, supplied, out)
+    _recipes(world, rules, ledger.account, supplied, out, values)
     _places(world, rules, board, ledger.account, out)
     _dealings(world, rules, board, out)
     for position in range(SIZE):

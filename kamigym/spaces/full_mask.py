@@ -37,6 +37,7 @@ from kamigym.world.tasks import Task
 _FIRST = np.searchsorted(NUMBERS[:, 0], np.arange(len(Choice)))
 _BY_OWNER = gas_table()["signer"][VERBS] == Signer.OWNER
 _GEAR_SLOTS, _SPELL_SLOTS = BOARD_SLOTS["gear"], BOARD_SLOTS["spells"]
+_PRICES = len(ASKING_MUSU)
 _SHORTLIST = record(size=np.int64, owner_is_broke=np.bool_, entries=(np.int16, SIZE))
 _Shortlist = Annotated[Any, record_type(_SHORTLIST)]
 _new_shortlist = stack_allocator(_SHORTLIST)
@@ -79,9 +80,9 @@ def _goods(world: World, rules: Rules, view: View, board: Board, account: int, s
     for slot in range(held):
         if rules.items[board.held[slot]].target == Target.ACCOUNT:
             _add(shortlist, Choice.USE_HELD, slot, 1)
+        _add(shortlist, Choice.CREATE_TRADE, slot * _PRICES, 1)
     _add(shortlist, Choice.BURN, 0, held)
     _add(shortlist, Choice.TRANSFER, 0, held if view.rival_count else 0)
-    _add(shortlist, Choice.CREATE_TRADE, 0, held * len(ASKING_MUSU))
     _add(shortlist, Choice.CAST, 0, 0 if board.spells[0] == NONE else view.rival_count * _SPELL_SLOTS)
     npc = rules.rooms[world.accounts[account].room].nearest_shop
     if npc != NONE and not check_shop(world, rules, account, npc):
@@ -164,3 +165,7 @@ def fill_full_mask(world: World, rules: Rules, tariff: Tariff, agent: int, suppl
             and not dispatch.check(world, rules, call)
             and not check_sendable(world, rules, tariff, ledger, call)
         )
+    for slot in range(occupied(board.held)):  # no check reads the asking price
+        first = _FIRST[Choice.CREATE_TRADE] + slot * _PRICES
+        for price in range(1, _PRICES):
+            mask[first + price] = mask[first]

@@ -21,6 +21,8 @@ _HELPING_BYTES = 192  # one for each party slot covers an observation
 _TABLES_HELPING_BYTES = 256  # likewise, from the header to the rivals' minds
 _MASK_BYTES = 384
 _MAX_KAMIS = 8
+_INVENTORY_HELPING_BYTES = 768  # two cover an account's
+_DEALINGS_HELPING_BYTES = 1088  # two cover the auctions, commits, trades, receipts, gacha and vendor
 
 
 @kernel
@@ -73,13 +75,38 @@ def warm_rivals_in_view(world: World) -> None:
 
 
 @kernel
-def warm_visit(world: World, mind: Mind) -> None:
+def warm_visit(world: World, rules: Rules, mind: Mind) -> None:
     """In a drawn world a player's kamis have consecutive rows."""
     prefetch(world.accounts[mind.account], 0, 1)
-    _warm_item(world, mind.account, 0)
+    _warm_item(world, mind.account, rules.musu)
+    _warm_item(world, mind.account, rules.ether_shard)
     prefetch(world.scavenge_points[mind.account], mind.home * world.scavenge_points.itemsize, 1)
     prefetch(world.nodes, mind.home * world.nodes.itemsize, 1)
     _warm_item(world, mind.account, mind.supplies[0])
     prefetch(world.kamis, mind.first_owned * world.kamis.itemsize, HOT_KAMI_BYTES)
     for offset in range(_MAX_KAMIS):
         prefetch(world.kamis, (mind.first_read + offset) * world.kamis.itemsize, HOT_KAMI_BYTES)
+
+
+@kernel
+def warm_next_possessions(world: World, helping: int) -> None:
+    """What only `verbs="full"` reads of the next world, in four helpings."""
+    ahead = world.size_bytes
+    if helping < 2:
+        prefetch(world.inventory[0], ahead + helping * _INVENTORY_HELPING_BYTES, _INVENTORY_HELPING_BYTES)
+    else:
+        prefetch(world.auctions, ahead + (helping - 2) * _DEALINGS_HELPING_BYTES, _DEALINGS_HELPING_BYTES)
+
+
+@kernel
+def warm_next_progress(world: World) -> None:
+    prefetch(world.quest_states[0], world.size_bytes, 192)
+    prefetch(world.boards, world.size_bytes, 256)
+    prefetch(world.scavenge_points[0], world.size_bytes, 384)
+    prefetch(world.kami_extras, world.size_bytes, 320)
+
+
+@kernel
+def warm_row(row: Annotated[np.ndarray, array_type(np.float32)], helping: int) -> None:
+    """One for each recipe covers what `verbs="full"` adds to an observation."""
+    prefetch(row, helping * 128, 128)
