@@ -27,6 +27,10 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text[:300])
 
 
+def flag_of(keyword: str) -> str:
+    return f"--{keyword.replace('_', '-')}"
+
+
 def unknown(what: str, given: object, choices: Iterable[object]) -> ConfigError:
     """The error for a value that is not among `choices`, with the nearest one if there is any."""
     given = "(hidden, since it may be a key)" if re.search("[0-9a-fA-F]{64}", str(given)) else given

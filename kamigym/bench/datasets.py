@@ -43,8 +43,7 @@ def _episodes(env: Any, policy: Any, seeds: range) -> Iterator[EpisodeBuffer]:
             update(number + 1)
 
 
-def record(env: Any, policy: Any, name: str, seeds: range, dataset_id: str) -> dict[str, Any]:
-    """It is written one episode at a time, in Minari's own folder."""
+def _new_folder(dataset_id: str) -> Any:
     try:
         is_named = parse_dataset_id(dataset_id)[2] is not None
     except (ValueError, TypeError):
@@ -56,6 +55,12 @@ def record(env: Any, policy: Any, name: str, seeds: range, dataset_id: str) -> d
             f"The dataset {dataset_id} exists, in {folder}. Choose "
             f"another id, or run: minari delete {dataset_id}"
         )
+    return folder
+
+
+def record(env: Any, policy: Any, name: str, seeds: range, dataset_id: str) -> dict[str, Any]:
+    """It is written one episode at a time, in Minari's own folder."""
+    folder = _new_folder(dataset_id)
     if hasattr(policy, "run_session") or env.spec.kwargs["action_mode"] != "discrete":
         raise ConfigError(
             "A dataset holds a policy's discrete actions, not an Agent's sessions or dict actions."
@@ -63,9 +68,8 @@ def record(env: Any, policy: Any, name: str, seeds: range, dataset_id: str) -> d
     episodes, is_simulated = _episodes(env, policy, seeds), env.spec.id == "KamiBench-Sim-v0"
     first = next(episodes)
     try:
-        with warnings.catch_warnings(
-            action="ignore", category=UserWarning
-        ):  # each asks for a field that is the user's
+        # Each warning asks for a field that is the user's.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
             dataset = minari.create_dataset_from_buffers(
                 dataset_id,
                 [first],

@@ -25,6 +25,7 @@ FORMAT = 1
 MAX_DESCRIPTION_BYTES = 2**24
 RUN_FILE, SCENARIO_FILE, TELEMETRY_FILE = "run.json", "scenario", "telemetry.jsonl"
 _REMEDY = "Restore it, or give --out a new folder."
+ForkPin = Literal["block", "world", "account"]
 
 
 class Pins(Model):
@@ -36,7 +37,7 @@ class Pins(Model):
     """The scenario's. A chain's own is in the telemetry."""
     tools_sha256: dict[str, str]
     """By arm."""
-    fork: dict[Literal["block", "world", "account"], int | str | None] = {}  # noqa: RUF012
+    fork: dict[ForkPin, int | str | None] = {}  # noqa: RUF012
     """The block, World and account of a forked node."""
 
 

@@ -4,14 +4,14 @@ import contextlib
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import gymnasium as gym
 
 from kamigym.agents.harness.providers import Provider
 from kamigym.agents.harness.terms import LanguageModel
 from kamigym.bench import workers
-from kamigym.bench.folder import Run
+from kamigym.bench.folder import ForkPin, Run
 from kamigym.bench.manifest import EXTERNAL, Manifest
 from kamigym.bench.players import make_agent
 from kamigym.bench.world import is_finished
@@ -19,12 +19,11 @@ from kamigym.chain.connection import find_block, find_network
 from kamigym.chain.rpc import Rpc
 from kamigym.chain.target import Target
 from kamigym.envs.keywords import CHAIN_KEYWORDS
-from kamigym.errors import ConfigError
+from kamigym.errors import ConfigError, flag_of
 from kamigym.meter.inference import Prices
 from kamigym.progress import progress
 
 QUICK_DAYS, QUICK_SEEDS = {"sim": 2, "fork": 0.1, "live": 0.01}, 2
-_FORK_PINS = "block", "world", "account"
 
 
 def models_from(names: list[str], base_url: str | None, prices: str | None) -> list[LanguageModel]:
@@ -52,8 +51,8 @@ def fit_for(manifest: Manifest, chain: dict[str, Any], ray: str | None = None) -
     """Raises unless it can be played on its backend with these keywords. A live chain has no seeds."""
     for name in chain.keys() - set(CHAIN_KEYWORDS[manifest.backend]):
         raise ConfigError(
-            f"--{name.replace('_', '-')} does not apply to the backend "
-            f"{manifest.backend}. Leave it out, or set --backend."
+            f"{flag_of(name)} does not apply to the backend {manifest.backend}. "
+            "Leave it out, or set --backend."
         )
     if manifest.shared_world and "rpc_url" in chain:
         raise ConfigError(
@@ -90,7 +89,7 @@ def _with_fork_pins(run: Run, chain: dict[str, Any]) -> Run:
     target = Target(chain["rpc_url"], None, chain.get("world"), chain.get("account"))
     with contextlib.closing(Rpc(target.rpc_url)) as rpc:
         block = find_block(rpc, find_network(rpc, target), chain.get("block"))
-    fork = {name: chain.get(name) for name in _FORK_PINS} | {"block": block}
+    fork = {name: chain.get(name) for name in get_args(ForkPin)} | {"block": block}
     pins = run.description.pins.model_copy(update={"fork": fork})
     return replace(run, description=run.description.model_copy(update={"pins": pins}))
 

@@ -10,10 +10,9 @@ import numpy as np
 
 from kamigym.agents.evaluation import ci95
 from kamigym.agents.harness.life import BILLS, Event
-from kamigym.bench.folder import TELEMETRY_FILE, Run
+from kamigym.bench.folder import Run
 from kamigym.bench.manifest import Arm
 from kamigym.errors import ConfigError
-from kamigym.files import JsonLines
 from kamigym.world.timeline import DAY_S
 
 TERMS = (
@@ -203,7 +202,7 @@ def read_outcomes(run: Run) -> list[Outcome]:
     """A run that is under way, or was cut short, gives what it has so far."""
     manifest, stories = run.manifest, dict[tuple[str, int], Story]()
     for plot in run.plots:
-        log = JsonLines(run.folder_of(plot) / TELEMETRY_FILE)
+        log = run.telemetry_of(plot)
         for line, (_, event) in enumerate(log.read(), 1):
             try:
                 key = event["arm"], plot.seed

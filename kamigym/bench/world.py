@@ -10,14 +10,13 @@ import filelock
 import gymnasium as gym
 
 from kamigym.agents.harness.life import Event, Life
-from kamigym.bench.folder import FORMAT, TELEMETRY_FILE, Plot, Run
+from kamigym.bench.folder import FORMAT, Plot, Run
 from kamigym.bench.manifest import EXTERNAL
 from kamigym.bench.players import make_agent
 from kamigym.chain.limits import Limits
 from kamigym.envs.parallel import parallel_env
 from kamigym.envs.seats import EnvSeat, Seat, SharedSeat
 from kamigym.errors import ConfigError
-from kamigym.files import JsonLines
 from kamigym.world.timeline import DAY_S
 
 
@@ -26,7 +25,7 @@ class World:
 
     def __init__(self, run: Run, plot: Plot, chain: dict[str, Any]) -> None:
         self._run, self._plot, folder = run, plot, run.folder_of(plot)
-        self._telemetry = JsonLines(folder / TELEMETRY_FILE)
+        self._telemetry = run.telemetry_of(plot)
         with contextlib.ExitStack() as resources:
             try:
                 resources.enter_context(
@@ -140,7 +139,7 @@ class World:
 
 
 def is_finished(run: Run, plot: Plot) -> bool:
-    events = JsonLines(run.folder_of(plot) / TELEMETRY_FILE).read()
+    events = run.telemetry_of(plot).read()
     return sum(event.get("event") == "run_complete" for _, event in events) == len(plot.arms)
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from kamigym.cli import options, output
-from kamigym.errors import ConfigError, needs_extra
+from kamigym.errors import ConfigError, flag_of, needs_extra
 
 _INSTRUCTIONS = (
     "Play Kamigotchi. get_status shows your state, and "
@@ -56,7 +56,7 @@ def _external_arm(folder: Path, arm: str | None, seed: int | None, chain: dict[s
 
     run = Run.load(user_path(folder).resolve())
     for name in chain.keys() & {"backend", *options.ENV}:
-        raise ConfigError(f"A run's manifest sets its {name}. Leave out {options.flag_of(name)}.")
+        raise ConfigError(f"A run's manifest sets its {name}. Leave out {flag_of(name)}.")
     fit_for(run.manifest, chain)
     run.check_pins()
     return ExternalArm(run, find_plot(run, arm, seed), unpinned(run, chain))

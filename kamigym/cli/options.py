@@ -7,7 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from kamigym.errors import ConfigError, unknown
+from kamigym.envs import keywords as chain_keywords
+from kamigym.errors import ConfigError, flag_of, unknown
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object as the last line of stdout.")]
 AGENTS = (
@@ -49,8 +50,7 @@ _CHAIN_OPTIONS: dict[str, tuple[Any, Any, str]] = {
     "musu_per_day": (int | None, None, "Live: the cap on MUSU spent in 24 hours."),
 }
 ENV = tuple(_ENV_OPTIONS)
-TARGET = ("rpc_url", "world", "account")
-FORK = (*TARGET, "block")
+TARGET, FORK = chain_keywords.TARGET, chain_keywords.CHAIN_KEYWORDS["fork"]
 _CAPS = tuple(name for name in _CHAIN_OPTIONS if "_per_" in name)
 _BACKENDS = {"sim": (), "fork": FORK, "live": tuple(name for name in _CHAIN_OPTIONS if name != "block")}
 EVERY_KEYWORD = (*ENV, *_CHAIN_OPTIONS)
@@ -84,10 +84,6 @@ def with_keywords(*names: str) -> Callable[[Callable[..., None]], Callable[..., 
         return run
 
     return decorate
-
-
-def flag_of(keyword: str) -> str:
-    return f"--{keyword.replace('_', '-')}"
 
 
 def was_given(context: typer.Context, name: str) -> bool:

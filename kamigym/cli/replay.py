@@ -21,11 +21,13 @@ def command(
 ) -> None:
     """Run a recording of the real contracts through the engine. Exit 1 if anything differs."""
     from kamigym.replay.compare import Replay
-    from kamigym.replay.recording import find_genesis, read_genesis, read_recording
+    from kamigym.replay.recording import cells_of, find_genesis, read_genesis, read_recording
 
-    lines = read_recording(trace)
-    replay = Replay(read_genesis(genesis or find_genesis(trace)))
-    with progress("Lines", len(lines)) as update:
+    lines, genesis = read_recording(trace), genesis or find_genesis(trace)
+    cells = read_genesis(genesis)
+    with cells_of(genesis):
+        replay = Replay(cells)
+    with progress("Lines", len(lines)) as update, cells_of(trace):
         report = replay.run(lines, update)
     for mismatch in report.mismatches[:_SHOWN_MISMATCHES]:
         print(f"Mismatch at {mismatch}")

@@ -12,7 +12,7 @@ from kamigym.engine.stats import adjusted_health
 from kamigym.engine.vitals import can_sync, check_fit, check_ready, is_near, set_cooldown, strain, sync
 from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.wide import div
-from kamigym.world.codes import BonusType, Ending, HarvestState, Matchup, State
+from kamigym.world.codes import NONE, BonusType, Ending, HarvestState, Matchup, State
 from kamigym.world.deeds import Deed
 from kamigym.world.layout import Kami
 from kamigym.world.rules import STAT_LIMIT, Rules, Share
@@ -101,7 +101,8 @@ def liquidate(world: World, rules: Rules, killer: Kami, victim: Kami) -> None:
         victim.xp += salvage
     killer.bounty += spoils
     killer.health = adjusted_health(killer, -recoil(rules, killer, victim, spoils))
-    credit(world, rules, killer.owner, rules.obol, 1)
+    if rules.obol != NONE:
+        credit(world, rules, killer.owner, rules.obol, 1)
     count(world, rules, killer.owner, Deed.KILLED, at_node(world, victim.node), 1)
     count(world, rules, victim.owner, Deed.WAS_KILLED, 0, 1)
     expire(world, rules, killer, Ending.UPON_LIQUIDATION | Ending.UPON_KILL_OR_KILLED)

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-_TARGET = "rpc_url", "world", "account"
+TARGET = "rpc_url", "world", "account"
 CHAIN_KEYWORDS: dict[str, tuple[str, ...]] = {
     "sim": (),
-    "fork": (*_TARGET, "block"),
-    "live": (*_TARGET, "network", "keystore", "journal", "dry_run", "limits", "allow"),
+    "fork": (*TARGET, "block"),
+    "live": (*TARGET, "network", "keystore", "journal", "dry_run", "limits", "allow"),
 }
 """By backend."""
 

@@ -8,7 +8,7 @@ import reprlib
 from collections import Counter
 from typing import Any
 
-MAX_DEPTH = 1000
+MAX_PARSED_DEPTH = 1000
 MAX_CONTAINERS = 2**22  # an empty one takes 25 times its bytes
 _NEITHER_BRACKET_NOR_QUOTE = bytes(set(range(256)) - set(b'[]{}"'))
 _STEPS = bytes.maketrans(b"[{]}", b"\1\1\xff\xff")
@@ -16,14 +16,14 @@ _STEPS = bytes.maketrans(b"[{]}", b"\1\1\xff\xff")
 
 def _check_shape(text: str) -> None:
     """A RecursionError is no guard: web3 raises Python's limit so far that the parser would crash first."""
-    if text.count("[") + text.count("{") <= MAX_DEPTH:
+    if text.count("[") + text.count("{") <= MAX_PARSED_DEPTH:
         return
     plain = text.encode("ascii", "ignore").replace(b"\\\\", b"").replace(b'\\"', b"")
     marks = plain.translate(_STEPS, _NEITHER_BRACKET_NOR_QUOTE).replace(b'""', b"")
     steps = re.sub(b'"[^"]*"?', b"", marks)
     if len(steps) > 2 * MAX_CONTAINERS:
         raise ValueError(f"it has over {MAX_CONTAINERS:,} lists and objects")
-    if max(itertools.accumulate(array.array("b", steps)), default=0) > MAX_DEPTH:
+    if max(itertools.accumulate(array.array("b", steps)), default=0) > MAX_PARSED_DEPTH:
         raise ValueError("it is nested too deeply")
 
 

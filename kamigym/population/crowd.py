@@ -1,5 +1,6 @@
 """A scenario's party and rivals, compiled into arrays."""
 
+import itertools
 from collections.abc import Sequence
 from enum import auto
 from typing import Annotated, Any
@@ -103,16 +104,7 @@ def make_crowd(
             "items": append("items", items),
         }
         rows["groups"].append(_habits(group) | spans | (_SET_IN_THEIR_WAYS if rivals == "fixed" else {}))
-    offset_bytes = 0
-    for earlier, era in zip([catalog, *(era.catalog for era in eras)], eras, strict=False):
-        offset_bytes += earlier.rules.block.size
-        rows["eras"].append(
-            {
-                "starts_after_s": era.starts_after_s,
-                "rules_offset": offset_bytes,
-                "musu_per_shard": era.musu_per_shard,
-            }
-        )
+    rows["eras"] = _era_rows(catalog, eras)
     rows["groups"][0]["accounts"] = agents
     for offer in scenario.market.offers:
         sides = [(catalog.rules.musu, offer.musu), (catalog.item_rows[offer.item], offer.amount)]
@@ -129,6 +121,15 @@ def make_crowd(
     crowd.idle, crowd.gas_price_wei = rivals == "idle", scenario.money.gas_price_wei
     crowd.lotteries, crowd.market_kamis = spans_of(sizes), scenario.market_kamis
     return crowd
+
+
+def _era_rows(catalog: Catalog, eras: Sequence[Era]) -> list[dict[str, Any]]:
+    catalogs = [catalog, *(era.catalog for era in eras)]
+    offsets_bytes = itertools.accumulate(each.rules.block.size for each in catalogs)
+    return [
+        {"starts_after_s": era.starts_after_s, "rules_offset": offset, "musu_per_shard": era.musu_per_shard}
+        for era, offset in zip(eras, offsets_bytes, strict=False)
+    ]
 
 
 def _habits(group: Party) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from kamigym.population.crowd import Crowd, Group, Style
 from kamigym.population.errands import headcount, seen_at
 from kamigym.population.purse import funds_wei, pool_price
 from kamigym.world.codes import NONE, State
-from kamigym.world.offchain import Mind, Standing
+from kamigym.world.offchain import QUICKEST_PACE, SLOWEST_PACE, Mind, Standing
 from kamigym.world.rules import UNREACHABLE, Rules
 from kamigym.world.scenario import SHARD_WEI
 from kamigym.world.state import World
@@ -21,7 +21,6 @@ _STEP = 0.5  # of the way toward a better player's habit
 _WHIM = 0.05
 _EAGERNESS = 1.03
 _WORTH_HUNTING_MUSU = 10  # a remembered income fades, but never to 0
-_QUICKEST, _SLOWEST = 0.25, 4.0
 _BROKE_WEI = 5 * 10**14
 _OBOL_MUSU = 2000  # spoils alone do not pay for a hunt's gas, so hunters must prize what each kill mints
 
@@ -123,7 +122,7 @@ def _imitate(world: World, rules: Rules, crowd: Crowd, group: Group, mind: Mind,
             slower = theirs.visit_s[1] / group.visit_s[1]
         mind.stop_at = _toward(world, mind.stop_at, other.stop_at, 0.05, 1)
         mind.feed_chance = _toward(world, mind.feed_chance, other.feed_chance, 0, 1)
-        mind.pace = _toward(world, mind.pace, other.pace * slower, _QUICKEST, _SLOWEST)
+        mind.pace = _toward(world, mind.pace, other.pace * slower, QUICKEST_PACE, SLOWEST_PACE)
     if group.style == Style.PREDATOR:
         mind.home = room
     elif uniform(world.random) < _STEP and _can_settle(world, rules, mind, room):
@@ -141,7 +140,7 @@ def review(world: World, rules: Rules, crowd: Crowd, group: Group, mind: Mind) -
             draw_habits(world, group, mind)
     if group.stalks:  # it looks more often while hunting pays
         change = 1 / _EAGERNESS if mind.standing.income > _WORTH_HUNTING_MUSU else _EAGERNESS
-        mind.pace = min(max(mind.pace * change, _QUICKEST), _SLOWEST)
+        mind.pace = min(max(mind.pace * change, QUICKEST_PACE), SLOWEST_PACE)
     if group.imitation and uniform(world.random) < group.imitation:
         model = _find_model(world, crowd, group.style, mind.standing.income)
         if model != NONE:

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -115,22 +116,22 @@ class Catalog:
             **deed_tables(self.clauses),
             skill_columns=self._skill_columns(),
         )
-        cash_pair = schema.MUSU, schema.ETHER_SHARD
-        scalars = settings.scalar_settings(config) | {
-            **{name: self.item_rows.get(index, NONE) for name, index in _NAMED_ITEMS.items()},
-            "cash_pool": next(
-                (row for row, pool in enumerate(ruleset.pools) if pool.items == cash_pair), NONE
-            ),
-            "cheapest_skill": min((skill.cost for skill in ruleset.skills), default=0),
-            "item_groups": spans_of(map(len, item_groups)),
-            "trait_kinds": spans_of(
-                sum(t.kind == kind for t in ruleset.traits) for kind in schema.TRAIT_KINDS
-            ),
-            **pursuits.scalars,
-        }
+        scalars = settings.scalar_settings(config) | self._scalars(item_groups) | pursuits.scalars
         for name, value in scalars.items():
             setattr(rules, name, value)
         return rules
+
+    def _scalars(self, item_groups: Sequence[Sequence[int]]) -> dict[str, Any]:
+        ruleset, cash_pair = self.ruleset, (schema.MUSU, schema.ETHER_SHARD)
+        cash_pools = (row for row, pool in enumerate(ruleset.pools) if pool.items == cash_pair)
+        trait_counts = (sum(trait.kind == kind for trait in ruleset.traits) for kind in schema.TRAIT_KINDS)
+        return {
+            **{name: self.item_rows.get(index, NONE) for name, index in _NAMED_ITEMS.items()},
+            "cash_pool": next(cash_pools, NONE),
+            "cheapest_skill": min((skill.cost for skill in ruleset.skills), default=0),
+            "item_groups": spans_of(map(len, item_groups)),
+            "trait_kinds": spans_of(trait_counts),
+        }
 
     def _room(self, index: int, doors: Span, moves: np.ndarray) -> Row:
         reachable = (npc for npc in self.ruleset.shopkeepers if not npc.room or npc.room in self._rooms)

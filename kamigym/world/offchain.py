@@ -87,6 +87,7 @@ BOARD = record(**{name: (int16, slots) for name, slots in BOARD_SLOTS.items()})
 
 # How a player has done lately, in MUSU. `break_even` is what it would have if it had made nothing since `at`.
 STANDING = record(at=int64, break_even=float64, income=float64)  # the income is for each kami and day
+QUICKEST_PACE, SLOWEST_PACE = 0.25, 4.0
 MIND = record(
     account=int16,
     group=int16,

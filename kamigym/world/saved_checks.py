@@ -9,12 +9,12 @@ from kamigym.world import layout
 from kamigym.world.catalog import Catalog
 from kamigym.world.codes import ABSENT, IN_GACHA, NOBODY, NONE, Affinity, BonusType, HarvestState, Stat, State
 from kamigym.world.dealings import CommitKind, QuestState, TradeState
+from kamigym.world.offchain import QUICKEST_PACE, SLOWEST_PACE
 from kamigym.world.rules import Rules
 from kamigym.world.state import World
 
 _STAT_STOP = 2**15  # a higher total would wrap in its field, and then be a negative index
 _TIME_STOP = 2**61
-_PACES = 0.25, 4.0
 
 
 def _within(name: str, values: np.ndarray | float, start: float, stop: float) -> None:
@@ -174,7 +174,7 @@ def check_players(world: World, catalog: Catalog, hunters: Sequence[bool], *, id
         prey=kami,
         killer=kami,
         supplies=(NONE, len(rules.items)),
-        pace=(_PACES[0], _PACES[1] + 0.001),
+        pace=(QUICKEST_PACE, SLOWEST_PACE + 0.001),
     )
     scouts = minds[np.array(hunters)[minds["group"]] & (kamis > 0)]
     _check_fields("minds", scouts, first_read=(0, kamis))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from kamigym.ecs.values import config_slots
 from kamigym.world.catalog import Catalog, catalog_of
-from kamigym.world.ruleset import MUSU, OBOL, Ruleset
+from kamigym.world.ruleset import MUSU, Ruleset
 
 RULESET_FORMAT = 1
 MAX_PLACE_INDEX = 255
@@ -43,6 +43,6 @@ def checked_catalog(ruleset: Ruleset) -> Catalog:
     for key, slots in ruleset.config.items():
         if len(slots) != _CONFIG_SLOTS or not all(0 <= slot < 2**32 for slot in slots):
             raise ValueError(f"the config {key} is not {_CONFIG_SLOTS} numbers of 32 bits")
-    for index in {MUSU, OBOL} - {item.index for item in ruleset.items}:  # the engine hands these out
-        raise KeyError(f"item {index}")
+    if all(item.index != MUSU for item in ruleset.items):  # the engine hands it out
+        raise KeyError(f"item {MUSU}")
     return catalog_of(ruleset)

@@ -1,4 +1,4 @@
-"""Snapshot files: a chain's rules and players at one block, as JSON. docs/snapshots.md has the format."""
+"""Snapshot files: a chain's rules and players at one block, as JSON. docs/scenarios.md has the format."""
 
 import gzip
 import json

@@ -83,8 +83,6 @@ def choose(path):
 
 def report(path):
     run = folder.Run.load(path)
-    for plot in run.plots:
-        list(run.telemetry_of(plot).read())
     write_report(run, path.parent / "report.html")
 
 

@@ -39,6 +39,6 @@ def test_each_file_has_its_versions_and_its_size():
 
 
 def test_the_other_limits_are_the_constants():
-    constants = reading.MAX_DEPTH, json_text.MAX_DEPTH, json_text.MAX_CONTAINERS
+    constants = reading.MAX_DEPTH, json_text.MAX_PARSED_DEPTH, json_text.MAX_CONTAINERS
     constants += saved_rules.MAX_PLACE_INDEX, saved_rules.MAX_CATALOG_ENTRIES
     assert [limit for _, limit in _LIMITS] == [f"{constant:,}" for constant in constants]

@@ -66,6 +66,14 @@ def test_a_damaged_recording_is_bad_input(trace, data, message):
     assert message in result.err
 
 
+def test_a_genesis_that_makes_no_world_is_named(trace):
+    trace.write_bytes(TEXT)
+    genesis = trace.parents[1] / "genesis.jsonl"
+    genesis.write_text(genesis.read_text().splitlines()[0])
+    result = command("replay", trace)
+    assert (result.code, f"{genesis}" in result.err, "Traceback" in result.err) == (2, True, False)
+
+
 def test_a_missing_genesis_names_the_flag(tmp_path):
     (tmp_path / "a" / "b").mkdir(parents=True)
     (tmp_path / "a" / "b" / "trace.jsonl").write_bytes(TEXT)

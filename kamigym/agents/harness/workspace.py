@@ -31,7 +31,7 @@ class Notes(dict[str, str]):
             self._shown = {}
         for path, text in self.items() - self._shown.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            with replacing(folder / path) as temporary:
+            with replacing(folder / path, durable=False) as temporary:
                 temporary.write_bytes(text.encode())
         self._shown = dict(self)
 

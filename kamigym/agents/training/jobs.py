@@ -6,7 +6,7 @@ from typing import Any
 from kamigym.agents.checkpoint import DESCRIPTION_FILE, Checkpoint
 from kamigym.agents.loading import load_agent
 from kamigym.agents.training.recipe import Job, Recipe
-from kamigym.errors import ConfigError, unknown
+from kamigym.errors import ConfigError, flag_of, unknown
 from kamigym.world.scenario import pinned
 
 _DEFAULT_STEPS = {"sim": 500_000, "fork": 4096}
@@ -100,9 +100,8 @@ def resumed_job(folder: Path, keywords: dict[str, Any], steps: int | None, **oth
         others["imitate"] = _whole_updates(others["imitate"], job.recipe)
     for name, value in (keywords | others).items():
         if value not in (None, kept.get(name)):
-            flag = f"--{name.replace('_', '-')}"
             raise ConfigError(
-                f"A resumed run keeps its own {flag}. Leave that out, or use --start-from {folder}."
+                f"A resumed run keeps its own {flag_of(name)}. Leave that out, or use --start-from {folder}."
             )
     total_steps = _whole_updates(steps, job.recipe) if steps else job.total_steps
     if total_steps < training["steps"]:
