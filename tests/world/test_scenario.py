@@ -63,6 +63,8 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     path.write_bytes(b"\xef\xbb\xbf" + BUSY.read_bytes().replace(b"\n", b"\r\n"))
     assert load_scenario(path) == load_scenario(BUSY)
     path.write_text(BUSY.read_text(), encoding="utf-16")
+    assert load_scenario(path) == load_scenario(BUSY)
+    path.write_text("# café\n" + BUSY.read_text(), encoding="cp1252")
     with pytest.raises(ConfigError, match="Save it with the encoding UTF-8"):
         load_scenario(path)
 
