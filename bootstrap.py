@@ -19,6 +19,8 @@ import gymnasium, kamigym
 for verbs in "core", "full":
     env = gymnasium.make("KamiBench-Sim-v0", verbs=verbs).unwrapped
     env.reset(seed=0), env.decode(0)
+shared = kamigym.parallel_env(num_agents=2)
+shared.reset(seed=0), shared.step(dict.fromkeys(shared.agents, 0))
 """
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 TESTED_TORCH = "torch==2.13.0"
@@ -39,7 +41,7 @@ def succeeds(*command: object) -> bool:
     return subprocess.run([str(part) for part in command], capture_output=True).returncode == 0
 
 
-def install(extras: str) -> None:
+def install(extras: str, *pip_flags: str) -> None:
     """Skipped if these extras were installed from the same pyproject.toml."""
     stamp, project = VENV / f"installed-{extras}", (ROOT / "pyproject.toml").read_bytes()
     if stamp.exists() and stamp.read_bytes() == project:
@@ -48,6 +50,7 @@ def install(extras: str) -> None:
     if not list(BIN.glob("pip*")):
         venv.create(VENV, with_pip=True)
     pip = [str(BIN / "python"), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    pip += pip_flags
     if "train" in extras and not succeeds(BIN / "python", "-c", "import torch"):
         succeeds(*pip, TESTED_TORCH)  # if there is no such build, pip picks one below
     run(*pip, "--editable", f"{ROOT}[{extras}]", stdout=sys.stderr)
@@ -76,10 +79,12 @@ def main(task: str = "", *flags: str) -> None:
         run(BIN / "kamigym", "train", *flags)
     elif task == "test":
         install_dev_tools()
-        install("dev")
+        # Bytecode is made for what the tests import, and kept for the many processes that they start.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        install("dev", "--no-compile")
         os.environ.setdefault("NUMBA_CACHE_DIR", str(ROOT / ".numba_cache"))  # installed copies share it
         with subprocess.Popen([BIN / "python", "-c", WARM_UP], cwd=ROOT):  # on a core that would be idle
-            install("train,llm,data,ray,dev")
+            install("train,llm,data,ray,dev", "--no-compile")
             for check in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]):
                 run(BIN / check[0], *check[1:], cwd=ROOT)
         run(BIN / "pytest", "--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile", *flags, cwd=ROOT)
