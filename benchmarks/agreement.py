@@ -12,8 +12,8 @@ import numpy as np
 from common import is_quick
 
 from kamigym.chain.capture import capture
-from kamigym.chain.devnet import Devnet
-from kamigym.chain.target import Target
+from kamigym.chain.local.devnet import Devnet
+from kamigym.chain.rpc.target import Target
 from kamigym.sim.batch import first_world
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup

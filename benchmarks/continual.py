@@ -14,11 +14,11 @@ from workloads import funded_default
 
 import kamigym
 from kamigym.agents.checkpoint import Checkpoint
-from kamigym.agents.evaluation import ci95
-from kamigym.agents.training.jobs import new_job
-from kamigym.agents.training.run import start_learner
-from kamigym.world.scenario import CashPool
-from kamigym.world.timeline import DAY_S
+from kamigym.evaluation.episodes import ci95
+from kamigym.training.jobs import new_job
+from kamigym.training.run import start_learner
+from kamigym.units import DAY_S
+from kamigym.world.scenarios.scenario import CashPool
 
 QUICK, KAMIS = is_quick(__doc__), 10
 SEEDS, DAYS, PERIOD_DAYS = (2, 2, 1) if QUICK else (20, 90, 6)

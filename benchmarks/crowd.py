@@ -6,8 +6,8 @@ from common import is_quick
 
 from kamigym.spaces.layouts import in_units
 from kamigym.transactions import Wait
-from kamigym.world.catalog import bundled_catalog
-from kamigym.world.scenario import bundled_scenarios
+from kamigym.world.rules.catalog import bundled_catalog
+from kamigym.world.scenarios.scenario import bundled_scenarios
 
 SEEDS, DAYS = range(2 if is_quick(__doc__) else 1000), 7
 

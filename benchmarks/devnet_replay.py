@@ -13,7 +13,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from common import new_parser
 
-from kamigym.chain import image
+from kamigym.chain.local import image
 from kamigym.ecs import ids
 from kamigym.replay.recording import read_genesis
 from kamigym.transactions import StartHarvest, StopHarvest

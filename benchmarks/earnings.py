@@ -9,8 +9,8 @@ import kamigym
 from kamigym.agents import Policy
 from kamigym.spaces import table
 from kamigym.spaces.layouts import in_units
-from kamigym.world.scenario import SHARD_WEI, CashPool
-from kamigym.world.timeline import DAY_S
+from kamigym.units import DAY_S, SHARD_WEI
+from kamigym.world.scenarios.scenario import CashPool
 
 AGENTS = "scripted", "planner", "pretrained"
 SEEDS, DAYS = (range(1), 0.1) if is_quick(__doc__) else (range(20), 7)

@@ -11,7 +11,7 @@ import psutil
 from common import is_quick
 
 import kamigym
-from kamigym.chain.rpc import Request
+from kamigym.chain.rpc.client import Request
 from kamigym.spaces import table
 
 STEPS, ROUNDS, RESETS, SEEDS, DAYS = (

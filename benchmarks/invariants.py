@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from kamigym.engine.derive import derive
-from kamigym.world.codes import ABSENT, NONE, HarvestState, State
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import ABSENT, NONE, HarvestState, State
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.state.world import World
 
 _FAR_FROM_OVERFLOW = 2**61
 _DERIVED = ["max_health", "power", "violence", "harmony", "rest_rate", "bonus", "endings"]

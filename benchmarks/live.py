@@ -15,7 +15,7 @@ import gymnasium as gym
 import numpy as np
 from common import is_quick
 
-from kamigym.chain.devnet import Devnet
+from kamigym.chain.local.devnet import Devnet
 from kamigym.sim.batch import first_world
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from workloads import Vector, funded_default
 
-from kamigym.world.timeline import DAY_S
+from kamigym.units import DAY_S
 
 
 class Size(NamedTuple):

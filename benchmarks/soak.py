@@ -21,8 +21,8 @@ from workloads import ID, funded_default, legal_actions
 
 import kamigym
 from kamigym.meter.statement import make_statement
-from kamigym.world.scenario import SHARD_WEI, bundled_scenarios
-from kamigym.world.timeline import DAY_S
+from kamigym.units import DAY_S, SHARD_WEI
+from kamigym.world.scenarios.scenario import bundled_scenarios
 
 # In these two, every verb is soon legal.
 RICH_SCENARIOS = [Path(__file__).parents[1] / "tests" / name for name in ("busy.toml", "whole.toml")]

@@ -8,7 +8,8 @@ import time
 
 from common import TRIAL_FLAGS, is_quick
 
-from kamigym.world.scenario import SHARD_WEI, CashPool
+from kamigym.units import SHARD_WEI
+from kamigym.world.scenarios.scenario import CashPool
 
 KAMI_DAYS = 10 * 7
 MUSU_WEI = CashPool().shards * SHARD_WEI / CashPool().musu

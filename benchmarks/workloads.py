@@ -9,15 +9,15 @@ from common import Runner
 from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from kamigym.world.state import World
-from kamigym.world.timeline import DAY_S
+from kamigym.units import DAY_S
+from kamigym.world.state.world import World
 
 ID = "kamigym:KamiBench-Sim-v0"
 
 
 def funded_default(operator_eth: float) -> str:
     """The text of the default scenario, with more for gas."""
-    text = (resources.files("kamigym.world") / "data" / "scenarios" / "default.toml").read_text("utf-8")
+    text = (resources.files("kamigym.world.scenarios") / "data" / "default.toml").read_text("utf-8")
     return text.replace("operator_eth = 0.02", f"operator_eth = {operator_eth}")
 
 

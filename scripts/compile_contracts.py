@@ -1,4 +1,4 @@
-"""Compile contracts/ into kamigym/chain/data/devnet.json, with the solc that `npm install` fetches."""
+"""Compile contracts/ into kamigym/chain/local/data/devnet.json, with the solc that `npm install` fetches."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 CONTRACTS = ROOT / "contracts"
-ARTIFACT = ROOT / "kamigym" / "chain" / "data" / "devnet.json"
+ARTIFACT = ROOT / "kamigym" / "chain" / "local" / "data" / "devnet.json"
 SETTINGS = {
     "evmVersion": "cancun",
     "optimizer": {"enabled": True, "runs": 1000},

@@ -14,8 +14,8 @@ from kamigym.ecs.cells import Cells
 from kamigym.ecs.values import PREFIX
 from kamigym.engine.replica import Replica
 from kamigym.replay.recording import read_genesis, read_recording
-from kamigym.world import to_cells
-from kamigym.world.codes import IN_GACHA
+from kamigym.world.cells import to_cells
+from kamigym.world.rules.codes import IN_GACHA
 
 TARGET = Path(__file__).parent.parent / "tests" / "replay" / "excerpts"
 EXCERPTS = {

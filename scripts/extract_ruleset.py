@@ -5,10 +5,10 @@ from pathlib import Path
 
 from kamigym.ecs.cells import Cells
 from kamigym.replay.recording import read_genesis
-from kamigym.world.extract import extract_ruleset
-from kamigym.world.extract_pursuits import indices_in
+from kamigym.world.cells.read_full_catalogs import indices_in
+from kamigym.world.cells.read_ruleset import extract_ruleset
 
-TARGET = Path(__file__).parent.parent / "kamigym" / "world" / "data" / "ruleset.json"
+TARGET = Path(__file__).parent.parent / "kamigym" / "world" / "rules" / "data" / "ruleset.json"
 
 if __name__ == "__main__":
     cells = Cells(read_genesis(Path(sys.argv[1])))

@@ -5,16 +5,16 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from kamigym.chain.image import system_names
+from kamigym.chain.local.image import system_names
 from kamigym.meter.tariff import fee_wei
 from kamigym.spaces import dict_verbs, features, full_features, full_table, table
 from kamigym.spaces.full_decoder import VERBS
 from kamigym.spaces.layouts import CORE, FULL
 from kamigym.transactions import KINDS, Wait
 from kamigym.transactions.base import Signer, Verb, arguments_of
-from kamigym.world.catalog import bundled_catalog
-from kamigym.world.scenario import Money
-from kamigym.world.tasks import Task
+from kamigym.world.rules.catalog import bundled_catalog
+from kamigym.world.rules.tasks import Task
+from kamigym.world.scenarios.scenario import Money
 
 DOCS = Path(__file__).parent.parent / "docs"
 SIGNERS = {Signer.OWNER_FIRST: "owner, else operator", Signer.PAYEE: "its payee, else owner"}

@@ -12,11 +12,11 @@ from kamigym.engine.call import to_call
 from kamigym.engine.derive import derive
 from kamigym.engine.dispatch import transact
 from kamigym.spaces.layouts import FULL
-from kamigym.world import layout
-from kamigym.world.catalog import Catalog, bundled_catalog
-from kamigym.world.codes import State
-from kamigym.world.dealings import TradeState
-from kamigym.world.ruleset import Pricing, Ruleset, bundled_ruleset
+from kamigym.world.rules.catalog import Catalog, bundled_catalog
+from kamigym.world.rules.codes import State
+from kamigym.world.rules.ruleset import Pricing, Ruleset, bundled_ruleset
+from kamigym.world.state import core_rows
+from kamigym.world.state.full_rows import TradeState
 from tests.support import make, world_of
 
 WHOLE = Path(__file__).parent / "whole.toml"
@@ -87,7 +87,7 @@ def succeed(env, *transactions):
 def ids_in(env, table):
     """Of the commits, trades or receipts."""
     world = world_of(env)
-    return [layout.from_words(row["id"]) for row in getattr(world, table)[world.in_use(table)]]
+    return [core_rows.from_words(row["id"]) for row in getattr(world, table)[world.in_use(table)]]
 
 
 def nudge(env, random):
@@ -105,7 +105,7 @@ def nudge(env, random):
     elif choice == 6:
         grant(env, 1, 10_000, row=1)
         for trade in world.trades[world.trades["state"] == TradeState.PENDING][-1:]:
-            send_as(env, 1, tx.ExecuteTrade(layout.from_words(trade["id"])))
+            send_as(env, 1, tx.ExecuteTrade(core_rows.from_words(trade["id"])))
     else:
         world.kamis["ready_at"] = 0
         world.kamis["health"][(world.kamis["owner"] > 0) & (world.kamis["state"] == State.HARVESTING)] = 1

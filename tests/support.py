@@ -15,9 +15,10 @@ from hypothesis import strategies as st
 
 from kamigym.cli import main
 from kamigym.spaces import table
-from kamigym.world import layout, to_cells
-from kamigym.world.catalog import bundled_catalog
-from kamigym.world.entities import Entities
+from kamigym.world.cells import to_cells
+from kamigym.world.cells.entities import Entities
+from kamigym.world.rules.catalog import bundled_catalog
+from kamigym.world.state import core_rows
 
 ID = "KamiBench-Sim-v0"
 BUSY = Path(__file__).parent / "busy.toml"
@@ -43,7 +44,7 @@ def world_of(env):
 
 
 def address_of(env, row):
-    return layout.from_words(world_of(env).accounts[row]["entity"])
+    return core_rows.from_words(world_of(env).accounts[row]["entity"])
 
 
 def held(env, item, row=0):

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 
-from kamigym.chain.anvil import find_anvil
+from kamigym.chain.local.anvil import find_anvil
 from kamigym.installation import install_command
 from tests.docs.pages import ROOT, commands
 

@@ -21,22 +21,22 @@ import typer
 
 import kamigym
 from kamigym.agents import Agent, Session
-from kamigym.agents.harness.providers import Reply
-from kamigym.agents.harness.session import Llm
-from kamigym.agents.harness.session_tools import tools_for
-from kamigym.agents.harness.terms import Knowledge, Terms
-from kamigym.agents.harness.workspace import Workspace
 from kamigym.agents.loading import BUNDLED
 from kamigym.bench.manifest import DESIGNS
 from kamigym.cli import app
 from kamigym.envs.parallel import SharedWorld
+from kamigym.harness.config import AgentConfig, Knowledge
+from kamigym.harness.providers import Reply
+from kamigym.harness.session import Llm
+from kamigym.harness.session_tools import tools_for
+from kamigym.harness.workspace import Workspace
 from kamigym.meter.statement import Statement
 from kamigym.sim.settings import Settings
 from kamigym.spaces.dict_verbs import VERBS
 from kamigym.spaces.layouts import LAYOUTS
-from kamigym.text.desk import Answer
+from kamigym.text.game_tools import Answer
 from kamigym.text.tools import tools_hash
-from kamigym.world.scenario import bundled_scenarios
+from kamigym.world.scenarios.scenario import bundled_scenarios
 from kamigym.wrappers import Sessions, TextView
 from tests.support import ID
 
@@ -168,7 +168,7 @@ def tools():
     """A run resumes only with the tools that it started with."""
     yield "\n## Tools, with the hash of their descriptions and schemas"
     for verbs in LAYOUTS:
-        offered = tools_for(Terms(knowledge=Knowledge(search=True)), verbs, is_external=True)
+        offered = tools_for(AgentConfig(knowledge=Knowledge(search=True)), verbs, is_external=True)
         yield f"{verbs} {tools_hash(offered.values())}"
     for tool in offered.values():
         yield f"{tool.name}({', '.join([*tool.required, *(f'[{name}]' for name in tool.optional)])})"

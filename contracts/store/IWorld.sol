@@ -3,7 +3,7 @@ pragma solidity ^0.8.30;
 
 import {Column} from "./Columns.sol";
 
-// Nothing is deployed by a constructor, so the addresses are fixed. kamigym/chain/image.py has the same.
+// Nothing is deployed by a constructor, so the addresses are fixed. kamigym/chain/local/image.py has the same.
 IWorld constant WORLD = IWorld(address(0x4b414d49 << 128));
 address constant EMITTER = address((0x4b414d49 << 128) + 1);
 address constant ADMIN = 0xf39Fd6e51aad88F6F4ce6aB8827279cffFb92266;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.30;
 
-/// The world's first cells, held as the code of data contracts. kamigym/chain/image.py writes them.
+/// The world's first cells, held as the code of data contracts. kamigym/chain/local/image.py writes them.
 ///
 /// The chunks form one run of bytes. Pointers into it take 4 bytes, and 0 means none.
 ///   head     the number of home slots (a word), then each column's component id (128 words)

@@ -4,10 +4,10 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from kamigym.agents.harness.session import Session
 from kamigym.agents.scripted import Scripted
+from kamigym.harness.session import Session
 from kamigym.spaces.layouts import FULL, in_units
-from kamigym.world.timeline import DAY_S
+from kamigym.units import DAY_S
 
 _NOTES = "habits.json"
 _SLOWER, _LONGEST_MINUTES = 2, 160

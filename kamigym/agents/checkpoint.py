@@ -46,7 +46,7 @@ class Spaces(Model):
         return cls(observation_size=layout.feature_count, action_count=layout.action_count, digest=digest)
 
 
-class Description(Model):
+class CheckpointDescription(Model):
     format: int = FORMAT
     spaces: Spaces
     ruleset: str
@@ -62,7 +62,7 @@ class Description(Model):
 class Checkpoint:
     """A policy that takes the legal action with the highest logit, or draws one if that is a purchase."""
 
-    description: Description
+    description: CheckpointDescription
     arrays: dict[str, np.ndarray]
 
     def __call__(self, observation: Any, mask: Any) -> int:
@@ -129,7 +129,7 @@ class Checkpoint:
             )
         path = latest(folder, DESCRIPTION_FILE)
         content = read_json(path, FORMAT, MAX_DESCRIPTION_BYTES)
-        description = Description.parse(content, str(path), "Copy it again.")
+        description = CheckpointDescription.parse(content, str(path), "Copy it again.")
         if description.spaces not in map(Spaces.current, LAYOUTS):
             raise ConfigError(
                 f"{folder} was trained on other spaces ({description.spaces}) than the env has "
@@ -138,7 +138,7 @@ class Checkpoint:
         return cls(description, read_arrays(latest(folder, ARRAYS_FILE), partial(_fits, description)))
 
 
-def _fits(description: Description, arrays: dict[str, np.ndarray]) -> bool:
+def _fits(description: CheckpointDescription, arrays: dict[str, np.ndarray]) -> bool:
     width, actions = description.spaces.observation_size, description.spaces.action_count
     if description.format > 1:
         return all(arrays[name].shape == shape for name, shape in network.shapes(width, actions).items())

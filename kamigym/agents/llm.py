@@ -3,9 +3,9 @@
 import json
 from dataclasses import dataclass
 
-from kamigym.agents.harness.providers import Message
-from kamigym.agents.harness.session import Llm, Session
 from kamigym.errors import ConfigError
+from kamigym.harness.providers import Message
+from kamigym.harness.session import Llm, Session
 from kamigym.text.tools import Tool, text
 
 PLAYBOOK_FILE, REVISIONS_FILE = "playbook.md", "revisions.md"

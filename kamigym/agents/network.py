@@ -9,7 +9,7 @@ from typing import Any
 from kamigym.spaces import features, table
 from kamigym.spaces.layouts import CORE
 from kamigym.spaces.outlook import LOOKAHEAD_MOVES, MOVE_DISCOUNT
-from kamigym.world.offchain import KAMI_ITEM_SLOTS
+from kamigym.world.state.offchain import KAMI_ITEM_SLOTS
 
 _KAMI_WIDTH, _EXIT_WIDTH, _RIVAL_WIDTH, WIDTH = 48, 24, 8, 96
 _KAMI_VERBS = {

@@ -14,8 +14,8 @@ from kamigym.sim.reset import DERIVED_SEEDS
 from kamigym.sim.setup import Setup
 from kamigym.spaces import table
 from kamigym.spaces.features import LISTING_SLOTS
-from kamigym.world.codes import NONE, State
-from kamigym.world.rules import UNREACHABLE, Rules
+from kamigym.world.rules.codes import NONE, State
+from kamigym.world.rules.compiled import UNREACHABLE, Rules
 
 _PLAN_EVERY_S, _LOOKAHEAD_S, _FUTURES = 10 * 3600, 60 * 3600, 5
 _ORDERS_OF_TEN = (1, 4, 9)

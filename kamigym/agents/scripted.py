@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kamigym.agents import playbook
+from kamigym.agents import scripted_kernel
 from kamigym.agents.simple import table_mask
 from kamigym.spaces.layouts import as_flat
 
@@ -46,8 +46,10 @@ class Scripted:
 
 
 def styles_of(players: Sequence[Scripted]) -> np.ndarray:
-    names = playbook.STYLE.names or ()
-    return np.array([tuple(getattr(player, name) for name in names) for player in players], playbook.STYLE)
+    names = scripted_kernel.STYLE.names or ()
+    return np.array(
+        [tuple(getattr(player, name) for name in names) for player in players], scripted_kernel.STYLE
+    )
 
 
 def choose_all(observations: np.ndarray, masks: np.ndarray, styles: np.ndarray) -> np.ndarray:
@@ -56,5 +58,5 @@ def choose_all(observations: np.ndarray, masks: np.ndarray, styles: np.ndarray) 
     writable = (
         np.require(rows, kind, ("C", "W")) for rows, kind in ((observations, np.float32), (masks, np.int8))
     )
-    playbook.choose(*writable, styles, actions)  # type: ignore[call-arg]
+    scripted_kernel.choose(*writable, styles, actions)  # type: ignore[call-arg]
     return actions

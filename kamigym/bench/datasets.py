@@ -11,8 +11,8 @@ from minari.data_collector import EpisodeBuffer
 from minari.dataset.minari_dataset import parse_dataset_id
 from minari.storage import get_dataset_path
 
-from kamigym.agents.evaluation import play
 from kamigym.errors import ConfigError
+from kamigym.evaluation.episodes import play
 from kamigym.progress import progress
 
 

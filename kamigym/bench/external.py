@@ -3,19 +3,19 @@
 import contextlib
 from typing import Any
 
-from kamigym.agents.harness.life import Life
-from kamigym.agents.harness.prompts import instructions
-from kamigym.agents.harness.session import Session
-from kamigym.agents.harness.tab import SessionOver
-from kamigym.bench.folder import Plot, Run
-from kamigym.bench.world import World, is_finished
+from kamigym.bench.folder import Run, Trial
+from kamigym.bench.trial_runner import TrialRunner, is_finished
 from kamigym.errors import ConfigError, unknown
-from kamigym.text.desk import STATUS, Answer, refusal
+from kamigym.harness.life import Life
+from kamigym.harness.prompts import instructions
+from kamigym.harness.session import Session
+from kamigym.harness.usage import SessionOver
+from kamigym.text.game_tools import STATUS, Answer, refusal
 
 _OVER = "The run is over. Only record_usage still works."
 
 
-def find_plot(run: Run, arm: str | None, seed: int | None) -> Plot:
+def find_plot(run: Run, arm: str | None, seed: int | None) -> Trial:
     """The first unfinished one that fits."""
     plots = [plot for plot in run.plots if run.externals(plot)]
     if not plots:
@@ -36,8 +36,8 @@ def find_plot(run: Run, arm: str | None, seed: int | None) -> Plot:
 class ExternalArm:
     """The first call after a session's end lets the sleep pass, and is answered with an opening."""
 
-    def __init__(self, run: Run, plot: Plot, chain: dict[str, Any]) -> None:
-        self._world = World(run, plot, chain)
+    def __init__(self, run: Run, plot: Trial, chain: dict[str, Any]) -> None:
+        self._world = TrialRunner(run, plot, chain)
         self._turns, self._open = self._world.turns(), contextlib.ExitStack()
         self.life: Life = self._world.lives[run.externals(plot)[0]]
         self.tools, self.seat = self.life.tools, self.life.seat

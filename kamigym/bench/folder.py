@@ -9,17 +9,17 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
-from kamigym.agents.harness.session_tools import tools_for
 from kamigym.bench.manifest import EXTERNAL, Manifest
 from kamigym.bench.telemetry import EventOutline
 from kamigym.errors import ConfigError
 from kamigym.files import JsonLines, Model, read_json, replacing, user_path, write_text
 from kamigym.files.writing import is_leftover
+from kamigym.harness.session_tools import tools_for
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup
 from kamigym.text.tools import tools_hash
-from kamigym.world.scenario import bundled_scenarios, pinned
-from kamigym.world.snapshot import find_snapshot
+from kamigym.world.scenarios.scenario import bundled_scenarios, pinned
+from kamigym.world.snapshots.snapshot import find_snapshot
 
 FORMAT = 1
 MAX_DESCRIPTION_BYTES = 2**24
@@ -41,7 +41,7 @@ class Pins(Model):
     """The block, World and account of a forked node."""
 
 
-class Description(Model):
+class RunDescription(Model):
     format: int = FORMAT
     pins: Pins
     manifest: Manifest
@@ -51,7 +51,7 @@ class Description(Model):
     """Where its agents' modules and checkpoints are looked for."""
 
 
-class Plot(NamedTuple):
+class Trial(NamedTuple):
     """One world, and the positions of the arms that play in it."""
 
     arms: tuple[int, ...]
@@ -99,7 +99,7 @@ def _tool_hashes(manifest: Manifest) -> dict[str, str]:
 @dataclass(frozen=True)
 class Run:
     folder: Path
-    description: Description
+    description: RunDescription
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -107,7 +107,7 @@ class Run:
         if not os.path.exists(path):  # noqa: PTH110 (never raises)
             raise ConfigError(f"{folder} holds no {RUN_FILE}. Name a folder that `kamigym run` wrote.")
         return cls(
-            folder, Description.parse(read_json(path, FORMAT, MAX_DESCRIPTION_BYTES), str(path), _REMEDY)
+            folder, RunDescription.parse(read_json(path, FORMAT, MAX_DESCRIPTION_BYTES), str(path), _REMEDY)
         )
 
     @classmethod
@@ -146,7 +146,7 @@ class Run:
         home = str(origin.parent.resolve())
         return cls(
             folder,
-            Description(
+            RunDescription(
                 pins=pins, manifest=manifest.priced(), scenario_file=bool(digest), agents_folder=home
             ),
         )
@@ -184,16 +184,16 @@ class Run:
         return self.folder / SCENARIO_FILE if self.description.scenario_file else self.manifest.scenario
 
     @property
-    def plots(self) -> list[Plot]:
+    def plots(self) -> list[Trial]:
         arms = range(len(self.manifest.arms))
         groups = [tuple(arms)] if self.manifest.shared_world else [(arm,) for arm in arms]
-        return [Plot(group, seed) for seed in self.manifest.seeds for group in groups]
+        return [Trial(group, seed) for seed in self.manifest.seeds for group in groups]
 
-    def folder_of(self, plot: Plot) -> Path:
+    def folder_of(self, plot: Trial) -> Path:
         return self.folder / "worlds" / plot.name
 
-    def telemetry_of(self, plot: Plot) -> JsonLines:
+    def telemetry_of(self, plot: Trial) -> JsonLines:
         return JsonLines(self.folder_of(plot) / TELEMETRY_FILE, EventOutline)
 
-    def externals(self, plot: Plot) -> list[int]:
+    def externals(self, plot: Trial) -> list[int]:
         return [arm for arm in plot.arms if self.manifest.arms[arm].agent == EXTERNAL]

@@ -8,18 +8,18 @@ from typing import Any, get_args
 
 import gymnasium as gym
 
-from kamigym.agents.harness.providers import Provider
-from kamigym.agents.harness.terms import LanguageModel
 from kamigym.bench import workers
 from kamigym.bench.folder import ForkPin, Run
 from kamigym.bench.manifest import EXTERNAL, Manifest
 from kamigym.bench.players import make_agent
-from kamigym.bench.world import is_finished
+from kamigym.bench.trial_runner import is_finished
 from kamigym.chain.connection import find_block, find_network
-from kamigym.chain.rpc import Rpc
-from kamigym.chain.target import Target
+from kamigym.chain.rpc.client import Rpc
+from kamigym.chain.rpc.target import Target
 from kamigym.envs.keywords import CHAIN_KEYWORDS
 from kamigym.errors import ConfigError, flag_of
+from kamigym.harness.config import LanguageModel
+from kamigym.harness.providers import Provider
 from kamigym.meter.inference import Prices
 from kamigym.progress import progress
 

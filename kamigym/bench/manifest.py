@@ -10,9 +10,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StrictBool, StrictInt, model_validator
 
-from kamigym.agents.harness.terms import Caps, Knowledge, LanguageModel, Terms
 from kamigym.errors import ConfigError, unknown
 from kamigym.files import Model, read_toml, user_path
+from kamigym.harness.config import AgentConfig, Caps, Knowledge, LanguageModel
 from kamigym.meter.inference import ETH_USD, Rate, Usd
 
 FORMAT = 1
@@ -118,14 +118,14 @@ class Manifest(Model):
             else arm.agent
         )
 
-    def terms_of(self, arm: Arm) -> Terms:
+    def terms_of(self, arm: Arm) -> AgentConfig:
         models = {"model": arm.model, "optimiser": arm.optimiser and (arm.optimiser.model or arm.model)}
         flat_usd = (
             self.stand_in_usd_per_session * arm.is_offline
             if arm.usd_per_session is None
             else arm.usd_per_session
         )
-        return Terms(
+        return AgentConfig(
             objective=self.objective,
             caps=self.caps,
             knowledge=arm.knowledge,

@@ -8,10 +8,10 @@ from xml.etree.ElementTree import Element, tostring
 
 import numpy as np
 
-from kamigym.agents.evaluation import ci95
 from kamigym.bench.charts import Line, chart, stroke, tag
 from kamigym.bench.folder import Run
 from kamigym.bench.results import MILESTONES, Interval, Outcome, interval
+from kamigym.evaluation.episodes import ci95
 
 MILLI_ETH = 1e15
 _POINTS = 141

@@ -9,13 +9,13 @@ from typing import Any
 
 from kamigym.agents.apprentice import PolicyPlayer
 from kamigym.agents.checkpoint import Checkpoint, Spaces
-from kamigym.agents.harness.session import Agent
 from kamigym.agents.llm import LlmAgent
 from kamigym.agents.loading import BUNDLED, load_agent
 from kamigym.agents.simple import Random
 from kamigym.bench.folder import Run
 from kamigym.bench.manifest import LLM, Arm
 from kamigym.errors import ConfigError
+from kamigym.harness.session import Agent
 
 
 def make_agent(run: Run, arm: Arm, seed: int = 0, *, warn: bool = False) -> Agent:

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from kamigym.agents.evaluation import ci95
-from kamigym.agents.harness.life import BILLS, Event
 from kamigym.bench.folder import Run
 from kamigym.bench.manifest import Arm
 from kamigym.errors import ConfigError
-from kamigym.world.timeline import DAY_S
+from kamigym.evaluation.episodes import ci95
+from kamigym.harness.life import BILLS, Event
+from kamigym.units import DAY_S
 
 TERMS = (
     "balance",

@@ -4,9 +4,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from kamigym.agents.harness.life import BILLS
 from kamigym.files.model import Outline
-from kamigym.world.saved_values import Count, Time
+from kamigym.harness.life import BILLS
+from kamigym.world.snapshots.values import Count, Time
 
 _Wei = Annotated[int, Field(gt=-(2**256), lt=2**256)]
 _REQUIRED = {

@@ -15,8 +15,8 @@ from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import Any
 
-from kamigym.bench.folder import RUN_FILE, Plot
-from kamigym.bench.world import play_world
+from kamigym.bench.folder import RUN_FILE, Trial
+from kamigym.bench.trial_runner import play_world
 from kamigym.errors import ConfigError, KamiError, needs_extra
 
 LOCAL = "local"
@@ -39,7 +39,7 @@ def _end_with_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def in_processes(folder: Path, plots: list[Plot], chain: dict[str, Any], jobs: int) -> Iterator[None]:
+def in_processes(folder: Path, plots: list[Trial], chain: dict[str, Any], jobs: int) -> Iterator[None]:
     """Yields as each world ends."""
     if min(jobs, len(plots)) <= 1:
         for plot in plots:
@@ -61,7 +61,7 @@ def in_processes(folder: Path, plots: list[Plot], chain: dict[str, Any], jobs: i
             raise
 
 
-def _ray_task(folder: Path, plot: Plot, chain: dict[str, Any]) -> str:
+def _ray_task(folder: Path, plot: Trial, chain: dict[str, Any]) -> str:
     """Returns an error's message, which Ray would bury in a traceback."""
     if not (folder / RUN_FILE).is_file():
         return f"A Ray worker cannot see {folder}. Put --out on storage that every node has at that path."
@@ -113,7 +113,9 @@ def ray_cluster(address: str, jobs: int) -> Iterator[Any]:
             ray.shutdown()
 
 
-def on_ray(folder: Path, plots: list[Plot], chain: dict[str, Any], jobs: int, address: str) -> Iterator[None]:
+def on_ray(
+    folder: Path, plots: list[Trial], chain: dict[str, Any], jobs: int, address: str
+) -> Iterator[None]:
     with ray_cluster(address, jobs) as ray:
         pending = [ray.remote(_ray_task).remote(folder, plot, chain) for plot in plots]
         while pending:

@@ -4,13 +4,15 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from kamigym.chain import abi, follower, image
 from kamigym.chain.connection import find_block, find_network
-from kamigym.chain.faults import Fault, NodeError
-from kamigym.chain.networks import Network
-from kamigym.chain.registry import Registry, call
-from kamigym.chain.rpc import BACKOFF_S, Request, Rpc, address_of, number
-from kamigym.chain.target import URL_VARIABLE, Target
+from kamigym.chain.local import image
+from kamigym.chain.mirror import follower
+from kamigym.chain.rpc import abi
+from kamigym.chain.rpc.client import BACKOFF_S, Request, Rpc, address_of, number
+from kamigym.chain.rpc.faults import Fault, NodeError
+from kamigym.chain.rpc.networks import Network
+from kamigym.chain.rpc.registry import Registry, call
+from kamigym.chain.rpc.target import URL_VARIABLE, Target
 from kamigym.ecs import ids
 from kamigym.ecs.values import codec
 from kamigym.errors import ChainError, ConfigError

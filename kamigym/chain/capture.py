@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kamigym.chain.connection import find_block, find_network, open_mirror
-from kamigym.chain.faults import NodeError
-from kamigym.chain.keys import load_keys
-from kamigym.chain.mirror import Mirror
-from kamigym.chain.networks import Network
-from kamigym.chain.rpc import Rpc
-from kamigym.chain.sandbox import origin_failure
-from kamigym.chain.target import URL_VARIABLE, Target
+from kamigym.chain.local.sandbox import origin_failure
+from kamigym.chain.mirror.mirror import Mirror
+from kamigym.chain.rpc.client import Rpc
+from kamigym.chain.rpc.faults import NodeError
+from kamigym.chain.rpc.keys import load_keys
+from kamigym.chain.rpc.networks import Network
+from kamigym.chain.rpc.target import URL_VARIABLE, Target
 from kamigym.errors import ConfigError
 from kamigym.transactions.account import BLOCK_S
-from kamigym.world.snapshot import Origin, save_snapshot
+from kamigym.world.snapshots.snapshot import Origin, save_snapshot
 
 
 def read_whole_world(

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
-from kamigym.chain import abi, image
-from kamigym.chain.devkeys import dev_key
-from kamigym.chain.faults import Fault, NodeError
-from kamigym.chain.mirror import Mirror
-from kamigym.chain.networks import YOMINET, Network, network_of
-from kamigym.chain.registry import Registry, call
-from kamigym.chain.rpc import Rpc, number
-from kamigym.chain.target import Target
+from kamigym.chain.local import image
+from kamigym.chain.local.devkeys import dev_key
+from kamigym.chain.mirror.mirror import Mirror
+from kamigym.chain.rpc import abi
+from kamigym.chain.rpc.client import Rpc, number
+from kamigym.chain.rpc.faults import Fault, NodeError
+from kamigym.chain.rpc.networks import YOMINET, Network, network_of
+from kamigym.chain.rpc.registry import Registry, call
+from kamigym.chain.rpc.target import Target
 from kamigym.errors import ConfigError
 
 _TRIES = 4

@@ -23,7 +23,7 @@ def command(
     """Work out an account's gas, earnings and transfers from the chain alone. It needs no key."""
     from kamigym.bench.audit.claims import Claims
     from kamigym.bench.audit.verdict import audit
-    from kamigym.chain.target import Target
+    from kamigym.chain.rpc.target import Target
     from kamigym.files import user_path
 
     if journal and run:

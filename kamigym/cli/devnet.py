@@ -26,8 +26,8 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Run a local chain that holds a scenario's world, until Ctrl-C."""
-    from kamigym.chain.anvil import find_anvil
-    from kamigym.chain.devnet import CHAIN_ID, Devnet
+    from kamigym.chain.local.anvil import find_anvil
+    from kamigym.chain.local.devnet import CHAIN_ID, Devnet
     from kamigym.sim.batch import first_world
     from kamigym.sim.settings import Settings
     from kamigym.sim.setup import Setup

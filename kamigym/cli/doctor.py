@@ -17,9 +17,9 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Check the node, keys, gas and party, and simulate what the party could earn. It only reads."""
-    from kamigym.agents.checkup import Check, check_up
-    from kamigym.chain.live_settings import LiveSettings
-    from kamigym.chain.target import Target
+    from kamigym.chain.account.live_settings import LiveSettings
+    from kamigym.chain.rpc.target import Target
+    from kamigym.evaluation.doctor import Check, check_up
     from kamigym.sim.settings import Settings
     from kamigym.sim.setup import Setup
 

@@ -24,7 +24,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Play episodes with one agent or several, on the same seeds, and print the mean profits."""
-    from kamigym.agents.evaluation import evaluate_all
+    from kamigym.evaluation.episodes import evaluate_all
 
     names = list(dict.fromkeys(agent))
     if backend == "live" and len(names) > 1:

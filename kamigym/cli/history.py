@@ -53,7 +53,7 @@ def _export_actions(
 ) -> dict[str, Any]:
     with needs_extra("data"):
         from kamigym.bench.history import export
-    from kamigym.chain.target import Target
+    from kamigym.chain.rpc.target import Target
     from kamigym.files import user_path
 
     if "account" in keywords:

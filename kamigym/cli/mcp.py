@@ -32,7 +32,7 @@ def command(
 ) -> None:
     """Serve the game's tools over MCP, on stdio. --json prints the statement once the client has left."""
     with needs_extra("llm"):
-        from kamigym.agents.mcp_server import serve
+        from kamigym.harness.mcp_server import serve
     given = {
         name: value
         for name, value in (keywords | {"backend": backend}).items()
@@ -63,6 +63,6 @@ def _external_arm(folder: Path, arm: str | None, seed: int | None, chain: dict[s
 
 
 def _free_play(backend: str, keywords: dict[str, Any], seed: int) -> Any:
-    from kamigym.agents.mcp_server import FreePlay
+    from kamigym.harness.mcp_server import FreePlay
 
     return FreePlay(options.make_env(backend, keywords), seed)

@@ -94,8 +94,8 @@ def make_env(backend: str, keywords: dict[str, Any]) -> Any:
     """On a live chain, an episode is a session that lasts for the horizon."""
     import gymnasium as gym
 
-    from kamigym.agents.shifts import Shifts
     from kamigym.chain.limits import Limits
+    from kamigym.evaluation.live_log import Shifts
 
     if backend not in _BACKENDS:
         raise unknown("backend", backend, _BACKENDS)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from kamigym.errors import printable
 
 if TYPE_CHECKING:
-    from kamigym.agents.evaluation import Evaluation
+    from kamigym.evaluation.episodes import Evaluation
 
 
 def print_json(result: dict[str, Any]) -> None:

@@ -58,7 +58,7 @@ def command(
     """Run an experiment, or go on with it, and write its report."""
     from kamigym.bench import launch
     from kamigym.bench.manifest import find_manifest, load_manifest
-    from kamigym.bench.world import is_finished
+    from kamigym.bench.trial_runner import is_finished
     from kamigym.files import user_path
 
     manifest = load_manifest(origin := find_manifest(design))

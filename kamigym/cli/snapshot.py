@@ -17,9 +17,9 @@ def command(
 ) -> None:
     """Read a chain's world and rules into a file that loads as a scenario."""
     from kamigym.chain.capture import capture
-    from kamigym.chain.target import Target
+    from kamigym.chain.rpc.target import Target
     from kamigym.files import check_writable, user_path
-    from kamigym.world.snapshot import is_snapshot
+    from kamigym.world.snapshots.snapshot import is_snapshot
 
     block, out = keywords.pop("block", None), user_path(out)
     check_writable(out)

@@ -71,7 +71,7 @@ def command(
 ) -> None:
     """Train masked PPO, compare it with the baselines on unseen seeds, and plot the profits."""
     from kamigym.agents.checkpoint import Checkpoint, prepare_folder
-    from kamigym.agents.training.jobs import first_weights, new_job, resumed_job
+    from kamigym.training.jobs import first_weights, new_job, resumed_job
 
     flags = {"seed": seed, "backend": backend, "imitate": imitate, "self_play": self_play}
     flags |= {"steps": steps, "start_from": start_from}
@@ -81,7 +81,7 @@ def command(
     job = resumed_job(resume, given, **flags) if resume else new_job(keywords, **flags)  # type: ignore[arg-type]
     with options.make_env(job.backend, job.env) as env:
         with needs_extra("train"):
-            from kamigym.agents.training.run import train
+            from kamigym.training.run import train
 
             for package in _USED_LATE:
                 importlib.import_module(package)
@@ -101,9 +101,9 @@ def command(
 
 
 def _compare(checkpoint: Any, env: Any, seeds: range, folder: Path) -> dict[str, Any]:
-    from kamigym.agents.evaluation import evaluate_all
     from kamigym.agents.loading import baselines_for
-    from kamigym.agents.plot import plot_profits
+    from kamigym.evaluation.episodes import evaluate_all
+    from kamigym.evaluation.plot import plot_profits
 
     baselines = baselines_for(env.spec.kwargs["verbs"])
     evaluations = evaluate_all(env, {"ppo": checkpoint, **baselines}, seeds)

@@ -34,8 +34,8 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Show an agent playing one episode, step by step."""
-    from kamigym.agents.evaluation import play
     from kamigym.envs.render.picture import MAX_GIF_FRAMES, save_gif
+    from kamigym.evaluation.episodes import play
 
     if gif:
         _check_place(gif)

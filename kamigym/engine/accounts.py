@@ -7,11 +7,11 @@ from kamigym.engine.refusals import Refusal
 from kamigym.engine.stats import boosted
 from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.wide import div
-from kamigym.world.codes import NONE
-from kamigym.world.deeds import Deed
-from kamigym.world.layout import ID_WORDS, MAX_NAME_BYTES, Account
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.rules.counters import CounterEvent
+from kamigym.world.state.core_rows import ID_WORDS, MAX_NAME_BYTES, Account
+from kamigym.world.state.world import World
 
 FIRST_ROOM = 1
 
@@ -65,7 +65,7 @@ def move(world: World, rules: Rules, row: int, room: int) -> None:
     spend_stamina(world, rules, account, rules.move_stamina)
     account.room = room
     account.xp += rules.move_xp
-    count(world, rules, row, Deed.MOVED, 0, 1)
+    count(world, rules, row, CounterEvent.MOVED, 0, 1)
 
 
 @kernel

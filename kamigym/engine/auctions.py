@@ -7,10 +7,10 @@ from kamigym.engine.marks import count
 from kamigym.engine.prices import moving_price
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.compile import kernel
-from kamigym.world.codes import NONE, PriceRule
-from kamigym.world.deeds import Deed
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE, PriceRule
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.rules.counters import CounterEvent
+from kamigym.world.state.world import World
 
 
 @kernel
@@ -78,5 +78,5 @@ def bid(world: World, rules: Rules, account: int, item: int, amount: int) -> Non
     world.auctions[row].sold += amount
     debit(world, account, currency, price)
     credit(world, rules, account, item, amount)
-    count(world, rules, account, Deed.BOUGHT_AT_AUCTION, item, amount)
-    count(world, rules, account, Deed.SPENT_AT_AUCTION, currency, price)
+    count(world, rules, account, CounterEvent.BOUGHT_AT_AUCTION, item, amount)
+    count(world, rules, account, CounterEvent.SPENT_AT_AUCTION, currency, price)

@@ -6,9 +6,9 @@ from kamigym.engine.refusals import Refusal
 from kamigym.engine.vitals import health_now, sync
 from kamigym.jit.compile import kernel
 from kamigym.transactions.base import Verb
-from kamigym.world.codes import NONE
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.state.world import World
 
 
 @kernel

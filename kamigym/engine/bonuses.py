@@ -1,13 +1,11 @@
 """Bonuses. A kami keeps the sum of each type, and one bit for each temporary bonus that it has."""
 
-from numba.cpython.unsafe.numbers import trailing_zeros
-
 from kamigym.engine.stats import refresh
 from kamigym.jit.compile import inlined, kernel
-from kamigym.jit.wide import never_inline
-from kamigym.world.layout import Kami
-from kamigym.world.rules import Rules, Span
-from kamigym.world.state import World
+from kamigym.jit.wide import never_inline, trailing_zeros
+from kamigym.world.rules.compiled import Rules, Span
+from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.world import World
 
 
 @kernel

@@ -17,11 +17,11 @@ from kamigym.transactions import KINDS, Transaction
 from kamigym.transactions.arguments import EntityId, Meaning
 from kamigym.transactions.base import Verb, arguments_of
 from kamigym.transactions.kami import EQUIPMENT_SLOT
-from kamigym.world import layout
-from kamigym.world.catalog import Catalog
-from kamigym.world.codes import NONE
-from kamigym.world.offchain import CALL, MAX_ENTRIES
-from kamigym.world.state import World
+from kamigym.world.rules.catalog import Catalog
+from kamigym.world.rules.codes import NONE
+from kamigym.world.state import core_rows
+from kamigym.world.state.offchain import CALL, MAX_ENTRIES
+from kamigym.world.state.world import World
 
 Call = Annotated[Any, record_type(CALL)]
 new_call = stack_allocator(CALL)
@@ -92,9 +92,9 @@ def to_call(transaction: Transaction, account: int, world: World, catalog: Catal
         elif meaning is Meaning.HOLDER:
             call["holder"], call["names_holder"] = world.account_row(value), value != 0
         elif meaning is Meaning.ADDRESS:
-            call["address"] = layout.to_words(int(value, 16))
+            call["address"] = core_rows.to_words(int(value, 16))
         elif meaning is Meaning.TEXT:
-            call["name"] = layout.to_name(value)
+            call["name"] = core_rows.to_name(value)
         elif meaning is Meaning.OWN_QUEST and isinstance(value, EntityId):
             call["holder"], call["index"] = _find_instance(value, world, catalog)
         elif meaning is Meaning.ORDER:
@@ -159,7 +159,7 @@ def from_call(call: np.void, world: World, catalog: Catalog) -> Transaction:
         "item": catalog.rules.items["index"][call["items"][: call["item_count"]]].tolist(),
         "amount": call["amounts"][: call["amount_count"]].tolist(),
         "commit": [
-            layout.from_words(world.commits[row]["id"]) for row in call["commits"][: call["commit_count"]]
+            core_rows.from_words(world.commits[row]["id"]) for row in call["commits"][: call["commit_count"]]
         ],
     }
     fields: dict[str, Any] = {"value_wei": call["value_wei"]} if call["value_wei"] else {}
@@ -175,9 +175,9 @@ def from_call(call: np.void, world: World, catalog: Catalog) -> Transaction:
             if call["holder"] != NONE:
                 fields[name] = world.holder_id(call["holder"])
         elif meaning is Meaning.TEXT:
-            fields[name] = layout.from_name(call["name"])
+            fields[name] = core_rows.from_name(call["name"])
         elif meaning in _TABLES:
-            fields[name] = layout.from_words(getattr(world, _TABLES[meaning])[call["index"]]["id"])
+            fields[name] = core_rows.from_words(getattr(world, _TABLES[meaning])[call["index"]]["id"])
         else:
             rows = _catalog_rows(meaning, catalog)
             fields[name] = call["index"] if rows is None else list(rows)[call["index"]]

@@ -9,18 +9,20 @@ from kamigym.engine.marks import count
 from kamigym.engine.refusals import Refusal
 from kamigym.engine.vitals import can_sync, room_of, sync
 from kamigym.jit.compile import kernel
-from kamigym.world.codes import NONE, State, Target
-from kamigym.world.deeds import Deed
-from kamigym.world.layout import Kami
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE, ItemTarget, State
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.rules.counters import CounterEvent
+from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.world import World
 
 CAST_STAMINA = 10
 
 
 @kernel
 def is_castable(rules: Rules, item: int) -> bool:
-    return rules.items[item].target == Target.ENEMY_KAMI or rules.items[item].target == Target.ANY_KAMI
+    return (
+        rules.items[item].target == ItemTarget.ENEMY_KAMI or rules.items[item].target == ItemTarget.ANY_KAMI
+    )
 
 
 @kernel
@@ -48,4 +50,4 @@ def cast(world: World, rules: Rules, account: int, target: Kami, item: int) -> N
     sync(world, rules, target)
     debit(world, account, item, 1)
     affect_kami(world, rules, target, rules.items[item].effects)
-    count(world, rules, account, Deed.CAST, item, 1)
+    count(world, rules, account, CounterEvent.CAST, item, 1)

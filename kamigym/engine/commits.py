@@ -6,9 +6,9 @@ from kamigym.jit.compile import kernel
 from kamigym.jit.keccak import Word, hash_pair, hash_start, new_word, precedes, set_number
 from kamigym.jit.random import bits
 from kamigym.transactions.account import BLOCK_S
-from kamigym.world.codes import NONE
-from kamigym.world.dealings import Commit, CommitKind
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE
+from kamigym.world.state.full_rows import Commit, CommitKind
+from kamigym.world.state.world import World
 
 REVEAL_BLOCKS = 256
 

@@ -5,10 +5,10 @@ from kamigym.engine.marks import has_progress, mark_of
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.wide import div, never_inline
-from kamigym.world.codes import NONE, Quantity, State
-from kamigym.world.dealings import QuestState
-from kamigym.world.rules import Condition, Rules, Span
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE, Quantity, State
+from kamigym.world.rules.compiled import Condition, Rules, Span
+from kamigym.world.state.full_rows import QuestState
+from kamigym.world.state.world import World
 
 PHASE_S = 12 * 3600
 PHASES = 3
@@ -22,7 +22,7 @@ def day_phase(now: int) -> int:
 
 @kernel
 def at_node(world: World, node: int) -> int:
-    """The key of a deed that is counted by node and phase."""
+    """The key of an event that is counted by node and phase."""
     return PHASES * node + day_phase(world.now) - 1
 
 

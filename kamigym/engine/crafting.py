@@ -7,10 +7,10 @@ from kamigym.engine.marks import count
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.wide import mul_div
-from kamigym.world.codes import NONE
-from kamigym.world.deeds import Deed
-from kamigym.world.rules import Recipe, Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE
+from kamigym.world.rules.compiled import Recipe, Rules
+from kamigym.world.rules.counters import CounterEvent
+from kamigym.world.state.world import World
 
 _MOST_BATCHES = 2**24  # reached only by a recipe that costs no stamina
 
@@ -61,6 +61,6 @@ def craft(world: World, rules: Rules, account: int, row: int, batches: int) -> N
     for position in range(recipe.outputs.start, recipe.outputs.stop):
         lot = rules.lots[position]
         credit(world, rules, account, lot.item, lot.amount * batches)
-        count(world, rules, account, Deed.MADE, lot.item, lot.amount * batches)
+        count(world, rules, account, CounterEvent.MADE, lot.item, lot.amount * batches)
     world.accounts[account].xp += recipe.xp * batches
-    count(world, rules, account, Deed.CRAFTED, row, batches)
+    count(world, rules, account, CounterEvent.CRAFTED, row, batches)

@@ -7,10 +7,10 @@ from kamigym.engine.stats import refresh
 from kamigym.engine.trades import is_open
 from kamigym.jit.compile import entry, kernel
 from kamigym.jit.store import Block
-from kamigym.world.codes import NONE, HarvestState
-from kamigym.world.layout import Kami
-from kamigym.world.rules import MAX_TEMPORARY_BONUSES, Rules, as_rules
-from kamigym.world.state import World, as_world
+from kamigym.world.rules.codes import NONE, HarvestState
+from kamigym.world.rules.compiled import MAX_TEMPORARY_BONUSES, Rules, as_rules
+from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.world import World, as_world
 
 
 @kernel

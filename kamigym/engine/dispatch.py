@@ -22,10 +22,10 @@ from kamigym.jit.compile import array_type, entry, kernel
 from kamigym.jit.memory import copy_block
 from kamigym.jit.store import Block
 from kamigym.transactions.base import Verb
-from kamigym.world.codes import NONE, HarvestState
-from kamigym.world.offchain import CALL
-from kamigym.world.rules import Rules, as_rules
-from kamigym.world.state import World, as_world
+from kamigym.world.rules.codes import NONE, HarvestState
+from kamigym.world.rules.compiled import Rules, as_rules
+from kamigym.world.state.offchain import CALL
+from kamigym.world.state.world import World, as_world
 
 Calls = Annotated[np.ndarray, array_type(CALL)]
 

@@ -21,10 +21,10 @@ from kamigym.engine.refusals import Refusal
 from kamigym.jit.compile import kernel
 from kamigym.jit.wide import never_inline
 from kamigym.transactions.base import Verb
-from kamigym.world.codes import NONE
-from kamigym.world.dealings import MOST_MINTS
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.state.full_rows import MOST_MINTS
+from kamigym.world.state.world import World
 
 
 @kernel

@@ -10,11 +10,11 @@ from kamigym.engine.refusals import Refusal
 from kamigym.jit.compile import kernel
 from kamigym.jit.keccak import hash_pair, new_word, remainder, set_number
 from kamigym.transactions.base import Verb
-from kamigym.world.codes import NONE
-from kamigym.world.dealings import Commit, CommitKind
-from kamigym.world.deeds import Deed
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.rules.counters import CounterEvent
+from kamigym.world.state.full_rows import Commit, CommitKind
+from kamigym.world.state.world import World
 
 MOST_ROLLS = 5000
 """In one transaction. A commit keeps the rest."""
@@ -42,7 +42,7 @@ def scavenge(world: World, rules: Rules, account: int, node: int) -> None:
     rolls = rolls_at(world, rules, account, node)
     world.scavenge_points[account, node] %= rules.nodes[node].scavenge_cost
     affect_account(world, rules, account, rules.nodes[node].scavenge_rewards, rolls)
-    count(world, rules, account, Deed.SCAVENGED, node, rolls)
+    count(world, rules, account, CounterEvent.SCAVENGED, node, rolls)
 
 
 @kernel
@@ -66,7 +66,7 @@ def rolls_of(commit: Commit) -> int:
 def _roll(world: World, rules: Rules, commit: Commit, first: int, last: int) -> None:
     seed, roll, drops = new_word(), new_word(), rules.drop_tables[commit.table].drops
     seed_from(world, commit.block, commit.id, seed)
-    deed = Deed.FOUND if commit.kind == CommitKind.ITEM_DROPTABLE_COMMIT else Deed.WON
+    event = CounterEvent.FOUND if commit.kind == CommitKind.ITEM_DROPTABLE_COMMIT else CounterEvent.WON
     for number in range(first, last):
         set_number(roll, number)
         hash_pair(seed, roll, roll)
@@ -74,7 +74,7 @@ def _roll(world: World, rules: Rules, commit: Commit, first: int, last: int) -> 
         while rules.drops[row].reach <= point:
             row += 1
         credit(world, rules, commit.holder, rules.drops[row].item, 1)
-        count(world, rules, commit.holder, deed, rules.drops[row].item, 1)
+        count(world, rules, commit.holder, event, rules.drops[row].item, 1)
 
 
 @kernel

@@ -10,11 +10,11 @@ from kamigym.engine.stats import grant
 from kamigym.jit.compile import kernel
 from kamigym.jit.keccak import new_word
 from kamigym.jit.wide import never_inline
-from kamigym.world.codes import ABSENT, Change, Ending
-from kamigym.world.dealings import CommitKind
-from kamigym.world.layout import Kami
-from kamigym.world.rules import Effect, Rules, Span
-from kamigym.world.state import World
+from kamigym.world.rules.codes import ABSENT, BonusEnding, Change
+from kamigym.world.rules.compiled import Effect, Rules, Span
+from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.full_rows import CommitKind
+from kamigym.world.state.world import World
 
 
 @kernel
@@ -32,7 +32,7 @@ def affect_kami(world: World, rules: Rules, kami: Kami, effects: Span) -> None:
         elif effect.change == Change.BONUS:
             attach(world, rules, kami, effect.bonuses)
         elif effect.change == Change.CLEAR_BONUS:
-            expire(world, rules, kami, ~Ending.UPON_UNEQUIP)
+            expire(world, rules, kami, ~BonusEnding.UPON_UNEQUIP)
         elif effect.change == Change.COOLDOWN:
             kami.ready_at = max(kami.ready_at, world.now) + effect.value
         elif effect.change == Change.KAMI_COUNTER:

@@ -6,10 +6,10 @@ from kamigym.engine.items import check_stock
 from kamigym.engine.refusals import Refusal
 from kamigym.engine.vitals import check_mine_in
 from kamigym.jit.compile import kernel
-from kamigym.world.codes import NONE, BonusType, Ending, State
-from kamigym.world.layout import Kami
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE, BonusEnding, BonusType, State
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.world import World
 
 
 @kernel
@@ -44,7 +44,7 @@ def unequip(world: World, rules: Rules, kami: Kami) -> None:
     """Of a kami that wears nothing, too."""
     extras = world.kami_extras[kami.row]
     if extras.worn != NONE:
-        expire(world, rules, kami, Ending.UPON_UNEQUIP)
+        expire(world, rules, kami, BonusEnding.UPON_UNEQUIP)
         credit(world, rules, kami.owner, extras.worn, 1)
         extras.worn = NONE
 

@@ -17,12 +17,12 @@ from kamigym.engine.roster import KINDS, TRAIT_ROW_BITS, check_unbound, create_k
 from kamigym.jit.compile import kernel
 from kamigym.jit.keccak import Word, hash_pair, hash_start, new_word, put_number, remainder, set_number
 from kamigym.transactions.base import Verb
-from kamigym.world.codes import ABSENT, IN_GACHA, NONE, State
-from kamigym.world.dealings import CommitKind
-from kamigym.world.deeds import Deed
-from kamigym.world.layout import Kami
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import ABSENT, IN_GACHA, NONE, State
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.rules.counters import CounterEvent
+from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.full_rows import CommitKind
+from kamigym.world.state.world import World
 
 _ID_LABEL = int.from_bytes(b"kami.id", "little")
 
@@ -94,7 +94,7 @@ def mint(world: World, rules: Rules, call: Call) -> int:
     amount, supply = call.amounts[0], 0
     debit(world, call.account, rules.gacha_ticket, amount)
     _commit(world, call, amount)
-    count(world, rules, call.account, Deed.MINTED, 0, amount)
+    count(world, rules, call.account, CounterEvent.MINTED, 0, amount)
     for kami in world.kamis:
         supply = max(supply, kami.index if kami.level else 0)
     for index in range(supply + 1, supply + 1 + min(amount, world.kami_room)):
@@ -136,7 +136,7 @@ def reroll(world: World, rules: Rules, call: Call) -> None:
     for entry in range(call.kami_count):
         put_in_pool(world, rules, world.kamis[call.kamis[entry]])
         world.kami_extras[call.kamis[entry]].rerolls = 0
-    count(world, rules, call.account, Deed.REROLLED, 0, call.kami_count)
+    count(world, rules, call.account, CounterEvent.REROLLED, 0, call.kami_count)
 
 
 @kernel

@@ -6,10 +6,10 @@ from kamigym.engine.inventory import balance, debit
 from kamigym.engine.marks import count, mark_of, raise_mark
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.compile import kernel
-from kamigym.world.codes import ABSENT, NONE
-from kamigym.world.deeds import Deed
-from kamigym.world.rules import Goal, Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import ABSENT, NONE
+from kamigym.world.rules.compiled import Goal, Rules
+from kamigym.world.rules.counters import CounterEvent
+from kamigym.world.state.world import World
 
 
 @kernel
@@ -47,7 +47,7 @@ def contribute(world: World, rules: Rules, account: int, goal: Goal, amount: int
     debit(world, account, goal.item, taken)
     state.progress = max(state.progress, 0) + taken
     raise_mark(world, account, goal.contribution_mark, taken)
-    count(world, rules, account, Deed.CONTRIBUTED, 0, taken)
+    count(world, rules, account, CounterEvent.CONTRIBUTED, 0, taken)
 
 
 @kernel

@@ -8,11 +8,11 @@ from kamigym.engine.refusals import Refusal
 from kamigym.engine.stats import fertility
 from kamigym.engine.vitals import check_fit, check_ready, is_near, set_cooldown, sync
 from kamigym.jit.compile import inlined, kernel
-from kamigym.world.codes import NONE, Ending, HarvestState, State
-from kamigym.world.deeds import Deed
-from kamigym.world.layout import Kami
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE, BonusEnding, HarvestState, State
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.rules.counters import CounterEvent
+from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.world import World
 
 BASIS_POINTS = 10_000
 MAX_TAX_BPS = 2000
@@ -88,7 +88,7 @@ def end_harvest(world: World, rules: Rules, kami: Kami, state: int) -> None:
     place.version += 1
     kami.next_on_node = NONE
     kami.state, kami.harvest_state, kami.bounty = state, HarvestState.INACTIVE, 0
-    expire(world, rules, kami, Ending.UPON_HARVEST_ACTION | Ending.UPON_HARVEST_STOP)
+    expire(world, rules, kami, BonusEnding.UPON_HARVEST_ACTION | BonusEnding.UPON_HARVEST_STOP)
 
 
 @kernel
@@ -103,13 +103,13 @@ def claim(world: World, rules: Rules, kami: Kami, stop: bool) -> None:
     credit(world, rules, kami.owner, node.item, paid)
     kami.bounty = 0
     kami.xp += paid
-    count(world, rules, kami.owner, Deed.CLAIMED, at_node(world, kami.node), paid)
+    count(world, rules, kami.owner, CounterEvent.CLAIMED, at_node(world, kami.node), paid)
     if stop:
         seconds = world.now - kami.harvest_started_at
-        count(world, rules, kami.owner, Deed.HARVESTED_FOR, at_node(world, kami.node), seconds)
+        count(world, rules, kami.owner, CounterEvent.HARVESTED_FOR, at_node(world, kami.node), seconds)
         end_harvest(world, rules, kami, State.RESTING)
     set_cooldown(world, rules, kami)
-    expire(world, rules, kami, Ending.UPON_HARVEST_ACTION)
+    expire(world, rules, kami, BonusEnding.UPON_HARVEST_ACTION)
     if node.scavenges:
         points = max(world.scavenge_points[kami.owner, kami.node], 0) + paid
         world.scavenge_points[kami.owner, kami.node] = min(points, _MAX_SCAVENGE_POINTS)

@@ -2,10 +2,10 @@
 
 from kamigym.engine.marks import count
 from kamigym.jit.compile import kernel
-from kamigym.world.codes import ABSENT, NONE
-from kamigym.world.deeds import Deed
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import ABSENT, NONE
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.rules.counters import CounterEvent
+from kamigym.world.state.world import World
 
 
 @kernel
@@ -24,7 +24,7 @@ def put(world: World, account: int, item: int, amount: int) -> None:
 @kernel
 def credit(world: World, rules: Rules, account: int, item: int, amount: int) -> None:
     put(world, account, item, amount)
-    count(world, rules, account, Deed.GOT, item, amount)
+    count(world, rules, account, CounterEvent.GOT, item, amount)
 
 
 @kernel

@@ -10,11 +10,11 @@ from kamigym.engine.refusals import Refusal
 from kamigym.engine.stats import adjusted_health
 from kamigym.engine.vitals import can_sync, is_near, sync
 from kamigym.jit.compile import inlined, kernel
-from kamigym.world.codes import NONE, Ending, State, Target
-from kamigym.world.deeds import Deed
-from kamigym.world.layout import Kami
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE, BonusEnding, ItemTarget, State
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.rules.counters import CounterEvent
+from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.world import World
 
 ONYX_REVIVE_SHARDS = 33
 ONYX_REVIVE_HEALTH = 33
@@ -22,7 +22,7 @@ ONYX_REVIVE_HEALTH = 33
 
 @kernel
 def _ended_by(rules: Rules, item: int) -> int:
-    return 0 if rules.items[item].keeps_bonuses else Ending.UPON_HARVEST_ACTION
+    return 0 if rules.items[item].keeps_bonuses else BonusEnding.UPON_HARVEST_ACTION
 
 
 @kernel
@@ -44,8 +44,8 @@ def check_patient(world: World, rules: Rules, account: int, kami: Kami) -> int:
 
 @kernel
 def check_for_kami(rules: Rules, item: int) -> int:
-    target = Target.OTHER if item == NONE else rules.items[item].target
-    if target != Target.KAMI and target != Target.ANY_KAMI:
+    target = ItemTarget.OTHER if item == NONE else rules.items[item].target
+    if target != ItemTarget.KAMI and target != ItemTarget.ANY_KAMI:
         return Refusal.NOT_FOR_KAMI
     return Refusal.ITEM_DISABLED if rules.items[item].disabled else Refusal.OK
 
@@ -77,7 +77,7 @@ def use_item(world: World, rules: Rules, kami: Kami, item: int) -> None:
     sync(world, rules, kami)
     debit(world, kami.owner, item, 1)
     affect_kami(world, rules, kami, rules.items[item].effects)
-    count(world, rules, kami.owner, Deed.FED, item, 1)
+    count(world, rules, kami.owner, CounterEvent.FED, item, 1)
     if kami.state == State.HARVESTING:
         kami.harvest_reset_at = world.now
 
@@ -86,7 +86,7 @@ def use_item(world: World, rules: Rules, kami: Kami, item: int) -> None:
 def check_account_item(world: World, rules: Rules, account: int, item: int, amount: int) -> int:
     if item != NONE and rules.items[item].disabled:
         return Refusal.ITEM_DISABLED
-    if item == NONE or rules.items[item].target != Target.ACCOUNT:
+    if item == NONE or rules.items[item].target != ItemTarget.ACCOUNT:
         return Refusal.NOT_FOR_ACCOUNT
     refusal = check_conditions(
         world, rules, rules.items[item].conditions, account, NONE, Refusal.ITEM_CONDITIONS
@@ -100,7 +100,7 @@ def use_account_item(world: World, rules: Rules, account: int, item: int, amount
     sync_stamina(world, rules, world.accounts[account])
     debit(world, account, item, amount)
     affect_account(world, rules, account, rules.items[item].effects, amount)
-    count(world, rules, account, Deed.USED, item, amount)
+    count(world, rules, account, CounterEvent.USED, item, amount)
 
 
 @kernel
@@ -117,7 +117,7 @@ def check_onyx_revive(world: World, rules: Rules, account: int, kami: Kami) -> i
 @kernel
 def onyx_revive(world: World, rules: Rules, kami: Kami) -> None:
     debit(world, kami.owner, rules.onyx_shard, ONYX_REVIVE_SHARDS)
-    count(world, rules, kami.owner, Deed.SPENT_TOKEN, rules.onyx_shard, ONYX_REVIVE_SHARDS)
+    count(world, rules, kami.owner, CounterEvent.SPENT_TOKEN, rules.onyx_shard, ONYX_REVIVE_SHARDS)
     sync(world, rules, kami)
     kami.state = State.RESTING
     kami.health = adjusted_health(kami, ONYX_REVIVE_HEALTH)

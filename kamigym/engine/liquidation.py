@@ -12,11 +12,11 @@ from kamigym.engine.stats import adjusted_health
 from kamigym.engine.vitals import can_sync, check_fit, check_ready, is_near, set_cooldown, strain, sync
 from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.wide import div
-from kamigym.world.codes import NONE, BonusType, Ending, HarvestState, Matchup, State
-from kamigym.world.deeds import Deed
-from kamigym.world.layout import Kami
-from kamigym.world.rules import STAT_LIMIT, Rules, Share
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE, BonusEnding, BonusType, HarvestState, Matchup, State
+from kamigym.world.rules.compiled import STAT_LIMIT, Rules, Share
+from kamigym.world.rules.counters import CounterEvent
+from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.world import World
 
 
 @inlined
@@ -103,10 +103,10 @@ def liquidate(world: World, rules: Rules, killer: Kami, victim: Kami) -> None:
     killer.health = adjusted_health(killer, -recoil(rules, killer, victim, spoils))
     if rules.obol != NONE:
         credit(world, rules, killer.owner, rules.obol, 1)
-    count(world, rules, killer.owner, Deed.KILLED, at_node(world, victim.node), 1)
-    count(world, rules, victim.owner, Deed.WAS_KILLED, 0, 1)
-    expire(world, rules, killer, Ending.UPON_LIQUIDATION | Ending.UPON_KILL_OR_KILLED)
+    count(world, rules, killer.owner, CounterEvent.KILLED, at_node(world, victim.node), 1)
+    count(world, rules, victim.owner, CounterEvent.WAS_KILLED, 0, 1)
+    expire(world, rules, killer, BonusEnding.UPON_LIQUIDATION | BonusEnding.UPON_KILL_OR_KILLED)
     set_cooldown(world, rules, killer)
     victim.health = 0
     end_harvest(world, rules, victim, State.DEAD)
-    expire(world, rules, victim, Ending.UPON_DEATH | Ending.UPON_KILL_OR_KILLED)
+    expire(world, rules, victim, BonusEnding.UPON_DEATH | BonusEnding.UPON_KILL_OR_KILLED)

@@ -2,8 +2,8 @@
 
 from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.wide import LARGEST, never_inline
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.state.world import World
 
 
 @kernel
@@ -24,14 +24,14 @@ def raise_mark(world: World, account: int, mark: int, amount: int) -> None:
 
 
 @kernel
-def _count(world: World, rules: Rules, account: int, deed: int, key: int, amount: int) -> None:
+def _count(world: World, rules: Rules, account: int, event: int, key: int, amount: int) -> None:
     never_inline()
-    for position in range(rules.deed_starts[deed, key], rules.deed_starts[deed, key + 1]):
-        raise_mark(world, account, rules.deed_marks[0, position], amount)
+    for position in range(rules.event_starts[event, key], rules.event_starts[event, key + 1]):
+        raise_mark(world, account, rules.event_marks[0, position], amount)
 
 
 @inlined
-def count(world: World, rules: Rules, account: int, deed: int, key: int, amount: int) -> None:
+def count(world: World, rules: Rules, account: int, event: int, key: int, amount: int) -> None:
     """Raise the counters of a `Deed` that some condition reads."""
     if has_progress(world, account):
-        _count(world, rules, account, deed, key, amount)
+        _count(world, rules, account, event, key, amount)

@@ -8,12 +8,12 @@ from kamigym.engine.refusals import Refusal
 from kamigym.engine.vitals import room_of
 from kamigym.jit.compile import kernel, record_type
 from kamigym.jit.memory import stack_allocator
-from kamigym.world.dealings import Extras
-from kamigym.world.deeds import Deed
-from kamigym.world.layout import MAX_NAME_BYTES, NAME, Kami, to_name
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
-from kamigym.world.tasks import NAMING_ROOM
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.rules.counters import CounterEvent
+from kamigym.world.rules.tasks import NAMING_ROOM
+from kamigym.world.state.core_rows import MAX_NAME_BYTES, NAME, Kami, to_name
+from kamigym.world.state.full_rows import Extras
+from kamigym.world.state.world import World
 
 Name = Annotated[Any, record_type(NAME)]
 _new_name = stack_allocator(NAME)
@@ -76,5 +76,5 @@ def check_name(world: World, rules: Rules, account: int, kami: Kami, name: Name)
 def name_kami(world: World, rules: Rules, kami: Kami, name: Name) -> None:
     debit(world, kami.owner, rules.holy_dust, 1)
     _rename(world.kami_extras[kami.row], name)
-    count(world, rules, kami.owner, Deed.NAMED, 0, 1)
-    count(world, rules, kami.owner, Deed.FED, rules.holy_dust, 1)
+    count(world, rules, kami.owner, CounterEvent.NAMED, 0, 1)
+    count(world, rules, kami.owner, CounterEvent.FED, rules.holy_dust, 1)

@@ -8,10 +8,10 @@ from kamigym.engine.refusals import Refusal
 from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.wide import mul_div
 from kamigym.transactions.base import Verb
-from kamigym.world.codes import ABSENT, NONE
-from kamigym.world.deeds import Deed
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import ABSENT, NONE
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.rules.counters import CounterEvent
+from kamigym.world.state.world import World
 
 MAX_POOL_AMOUNT = 10**14
 """The most that a swap's 64-bit terms can take, as a reserve or as an input."""
@@ -155,8 +155,14 @@ def run_pool_call(world: World, rules: Rules, call: Call) -> None:
     _, a, b, shares = _terms(world, rules, call, pool, side)
     _pay_in(world, rules, call.account, pool, side, a)
     _pay_in(world, rules, call.account, pool, 1 - side, b)
-    deed = Deed.REMOVED_LIQUIDITY if shares < 0 else Deed.ADDED_LIQUIDITY if shares else Deed.SWAPPED
-    count(world, rules, call.account, deed, 0, 1)
+    event = (
+        CounterEvent.REMOVED_LIQUIDITY
+        if shares < 0
+        else CounterEvent.ADDED_LIQUIDITY
+        if shares
+        else CounterEvent.SWAPPED
+    )
+    count(world, rules, call.account, event, 0, 1)
     if shares:
         world.pools[pool].shares += shares
         held = max(world.pool_shares[call.account, pool], 0) + shares

@@ -9,11 +9,11 @@ from kamigym.engine.refusals import Refusal
 from kamigym.jit.compile import kernel
 from kamigym.jit.wide import mul_div
 from kamigym.transactions.base import Verb
-from kamigym.world.codes import NONE
-from kamigym.world.deeds import Deed
-from kamigym.world.rules import Rules
-from kamigym.world.scenario import SHARD_WEI
-from kamigym.world.state import World
+from kamigym.units import SHARD_WEI
+from kamigym.world.rules.codes import NONE
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.rules.counters import CounterEvent
+from kamigym.world.state.world import World
 
 
 @kernel
@@ -69,7 +69,7 @@ def _withdraw(world: World, rules: Rules, call: Call) -> None:
     receipt.started_at, receipt.due_at = world.now, world.now + rules.export_delay_s
     receipt.to_operator = call.verb == Verb.WITHDRAW_TO_OPERATOR
     world.accounts[call.account].has_dealings = True
-    count(world, rules, call.account, Deed.WITHDREW, item, call.amounts[0])
+    count(world, rules, call.account, CounterEvent.WITHDREW, item, call.amounts[0])
 
 
 @kernel
@@ -79,8 +79,12 @@ def _settle(world: World, rules: Rules, call: Call) -> None:
         credit(world, rules, call.account, receipt.item, receipt.amount)
     elif receipt.item == rules.ether_shard:
         call.paid_wei = -receipt.amount * SHARD_WEI
-    deed = Deed.CLAIMED_WITHDRAWAL if call.verb == Verb.CLAIM_WITHDRAWAL else Deed.CANCELLED_WITHDRAWAL
-    count(world, rules, call.account, deed, receipt.item, receipt.amount)
+    event = (
+        CounterEvent.CLAIMED_WITHDRAWAL
+        if call.verb == Verb.CLAIM_WITHDRAWAL
+        else CounterEvent.CANCELLED_WITHDRAWAL
+    )
+    count(world, rules, call.account, event, receipt.item, receipt.amount)
     receipt.amount = 0
 
 
@@ -89,12 +93,12 @@ def run_portal(world: World, rules: Rules, call: Call) -> None:
     if call.verb >= Verb.CLAIM_WITHDRAWAL:
         _settle(world, rules, call)
         return
-    count(world, rules, call.account, Deed.PAID_PORTAL_TAX, call.items[0], _tax(rules, call))
+    count(world, rules, call.account, CounterEvent.PAID_PORTAL_TAX, call.items[0], _tax(rules, call))
     if call.verb != Verb.DEPOSIT:
         _withdraw(world, rules, call)
         return
     credit(world, rules, call.account, call.items[0], call.amounts[0] - _tax(rules, call))
-    count(world, rules, call.account, Deed.DEPOSITED, call.items[0], call.amounts[0])
+    count(world, rules, call.account, CounterEvent.DEPOSITED, call.items[0], call.amounts[0])
     call.paid_wei = mul_div(call.amounts[0], SHARD_WEI, 1)
 
 

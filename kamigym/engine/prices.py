@@ -8,8 +8,8 @@ import math
 
 from kamigym.jit.compile import kernel
 from kamigym.jit.wide import LARGEST, Wide, narrow, quotient, widen
-from kamigym.world.fixed_point import ONE
-from kamigym.world.rules import Listing, Rules
+from kamigym.world.rules.compiled import Listing, Rules
+from kamigym.world.rules.fixed_point import ONE
 
 
 @kernel

@@ -7,11 +7,11 @@ from kamigym.engine.marks import count, mark_of
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.compile import kernel
 from kamigym.transactions.base import Verb
-from kamigym.world.codes import NONE, Quantity
-from kamigym.world.dealings import QuestState
-from kamigym.world.deeds import Deed
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE, Quantity
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.rules.counters import CounterEvent
+from kamigym.world.state.full_rows import QuestState
+from kamigym.world.state.world import World
 
 
 @kernel
@@ -73,7 +73,7 @@ def check_ending(world: World, rules: Rules, call: Call) -> int:
 def complete(world: World, rules: Rules, account: int, row: int) -> None:
     _set_state(world, rules, account, row, QuestState.COMPLETE)
     affect_account(world, rules, account, rules.quests[row].rewards, 1)
-    count(world, rules, account, Deed.COMPLETED_QUEST, rules.quests[row].repeat_s != NONE, 1)
+    count(world, rules, account, CounterEvent.COMPLETED_QUEST, rules.quests[row].repeat_s != NONE, 1)
 
 
 @kernel

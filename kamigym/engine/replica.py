@@ -9,14 +9,15 @@ import numpy as np
 from kamigym.ecs import ids
 from kamigym.ecs.cells import REVERSE_LOOKUPS, Cells, Source, Storage, Watched, Write
 from kamigym.engine.derive import derive
-from kamigym.world import layout, tables
-from kamigym.world.catalog import Catalog, catalog_of
-from kamigym.world.entities import Entities
-from kamigym.world.extract import extract_ruleset
-from kamigym.world.extract_pursuits import INDEX_COMPONENTS, indices_in
-from kamigym.world.from_cells import RowReader
-from kamigym.world.progress_cells import read_marks
-from kamigym.world.state import World
+from kamigym.world.cells.entities import Entities
+from kamigym.world.cells.from_cells import RowReader
+from kamigym.world.cells.progress import read_marks
+from kamigym.world.cells.read_full_catalogs import INDEX_COMPONENTS, indices_in
+from kamigym.world.cells.read_ruleset import extract_ruleset
+from kamigym.world.rules import tables
+from kamigym.world.rules.catalog import Catalog, catalog_of
+from kamigym.world.state import core_rows
+from kamigym.world.state.world import World
 
 Row = tuple[str, int]
 """("kami", its index), ("holder", its entity), ("marks", an account) or one of these three."""
@@ -197,8 +198,8 @@ class Replica:
             catalog, old = catalog_of(ruleset), self.world
             self.catalog, self.world = catalog, old.under(catalog, self.catalog)
             self.world.kamis["index"] = old.kamis["index"]
-            self.world.accounts[["entity", *layout.GIFT_FIELDS]] = old.accounts[
-                ["entity", *layout.GIFT_FIELDS]
+            self.world.accounts[["entity", *core_rows.GIFT_FIELDS]] = old.accounts[
+                ["entity", *core_rows.GIFT_FIELDS]
             ]
         self._rule_cells, self.entities = rule_cells, Entities(self.catalog)
         self._stale = self._watched.copy()
@@ -211,7 +212,7 @@ class Replica:
         self.world = self.world.resized(self.catalog, **sizes, questers=self._agents or len(self._holders))
         self.world.kamis["index"][kamis:] = list(self._kamis)[kamis:]
         for row, entity in enumerate(list(self._holders)[accounts:], accounts):
-            self.world.accounts[row]["entity"] = layout.to_words(entity)
+            self.world.accounts[row]["entity"] = core_rows.to_words(entity)
 
     def _read_rows(self) -> None:
         self._make_room()

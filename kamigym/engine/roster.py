@@ -4,11 +4,11 @@ from kamigym.engine.naming import name_at_birth
 from kamigym.engine.refusals import Refusal
 from kamigym.engine.stats import refresh
 from kamigym.jit.compile import kernel
-from kamigym.world.codes import NONE, Stat, State
-from kamigym.world.layout import Kami
-from kamigym.world.rules import Rules
-from kamigym.world.ruleset import TRAIT_KINDS
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE, Stat, State
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.rules.ruleset import TRAIT_KINDS
+from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.world import World
 
 TRAIT_ROW_BITS = 12
 KINDS = len(TRAIT_KINDS)

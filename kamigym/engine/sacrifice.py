@@ -8,12 +8,12 @@ from kamigym.engine.roster import check_unbound, hand_over
 from kamigym.engine.vitals import can_sync, sync
 from kamigym.jit.compile import kernel
 from kamigym.jit.keccak import new_word
-from kamigym.world.codes import NOBODY, NONE, State
-from kamigym.world.dealings import CommitKind
-from kamigym.world.deeds import Deed
-from kamigym.world.layout import Kami
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NOBODY, NONE, State
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.rules.counters import CounterEvent
+from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.full_rows import CommitKind
+from kamigym.world.state.world import World
 
 UNCOMMON_EVERY, RARE_EVERY = 20, 100
 
@@ -42,7 +42,7 @@ def sacrifice(world: World, rules: Rules, kami: Kami) -> None:
     table = _next_table(world, rules, account)
     sync(world, rules, kami)
     raise_mark(world, account, rules.pity_mark, 1)
-    count(world, rules, account, Deed.SACRIFICED, table, 1)
+    count(world, rules, account, CounterEvent.SACRIFICED, table, 1)
     fresh_id(world, entity)
     add_commit(
         world, CommitKind.KAMI_SACRIFICE_COMMIT, account, entity, rules.sacrifice_tables[table], kami.index

@@ -9,10 +9,10 @@ from kamigym.engine.refusals import Refusal
 from kamigym.jit.compile import kernel
 from kamigym.jit.wide import mul_div
 from kamigym.transactions.base import Verb
-from kamigym.world.codes import NONE, PriceRule
-from kamigym.world.deeds import Deed
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE, PriceRule
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.rules.counters import CounterEvent
+from kamigym.world.state.world import World
 
 MAX_DECAY_PERIODS = 3
 MAX_ORDER_PERIODS = 100
@@ -121,8 +121,22 @@ def run_order(world: World, rules: Rules, call: Call) -> int:
         row, amount = find_listing(rules, call.index, call.items[line]), call.amounts[line]
         listing, state = rules.listings[row], world.listings[row]
         buying = call.verb == Verb.BUY
-        count(world, rules, call.account, Deed.BOUGHT if buying else Deed.SOLD, listing.item, amount)
-        count(world, rules, call.account, Deed.SPENT if buying else Deed.WAS_PAID, listing.currency, price)
+        count(
+            world,
+            rules,
+            call.account,
+            CounterEvent.BOUGHT if buying else CounterEvent.SOLD,
+            listing.item,
+            amount,
+        )
+        count(
+            world,
+            rules,
+            call.account,
+            CounterEvent.SPENT if buying else CounterEvent.WAS_PAID,
+            listing.currency,
+            price,
+        )
         if buying:
             if listing.buy == PriceRule.GDA:
                 state.started_at = world.now - decay_time_s(world, rules, row)

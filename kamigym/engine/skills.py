@@ -9,11 +9,11 @@ from kamigym.engine.refusals import Refusal
 from kamigym.engine.stats import refresh
 from kamigym.engine.vitals import can_sync, check_mine_in, sync
 from kamigym.jit.compile import kernel
-from kamigym.world.codes import State
-from kamigym.world.deeds import Deed
-from kamigym.world.layout import Kami
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import State
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.rules.counters import CounterEvent
+from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.world import World
 
 
 @kernel
@@ -41,7 +41,7 @@ def level_up(world: World, rules: Rules, kami: Kami) -> None:
     kami.level += 1
     kami.skill_points += 1
     kami.version += 1
-    count(world, rules, kami.owner, Deed.LEVELLED, 0, 1)
+    count(world, rules, kami.owner, CounterEvent.LEVELLED, 0, 1)
 
 
 @kernel
@@ -73,7 +73,7 @@ def learn(world: World, rules: Rules, kami: Kami, row: int, levels: int) -> None
 def upgrade(world: World, rules: Rules, kami: Kami, row: int) -> None:
     sync(world, rules, kami)
     learn(world, rules, kami, row, 1)
-    count(world, rules, kami.owner, Deed.LEARNED, 0, 1)
+    count(world, rules, kami.owner, CounterEvent.LEARNED, 0, 1)
     refresh(world, rules, kami)
 
 
@@ -88,7 +88,7 @@ def check_respec(world: World, rules: Rules, account: int, kami: Kami) -> int:
 @kernel
 def respec(world: World, rules: Rules, kami: Kami) -> None:
     debit(world, kami.owner, rules.respec_potion, 1)
-    count(world, rules, kami.owner, Deed.FED, rules.respec_potion, 1)
+    count(world, rules, kami.owner, CounterEvent.FED, rules.respec_potion, 1)
     affect_kami(world, rules, kami, rules.items[rules.respec_potion].effects)
     for row in range(len(rules.skills)):
         learn(world, rules, kami, row, -world.skills[kami.row, row])

@@ -1,10 +1,10 @@
 """A kami's stats, and the rates that follow from them."""
 
 from kamigym.jit.compile import inlined, kernel
-from kamigym.world.codes import NONE, Affinity, BonusType, HarvestState, Stat
-from kamigym.world.layout import Kami
-from kamigym.world.rules import Efficacy, Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE, Affinity, BonusType, HarvestState, Stat
+from kamigym.world.rules.compiled import Efficacy, Rules
+from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.world import World
 
 PER_MILLE = 1000
 HOUR_S = 3600

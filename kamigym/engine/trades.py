@@ -8,11 +8,11 @@ from kamigym.engine.refusals import Refusal
 from kamigym.jit.compile import kernel
 from kamigym.jit.wide import LARGEST, mul_div
 from kamigym.transactions.base import Verb
-from kamigym.world.codes import ABSENT, NONE
-from kamigym.world.dealings import Side, Trade, TradeState
-from kamigym.world.deeds import Deed
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import ABSENT, NONE
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.rules.counters import CounterEvent
+from kamigym.world.state.full_rows import Side, Trade, TradeState
+from kamigym.world.state.world import World
 
 TRADING_ROOM = 66
 """Where no delivery fee is due."""
@@ -123,7 +123,14 @@ def _take_out(world: World, rules: Rules, trade: Trade, side: int, account: int,
     trade.escrow[side] = left if left else ABSENT
     credit(world, rules, account, trade.items[side], amount)
     if amount < trade.amounts[side]:
-        count(world, rules, account, Deed.PAID_TRADE_TAX, trade.items[side], trade.amounts[side] - amount)
+        count(
+            world,
+            rules,
+            account,
+            CounterEvent.PAID_TRADE_TAX,
+            trade.items[side],
+            trade.amounts[side] - amount,
+        )
 
 
 @kernel
@@ -150,14 +157,14 @@ def _execute(world: World, rules: Rules, trade: Trade, taker: int) -> None:
     trade.state, trade.taker, maker = TradeState.EXECUTED, taker, trade.maker + 0
     for side, giver, receiver in ((Side.WANTED, taker, maker), (Side.OFFERED, maker, taker)):
         note_gift(world, rules, receiver, trade.items[side], payout(rules, trade, side))
-        count(world, rules, giver, Deed.TRADED_AWAY, trade.items[side], trade.amounts[side])
-        count(world, rules, receiver, Deed.TRADED_FOR, trade.items[side], trade.amounts[side])
+        count(world, rules, giver, CounterEvent.TRADED_AWAY, trade.items[side], trade.amounts[side])
+        count(world, rules, receiver, CounterEvent.TRADED_FOR, trade.items[side], trade.amounts[side])
 
 
 @kernel
 def run_trade(world: World, rules: Rules, call: Call) -> None:
     _pay_fees(world, rules, call)
-    count(world, rules, call.account, Deed.CREATED_TRADE + call.verb - Verb.CREATE_TRADE, 0, 1)
+    count(world, rules, call.account, CounterEvent.CREATED_TRADE + call.verb - Verb.CREATE_TRADE, 0, 1)
     if call.verb == Verb.CREATE_TRADE:
         open_trade(world, call)
         return

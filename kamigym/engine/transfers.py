@@ -6,10 +6,10 @@ from kamigym.engine.marks import count
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.compile import kernel
 from kamigym.transactions.base import Verb
-from kamigym.world.codes import NONE
-from kamigym.world.deeds import Deed
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.rules.counters import CounterEvent
+from kamigym.world.state.world import World
 
 TRANSFER_FEE_MUSU = 15
 
@@ -49,7 +49,7 @@ def part_with(world: World, rules: Rules, call: Call) -> int:
         if call.verb == Verb.TRANSFER:
             receive(world, rules, call.account, call.holder, item, amount)
         else:
-            count(world, rules, call.account, Deed.BURNED, item, amount)
+            count(world, rules, call.account, CounterEvent.BURNED, item, amount)
     if call.verb == Verb.TRANSFER:
         fee = TRANSFER_FEE_MUSU * call.item_count
         if balance(world, call.account, rules.musu) < fee:

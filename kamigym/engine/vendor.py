@@ -6,9 +6,9 @@ from kamigym.engine.refusals import Refusal
 from kamigym.engine.roster import hand_over
 from kamigym.jit.compile import kernel
 from kamigym.jit.wide import mul_div
-from kamigym.world.codes import NONE, State
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE, State
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.state.world import World
 
 DISPLAYED = 3
 NEWCOMER_S = 86_400

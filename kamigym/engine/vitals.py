@@ -6,10 +6,10 @@ from kamigym.engine.stats import PER_MILLE, adjusted_health
 from kamigym.jit.compile import entry, inlined, kernel
 from kamigym.jit.store import Block
 from kamigym.jit.wide import div, mul_div
-from kamigym.world.codes import NONE, BonusType, Ending, State
-from kamigym.world.layout import Kami
-from kamigym.world.rules import Rules, as_rules
-from kamigym.world.state import World, as_world
+from kamigym.world.rules.codes import NONE, BonusEnding, BonusType, State
+from kamigym.world.rules.compiled import Rules, as_rules
+from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.world import World, as_world
 
 REST_RATE_SCALE = 10**9
 _MAX_STRETCH_BOUNTY = 2**25  # reached only by years without any strain
@@ -105,7 +105,7 @@ def can_sync(rules: Rules, kami: Kami, after_endings: int) -> bool:
 @kernel
 def set_cooldown(world: World, rules: Rules, kami: Kami) -> None:
     kami.ready_at = world.now + max(0, rules.cooldown_s + kami.bonus[BonusType.STND_COOLDOWN_SHIFT])
-    expire(world, rules, kami, Ending.UPON_COOLDOWN_SET)
+    expire(world, rules, kami, BonusEnding.UPON_COOLDOWN_SET)
 
 
 @kernel

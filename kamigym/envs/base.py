@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 
 from kamigym.envs import interface
-from kamigym.envs.lately import Doing
+from kamigym.envs.recent_actions import PlayerAction
 from kamigym.errors import ConfigError
 from kamigym.meter import books
 from kamigym.meter.statement import Statement, make_statement
@@ -16,7 +16,7 @@ from kamigym.sim.setup import Setup
 from kamigym.spaces import dict_actions
 from kamigym.transactions import Transaction
 from kamigym.transactions.arguments import whole_number
-from kamigym.world.scenario import SHARD_WEI
+from kamigym.units import SHARD_WEI
 
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
 NEXT_SESSION = "kamigym_next_session"
@@ -108,7 +108,7 @@ class WorldEnv(gym.Env[Any, Any]):
     def _remember_others(self) -> None:
         """From now on `_lately` has something to tell."""
 
-    def _lately(self) -> list[Doing]:
+    def _lately(self) -> list[PlayerAction]:
         raise NotImplementedError
 
     def render(self) -> Any:

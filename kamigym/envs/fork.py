@@ -3,17 +3,17 @@
 import contextlib
 from typing import Any
 
-from kamigym.chain.ending import Ending
-from kamigym.chain.rehearsal import not_deployed
-from kamigym.chain.target import Target
+from kamigym.chain.rpc.target import Target
+from kamigym.chain.sending.dry_run import not_deployed
+from kamigym.chain.sending.outcome import TxOutcome
 from kamigym.engine.refusals import Refusal
 from kamigym.envs import interface
 from kamigym.envs.base import Step
 from kamigym.envs.fork_play import ForkPlay, closing_on_failure
 from kamigym.envs.fork_point import ChainPoint, ForkPoint, ScenarioPoint
 from kamigym.envs.keywords import CHAIN_KEYWORDS
-from kamigym.envs.lately import Doing
 from kamigym.envs.mirrored import MirroredEnv
+from kamigym.envs.recent_actions import PlayerAction
 from kamigym.errors import ConfigError
 from kamigym.meter import books
 from kamigym.sim.settings import Settings
@@ -70,25 +70,25 @@ class ForkEnv(MirroredEnv):
             self._batch.to_call(0, transaction)  # bad input raises here, before anything has changed
         with self._guarded():
             if isinstance(transaction, Wait):
-                ending, seconds = Ending("waited"), transaction.seconds
+                ending, seconds = TxOutcome("waited"), transaction.seconds
             else:
                 ending = (
-                    self._act(transaction) if transaction else Ending("rejected", Refusal.EMPTY_SLOT.text)
+                    self._act(transaction) if transaction else TxOutcome("rejected", Refusal.EMPTY_SLOT.text)
                 )
                 seconds = SHORTEST_WAIT_S if ending.status == "rejected" else BLOCK_S
             self._pass_time(seconds)
         self._observe()
         return self._report(ending, started_at, before)
 
-    def _lately(self) -> list[Doing]:
+    def _lately(self) -> list[PlayerAction]:
         return list(self._play.lately)
 
-    def _act(self, transaction: Transaction) -> Ending:
+    def _act(self, transaction: Transaction) -> TxOutcome:
         self._watch_names(transaction)
         mirror, expected = self._mirror, self._forecast(transaction)
         to, objection = mirror.registry.systems[transaction.spec.system], self._objection(expected)
         if to is None or objection:
-            return Ending("rejected", objection if to else not_deployed(transaction))
+            return TxOutcome("rejected", objection if to else not_deployed(transaction))
         return self._play.send(0, transaction, expected)
 
     def _pass_time(self, seconds: int) -> None:

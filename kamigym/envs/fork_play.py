@@ -7,20 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from kamigym.chain import abi, image
-from kamigym.chain.ending import Ending
-from kamigym.chain.forecast import Forecast
-from kamigym.chain.holdings import escrows_of
-from kamigym.chain.income import Income, held_by
-from kamigym.chain.mirror import Mirror
-from kamigym.chain.payments import paid_wei, payment_of, value_of
-from kamigym.chain.rehearsal import NO_REASON, hint, revert_reason
-from kamigym.chain.rpc import number
+from kamigym.chain.account.holdings import escrows_of
+from kamigym.chain.account.income import Income, held_by
+from kamigym.chain.local import image
+from kamigym.chain.mirror.mirror import Mirror
+from kamigym.chain.rpc import abi
+from kamigym.chain.rpc.client import number
+from kamigym.chain.sending.dry_run import NO_REASON, hint, revert_reason
+from kamigym.chain.sending.forecast import Forecast
+from kamigym.chain.sending.outcome import TxOutcome
+from kamigym.chain.sending.payments import paid_wei, payment_of, value_of
 from kamigym.ecs import ids
 from kamigym.engine.call import from_call
 from kamigym.envs.fork_point import ForkPoint
-from kamigym.envs.lately import REMEMBERED, Doing
 from kamigym.envs.mirrored import worded
+from kamigym.envs.recent_actions import REMEMBERED, PlayerAction
 from kamigym.errors import ChainError
 from kamigym.meter import books, ledger
 from kamigym.meter.tariff import fee_wei
@@ -30,9 +31,9 @@ from kamigym.sim.setup import Setup
 from kamigym.transactions import Transaction
 from kamigym.transactions.base import Signer
 from kamigym.transactions.calldata import to_calldata
-from kamigym.world.entities import describe_inventory
-from kamigym.world.ruleset_cells import describe_ruleset
-from kamigym.world.to_cells import encode
+from kamigym.world.cells.entities import describe_inventory
+from kamigym.world.cells.to_cells import encode
+from kamigym.world.cells.write_ruleset import describe_ruleset
 
 _CALLS_A_SECOND = 4096  # the rivals' transactions of one second must fit
 
@@ -67,7 +68,7 @@ class ForkPlay:
 
     def __init__(self, point: ForkPoint, mirror: Mirror, setup: Setup) -> None:
         self._point, self._mirror, self._setup = point, mirror, setup
-        self.lately: deque[Doing] = deque(maxlen=REMEMBERED)
+        self.lately: deque[PlayerAction] = deque(maxlen=REMEMBERED)
         seats = [mirror.seat(agent) for agent in range(len(mirror.world.ledgers))]
         self._own_hashes = [[""] for _ in seats]
         mirror.listener = self._incomes = _Incomes(
@@ -75,7 +76,7 @@ class ForkPlay:
             for seat in seats
         )
 
-    def send(self, agent: int, transaction: Transaction, expected: Forecast) -> Ending:
+    def send(self, agent: int, transaction: Transaction, expected: Forecast) -> TxOutcome:
         """Its system must be deployed."""
         seat, quote = self._mirror.seat(agent), expected.quote
         payment = payment_of(transaction, expected, self._mirror)
@@ -94,13 +95,13 @@ class ForkPlay:
         ledger.pay(own, by_owner, gas_wei, 0)
         ledger.pay(own, by_owner and not quote.pays_operator, 0, game_wei)
         if succeeded:
-            return Ending("success", "", tx_hash)
+            return TxOutcome("success", "", tx_hash)
         calldata = f"0x{to_calldata(transaction, seat.account).hex()}"
         reason = revert_reason(
             seat.rpc, sender, self._system(transaction), calldata, "latest", payment.value_wei
         )
         advice = "" if expected.refusal else hint(seat, transaction)
-        return Ending("reverted", worded(reason or NO_REASON, expected.refusal) + advice, tx_hash)
+        return TxOutcome("reverted", worded(reason or NO_REASON, expected.refusal) + advice, tx_hash)
 
     def _system(self, transaction: Transaction) -> str:
         return str(self._mirror.registry.systems[transaction.spec.system])
@@ -169,5 +170,5 @@ class ForkPlay:
             transaction = from_call(call, plans, catalog)
             if mirror.registry.systems[transaction.spec.system]:
                 self._take(self._mine(transaction, mirror.operator_of(call["account"]), mirror.account))
-                self.lately.append(Doing.of(mirror.world, call["account"], transaction))
+                self.lately.append(PlayerAction.of(mirror.world, call["account"], transaction))
         mirror.refresh()

@@ -4,21 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kamigym.chain import devnet, image
 from kamigym.chain.capture import read_whole_world
 from kamigym.chain.connection import find_block, find_network
-from kamigym.chain.devkeys import dev_key
-from kamigym.chain.keys import Key
-from kamigym.chain.mirror import Mirror
-from kamigym.chain.registry import Registry
-from kamigym.chain.rpc import Rpc, number
-from kamigym.chain.sandbox import Sandbox
-from kamigym.chain.target import Target
+from kamigym.chain.local import devnet, image
+from kamigym.chain.local.devkeys import dev_key
+from kamigym.chain.local.sandbox import Sandbox
+from kamigym.chain.mirror.mirror import Mirror
+from kamigym.chain.rpc.client import Rpc, number
+from kamigym.chain.rpc.keys import Key
+from kamigym.chain.rpc.registry import Registry
+from kamigym.chain.rpc.target import Target
 from kamigym.errors import ConfigError
 from kamigym.sim.batch import first_world
 from kamigym.sim.setup import Setup
-from kamigym.world import layout
-from kamigym.world.state import World
+from kamigym.world.state import core_rows
+from kamigym.world.state.world import World
 
 
 class ForkPoint:
@@ -86,10 +86,10 @@ class ScenarioPoint(ForkPoint):
 
     def _load(self, world: World, rpc: Rpc) -> None:
         self.sandbox.rewind(self._mark)
-        world.accounts[0]["operator"] = layout.to_words(int(self._key.address, 16))
+        world.accounts[0]["operator"] = core_rows.to_words(int(self._key.address, 16))
         devnet.install_world(rpc, world, self._scenario.catalog)
         self._mark, block = self.sandbox.mark(), number(rpc.ask("eth_blockNumber"))
-        holders = [layout.from_words(words) for words in world.accounts["entity"]]
+        holders = [core_rows.from_words(words) for words in world.accounts["entity"]]
         registry, others = Registry(rpc, image.WORLD, block), holders[1 : len(world.ledgers)]
         self._mirror = Mirror(rpc, registry, holders[0], block, moving=False, others=others)
         self._mirror.watch(holders=holders, kamis=world.kamis["index"].tolist(), everyone=True)

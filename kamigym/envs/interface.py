@@ -14,7 +14,7 @@ from kamigym.sim.step import Status
 from kamigym.spaces import dict_actions
 from kamigym.spaces.layouts import LAYOUTS
 from kamigym.transactions.arguments import whole_number
-from kamigym.world.offchain import CALL
+from kamigym.world.state.offchain import CALL
 
 METADATA = {"render_modes": ["ansi", "rgb_array"], "render_fps": 4}
 STATUSES = tuple(status.name.lower() for status in Status)

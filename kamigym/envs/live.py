@@ -8,23 +8,23 @@ from collections import deque
 from dataclasses import replace
 from typing import Any
 
+from kamigym.chain.account.guards import with_minimum
+from kamigym.chain.account.income import held_by
+from kamigym.chain.account.live_account import LiveAccount
+from kamigym.chain.account.live_settings import LiveSettings
 from kamigym.chain.activity import Activity, in_parts, transactions_in
-from kamigym.chain.attachment import Attachment
-from kamigym.chain.ending import Ending
-from kamigym.chain.forecast import Forecast
-from kamigym.chain.guards import with_minimum
-from kamigym.chain.income import held_by
 from kamigym.chain.limits import DEFAULT_LIMITS, Limits
-from kamigym.chain.live_settings import LiveSettings
-from kamigym.chain.payments import payment_of
-from kamigym.chain.rehearsal import hint, not_deployed, rehearse
-from kamigym.chain.target import Target
+from kamigym.chain.rpc.target import Target
+from kamigym.chain.sending.dry_run import hint, not_deployed, rehearse
+from kamigym.chain.sending.forecast import Forecast
+from kamigym.chain.sending.outcome import TxOutcome
+from kamigym.chain.sending.payments import payment_of
 from kamigym.engine.refusals import Refusal
 from kamigym.envs import interface
 from kamigym.envs.base import NEXT_SESSION, Step
 from kamigym.envs.keywords import CHAIN_KEYWORDS
-from kamigym.envs.lately import REMEMBERED, Doing
 from kamigym.envs.mirrored import MirroredEnv, worded
+from kamigym.envs.recent_actions import REMEMBERED, PlayerAction
 from kamigym.envs.sim import SimEnv
 from kamigym.errors import ChainError, KamiError, ResetDisabledError
 from kamigym.meter import books
@@ -35,8 +35,8 @@ from kamigym.sim.setup import NEVER_S, Setup
 from kamigym.spaces import table
 from kamigym.transactions import Transaction, Wait
 from kamigym.transactions.account import BLOCK_S
-from kamigym.world.ruleset import MUSU
-from kamigym.world.scenario import GAS_PRICE_WEI
+from kamigym.units import GAS_PRICE_WEI
+from kamigym.world.rules.ruleset import MUSU
 
 _FRESH_S = 1  # an observation younger than this is acted on without asking the chain again
 _LONGEST_SLEEP_S = 600
@@ -47,7 +47,7 @@ _LATELY_BLOCKS = 1800  # about an hour
 class LiveEnv(MirroredEnv):
     """docs/live.md lists the keywords. Making it contacts nothing."""
 
-    _chain: Attachment
+    _chain: LiveAccount
 
     def __init__(
         self,
@@ -68,7 +68,7 @@ class LiveEnv(MirroredEnv):
         self._configure(Setup.build(Settings.from_keywords(keywords, *CHAIN_KEYWORDS["live"])))
         self._setup.tariff.gas_price_wei = GAS_PRICE_WEI
         self._has_attached, self._lately_until = False, 0
-        self._doings: deque[Doing] = deque(maxlen=REMEMBERED)
+        self._doings: deque[PlayerAction] = deque(maxlen=REMEMBERED)
 
     def close(self) -> None:
         """Harvesting kamis go on harvesting."""
@@ -97,7 +97,7 @@ class LiveEnv(MirroredEnv):
             )
         else:
             is_full = self._setup.settings.verbs == "full"
-            self._chain = Attachment(self._live, self._setup.tariff, with_trades=is_full)
+            self._chain = LiveAccount(self._live, self._setup.tariff, with_trades=is_full)
             self._mirror, self._has_attached = self._chain.mirror, True
             self._mirror.world.ends_at = NEVER_S
             self._rewarded = self.statement()  # between sessions it waits for the next step
@@ -127,7 +127,7 @@ class LiveEnv(MirroredEnv):
         billed_wei = self.statement().inference_wei - before.inference_wei
         self._rewarded = replace(self._rewarded, profit_wei=self._rewarded.profit_wei - billed_wei)
 
-    def _lately(self) -> list[Doing]:
+    def _lately(self) -> list[PlayerAction]:
         mirror = self._mirror
         first = max(self._lately_until + 1, mirror.block - _LATELY_BLOCKS, 1)
         sents = [sent for part in in_parts(first, mirror.block) for sent in transactions_in(mirror.rpc, part)]
@@ -135,7 +135,7 @@ class LiveEnv(MirroredEnv):
         if sents:
             activity = Activity(mirror.rpc, self._chain.network, mirror.registry.world, first)
             self._doings += [
-                Doing(action.sent.time, action.name, action.transaction)
+                PlayerAction(action.sent.time, action.name, action.transaction)
                 for action in activity.actions(sents)
                 if action.succeeded and action.transaction
             ]
@@ -169,7 +169,7 @@ class LiveEnv(MirroredEnv):
         if isinstance(transaction, Wait):
             ending = self._wait(math.ceil(left_s) if ends_session else transaction.seconds)
         elif transaction is None:
-            ending = Ending("rejected", Refusal.EMPTY_SLOT.text)
+            ending = TxOutcome("rejected", Refusal.EMPTY_SLOT.text)
         else:
             ending = self._act(transaction, self._was_off_mask(action))
         try:
@@ -190,7 +190,7 @@ class LiveEnv(MirroredEnv):
         validated = self._discrete and action is not None and self._setup.settings.validate
         return validated and not self._result.masks[0, self._table_action(action)]
 
-    def _wait(self, seconds: int) -> Ending:
+    def _wait(self, seconds: int) -> TxOutcome:
         """In stretches, since the logs of hours are too many for one request."""
         while seconds > _LONGEST_SLEEP_S:
             time.sleep(_LONGEST_SLEEP_S)
@@ -199,7 +199,7 @@ class LiveEnv(MirroredEnv):
                 self._chain.catch_up()
             seconds -= _LONGEST_SLEEP_S + round(time.monotonic() - started)
         time.sleep(max(seconds, 0))
-        return Ending("waited")
+        return TxOutcome("waited")
 
     def _gas_limit(self, transaction: Transaction, expected: Forecast) -> int:
         """The ceiling, and half as much again for each time that this system ran out of gas."""
@@ -217,7 +217,7 @@ class LiveEnv(MirroredEnv):
             return f"{expected.quote.unsendable.text}; send ETH to {self._chain.signer_of(transaction)}"
         return self._objection(expected) or self._guard(transaction, expected)
 
-    def _act(self, transaction: Transaction, was_off_mask: bool) -> Ending:
+    def _act(self, transaction: Transaction, was_off_mask: bool) -> TxOutcome:
         """Returns without a hash only if nothing has landed, or ever will."""
         chain, mirror = self._chain, self._mirror
         is_deployed = mirror.registry.systems.get(transaction.spec.system, True)
@@ -227,7 +227,7 @@ class LiveEnv(MirroredEnv):
             refusal = self._hindrance(transaction, self._forecast(transaction)) or "it was off the mask"
         if refusal:
             chain.sender.settle(patiently=chain.can_send)
-            return Ending("rejected", refusal)
+            return TxOutcome("rejected", refusal)
         if mirror.age_s > _FRESH_S or chain.is_behind:
             chain.catch_up(look_around=False)
         block = mirror.block
@@ -241,13 +241,13 @@ class LiveEnv(MirroredEnv):
             chain.catch_up(look_around=False)
             expected = self._forecast(transaction)
         if chain.journal.fees() != self._known_fees:  # so this action may be a repeat of that one
-            return Ending("rejected", "an earlier transaction has landed since the last observation")
+            return TxOutcome("rejected", "an earlier transaction has landed since the last observation")
         return self._send(with_minimum(transaction, mirror.world, expected.after, mirror.catalog), expected)
 
-    def _send(self, transaction: Transaction, expected: Forecast) -> Ending:
+    def _send(self, transaction: Transaction, expected: Forecast) -> TxOutcome:
         chain, mirror, validate = self._chain, self._mirror, self._setup.settings.validate
         if refusal := self._hindrance(transaction, expected) or chain.unable(transaction):
-            return Ending("rejected", refusal)
+            return TxOutcome("rejected", refusal)
         signer, payment = chain.signer_of(transaction), payment_of(transaction, expected, mirror)
         plan = rehearse(
             mirror,
@@ -258,10 +258,10 @@ class LiveEnv(MirroredEnv):
             binding=validate or self._live.dry_run,
         )
         if isinstance(plan, str):
-            return Ending("rejected", worded(plan, expected.refusal) + hint(mirror, transaction))
+            return TxOutcome("rejected", worded(plan, expected.refusal) + hint(mirror, transaction))
         if refusal := self._guard(transaction, expected, plan.gas_limit):
-            return Ending("rejected", refusal)
+            return TxOutcome("rejected", refusal)
         if self._live.dry_run:
-            return Ending("rejected", "dry run: it would succeed, and nothing was signed")
+            return TxOutcome("rejected", "dry run: it would succeed, and nothing was signed")
         ending = chain.sender.send(chain.keys[signer], plan, expected.spent_musu, payment)
         return ending._replace(reason=worded(ending.reason, expected.refusal))

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from kamigym.chain.ending import Ending
-from kamigym.chain.forecast import NO_VERDICT, Forecast, forecast
-from kamigym.chain.mirror import Mirror
-from kamigym.chain.rehearsal import NO_REASON
-from kamigym.chain.urls import SecretUrl
+from kamigym.chain.mirror.mirror import Mirror
+from kamigym.chain.rpc.urls import SecretUrl
+from kamigym.chain.sending.dry_run import NO_REASON
+from kamigym.chain.sending.forecast import NO_VERDICT, Forecast, forecast
+from kamigym.chain.sending.outcome import TxOutcome
 from kamigym.ecs import ids
 from kamigym.engine.refusals import Refusal
 from kamigym.envs.base import Step, Submission, WorldEnv, checked_transaction
@@ -25,7 +25,7 @@ from kamigym.spaces import table
 from kamigym.transactions import Transaction
 from kamigym.transactions.arguments import EntityId, Meaning
 from kamigym.transactions.base import named
-from kamigym.world.codes import NONE
+from kamigym.world.rules.codes import NONE
 
 _OBSERVE = np.array([Order.OBSERVE], np.int64)
 _TEXTS = {refusal.revert: refusal.text for refusal in Refusal if refusal.revert}
@@ -132,7 +132,7 @@ class MirroredEnv(WorldEnv):
         for action, transaction in zip(legal, self._batch.decode(0, legal), strict=True):
             mask[action] = not is_off(transaction)
 
-    def _report(self, ending: Ending, started_at: int, before: Statement) -> Step:
+    def _report(self, ending: TxOutcome, started_at: int, before: Statement) -> Step:
         statement, world = self.statement(), self._mirror.world
         observation, info = self._shown(
             ending.status, ending.reason, world.now - started_at, ending.tx_hash, statement.balance_wei

@@ -13,7 +13,7 @@ from pettingzoo.utils import parallel_to_aec
 
 from kamigym.engine.call import from_call, to_call
 from kamigym.envs import interface
-from kamigym.envs.stage import Stage, Turns
+from kamigym.envs.shared_sim import SharedSim, Turns
 from kamigym.errors import ConfigError, unknown
 from kamigym.meter.statement import Statement, make_statement
 from kamigym.sim import parallel
@@ -25,9 +25,9 @@ from kamigym.sim.step import OUTCOME
 from kamigym.spaces import dict_actions
 from kamigym.transactions import Transaction
 from kamigym.transactions.arguments import whole_number
-from kamigym.world.offchain import CALL
-from kamigym.world.scenario import SHARD_WEI
-from kamigym.world.state import World
+from kamigym.units import SHARD_WEI
+from kamigym.world.state.offchain import CALL
+from kamigym.world.state.world import World
 
 MOST_AGENTS = 64
 _BACKENDS, _FORK_KEYWORDS = ("sim", "fork"), ("rpc_url", "block", "world", "accounts")
@@ -46,12 +46,12 @@ def parallel_env(backend: str = "sim", num_agents: int | None = None, **keywords
         raise ConfigError("accounts must be a list of addresses, one for each agent.")
     size = (4 if accounts is None else len(accounts)) if num_agents is None else num_agents
     setup = Setup.build(settings, whole_number("num_agents", size, 2, MOST_AGENTS))
-    return SharedWorld(_fork_stage(setup, **chain) if chain else Stage(setup))
+    return SharedWorld(_fork_stage(setup, **chain) if chain else SharedSim(setup))
 
 
-def _fork_stage(setup: Setup, rpc_url: Any, block: Any, world: Any, accounts: Any) -> Stage:
-    from kamigym.chain.target import Target, checked_address
-    from kamigym.envs.fork_stage import ForkStage
+def _fork_stage(setup: Setup, rpc_url: Any, block: Any, world: Any, accounts: Any) -> SharedSim:
+    from kamigym.chain.rpc.target import Target, checked_address
+    from kamigym.envs.shared_fork import SharedFork
 
     if rpc_url is None and (block, world, accounts) != (None, None, None):
         raise ConfigError("block, world and accounts say what to fork, so they need an rpc_url.")
@@ -59,7 +59,7 @@ def _fork_stage(setup: Setup, rpc_url: Any, block: Any, world: Any, accounts: An
         raise ConfigError("Say who plays on this chain: set `accounts` to an address for each agent.")
     addresses = [str(checked_address("Each of accounts", address or "")) for address in accounts or ()]
     block = None if block is None else whole_number("block", block, 0, 2**63 - 1)
-    return ForkStage(setup, Target(rpc_url, None, world, next(iter(addresses), None)), block, addresses[1:])
+    return SharedFork(setup, Target(rpc_url, None, world, next(iter(addresses), None)), block, addresses[1:])
 
 
 def aec_env(backend: str = "sim", num_agents: int | None = None, **keywords: Any) -> AECEnv[str, Any, Any]:
@@ -71,7 +71,7 @@ class SharedWorld(ParallelEnv[str, Any, Any]):
     metadata = interface.METADATA | {"name": "kamibench_v0"}
     reward_unit_wei = SHARD_WEI
 
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, stage: SharedSim) -> None:
         settings, layout, size = stage.setup.settings, stage.setup.layout, len(stage.setup.template.ledgers)
         self.render_mode = settings.render_mode
         self._rows = {f"agent_{row}": row for row in range(size)}

@@ -9,21 +9,21 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from kamigym.envs.lately import logged
+from kamigym.envs.recent_actions import logged
 from kamigym.envs.sim import SimEnv
 from kamigym.errors import ConfigError
 from kamigym.files import Model, check_format, replacing
 from kamigym.files.arrays import open_arrays
 from kamigym.files.json_text import parse_json
-from kamigym.population.crowd import Style
+from kamigym.population.crowd import RivalStyle
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup
-from kamigym.world.catalog import Catalog
-from kamigym.world.ruleset import Ruleset
-from kamigym.world.saved_checks import check_clock, check_derived, check_players, check_stored
-from kamigym.world.saved_rules import INCONSISTENCIES, checked_catalog, describe_inconsistency
-from kamigym.world.scenario import Scenario
-from kamigym.world.state import LISTS, World
+from kamigym.world.rules.catalog import Catalog
+from kamigym.world.rules.ruleset import Ruleset
+from kamigym.world.scenarios.scenario import Scenario
+from kamigym.world.snapshots.checks import check_clock, check_derived, check_players, check_stored
+from kamigym.world.snapshots.ruleset import INCONSISTENCIES, checked_catalog, describe_inconsistency
+from kamigym.world.state.world import LISTS, World
 
 FORMAT = 1
 MAX_BYTES = 2**29
@@ -114,7 +114,7 @@ def _checked_setup(life: _Life, world: World, catalog: Catalog) -> Setup:
     check_stored(world, catalog)
     check_derived(world, catalog)
     check_clock(world, catalog, crowd.eras["rules_offset"].tolist())
-    check_players(world, catalog, (crowd.groups["style"] == Style.PREDATOR).tolist(), idle=crowd.idle)
+    check_players(world, catalog, (crowd.groups["style"] == RivalStyle.PREDATOR).tolist(), idle=crowd.idle)
     logged(world, catalog)  # raises unless each of the rivals' latest calls is a transaction
     return setup
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from kamigym.envs import interface
 from kamigym.envs.base import Step, Submission, WorldEnv, checked_transaction
-from kamigym.envs.lately import REMEMBERED, Doing, logged
+from kamigym.envs.recent_actions import REMEMBERED, PlayerAction, logged
 from kamigym.errors import ConfigError
 from kamigym.sim.batch import NO_CALLS, Batch
 from kamigym.sim.loop import Order
@@ -15,11 +15,11 @@ from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup
 from kamigym.spaces import dict_actions
 from kamigym.transactions import Transaction
-from kamigym.world.state import World
+from kamigym.world.state.world import World
 
 
 @dataclass(frozen=True, repr=False)
-class State:
+class SimState:
     """All of a simulated world, hidden parts too. It fits only envs of the same scenario and ruleset."""
 
     world: World
@@ -94,15 +94,15 @@ class SimEnv(WorldEnv):
             self._batch = Batch(self._setup, 1)
             self._batch.blocks[0] = world.block
 
-    def _lately(self) -> list[Doing]:
+    def _lately(self) -> list[PlayerAction]:
         return logged(self._started_batch().world(0), self._setup.catalog)
 
-    def clone_state(self) -> State:
-        return State(self._started_batch().world(0).copy(), self._setup.fingerprint)
+    def clone_state(self) -> SimState:
+        return SimState(self._started_batch().world(0).copy(), self._setup.fingerprint)
 
-    def restore_state(self, state: State) -> Any:
+    def restore_state(self, state: SimState) -> Any:
         """Go back to a cloned state. Returns its observation."""
-        if not isinstance(state, State) or state.fits != self._setup.fingerprint:
+        if not isinstance(state, SimState) or state.fits != self._setup.fingerprint:
             raise ConfigError(
                 "restore_state() takes what clone_state() returned in an env of the same scenario."
             )

@@ -17,7 +17,7 @@ from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup
 from kamigym.spaces import dict_actions
 from kamigym.transactions.arguments import whole_number
-from kamigym.world.scenario import SHARD_WEI
+from kamigym.units import SHARD_WEI
 
 MAX_BYTES = 2**34
 _STATUSES, _REASONS = np.array(interface.STATUSES, object), np.array(interface.REASONS, object)

@@ -17,7 +17,7 @@ _ROOT = Path(__file__).parent.parent
 
 
 def _sources_digest() -> str:
-    digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
+    digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode() + (_ROOT / "units.py").read_bytes())
     for package in COMPILED_PACKAGES:
         for path in sorted((_ROOT / package).rglob("*.py")):
             digest.update(path.read_bytes())

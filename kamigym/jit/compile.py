@@ -33,9 +33,9 @@ def record_type(dtype: np.dtype) -> Any:
     return numba.from_dtype(dtype)
 
 
-def array_type(dtype: Any, ndim: int = 1) -> Any:
-    """For `Annotated[np.ndarray, ...]`: a C-contiguous array."""
-    return types.Array(numba.from_dtype(np.dtype(dtype)), ndim, "C")
+def array_type(dtype: Any, ndim: int = 1, *, contiguous: bool = True) -> Any:
+    """For `Annotated[np.ndarray, ...]`. A field of a record is not known to be contiguous."""
+    return types.Array(numba.from_dtype(np.dtype(dtype)), ndim, "C" if contiguous else "A")
 
 
 def _numba_type(annotation: Any) -> Any:

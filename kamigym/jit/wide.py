@@ -111,6 +111,12 @@ def div(_: Any, numerator: Any, denominator: Any) -> Any:
 
 
 @intrinsic
+def trailing_zeros(_: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set."""
+    return bits(bits), lambda context, builder, sig, args: builder.cttz(args[0], ir.IntType(1)(0))
+
+
+@intrinsic
 def never_inline(_: Any) -> Any:
     return types.none(), lambda context, builder, sig, args: builder.function.attributes.add("noinline")
 

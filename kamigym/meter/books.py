@@ -18,9 +18,9 @@ from kamigym.meter.tariff import (
     owner_signs,
     pays_operator,
 )
-from kamigym.world.rules import Rules, as_rules
-from kamigym.world.scenario import MAX_ETH
-from kamigym.world.state import World, as_world
+from kamigym.world.rules.compiled import Rules, as_rules
+from kamigym.world.scenarios.scenario import MAX_ETH
+from kamigym.world.state.world import World, as_world
 
 
 class Quote(NamedTuple):

@@ -9,13 +9,12 @@ from kamigym.engine.vitals import project
 from kamigym.jit.compile import kernel
 from kamigym.jit.wide import mul_div
 from kamigym.meter.tariff import Tariff
-from kamigym.world.codes import NONE
-from kamigym.world.dealings import QuestState
-from kamigym.world.offchain import Ledger
-from kamigym.world.rules import Rules
-from kamigym.world.scenario import SHARD_WEI
-from kamigym.world.state import World
-from kamigym.world.timeline import DAY_S
+from kamigym.units import DAY_S, SHARD_WEI
+from kamigym.world.rules.codes import NONE
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.state.full_rows import QuestState
+from kamigym.world.state.offchain import Ledger
+from kamigym.world.state.world import World
 
 
 @kernel

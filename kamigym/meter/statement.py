@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 from kamigym.meter import ledger as books
 from kamigym.meter.tariff import Tariff
-from kamigym.world.state import World
+from kamigym.world.state.world import World
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,13 @@ from kamigym.jit.wide import mul_div
 from kamigym.transactions import KINDS, StopHarvests
 from kamigym.transactions.base import Signer, Verb
 from kamigym.transactions.harvest import LARGEST_BATCH
-from kamigym.world.codes import NONE, State
-from kamigym.world.dealings import MOST_MINTS
-from kamigym.world.offchain import Ledger
-from kamigym.world.rules import Rules
-from kamigym.world.scenario import SHARD_WEI, Money, to_wei
-from kamigym.world.state import World
+from kamigym.units import SHARD_WEI
+from kamigym.world.rules.codes import NONE, State
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.scenarios.scenario import Money, to_wei
+from kamigym.world.state.full_rows import MOST_MINTS
+from kamigym.world.state.offchain import Ledger
+from kamigym.world.state.world import World
 
 MAX_TRANSACTION_GAS = 31_500_000
 _GAS_PER_ROLL, _LIMIT_PER_ROLL = 1130, 1700

@@ -12,16 +12,16 @@ from kamigym.jit.codes import Codes
 from kamigym.jit.compile import record_type
 from kamigym.jit.memory import viewer
 from kamigym.jit.store import Store, record
-from kamigym.world.builds import BUILDS
-from kamigym.world.catalog import Catalog
-from kamigym.world.rules import SPAN
-from kamigym.world.ruleset import TRAIT_KINDS
-from kamigym.world.scenario import Party, Rivals, Scenario, to_wei
-from kamigym.world.tables import fill_table, spans_of
-from kamigym.world.timeline import Era
+from kamigym.world.rules.catalog import Catalog
+from kamigym.world.rules.compiled import SPAN
+from kamigym.world.rules.ruleset import TRAIT_KINDS
+from kamigym.world.rules.tables import fill_table, spans_of
+from kamigym.world.scenarios.builds import BUILDS
+from kamigym.world.scenarios.events import Era
+from kamigym.world.scenarios.scenario import Party, Rivals, Scenario, to_wei
 
 
-class Style(Codes):
+class RivalStyle(Codes):
     AGENT = auto()
     HARVESTER = auto()
     PREDATOR = auto()
@@ -134,7 +134,7 @@ def _era_rows(catalog: Catalog, eras: Sequence[Era]) -> list[dict[str, Any]]:
 
 def _habits(group: Party) -> dict[str, Any]:
     row = {
-        "style": Style.AGENT,
+        "style": RivalStyle.AGENT,
         "accounts": 1,
         "kamis": group.kamis,
         "level": group.level,
@@ -143,7 +143,7 @@ def _habits(group: Party) -> dict[str, Any]:
     if not isinstance(group, Rivals):
         return row
     return row | {
-        "style": Style[group.style.upper()],
+        "style": RivalStyle[group.style.upper()],
         "accounts": group.accounts,
         "visit_s": [round(60 * minutes) for minutes in group.visit_minutes],
         "harvest_s": [round(60 * minutes) for minutes in group.harvest_minutes],

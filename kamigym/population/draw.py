@@ -8,10 +8,10 @@ from kamigym.engine.stats import refresh
 from kamigym.jit.compile import kernel
 from kamigym.jit.random import Stream, between
 from kamigym.population.crowd import Crowd, Group
-from kamigym.world.codes import Stat
-from kamigym.world.layout import Kami
-from kamigym.world.rules import Rules, Span
-from kamigym.world.state import World
+from kamigym.world.rules.codes import Stat
+from kamigym.world.rules.compiled import Rules, Span
+from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.world import World
 
 
 @kernel

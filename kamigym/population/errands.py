@@ -8,11 +8,11 @@ from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.wide import never_inline
 from kamigym.population.sending import send, send_move, send_use_item
 from kamigym.transactions.base import Verb
-from kamigym.world.codes import NONE, ItemGroup, State
-from kamigym.world.layout import Kami
-from kamigym.world.offchain import Mind
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE, ItemGroup, State
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.offchain import Mind
+from kamigym.world.state.world import World
 
 _FOOD_ORDER, _REVIVE_ORDER = 20, 8
 

@@ -7,11 +7,11 @@ from kamigym.population.crowd import Group
 from kamigym.population.errands import headcount, restock, train, treat, walk
 from kamigym.population.sending import send_claim, send_start
 from kamigym.transactions.base import Verb
-from kamigym.world.codes import NONE, ItemGroup, State
-from kamigym.world.layout import Kami
-from kamigym.world.offchain import Mind
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE, ItemGroup, State
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.offchain import Mind
+from kamigym.world.state.world import World
 
 RESTED = 0.85
 

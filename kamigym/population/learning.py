@@ -5,15 +5,14 @@ from kamigym.engine.inventory import balance
 from kamigym.jit.compile import kernel
 from kamigym.jit.random import between, uniform
 from kamigym.meter.ledger import profit_wei
-from kamigym.population.crowd import Crowd, Group, Style
+from kamigym.population.crowd import Crowd, Group, RivalStyle
 from kamigym.population.errands import headcount, seen_at
 from kamigym.population.purse import funds_wei, pool_price
-from kamigym.world.codes import NONE, State
-from kamigym.world.offchain import QUICKEST_PACE, SLOWEST_PACE, Mind, Standing
-from kamigym.world.rules import UNREACHABLE, Rules
-from kamigym.world.scenario import SHARD_WEI
-from kamigym.world.state import World
-from kamigym.world.timeline import DAY_S
+from kamigym.units import DAY_S, SHARD_WEI
+from kamigym.world.rules.codes import NONE, State
+from kamigym.world.rules.compiled import UNREACHABLE, Rules
+from kamigym.world.state.offchain import QUICKEST_PACE, SLOWEST_PACE, Mind, Standing
+from kamigym.world.state.world import World
 
 _MEMORY_S = 4 * DAY_S
 _CANDIDATES = 3
@@ -69,7 +68,7 @@ def _find_model(world: World, crowd: Crowd, style: int, income: float) -> int:
     for _ in range(_CANDIDATES):
         number = between(world.random, 0, agents + len(world.minds) - 1)
         if number < agents:
-            standing, its_style = world.standings[number], int(Style.HARVESTER)
+            standing, its_style = world.standings[number], int(RivalStyle.HARVESTER)
             _settle(world, standing, number, _agent_musu(world, number))
         else:
             other = world.minds[number - agents]
@@ -118,12 +117,12 @@ def _imitate(world: World, rules: Rules, crowd: Crowd, group: Group, mind: Mind,
         other = world.minds[model - len(world.ledgers)]
         room, theirs = other.home, crowd.groups[other.group]
         slower = theirs.harvest_s[1] / group.harvest_s[1]
-        if group.style == Style.PREDATOR:
+        if group.style == RivalStyle.PREDATOR:
             slower = theirs.visit_s[1] / group.visit_s[1]
         mind.stop_at = _toward(world, mind.stop_at, other.stop_at, 0.05, 1)
         mind.feed_chance = _toward(world, mind.feed_chance, other.feed_chance, 0, 1)
         mind.pace = _toward(world, mind.pace, other.pace * slower, QUICKEST_PACE, SLOWEST_PACE)
-    if group.style == Style.PREDATOR:
+    if group.style == RivalStyle.PREDATOR:
         mind.home = room
     elif uniform(world.random) < _STEP and _can_settle(world, rules, mind, room):
         mind.next_home = room

@@ -10,9 +10,9 @@ from kamigym.jit.compile import kernel
 from kamigym.population.crowd import Crowd
 from kamigym.population.draw import draw_traits
 from kamigym.transactions.base import Verb
-from kamigym.world.codes import NONE, Stat
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE, Stat
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.state.world import World
 
 
 @kernel

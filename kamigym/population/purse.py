@@ -9,11 +9,11 @@ from kamigym.jit.wide import never_inline
 from kamigym.population.crowd import Crowd, Group
 from kamigym.population.sending import send
 from kamigym.transactions.base import Verb
-from kamigym.world.codes import NONE
-from kamigym.world.offchain import Mind
-from kamigym.world.rules import Rules
-from kamigym.world.scenario import SHARD_WEI
-from kamigym.world.state import World
+from kamigym.units import SHARD_WEI
+from kamigym.world.rules.codes import NONE
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.state.offchain import Mind
+from kamigym.world.state.world import World
 
 LOT_MUSU = 12_000  # the one swap on record from Yominet
 _KEPT_MUSU = 4000  # for a visit to the shop

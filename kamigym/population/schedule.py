@@ -3,17 +3,17 @@
 from kamigym.jit.compile import entry, kernel
 from kamigym.jit.random import between, uniform
 from kamigym.jit.store import Block
-from kamigym.population.crowd import Crowd, Style, as_crowd
+from kamigym.population.crowd import Crowd, RivalStyle, as_crowd
 from kamigym.population.errands import seen_at
 from kamigym.population.harvester import visit_harvest
 from kamigym.population.learning import draw_habits, review
 from kamigym.population.predator import scouted_kamis, visit_hunt
 from kamigym.population.purse import close_purse, open_purse, trade
-from kamigym.world.codes import NONE, BonusType
-from kamigym.world.lookahead import warm_visit
-from kamigym.world.offchain import Mind
-from kamigym.world.rules import Rules, as_rules
-from kamigym.world.state import World, as_world
+from kamigym.world.rules.codes import NONE, BonusType
+from kamigym.world.rules.compiled import Rules, as_rules
+from kamigym.world.state.offchain import Mind
+from kamigym.world.state.prefetch import warm_visit
+from kamigym.world.state.world import World, as_world
 
 _REACTION_S = 5, 60
 _FORGETFUL_PACE = 3
@@ -47,7 +47,7 @@ def _visit(world: World, rules: Rules, crowd: Crowd, mind: Mind) -> int:
     """Returns the seconds until the next."""
     group, opening_gas = crowd.groups[mind.group], open_purse(world, rules, crowd, mind)
     soonest_s, latest_s, pace = group.visit_s[0], group.visit_s[1], 1.0
-    if group.style != Style.PREDATOR:
+    if group.style != RivalStyle.PREDATOR:
         if visit_harvest(world, rules, group, mind):
             soonest_s, latest_s, pace = group.harvest_s[0], group.harvest_s[1], mind.pace
     elif visit_hunt(world, rules, group, mind):
@@ -89,7 +89,7 @@ def _guess_group(world: World, crowd: Crowd, mind: Mind) -> int:
     chosen, seen = 1, 0
     for number in range(1, len(crowd.groups)):
         group = crowd.groups[number]
-        if (group.style == Style.PREDATOR) == hunts:
+        if (group.style == RivalStyle.PREDATOR) == hunts:
             seen += group.accounts
             if uniform(world.random) * seen < group.accounts:
                 chosen = number
@@ -105,7 +105,7 @@ def draw_minds(world: World, rules: Rules, crowd: Crowd, guess_groups: bool) -> 
             mind.group = _guess_group(world, crowd, mind)
         group = crowd.groups[mind.group]
         mind.first_owned = mind.first_read = world.accounts[mind.account].first_kami
-        if group.style == Style.PREDATOR:
+        if group.style == RivalStyle.PREDATOR:
             mind.first_read = between(world.random, 0, scouted_kamis(world) - 1)
         mind.prey = mind.killer = mind.supplies[0] = mind.supplies[1] = NONE
         mind.home = mind.next_home = seen_at(world, rules, mind.account)

@@ -12,10 +12,10 @@ from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.wide import never_inline
 from kamigym.meter.tariff import charged_gas, gas_table, names_harvester
 from kamigym.transactions.base import Verb
-from kamigym.world.codes import NONE, State
-from kamigym.world.layout import Kami
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE, State
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.world import World
 
 _GAS = gas_table()
 _LIMIT = _GAS["limit"].copy()

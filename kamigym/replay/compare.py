@@ -14,16 +14,17 @@ from kamigym.engine.dispatch import transact
 from kamigym.engine.refusals import Refusal
 from kamigym.engine.replica import Replica
 from kamigym.errors import ConfigError
-from kamigym.replay.recording import Play, Setup
+from kamigym.replay.recording import AdminWrites, Play
 from kamigym.replay.statistics import Statistics
 from kamigym.transactions import CreateTrade, Deposit, MintKamis, Register, Transaction
 from kamigym.transactions.base import Signer
 from kamigym.transactions.calldata import UnknownCallError, from_calldata
-from kamigym.world import layout, to_cells
-from kamigym.world.codes import NONE
-from kamigym.world.dealings import BLOCK_HASH, MOST_MINTS
-from kamigym.world.from_cells import OVERSIZED
-from kamigym.world.state import World
+from kamigym.world.cells import to_cells
+from kamigym.world.cells.from_cells import OVERSIZED
+from kamigym.world.rules.codes import NONE
+from kamigym.world.state import core_rows
+from kamigym.world.state.full_rows import BLOCK_HASH, MOST_MINTS
+from kamigym.world.state.world import World
 
 _SCORE_EPOCH = ids.hashed("is.config", "SCORE_EPOCH")
 _PORTAL = Deposit.spec.system  # its tokens and its reserve account are outside the world
@@ -90,7 +91,7 @@ class Replay:
         self._statistics = Statistics(self._replica.catalog)
 
     def run(
-        self, lines: Iterable[Setup | Play], on_lines: Callable[[int], None] = lambda done: None
+        self, lines: Iterable[AdminWrites | Play], on_lines: Callable[[int], None] = lambda done: None
     ) -> Report:
         for done, line in enumerate(lines, 1):
             self._replica.note(line.writes, made_here=isinstance(line, Play) and self._predicts(line))
@@ -163,7 +164,7 @@ class Replay:
         """What a transaction reads besides the cells: its block, earlier hashes, and the pool's order."""
         catalog = self._replica.catalog
         hashes = np.array(
-            [(block, layout.to_word(value)) for block, value in play.entropy.items()], BLOCK_HASH
+            [(block, core_rows.to_word(value)) for block, value in play.entropy.items()], BLOCK_HASH
         )
         world = self._replica.world.with_spare_rows(catalog).with_rows(catalog, "block_hashes", hashes)
         world.block_hashes["block"][len(hashes) :] = NONE
@@ -204,7 +205,7 @@ class Replay:
         if self._statistics.catalog is not self._replica.catalog:
             self._statistics = Statistics(self._replica.catalog)
         self._statistics.cover_trades(world)
-        holders = [(layout.from_words(row["entity"]), row) for row in world.accounts]
+        holders = [(core_rows.from_words(row["entity"]), row) for row in world.accounts]
         accounts = {entity: int(row["index"]) for entity, row in holders if row["registered"]}
         others = [entity for entity, row in holders if not row["registered"]]
         self._statistics.cover(accounts, others, self._replica.cells.get("value", _SCORE_EPOCH), timestamp)

@@ -14,7 +14,7 @@ from kamigym.errors import ConfigError, unknown
 from kamigym.files import check_format
 from kamigym.files.json_text import parse_json
 from kamigym.files.reading import too_large, unpacked
-from kamigym.world.saved_rules import INCONSISTENCIES, describe_inconsistency
+from kamigym.world.snapshots.ruleset import INCONSISTENCIES, describe_inconsistency
 
 FORMAT = 1
 MAX_LINE_BYTES = 16 * 2**20
@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Setup:
+class AdminWrites:
     """An administrator's writes, which are applied as given."""
 
     line: int
@@ -99,14 +99,14 @@ def _write(component: str, entity: str, value: str | None) -> Write:
     return component.removeprefix(PREFIX), _number(entity, 256), None if value is None else _bytes(value)
 
 
-def _line(number: int, data: Any) -> tuple[str, Setup | Play]:
+def _line(number: int, data: Any) -> tuple[str, AdminWrites | Play]:
     kind = data["kind"]
     if kind not in ("header", "setup", "play"):
         raise unknown("kind of line", kind, ("header", "setup", "play"))
     nonce = None if data.get("entity_nonce") is None else _number(data["entity_nonce"], 62)
     writes = [] if kind == "header" else [_write(*write) for write in data["writes"]]
     if kind != "play":
-        return kind, Setup(number, writes, nonce)
+        return kind, AdminWrites(number, writes, nonce)
     return kind, Play(
         line=number,
         timestamp=_number(data["timestamp"], 34),
@@ -125,7 +125,7 @@ def _line(number: int, data: Any) -> tuple[str, Setup | Play]:
     )
 
 
-def read_recording(path: Path) -> list[Setup | Play]:
+def read_recording(path: Path) -> list[AdminWrites | Play]:
     """The header is the first line, as a setup that writes nothing."""
     lines = _parsed(path, "a recording", _line)
     kind, header = next(lines, ("", None))

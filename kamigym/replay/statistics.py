@@ -9,10 +9,10 @@ from collections.abc import Iterator
 
 from kamigym.ecs import ids
 from kamigym.ecs.cells import Key
-from kamigym.world import layout
-from kamigym.world.catalog import Catalog
-from kamigym.world.entities import Entities
-from kamigym.world.state import World
+from kamigym.world.cells.entities import Entities
+from kamigym.world.rules.catalog import Catalog
+from kamigym.world.state import core_rows
+from kamigym.world.state.world import World
 
 _TEXT = frozenset({"description", "description.alt", "mediaURI"})
 _WORLD_BY_ITEM = ("ITEM_COUNT", "POOL_VOLUME", "TOKEN_SPEND_REVIVE")
@@ -25,7 +25,7 @@ _FACTIONS = range(20)
 class Statistics:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog, ruleset = catalog, catalog.ruleset
-        counted = set(itertools.chain(*catalog.clauses.deeds.values()))
+        counted = set(itertools.chain(*catalog.clauses.counters.values()))
         rewards = (reward for goal in ruleset.goals for tier in goal.tiers for reward in tier.rewards)
         counted |= {
             (reward.type, reward.index) for reward in rewards if reward.type.startswith("DISPLAY_ONLY")
@@ -70,7 +70,10 @@ class Statistics:
     def cover_trades(self, world: World) -> None:
         """An escrow counts what it has received, as any holder does."""
         for trade in world.trades[world.in_use("trades")]:
-            items, entity = self.catalog.rules.items["index"][trade["items"]], layout.from_words(trade["id"])
+            items, entity = (
+                self.catalog.rules.items["index"][trade["items"]],
+                core_rows.from_words(trade["id"]),
+            )
             self._entities.update(ids.counter(entity, item, "ITEM_TOTAL") for item in items.tolist())
 
     def _scores(self, holder: int, epoch: int, stage: int) -> Iterator[int]:

@@ -17,8 +17,8 @@ from kamigym.sim.step import OUTCOME
 from kamigym.spaces import table
 from kamigym.spaces.dict_actions import DictActions
 from kamigym.transactions import Transaction
-from kamigym.world.offchain import CALL
-from kamigym.world.state import World
+from kamigym.world.state.offchain import CALL
+from kamigym.world.state.world import World
 
 NO_CALLS, _NO_SPARE = np.zeros(0, CALL), np.zeros(0, np.uint8)
 _WORLDS_PER_THREAD = 256  # with fewer, handing over the work costs more than it saves

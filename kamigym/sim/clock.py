@@ -7,8 +7,8 @@ from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.store import Block
 from kamigym.population.crowd import Crowd
 from kamigym.population.schedule import run_rivals
-from kamigym.world.rules import Rules, as_rules
-from kamigym.world.state import World
+from kamigym.world.rules.compiled import Rules, as_rules
+from kamigym.world.state.world import World
 
 
 @inlined

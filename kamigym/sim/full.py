@@ -16,9 +16,9 @@ from kamigym.spaces.full_decoder import decode_full
 from kamigym.spaces.full_encoder import encode_full
 from kamigym.spaces.full_mask import fill_full_mask, supplied_recipes
 from kamigym.spaces.mask import Mask
-from kamigym.world.lookahead import warm_next_possessions, warm_next_progress
-from kamigym.world.rules import Rules
-from kamigym.world.state import World, as_world
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.state.prefetch import warm_next_possessions, warm_next_progress
+from kamigym.world.state.world import World, as_world
 
 Blocks = Annotated[np.ndarray, array_type(np.uint8, 2)]
 Floats = Annotated[np.ndarray, array_type(np.float32)]

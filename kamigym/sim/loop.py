@@ -23,10 +23,10 @@ from kamigym.spaces.mask import fill_mask
 from kamigym.spaces.outlook import update_outlook
 from kamigym.spaces.slots import fill_slots
 from kamigym.spaces.table import WAITS_S
-from kamigym.world.lookahead import warm_next_mask, warm_rivals_in_view, warm_surroundings, warm_visit
-from kamigym.world.rules import Rules, as_rules
-from kamigym.world.scenario import SHARD_WEI
-from kamigym.world.state import World, as_world
+from kamigym.units import SHARD_WEI
+from kamigym.world.rules.compiled import Rules, as_rules
+from kamigym.world.state.prefetch import warm_next_mask, warm_rivals_in_view, warm_surroundings, warm_visit
+from kamigym.world.state.world import World, as_world
 
 Integers = Annotated[np.ndarray, array_type(np.int64)]
 

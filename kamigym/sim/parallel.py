@@ -24,7 +24,7 @@ from kamigym.spaces.mask import fill_mask
 from kamigym.spaces.outlook import update_outlook
 from kamigym.spaces.slots import fill_slots
 from kamigym.transactions.base import Verb
-from kamigym.world.state import as_world
+from kamigym.world.state.world import as_world
 
 Outcomes = Annotated[np.ndarray, array_type(OUTCOME)]
 

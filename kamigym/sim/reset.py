@@ -9,9 +9,9 @@ from kamigym.population.draw import draw_players
 from kamigym.population.learning import open_standings
 from kamigym.population.market import open_market
 from kamigym.population.schedule import draw_minds, run_rivals
-from kamigym.world.codes import NONE
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.state.world import World
 
 DERIVED_SEEDS = 2**62
 """Episodes that nobody seeded get seeds from here up, which evaluation never uses."""

@@ -14,12 +14,13 @@ from kamigym.meter.tariff import Tariff, make_tariff
 from kamigym.population.crowd import Crowd, make_crowd
 from kamigym.sim.settings import Settings
 from kamigym.spaces.layouts import LAYOUTS, Layout
-from kamigym.world.catalog import Catalog, bundled_catalog
-from kamigym.world.layout import to_name, to_words
-from kamigym.world.scenario import Scenario, load_scenario, to_wei
-from kamigym.world.snapshot import find_snapshot, load_snapshot
-from kamigym.world.state import SPARE_ROWS, World
-from kamigym.world.timeline import DAY_S, Era, eras_of
+from kamigym.units import DAY_S
+from kamigym.world.rules.catalog import Catalog, bundled_catalog
+from kamigym.world.scenarios.events import Era, eras_of
+from kamigym.world.scenarios.scenario import Scenario, load_scenario, to_wei
+from kamigym.world.snapshots.snapshot import find_snapshot, load_snapshot
+from kamigym.world.state.core_rows import to_name, to_words
+from kamigym.world.state.world import SPARE_ROWS, World
 
 FIRST_DAY_AT = 1_798_156_800  # 2026-12-25
 NEVER_S = 2**60

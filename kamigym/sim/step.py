@@ -25,9 +25,9 @@ from kamigym.population.crowd import Crowd
 from kamigym.sim.clock import move_clock, rules_of
 from kamigym.transactions.account import BLOCK_S, SHORTEST_WAIT_S
 from kamigym.transactions.base import Verb
-from kamigym.world.offchain import Ledger
-from kamigym.world.rules import Rules
-from kamigym.world.state import World, as_world
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.state.offchain import Ledger
+from kamigym.world.state.world import World, as_world
 
 
 class Status(Codes):

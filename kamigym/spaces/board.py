@@ -3,7 +3,6 @@
 from typing import Annotated, Any
 
 import numpy as np
-from numba.core import types
 
 from kamigym.engine.casting import is_castable
 from kamigym.engine.marks import mark_of
@@ -11,18 +10,18 @@ from kamigym.engine.quests import check_accept
 from kamigym.engine.roster import find_kami
 from kamigym.engine.trades import is_open
 from kamigym.engine.vendor import displayed
-from kamigym.jit.compile import kernel
+from kamigym.jit.compile import array_type, kernel
 from kamigym.jit.keccak import byte_at
 from kamigym.jit.memory import stack_allocator
 from kamigym.jit.store import record
-from kamigym.world.codes import ABSENT, NONE
-from kamigym.world.dealings import QuestState, Trade, TradeState
-from kamigym.world.offchain import BOARD_SLOTS, Board
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import ABSENT, NONE
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.state.full_rows import QuestState, Trade, TradeState
+from kamigym.world.state.offchain import BOARD_SLOTS, Board
+from kamigym.world.state.world import World
 
-Slots = Annotated[Any, types.Array(types.int16, 1, "A")]
-Ranks = Annotated[Any, types.Array(types.float64, 1, "A")]
+Slots = Annotated[Any, array_type(np.int16, contiguous=False)]
+Ranks = Annotated[Any, array_type(np.float64, contiguous=False)]
 _new_ranks = stack_allocator(record(values=(np.float64, max(BOARD_SLOTS.values()))))
 
 

@@ -8,14 +8,14 @@ from kamigym.engine.skills import check_prerequisites
 from kamigym.jit.compile import kernel
 from kamigym.jit.wide import mul_div
 from kamigym.spaces import table
-from kamigym.spaces.table import BUY_AMOUNTS, SKILL_COLUMNS, WAITS_S, Batch
+from kamigym.spaces.table import BUY_AMOUNTS, SKILL_COLUMNS, WAITS_S, PartyAction
 from kamigym.transactions.base import Verb
 from kamigym.transactions.economy import SLIPPAGE_BPS
-from kamigym.world.codes import NONE
-from kamigym.world.layout import Kami
-from kamigym.world.offchain import KAMI_ITEM_SLOTS, PARTY_SLOTS, RIVAL_SLOTS, View
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.offchain import KAMI_ITEM_SLOTS, PARTY_SLOTS, RIVAL_SLOTS, View
+from kamigym.world.state.world import World
 
 
 @kernel
@@ -76,9 +76,9 @@ def _decode_harvest(world: World, rules: Rules, view: View, account: int, action
         members = int(view.batches[batch])
         verb = (
             Verb.START
-            if batch < Batch.COLLECT_READY
+            if batch < PartyAction.COLLECT_READY
             else Verb.COLLECT
-            if batch < Batch.STOP_READY
+            if batch < PartyAction.STOP_READY
             else Verb.STOP
         )
     else:

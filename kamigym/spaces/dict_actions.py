@@ -12,10 +12,10 @@ from kamigym.spaces.dict_verbs import FORMS, HARVESTS, RANGES, TABLED, VERBS
 from kamigym.spaces.layouts import FULL
 from kamigym.transactions.arguments import whole_number
 from kamigym.transactions.base import arguments_of
-from kamigym.world.catalog import Catalog
-from kamigym.world.codes import NONE
-from kamigym.world.offchain import PARTY_SLOTS
-from kamigym.world.state import World
+from kamigym.world.rules.catalog import Catalog
+from kamigym.world.rules.codes import NONE
+from kamigym.world.state.offchain import PARTY_SLOTS
+from kamigym.world.state.world import World
 
 DecodeTable = Callable[[Sequence[int]], list[tx.Transaction | None]]
 _VERB_OF = {form.kind: verb for verb, form in FORMS.items()}

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from kamigym import transactions as tx
 from kamigym.transactions.account import LONGEST_WAIT_S, SHORTEST_WAIT_S
-from kamigym.world.offchain import BOARD_SLOTS, PARTY_SLOTS, RIVAL_SLOTS
+from kamigym.world.state.offchain import BOARD_SLOTS, PARTY_SLOTS, RIVAL_SLOTS
 
 
 class Form(NamedTuple):

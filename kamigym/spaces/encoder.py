@@ -3,8 +3,6 @@
 from typing import Annotated, Any
 
 import numpy as np
-from numba import float32
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from kamigym.engine.accounts import stamina_now
 from kamigym.engine.conditions import day_phase
@@ -13,9 +11,10 @@ from kamigym.engine.shops import check_shop, rough_price
 from kamigym.engine.skills import level_cost_xp
 from kamigym.engine.stats import HOUR_S
 from kamigym.engine.vitals import REST_RATE_SCALE
-from kamigym.jit.compile import array_type, inlined, kernel
+from kamigym.jit.compile import array_type, inlined, kernel, record_type
 from kamigym.jit.memory import stack_allocator, viewer
 from kamigym.jit.store import record
+from kamigym.jit.wide import trailing_zeros
 from kamigym.meter.ledger import spendable_wei
 from kamigym.meter.tariff import Tariff
 from kamigym.spaces.features import (
@@ -28,15 +27,15 @@ from kamigym.spaces.features import (
     Observation,
 )
 from kamigym.spaces.outlook import survey
-from kamigym.world.codes import NONE, PriceRule, State
-from kamigym.world.layout import Kami
-from kamigym.world.lookahead import warm_next_row
-from kamigym.world.offchain import EXIT_SLOTS, ITEM_SLOTS, KAMI_ITEM_SLOTS, Ledger, View
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE, PriceRule, State
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.offchain import EXIT_SLOTS, ITEM_SLOTS, KAMI_ITEM_SLOTS, Ledger, View
+from kamigym.world.state.prefetch import warm_next_row
+from kamigym.world.state.world import World
 
 Values = Annotated[np.ndarray, array_type(np.float32)]
-Single = Annotated[Any, float32]
+Single = Annotated[Any, record_type(np.dtype(np.float32))]
 _new_values = stack_allocator(record(values=(np.float32, SIZE)))
 _as_observation = viewer(OBSERVATION)
 as_kami_features = viewer(KAMI_FEATURES)  # the party's and the rivals' slots both begin with these

@@ -5,7 +5,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from kamigym.jit.compile import record_type
-from kamigym.world.offchain import EXIT_SLOTS, ITEM_SLOTS, PARTY_SLOTS, RIVAL_SLOTS
+from kamigym.world.state.offchain import EXIT_SLOTS, ITEM_SLOTS, PARTY_SLOTS, RIVAL_SLOTS
 
 LISTING_SLOTS = 10
 

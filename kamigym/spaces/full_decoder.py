@@ -12,12 +12,12 @@ from kamigym.jit.compile import kernel
 from kamigym.jit.keccak import precedes
 from kamigym.spaces.full_table import ALIASES, ARGUMENTS, ASKING_MUSU, DEPOSIT_SHARDS, NUMBERS, Choice
 from kamigym.transactions.base import Verb
-from kamigym.world.codes import NONE, Quantity
-from kamigym.world.dealings import CommitKind, QuestState
-from kamigym.world.offchain import Board, View
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
-from kamigym.world.tasks import Task
+from kamigym.world.rules.codes import NONE, Quantity
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.rules.tasks import Task
+from kamigym.world.state.full_rows import CommitKind, QuestState
+from kamigym.world.state.offchain import Board, View
+from kamigym.world.state.world import World
 
 VERBS = np.array([Verb[ALIASES.get(name, name).upper()] for name in ARGUMENTS])
 _PET = prefix("pet ")

@@ -33,13 +33,13 @@ from kamigym.spaces.full_features import (
     Observation,
     TradeFeatures,
 )
-from kamigym.world.codes import NONE, State
-from kamigym.world.dealings import CommitKind, QuestState, Trade, TradeState
-from kamigym.world.lookahead import warm_row
-from kamigym.world.offchain import EXIT_SLOTS, Board, Ledger, View
-from kamigym.world.rules import UNREACHABLE, Rules
-from kamigym.world.scenario import SHARD_WEI
-from kamigym.world.state import World
+from kamigym.units import SHARD_WEI
+from kamigym.world.rules.codes import NONE, State
+from kamigym.world.rules.compiled import UNREACHABLE, Rules
+from kamigym.world.state.full_rows import CommitKind, QuestState, Trade, TradeState
+from kamigym.world.state.offchain import EXIT_SLOTS, Board, Ledger, View
+from kamigym.world.state.prefetch import warm_row
+from kamigym.world.state.world import World
 
 _new_values = stack_allocator(record(values=(np.float32, SIZE)))
 _as_observation, _as_trade_features = viewer(OBSERVATION), viewer(TRADE_FEATURES)

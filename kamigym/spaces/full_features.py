@@ -13,7 +13,7 @@ from kamigym.spaces.features import (
     highs_of,
     record_of,
 )
-from kamigym.world.offchain import BOARD_SLOTS, EXIT_SLOTS, ITEM_SLOTS, PARTY_SLOTS
+from kamigym.world.state.offchain import BOARD_SLOTS, EXIT_SLOTS, ITEM_SLOTS, PARTY_SLOTS
 
 OBJECTIVE_SLOTS = 4
 """For each quest."""

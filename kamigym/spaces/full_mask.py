@@ -6,7 +6,6 @@ Most name an empty slot or lack something obvious. Only the others are put to th
 from typing import Annotated, Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from kamigym.engine import dispatch
 from kamigym.engine.call import new_call
@@ -19,6 +18,7 @@ from kamigym.engine.vendor import check_newcomer
 from kamigym.jit.compile import inlined, kernel, record_type
 from kamigym.jit.memory import stack_allocator
 from kamigym.jit.store import record
+from kamigym.jit.wide import trailing_zeros
 from kamigym.meter.tariff import Tariff, check_sendable, gas_table
 from kamigym.spaces.board import occupied
 from kamigym.spaces.features import LISTING_SLOTS
@@ -27,12 +27,12 @@ from kamigym.spaces.full_features import AUCTION_SLOTS, OBJECTIVE_SLOTS, RECIPE_
 from kamigym.spaces.full_table import ASKING_MUSU, DEPOSIT_SHARDS, NUMBERS, SIZE, Choice
 from kamigym.spaces.mask import Mask
 from kamigym.transactions.base import Signer
-from kamigym.world.codes import NONE, State, Target
-from kamigym.world.dealings import CommitKind, QuestState
-from kamigym.world.offchain import BOARD_SLOTS, Board, View
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
-from kamigym.world.tasks import Task
+from kamigym.world.rules.codes import NONE, ItemTarget, State
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.rules.tasks import Task
+from kamigym.world.state.full_rows import CommitKind, QuestState
+from kamigym.world.state.offchain import BOARD_SLOTS, Board, View
+from kamigym.world.state.world import World
 
 _FIRST = np.searchsorted(NUMBERS[:, 0], np.arange(len(Choice)))
 _BY_OWNER = gas_table()["signer"][VERBS] == Signer.OWNER
@@ -78,7 +78,7 @@ def _quests(world: World, rules: Rules, board: Board, account: int, shortlist: _
 def _goods(world: World, rules: Rules, view: View, board: Board, account: int, shortlist: _Shortlist) -> None:
     held = occupied(board.held)
     for slot in range(held):
-        if rules.items[board.held[slot]].target == Target.ACCOUNT:
+        if rules.items[board.held[slot]].target == ItemTarget.ACCOUNT:
             _add(shortlist, Choice.USE_HELD, slot, 1)
         _add(shortlist, Choice.CREATE_TRADE, slot * _PRICES, 1)
     _add(shortlist, Choice.BURN, 0, held)

@@ -9,7 +9,7 @@ from kamigym.jit.codes import Codes
 from kamigym.spaces import table
 from kamigym.spaces.features import LISTING_SLOTS
 from kamigym.spaces.full_features import AUCTION_SLOTS, OBJECTIVE_SLOTS, RECIPE_SLOTS
-from kamigym.world.offchain import BOARD_SLOTS, PARTY_SLOTS, RIVAL_SLOTS
+from kamigym.world.state.offchain import BOARD_SLOTS, PARTY_SLOTS, RIVAL_SLOTS
 
 ASKING_MUSU = (100, 1000)
 DEPOSIT_SHARDS = (10, 100)

@@ -7,7 +7,7 @@ from gymnasium import spaces
 
 from kamigym.errors import ConfigError
 from kamigym.spaces import features, full_features, full_table, table
-from kamigym.world.tables import spans_of
+from kamigym.world.rules.tables import spans_of
 
 
 class Layout:

@@ -3,21 +3,20 @@
 from typing import Annotated
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from kamigym.engine import accounts, harvest, items, liquidation, pools, shops, skills
 from kamigym.engine.call import new_call
 from kamigym.jit.compile import array_type, kernel
-from kamigym.jit.wide import never_inline
+from kamigym.jit.wide import never_inline, trailing_zeros
 from kamigym.meter.tariff import MAX_TRANSACTION_GAS, Tariff, check_sendable
 from kamigym.spaces import table
 from kamigym.spaces.decoder import decode, next_skill, offered
 from kamigym.spaces.features import LISTING_SLOTS
-from kamigym.spaces.table import BUY_AMOUNTS, DANGER_MARGIN, RESTED_HEALTH, SKILL_COLUMNS, SWAPS, Batch
-from kamigym.world.codes import NONE, State
-from kamigym.world.layout import Kami
-from kamigym.world.lookahead import warm_first_tables
-from kamigym.world.offchain import (
+from kamigym.spaces.table import BUY_AMOUNTS, DANGER_MARGIN, RESTED_HEALTH, SKILL_COLUMNS, SWAPS, PartyAction
+from kamigym.world.rules.codes import NONE, State
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.offchain import (
     EXIT_SLOTS,
     ITEM_SLOTS,
     KAMI_ITEM_SLOTS,
@@ -26,8 +25,8 @@ from kamigym.world.offchain import (
     Ledger,
     View,
 )
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.state.prefetch import warm_first_tables
+from kamigym.world.state.world import World
 
 Mask = Annotated[np.ndarray, array_type(np.int8)]
 
@@ -38,8 +37,8 @@ def _at_rest(world: World, rules: Rules, view: View, account: int, slot: int, ma
     kami, node = world.kamis[member.kami], rules.rooms[world.accounts[account].room].node
     if node != NONE and not harvest.check_start(world, rules, account, kami, member.health, node):
         mask[table.START + slot] = 1
-        view.batches[Batch.START_READY] |= bit
-        view.batches[Batch.START_RESTED] |= bit * (member.health >= RESTED_HEALTH * kami.max_health)
+        view.batches[PartyAction.START_READY] |= bit
+        view.batches[PartyAction.START_RESTED] |= bit * (member.health >= RESTED_HEALTH * kami.max_health)
     mask[table.LEVEL_UP + slot] = not skills.check_level_up(rules, account, kami)
     if kami.skill_points >= rules.cheapest_skill and not skills.check_pupil(rules, account, kami):
         for column in range(SKILL_COLUMNS):
@@ -55,11 +54,11 @@ def _at_harvest(world: World, rules: Rules, view: View, account: int, slot: int,
     kami = world.kamis[member.kami]
     if not harvest.check_claim(world, rules, account, kami, member.health):
         mask[table.COLLECT + slot] = mask[table.STOP + slot] = 1
-        view.batches[Batch.COLLECT_READY] |= bit
-        view.batches[Batch.STOP_READY] |= bit
-        view.batches[Batch.STOP_WEAK] |= bit * (2 * member.health <= kami.max_health)
+        view.batches[PartyAction.COLLECT_READY] |= bit
+        view.batches[PartyAction.STOP_READY] |= bit
+        view.batches[PartyAction.STOP_WEAK] |= bit * (2 * member.health <= kami.max_health)
         endangered = member.health - member.kill_line < DANGER_MARGIN * kami.max_health
-        view.batches[Batch.STOP_ENDANGERED] |= bit * endangered
+        view.batches[PartyAction.STOP_ENDANGERED] |= bit * endangered
     if view.rival_count and not liquidation.check_killer(world, rules, account, kami, member.health):
         for rival in range(view.rival_count):
             victim = view.rivals[rival]

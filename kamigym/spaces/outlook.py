@@ -9,11 +9,11 @@ from kamigym.engine.stats import HOUR_S, fertility
 from kamigym.engine.vitals import intensity, strain_ratio
 from kamigym.jit.compile import kernel
 from kamigym.jit.wide import never_inline
-from kamigym.world.codes import NONE, BonusType, State
-from kamigym.world.layout import Kami
-from kamigym.world.offchain import EXIT_SLOTS, Member
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE, BonusType, State
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.offchain import EXIT_SLOTS, Member
+from kamigym.world.state.world import World
 
 LOOKAHEAD_MOVES = 5
 MOVE_DISCOUNT = 0.01

@@ -3,11 +3,11 @@
 from kamigym.engine.inventory import balance
 from kamigym.engine.vitals import project
 from kamigym.jit.compile import kernel
-from kamigym.world.codes import NONE
-from kamigym.world.lookahead import warm_same_kami_in_next_world
-from kamigym.world.offchain import ITEM_SLOTS_BY_GROUP, PARTY_SLOTS, RIVAL_SLOTS, View
-from kamigym.world.rules import Rules
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.state.offchain import ITEM_SLOTS_BY_GROUP, PARTY_SLOTS, RIVAL_SLOTS, View
+from kamigym.world.state.prefetch import warm_same_kami_in_next_world
+from kamigym.world.state.world import World
 
 
 @kernel

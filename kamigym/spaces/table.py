@@ -6,7 +6,7 @@ from typing import Any
 
 from kamigym.jit.codes import Codes
 from kamigym.spaces.features import LISTING_SLOTS
-from kamigym.world.offchain import EXIT_SLOTS, ITEM_SLOTS, KAMI_ITEM_SLOTS, PARTY_SLOTS, RIVAL_SLOTS
+from kamigym.world.state.offchain import EXIT_SLOTS, ITEM_SLOTS, KAMI_ITEM_SLOTS, PARTY_SLOTS, RIVAL_SLOTS
 
 WAITS_S = (60, 120, 180, 300, 600, 900, 1800, 3600, 7200, 28_800)
 SKILL_COLUMNS = 12
@@ -16,7 +16,7 @@ RESTED_HEALTH = 0.9
 DANGER_MARGIN = 0.1
 
 
-class Batch(Codes):
+class PartyAction(Codes):
     """Each holds those of the party for whom the verb would succeed, and who meet its own test."""
 
     START_READY = auto()
@@ -31,7 +31,7 @@ _PARTY = range(PARTY_SLOTS)
 _ARGUMENTS = {
     "wait": (WAITS_S,),
     "move": (range(EXIT_SLOTS),),
-    "batch": ([batch.name.lower() for batch in Batch],),
+    "batch": ([batch.name.lower() for batch in PartyAction],),
     "start": (_PARTY,),
     "collect": (_PARTY,),
     "stop": (_PARTY,),

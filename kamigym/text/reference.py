@@ -8,7 +8,7 @@ from collections import Counter
 from kamigym.text.rules import rules_by_topic, topic_of
 from kamigym.text.verbs import KINDS
 from kamigym.text.words import Words, label, plain
-from kamigym.world.catalog import Catalog
+from kamigym.world.rules.catalog import Catalog
 
 _RESULTS = 8
 _FILLERS = {"a", "an", "can", "do", "does", "how", "i", "is", "my", "of", "the", "to", "what", "where"}

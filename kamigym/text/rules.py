@@ -4,8 +4,8 @@ from kamigym.engine.commits import REVEAL_BLOCKS
 from kamigym.engine.conditions import PHASE_S
 from kamigym.text.words import duration
 from kamigym.transactions.base import Verb
-from kamigym.world.catalog import Catalog
-from kamigym.world.scenario import SHARD_WEI
+from kamigym.units import SHARD_WEI
+from kamigym.world.rules.catalog import Catalog
 
 ORIENTATION = (
     "You own an account that stands in one room, and creatures called kamis. A resting kami can harvest on "

@@ -7,19 +7,19 @@ import numpy as np
 
 from kamigym.engine.commits import REVEAL_BLOCKS
 from kamigym.engine.vitals import projected
-from kamigym.envs.seats import Seat
+from kamigym.envs.player import Player
 from kamigym.meter.statement import Statement
 from kamigym.spaces.layouts import in_units
 from kamigym.text.reference import reference_of
 from kamigym.text.words import duration, label, listed, plain, quoted
 from kamigym.transactions.account import BLOCK_S
-from kamigym.world.codes import NONE, Affinity, State
-from kamigym.world.dealings import CommitKind, TradeState
-from kamigym.world.layout import from_name, from_words
-from kamigym.world.offchain import BOARD_SLOTS
-from kamigym.world.ruleset import ETHER_SHARD, MUSU
-from kamigym.world.scenario import SHARD_WEI
-from kamigym.world.state import World
+from kamigym.units import SHARD_WEI
+from kamigym.world.rules.codes import NONE, Affinity, State
+from kamigym.world.rules.ruleset import ETHER_SHARD, MUSU
+from kamigym.world.state.core_rows import from_name, from_words
+from kamigym.world.state.full_rows import CommitKind, TradeState
+from kamigym.world.state.offchain import BOARD_SLOTS
+from kamigym.world.state.world import World
 
 _MOST_KAMIS = 60
 _PHASES = "daylight", "evenfall", "moonside"
@@ -49,14 +49,14 @@ def kami_name(world: World, row: int) -> str:
     return from_name({"words": extras["name_words"], "size_bytes": extras["name_bytes"]})
 
 
-def own_kamis(seat: Seat) -> list[int]:
+def own_kamis(seat: Player) -> list[int]:
     """Rows, by index."""
     rows = np.flatnonzero(seat.world.kamis["owner"] == seat.row)
     return list(rows[seat.world.kamis["index"][rows].argsort()].tolist())
 
 
 class Situation:
-    def __init__(self, seat: Seat) -> None:
+    def __init__(self, seat: Player) -> None:
         self._seat, self._world, self._rules = seat, seat.world, seat.catalog.rules
         self._reference, self._units = reference_of(seat.catalog), in_units(seat.sight()[0])
         self._words, self._view = self._reference.words, seat.world.views[seat.row]

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterable
 
-from kamigym.world import ruleset as schema
-from kamigym.world.codes import Affinity, State
-from kamigym.world.tasks import Task, task_of
+from kamigym.world.rules import ruleset as schema
+from kamigym.world.rules.codes import Affinity, State
+from kamigym.world.rules.tasks import Task, task_of
 
 _TASKS = {
     Task.BE_IN_ROOM: "be in {room}",

@@ -7,9 +7,9 @@ from typing import Any, SupportsFloat
 import gymnasium as gym
 
 from kamigym.envs.base import Submission
-from kamigym.envs.seats import EnvSeat
+from kamigym.envs.player import EnvPlayer
 from kamigym.errors import ConfigError
-from kamigym.text.desk import SEARCH, STATUS, WAIT, Answer, Desk, find_tool, game_tools, refusal
+from kamigym.text.game_tools import SEARCH, STATUS, WAIT, Answer, GameTools, find_tool, game_tools, refusal
 from kamigym.text.tools import MAX_ARGUMENT_CHARS
 from kamigym.transactions import Transaction
 
@@ -25,7 +25,7 @@ class TextView(gym.Wrapper[str, Any, Any, Any], gym.utils.RecordConstructorArgs)
         gym.utils.RecordConstructorArgs.__init__(self)
         super().__init__(env)
         self.observation_space = gym.spaces.Text(MAX_ARGUMENT_CHARS, charset=string.printable)
-        self._desk = Desk(EnvSeat(env), self._submit)
+        self._desk = GameTools(EnvPlayer(env), self._submit)
         verbs = env.unwrapped._setup.settings.verbs  # type: ignore[attr-defined]
         self._tools = {tool.name: tool for tool in (*game_tools(verbs), SEARCH, WAIT)}
         self._step: tuple[Any, ...] = ()

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 import kamigym
-from kamigym.agents.evaluation import Episode, Evaluation, evaluate, play
 from kamigym.agents.scripted import Scripted
+from kamigym.evaluation.episodes import Episode, Evaluation, evaluate, play
 from kamigym.meter.statement import Statement
 from tests.support import BUSY, ID, command
 

@@ -6,7 +6,7 @@ import sys
 import gymnasium as gym
 
 import kamigym
-from kamigym.agents.evaluation import evaluate, play
+from kamigym.evaluation.episodes import evaluate, play
 from kamigym.wrappers import Sessions
 from tests.chain.net import FORK, LIVE
 from tests.support import ID

@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 import kamigym
-from kamigym.agents.evaluation import play
 from kamigym.agents.loading import baselines_for
 from kamigym.agents.quester import Style
 from kamigym.agents.quester.almanac import Almanac, Objective, bundled_almanac
 from kamigym.agents.quester.needs import Kind, Needs, Position
+from kamigym.evaluation.episodes import play
 from kamigym.spaces.layouts import CORE, FULL
-from kamigym.world.ruleset import MUSU, Condition, Quest, bundled_ruleset
-from kamigym.world.tasks import Task
+from kamigym.world.rules.ruleset import MUSU, Condition, Quest, bundled_ruleset
+from kamigym.world.rules.tasks import Task
 from tests.support import ID
 
 STONE, PINE_CONE, POLLEN, GRINDER = 1002, 1004, 1104, 23100

@@ -13,13 +13,13 @@ from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import kamigym
-from kamigym.agents.evaluation import MAX_SEED
-from kamigym.agents.training.jobs import new_job
-from kamigym.agents.training.ppo import Learner, TimedBuffer
-from kamigym.agents.training.rewards import SECRETS
-from kamigym.agents.training.run import start_learner, train
+from kamigym.evaluation.episodes import MAX_SEED
 from kamigym.sim.batch import Batch
 from kamigym.spaces import table
+from kamigym.training.jobs import new_job
+from kamigym.training.ppo import Learner, TimedBuffer
+from kamigym.training.rewards import SECRETS
+from kamigym.training.run import start_learner, train
 from tests.support import ID, command, make, play_randomly, scenario_file
 
 

@@ -11,10 +11,12 @@ from types import SimpleNamespace
 
 import gymnasium as gym
 
-from kamigym.chain import census, rpc, sender
-from kamigym.chain.books import Books
-from kamigym.chain.journal import Journal
-from kamigym.chain.keys import Key
+from kamigym.chain.account.books import Books
+from kamigym.chain.mirror import harvest_index
+from kamigym.chain.rpc import client
+from kamigym.chain.rpc.keys import Key
+from kamigym.chain.sending import sender
+from kamigym.chain.sending.journal import Journal
 from kamigym.transactions import Swap
 
 LIVE, SWAP = "kamigym:KamiBench-Live-v0", Swap(item_in=1, item_out=103, amount=700, min_out=1)
@@ -43,8 +45,8 @@ def started(sound_url, url, journal):
 
 def main(sound_url, url, journal):
     """Forks for each point on stdin, so that the imports and the compiled code are loaded only once."""
-    rpc.time = SimpleNamespace(sleep=lambda seconds: time.sleep(seconds / 100))
-    sender._OFFER_AGAIN_S, census.ALL_INDICES = 0.05, range(1, 1000)
+    client.time = SimpleNamespace(sleep=lambda seconds: time.sleep(seconds / 100))
+    sender._OFFER_AGAIN_S, harvest_index.ALL_INDICES = 0.05, range(1, 1000)
     with gym.make(LIVE, rpc_url=sound_url, journal=journal, dry_run=True).unwrapped as env:
         env.reset()
         env.submit(SWAP)

@@ -7,9 +7,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from kamigym.chain import census, rpc, sender
+from kamigym.chain.mirror import harvest_index
+from kamigym.chain.rpc import client
+from kamigym.chain.sending import sender
 from kamigym.envs import live
-from kamigym.world import extract
+from kamigym.world.cells import read_ruleset
 from tests.chain.net import Net
 from tests.chain.proxy import Proxy
 
@@ -26,14 +28,14 @@ def no_real_settings(monkeypatch, tmp_path):
 @pytest.fixture
 def hurried(monkeypatch):
     """Pauses between retries take a hundredth of their time."""
-    monkeypatch.setattr(rpc, "time", SimpleNamespace(sleep=lambda seconds: time.sleep(seconds / 100)))
+    monkeypatch.setattr(client, "time", SimpleNamespace(sleep=lambda seconds: time.sleep(seconds / 100)))
     monkeypatch.setattr(sender, "_OFFER_AGAIN_S", 0.05)
 
 
 @pytest.fixture
 def unread_rules(monkeypatch):
     """As in a new process, which reads the rules in many rounds."""
-    monkeypatch.setattr(extract._memo, "_last", None)
+    monkeypatch.setattr(read_ruleset._memo, "_last", None)
 
 
 @pytest.fixture
@@ -46,7 +48,7 @@ def start_net(monkeypatch, hurried):
             monkeypatch.setenv("KAMIGYM_OPERATOR_KEY", net.player["operator_key"])
             monkeypatch.setattr(live, "time", SimpleNamespace(sleep=net.sleep, monotonic=time.monotonic))
             if len(net.start.kamis) < 1000:  # sweeping every possible index is half of a test's time
-                monkeypatch.setattr(census, "ALL_INDICES", range(1, 1000))
+                monkeypatch.setattr(harvest_index, "ALL_INDICES", range(1, 1000))
             return net
 
         yield start

@@ -5,10 +5,10 @@ import time
 
 import gymnasium as gym
 
-from kamigym.chain import image
-from kamigym.chain.devnet import Devnet
-from kamigym.chain.registry import Registry, first_address
-from kamigym.chain.rpc import Rpc
+from kamigym.chain.local import image
+from kamigym.chain.local.devnet import Devnet
+from kamigym.chain.rpc.client import Rpc
+from kamigym.chain.rpc.registry import Registry, first_address
 from kamigym.ecs import ids
 from kamigym.ecs.values import codec
 from kamigym.sim.batch import first_world

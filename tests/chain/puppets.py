@@ -4,7 +4,7 @@ import functools
 
 import eth_abi
 
-from kamigym.chain import image
+from kamigym.chain.local import image
 from kamigym.ecs import ids
 from kamigym.ecs.values import word
 from kamigym.transactions import KINDS

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from kamigym.chain import anvil as launcher
-from kamigym.chain.anvil import Anvil, find_anvil
+from kamigym.chain.local import anvil as launcher
+from kamigym.chain.local.anvil import Anvil, find_anvil
 from kamigym.errors import ChainError, ConfigError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

@@ -7,11 +7,11 @@ import pytest
 import kamigym
 from kamigym import transactions as tx
 from kamigym.bench.audit.verdict import audit
-from kamigym.chain import image
-from kamigym.chain.books import Books
-from kamigym.chain.journal import Journal
-from kamigym.chain.sender import Sender
-from kamigym.chain.target import Target
+from kamigym.chain.account.books import Books
+from kamigym.chain.local import image
+from kamigym.chain.rpc.target import Target
+from kamigym.chain.sending.journal import Journal
+from kamigym.chain.sending.sender import Sender
 from kamigym.ecs import ids
 from kamigym.ecs.values import codec
 from kamigym.spaces.layouts import FULL

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import kamigym
-from kamigym.chain import sender
-from kamigym.chain.faults import Fault, NodeError, classify
+from kamigym.chain.rpc.faults import Fault, NodeError, classify
+from kamigym.chain.sending import sender
 from kamigym.ecs import ids
 from kamigym.spaces import table
 from kamigym.transactions import LevelUp, StartHarvest, Swap, TransferItems, Wait
@@ -244,8 +244,8 @@ def test_logs_that_stay_empty_make_the_mirror_read_again(net, proxy, attach):
 
 
 def test_a_long_gap_is_read_again_and_its_gifts_are_found(net, attach, monkeypatch):
-    monkeypatch.setattr("kamigym.chain.mirror.LONGEST_GAP_BLOCKS", 3)
-    monkeypatch.setattr("kamigym.chain.mirror._RECENT_S", 0)
+    monkeypatch.setattr("kamigym.chain.mirror.mirror.LONGEST_GAP_BLOCKS", 3)
+    monkeypatch.setattr("kamigym.chain.mirror.mirror._RECENT_S", 0)
     env = attach()
     net.play(1, TransferItems([1], [500], net.owner(0)))
     net.play(0, SWAP)

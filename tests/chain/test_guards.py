@@ -12,9 +12,9 @@ import pytest
 
 import kamigym
 from kamigym import Limits
-from kamigym.chain.networks import YOMINET
-from kamigym.chain.reserve import _shopping_wei
-from kamigym.chain.urls import SecretUrl
+from kamigym.chain.account.reserve import _shopping_wei
+from kamigym.chain.rpc.networks import YOMINET
+from kamigym.chain.rpc.urls import SecretUrl
 from kamigym.ecs import ids
 from kamigym.spaces import table
 from kamigym.transactions import (
@@ -30,7 +30,7 @@ from kamigym.transactions import (
     Wait,
 )
 from kamigym.transactions.calldata import from_calldata
-from kamigym.world.catalog import bundled_catalog
+from kamigym.world.rules.catalog import bundled_catalog
 from tests.chain.net import FORK, LIVE
 from tests.chain.proxy import SEND, Status, error
 from tests.support import command, play_randomly

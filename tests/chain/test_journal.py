@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from kamigym.chain.books import Saved
-from kamigym.chain.journal import Journal
+from kamigym.chain.account.books import Saved
+from kamigym.chain.sending.journal import Journal
 
 SAMPLES = Path(__file__).parent.parent / "samples"
 IDENTITY = {

@@ -5,15 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kamigym.chain import image
+from kamigym.chain.local import image
 from kamigym.ecs import ids
 from kamigym.ecs.cells import Cells
 from kamigym.ecs.partial import PartialCells
 from kamigym.ecs.values import word
 from kamigym.spaces.layouts import in_units
 from kamigym.transactions import Move, StartHarvest, Wait
-from kamigym.world.catalog import bundled_catalog
-from kamigym.world.codes import State
+from kamigym.world.rules.catalog import bundled_catalog
+from kamigym.world.rules.codes import State
 from tests.chain.proxy import Proxy
 from tests.support import BUSY, make, play_randomly, scenario_file, world_of
 

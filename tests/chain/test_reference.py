@@ -9,23 +9,24 @@ import eth_account
 import numpy as np
 import pytest
 
-from kamigym.chain import abi, devnet, image
-from kamigym.chain.devkeys import dev_key, dev_secret
-from kamigym.chain.keys import Unsigned
-from kamigym.chain.mirror import Mirror
-from kamigym.chain.networks import YOMINET, Network
-from kamigym.chain.registry import Registry
-from kamigym.chain.sandbox import Sandbox
+from kamigym.chain.local import devnet, image
+from kamigym.chain.local.devkeys import dev_key, dev_secret
+from kamigym.chain.local.sandbox import Sandbox
+from kamigym.chain.mirror.mirror import Mirror
+from kamigym.chain.rpc import abi
+from kamigym.chain.rpc.keys import Unsigned
+from kamigym.chain.rpc.networks import YOMINET, Network
+from kamigym.chain.rpc.registry import Registry
 from kamigym.ecs import ids
 from kamigym.ecs.cells import Cells
 from kamigym.ecs.values import PREFIX, codec
 from kamigym.engine.replica import Replica
 from kamigym.replay.recording import read_genesis, read_recording
 from kamigym.transactions.calldata import UnknownCallError, from_calldata, to_calldata
-from kamigym.world import to_cells
-from kamigym.world.codes import BonusType, Stat
-from kamigym.world.dealing_cells import describe_dealings
-from kamigym.world.entities import Entities
+from kamigym.world.cells import to_cells
+from kamigym.world.cells.entities import Entities
+from kamigym.world.cells.full_rows import describe_dealings
+from kamigym.world.rules.codes import BonusType, Stat
 
 
 def lines(path):

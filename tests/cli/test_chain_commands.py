@@ -8,7 +8,7 @@ import sys
 import psutil
 import pytest
 
-from kamigym.chain.rpc import Rpc
+from kamigym.chain.rpc.client import Rpc
 from kamigym.envs import live
 from tests.chain.proxy import SEND
 from tests.support import command, scenario_file

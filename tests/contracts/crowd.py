@@ -4,8 +4,8 @@ import functools
 
 from kamigym.ecs import ids
 from kamigym.ecs.values import codec
-from kamigym.world.ruleset import TRAIT_KINDS, bundled_ruleset
-from kamigym.world.ruleset_cells import describe_ruleset
+from kamigym.world.cells.write_ruleset import describe_ruleset
+from kamigym.world.rules.ruleset import TRAIT_KINDS, bundled_ruleset
 
 NOW = 1_800_000_000
 ROOM, SHOP_ROOM, PARTY = 1, 13, 10

@@ -12,7 +12,7 @@ from kamigym.ecs.values import word
 from kamigym.replay.recording import Play, read_recording
 from kamigym.replay.statistics import Statistics
 from kamigym.transactions.calldata import UnknownCallError, from_calldata
-from kamigym.world.catalog import bundled_catalog
+from kamigym.world.rules.catalog import bundled_catalog
 from tests.contracts.support import ARTIFACT, Devnet, address, gas_limit, unhex
 
 NO_LOOT_BOXES = "Devnet: loot boxes are not supported"

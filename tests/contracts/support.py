@@ -9,8 +9,8 @@ from importlib import resources
 import eth_abi
 from eth_abi.grammar import parse
 
-from kamigym.chain import image
-from kamigym.chain.anvil import Anvil
+from kamigym.chain.local import image
+from kamigym.chain.local.anvil import Anvil
 from kamigym.ecs import ids
 from kamigym.ecs.values import PREFIX
 from kamigym.transactions.calldata import to_calldata
@@ -24,7 +24,7 @@ FLAGS = (
 VALUE_SET = ids.hashed("ComponentValueSet(uint256,address,uint256,bytes)")
 VALUE_REMOVED = ids.hashed("ComponentValueRemoved(uint256,address,uint256)")
 WORLD_EVENT = ids.hashed("WorldEvent(string,uint8[],bytes)")
-ARTIFACT = json.loads((resources.files("kamigym.chain") / "data" / "devnet.json").read_text())
+ARTIFACT = json.loads((resources.files("kamigym.chain.local") / "data" / "devnet.json").read_text())
 COMPONENT_IDS = {
     name: ids.hashed(name if name.startswith(("world", "components")) else PREFIX + name)
     for name in ARTIFACT["components"]

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from kamigym.world import fixed_point
+from kamigym.world.rules import fixed_point
 from scripts import compile_contracts
 from tests.contracts.support import address
 

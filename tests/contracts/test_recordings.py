@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from kamigym.chain import image
+from kamigym.chain.local import image
 from kamigym.ecs.values import PREFIX, word
 from kamigym.replay.recording import Play, read_genesis
 from tests.contracts import crowd

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from kamigym.chain import image
+from kamigym.chain.local import image
 from kamigym.ecs import ids
 from kamigym.ecs.values import codec, word
 from kamigym.errors import ConfigError

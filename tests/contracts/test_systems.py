@@ -4,13 +4,13 @@ import eth_abi
 import pytest
 
 from kamigym import transactions as tx
-from kamigym.chain import image
+from kamigym.chain.local import image
 from kamigym.ecs import ids
 from kamigym.ecs.values import codec, word
 from kamigym.envs.table_verbs import served
 from kamigym.spaces.layouts import CORE
 from kamigym.transactions.calldata import to_calldata
-from kamigym.world.ruleset import bundled_ruleset
+from kamigym.world.rules.ruleset import bundled_ruleset
 from tests.contracts import crowd
 from tests.contracts.crowd import ETHER_SHARD, FOOD, MUSU, ROOM, SHOP_ROOM, cells_of
 from tests.contracts.support import ARTIFACT, address, calldata, gas_limit

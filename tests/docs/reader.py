@@ -19,16 +19,16 @@ from unittest import mock
 
 import gymnasium as gym
 
-from kamigym.agents import shifts
 from kamigym.bench import launch
 from kamigym.bench.manifest import load_manifest
-from kamigym.chain.networks import YOMINET
-from kamigym.chain.rpc import Rpc
+from kamigym.chain.rpc.client import Rpc
+from kamigym.chain.rpc.networks import YOMINET
 from kamigym.cli import devnet
+from kamigym.evaluation import live_log
 from kamigym.transactions import StartHarvest
-from kamigym.world import to_cells
-from kamigym.world.ruleset import bundled_ruleset
-from kamigym.world.ruleset_cells import describe_ruleset
+from kamigym.world.cells import to_cells
+from kamigym.world.cells.write_ruleset import describe_ruleset
+from kamigym.world.rules.ruleset import bundled_ruleset
 from tests.bench.provider import Provider
 from tests.docs.pages import ROOT
 from tests.docs.programs import run_script
@@ -81,7 +81,7 @@ class Reader(contextlib.ExitStack):
         net = self._start_net(scenario_file(Path.cwd(), "[[rivals]]\nkamis = 2"))
         self._monkeypatch.setenv("KAMIGYM_RPC_URL", net.url)
         self._monkeypatch.setenv("KAMIGYM_WORLD", net.devnet.world)
-        self._monkeypatch.setattr(shifts, "time", SimpleNamespace(sleep=net.sleep, strftime=time.strftime))
+        self._monkeypatch.setattr(live_log, "time", SimpleNamespace(sleep=net.sleep, strftime=time.strftime))
         net.play(0, StartHarvest(10, net.node))
         return net
 

@@ -5,7 +5,7 @@ from typer.main import get_command
 
 from kamigym.bench.manifest import Manifest, load_manifest
 from kamigym.cli import app
-from kamigym.world.scenario import Rivals, Scenario, load_scenario
+from kamigym.world.scenarios.scenario import Rivals, Scenario, load_scenario
 from tests.docs.pages import PAGES, ROOT, SCRIPTS, commands, inline_code, snippets, snippets_in
 from tests.docs.reader import Reader
 from tests.support import scenario_file

@@ -16,7 +16,7 @@ from tests.docs.pages import ROOT, commands
 from tests.docs.programs import run_script
 from tests.support import command
 
-GENERATED = ("docs", "kamigym/chain/data", "kamigym/world/data", "tests/replay/excerpts")
+GENERATED = ("docs", "kamigym/chain/local/data", "kamigym/world/rules/data", "tests/replay/excerpts")
 IN_REFERENCE = {"REFERENCE_FOLDER": ".", "GENESIS": "genesis.jsonl.gz"}
 COMPILER = "scripts/compile_contracts.py"
 
@@ -81,7 +81,7 @@ def test_the_compiler_writes_the_code_of_the_contracts_beside_it(clone):
     names = "World", "Emitter", "Component"
     (clone / "contracts/store/Columns.sol").write_text(source + "".join(f"contract {n} {{}}" for n in names))
     run_script(clone / COMPILER)
-    assert 0 < len(json.loads((clone / "kamigym/chain/data/devnet.json").read_text())["world"]) < 100
+    assert 0 < len(json.loads((clone / "kamigym/chain/local/data/devnet.json").read_text())["world"]) < 100
 
 
 @each_of(commands("bootstrap.py"))

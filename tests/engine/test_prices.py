@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from numba import njit
 
 from kamigym.engine import prices
-from kamigym.world.catalog import bundled_catalog
-from kamigym.world.fixed_point import ONE, power, truncated
-from kamigym.world.rules import as_rules
+from kamigym.world.rules.catalog import bundled_catalog
+from kamigym.world.rules.compiled import as_rules
+from kamigym.world.rules.fixed_point import ONE, power, truncated
 
 CATALOG = bundled_catalog()
 MOVING = [(row, listing) for row, listing in enumerate(CATALOG.ruleset.listings) if listing.buy.type == "GDA"]

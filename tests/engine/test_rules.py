@@ -5,8 +5,8 @@ from hypothesis import given, settings
 
 from kamigym import transactions as tx
 from kamigym.engine.derive import derive
-from kamigym.world.catalog import bundled_catalog
-from kamigym.world.codes import NONE, Affinity, Stat, State
+from kamigym.world.rules.catalog import bundled_catalog
+from kamigym.world.rules.codes import NONE, Affinity, Stat, State
 from tests.support import (
     BUSY,
     address_of,

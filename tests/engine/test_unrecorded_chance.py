@@ -6,9 +6,9 @@ import pytest
 
 from kamigym import transactions as tx
 from kamigym.ecs import ids
-from kamigym.world.codes import NOBODY, State
-from kamigym.world.deeds import Mark
-from kamigym.world.layout import to_words
+from kamigym.world.rules.codes import NOBODY, State
+from kamigym.world.rules.counters import Mark
+from kamigym.world.state.core_rows import to_words
 from tests.full import (
     RULESET,
     at,

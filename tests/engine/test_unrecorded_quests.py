@@ -3,8 +3,8 @@
 import pytest
 
 from kamigym import transactions as tx
-from kamigym.world.catalog import Catalog
-from kamigym.world.ruleset import Condition, Effect, Quest
+from kamigym.world.rules.catalog import Catalog
+from kamigym.world.rules.ruleset import Condition, Effect, Quest
 from tests.full import (
     RULESET,
     at,

@@ -17,7 +17,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 import kamigym
 from kamigym.spaces import table
 from kamigym.transactions import StartHarvest, StartHarvests, TransferItems, Wait
-from kamigym.world.progress_cells import mark_cell
+from kamigym.world.cells.progress import mark_cell
 from tests.chain.net import FORK
 from tests.chain.proxy import PRUNED, block_of, error
 from tests.support import BUSY, address_of, command, game_state, held, make, scenario_file, varied_action

@@ -11,8 +11,8 @@ from gymnasium.vector import AutoresetMode
 
 from kamigym import transactions as tx
 from kamigym.spaces.layouts import FULL
-from kamigym.world.catalog import Catalog
-from kamigym.world.ruleset import Quest
+from kamigym.world.rules.catalog import Catalog
+from kamigym.world.rules.ruleset import Quest
 from tests.full import RULESET, WHOLE, grant, ids_in, make_full, play_whole, ruleset_with, succeed
 from tests.support import ID, game_state, make, world_of
 

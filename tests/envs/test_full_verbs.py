@@ -9,14 +9,15 @@ import pytest
 
 import kamigym
 from kamigym import transactions as tx
-from kamigym.chain import guards, image
-from kamigym.chain.sender import Sender
+from kamigym.chain.account import guards
+from kamigym.chain.local import image
+from kamigym.chain.sending.sender import Sender
 from kamigym.ecs import ids
 from kamigym.ecs.values import word
 from kamigym.spaces.dict_verbs import VERBS
 from kamigym.spaces.layouts import FULL
 from kamigym.transactions.base import Signer
-from kamigym.world.catalog import bundled_catalog
+from kamigym.world.rules.catalog import bundled_catalog
 from tests.chain import puppets
 from tests.chain.net import FORK
 from tests.support import game_state, make, world_of

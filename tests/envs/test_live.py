@@ -10,9 +10,9 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import kamigym
-from kamigym.agents.evaluation import evaluate
-from kamigym.chain.image import ADMIN
+from kamigym.chain.local.image import ADMIN
 from kamigym.ecs import ids
+from kamigym.evaluation.episodes import evaluate
 from kamigym.spaces import table
 from kamigym.transactions import (
     CollectHarvest,
@@ -140,7 +140,7 @@ def test_an_address_without_a_key_only_watches(net, attach, monkeypatch, tmp_pat
 
 
 def test_a_dry_run_asks_the_chain_and_signs_nothing(net, proxy, attach, monkeypatch):
-    monkeypatch.setattr("kamigym.chain.keys.Key.sign", None)
+    monkeypatch.setattr("kamigym.chain.rpc.keys.Key.sign", None)
     env = attach(rpc_url=proxy.url, dry_run=True)
     assert "would succeed" in env.submit(SWAP)[4]["reason"]
     assert (proxy.count("eth_estimateGas"), proxy.count(SEND), env.statement().gas_wei) == (1, 0, 0)

@@ -10,7 +10,7 @@ from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, see
 import kamigym
 from kamigym import transactions as tx
 from kamigym.spaces import table
-from kamigym.world.codes import State
+from kamigym.world.rules.codes import State
 from tests.support import scenario_file
 
 MINUTE, HOUR, NIGHT = (table.ACTIONS["wait", seconds] for seconds in (60, 3600, 28_800))

@@ -13,7 +13,7 @@ from kamigym import ConfigError
 from kamigym import transactions as tx
 from kamigym.sim import loop
 from kamigym.spaces import table
-from kamigym.world.state import World
+from kamigym.world.state.world import World
 from tests.support import BUSY, ID, game_state, make, play_randomly, scenario_file, world_of
 
 

@@ -14,17 +14,18 @@ import pytest
 
 import kamigym
 from kamigym.agents import checkpoint
-from kamigym.agents.training.run import read_state
 from kamigym.bench import folder, history, manifest
 from kamigym.bench.report import write_report
-from kamigym.chain import journal_file
-from kamigym.chain.books import Saved
-from kamigym.chain.journal import Journal
+from kamigym.chain.account.books import Saved
+from kamigym.chain.sending import journal_file
+from kamigym.chain.sending.journal import Journal
 from kamigym.envs import saved_life
 from kamigym.files import json_lines
 from kamigym.replay import recording
 from kamigym.spaces import table
-from kamigym.world import scenario, snapshot
+from kamigym.training.run import read_state
+from kamigym.world.scenarios import scenario
+from kamigym.world.snapshots import snapshot
 from kamigym.wrappers import Sessions
 from tests.formats.documents import ARRAYS, JSON, LINES, PARQUET, SQLITE, TOML, Syntax
 from tests.support import make

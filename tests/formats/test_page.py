@@ -5,7 +5,7 @@ from pathlib import Path
 from kamigym.bench import history
 from kamigym.files import json_text, reading
 from kamigym.replay import recording
-from kamigym.world import saved_rules
+from kamigym.world.snapshots import ruleset
 from tests.formats.table import FORMATS
 
 _PAGE = (Path(__file__).parents[2] / "docs" / "formats.md").read_text("utf-8")
@@ -40,5 +40,5 @@ def test_each_file_has_its_versions_and_its_size():
 
 def test_the_other_limits_are_the_constants():
     constants = reading.MAX_DEPTH, json_text.MAX_PARSED_DEPTH, json_text.MAX_CONTAINERS
-    constants += saved_rules.MAX_PLACE_INDEX, saved_rules.MAX_CATALOG_ENTRIES
+    constants += ruleset.MAX_PLACE_INDEX, ruleset.MAX_CATALOG_ENTRIES
     assert [limit for _, limit in _LIMITS] == [f"{constant:,}" for constant in constants]

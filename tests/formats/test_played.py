@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from kamigym.world.scenario import bundled_scenarios
+from kamigym.world.scenarios.scenario import bundled_scenarios
 from kamigym.wrappers import Sessions
 from tests.formats.table import SAMPLES, play
 from tests.support import make, world_of

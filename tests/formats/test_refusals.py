@@ -12,7 +12,7 @@ import pytest
 
 from kamigym import ConfigError
 from kamigym.files.json_text import MAX_CONTAINERS, parse_json
-from kamigym.world import scenario
+from kamigym.world.scenarios import scenario
 from tests.formats.documents import ARRAYS, JSON, LINES, SQLITE, TOML
 from tests.formats.table import FORMATS, SAMPLES, each_format
 from tests.support import command

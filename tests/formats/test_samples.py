@@ -9,15 +9,15 @@ import pyarrow.parquet as pq
 import pytest
 
 import kamigym
-from kamigym.agents.training.run import read_state
 from kamigym.bench.folder import Run
 from kamigym.bench.manifest import load_manifest
 from kamigym.bench.results import read_outcomes
-from kamigym.chain.journal import Journal
+from kamigym.chain.sending.journal import Journal
 from kamigym.ecs import ids
 from kamigym.ecs.cells import Cells
 from kamigym.replay.recording import Play, read_genesis, read_recording
-from kamigym.world.scenario import load_scenario
+from kamigym.training.run import read_state
+from kamigym.world.scenarios.scenario import load_scenario
 from kamigym.wrappers import Sessions
 from tests.formats.table import FORMATS, IDENTITY, SAMPLES, each_format, read_history
 from tests.support import held, make, world_of

@@ -7,7 +7,7 @@ import pytest
 
 from kamigym import ConfigError
 from kamigym.bench.manifest import load_manifest
-from kamigym.world.scenario import load_scenario
+from kamigym.world.scenarios.scenario import load_scenario
 from tests.formats.table import FORMATS, SAMPLES
 
 _KAMI = "players", "kamis", 0

@@ -14,13 +14,13 @@ import pytest
 
 from kamigym import ConfigError
 from kamigym.agents.checkpoint import Checkpoint
-from kamigym.agents.training.run import read_state
 from kamigym.bench.folder import Run
 from kamigym.bench.history import count_actions, write_blocks
-from kamigym.chain.journal import Journal
+from kamigym.chain.sending.journal import Journal
 from kamigym.errors import KamiError
 from kamigym.files import JsonLines, write_text
-from kamigym.world.snapshot import Origin, load_snapshot, save_snapshot
+from kamigym.training.run import read_state
+from kamigym.world.snapshots.snapshot import Origin, load_snapshot, save_snapshot
 from kamigym.wrappers import Sessions
 from tests.formats.table import FORMATS, IDENTITY, SAMPLES
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from kamigym import transactions as tx
 from kamigym.spaces.layouts import FULL
 from kamigym.transactions.base import Verb
-from kamigym.world.codes import State
-from kamigym.world.dealings import TradeState
+from kamigym.world.rules.codes import State
+from kamigym.world.state.full_rows import TradeState
 from tests.full import (
     RULESET,
     catalog_with_buyback,

@@ -7,7 +7,7 @@ from kamigym.engine.call import to_call
 from kamigym.engine.dispatch import transact
 from kamigym.meter.tariff import fee_wei
 from kamigym.spaces import table
-from kamigym.world.catalog import bundled_catalog
+from kamigym.world.rules.catalog import bundled_catalog
 from tests.support import BUSY, address_of, held, make, play_randomly, scenario_file, seeds, world_of
 
 valuations = st.sampled_from(["marked", "realised"])

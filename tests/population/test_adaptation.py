@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import kamigym
-from kamigym.agents.evaluation import play
+from kamigym.evaluation.episodes import play
 from kamigym.spaces import table
-from kamigym.world.catalog import bundled_catalog
-from kamigym.world.codes import State
+from kamigym.world.rules.catalog import bundled_catalog
+from kamigym.world.rules.codes import State
 from tests.population.test_population import wait_days
 from tests.support import held, make, scenario_file, world_of
 

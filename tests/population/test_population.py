@@ -4,9 +4,9 @@ import pytest
 from kamigym import transactions as tx
 from kamigym.spaces import table
 from kamigym.spaces.layouts import in_units
-from kamigym.world.builds import BUILDS
-from kamigym.world.catalog import bundled_catalog
-from kamigym.world.codes import State
+from kamigym.world.rules.catalog import bundled_catalog
+from kamigym.world.rules.codes import State
+from kamigym.world.scenarios.builds import BUILDS
 from tests.support import game_state, make, scenario_file, world_of
 
 LONG_WAIT = tx.Wait(8 * 3600)

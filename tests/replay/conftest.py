@@ -1,8 +1,8 @@
 import pytest
 
-from kamigym.world import to_cells
-from kamigym.world.ruleset import bundled_ruleset
-from kamigym.world.ruleset_cells import describe_ruleset
+from kamigym.world.cells import to_cells
+from kamigym.world.cells.write_ruleset import describe_ruleset
+from kamigym.world.rules.ruleset import bundled_ruleset
 
 
 @pytest.fixture(scope="session")

@@ -6,13 +6,13 @@ import pytest
 from kamigym.ecs import ids
 from kamigym.ecs.values import config_slots, word
 from kamigym.replay.compare import Replay
-from kamigym.replay.recording import Play, Setup, read_genesis, read_recording
+from kamigym.replay.recording import AdminWrites, Play, read_genesis, read_recording
 from kamigym.transactions import StopHarvest
 from kamigym.transactions.calldata import from_calldata
-from kamigym.world import to_cells
-from kamigym.world.catalog import bundled_catalog
-from kamigym.world.pursuit_cells import describe_pursuits
-from kamigym.world.ruleset import Condition, Quest, Terms
+from kamigym.world.cells import to_cells
+from kamigym.world.cells.write_full_catalogs import describe_pursuits
+from kamigym.world.rules.catalog import bundled_catalog
+from kamigym.world.rules.ruleset import Condition, MarketTerms, Quest
 from tests.full import ruleset_with
 
 EXCERPTS = Path(__file__).parent / "excerpts"
@@ -112,7 +112,7 @@ def test_a_changed_config_changes_the_predictions(rules_genesis):
     stored = next(int.from_bytes(value) for _, entity, value in rules_genesis if entity == key)
     faster = stored + (100 << 32 * 5)
     assert config_slots(faster)[2] == 1600
-    lines = [Setup(0, [("value", key, word(faster))]), *read_recording(EXCERPTS / "harvest-1.jsonl.gz")]
+    lines = [AdminWrites(0, [("value", key, word(faster))]), *read_recording(EXCERPTS / "harvest-1.jsonl.gz")]
 
     assert len(Replay(rules_genesis).run(lines).mismatches) > 10
 
@@ -161,7 +161,7 @@ def quest_that_reads_every_counter(lines):
         entity for line in lines for component, entity, _ in line.writes if component == "address.owner"
     }
     written = {entity for line in lines for _, entity, _ in line.writes}
-    known = {counter for counters in bundled_catalog().clauses.deeds.values() for counter in counters}
+    known = {counter for counters in bundled_catalog().clauses.counters.values() for counter in counters}
     conditions = [
         Condition(type=name, logic="CURR_MIN", index=index)
         for name, index in sorted(known)
@@ -174,7 +174,7 @@ def test_counters_that_no_quest_reads_yet_rise_as_recorded(reference):
     lines = read_recording(reference / "traces" / "mixed-2.jsonl.gz")[:640]
     quest = quest_that_reads_every_counter(lines)
     others = dict.fromkeys(("recipes", "goals", "scavenge_bars", "auctions"), ())
-    added = ruleset_with(quests=[quest], sacrifice_tables={}, terms=Terms(), **others)
+    added = ruleset_with(quests=[quest], sacrifice_tables={}, terms=MarketTerms(), **others)
     cells = [(*key, content) for key, (content, _) in to_cells.encode(describe_pursuits(added)).items()]
 
     assert len({condition.type for condition in quest.requirements}) > 55

@@ -16,7 +16,7 @@ from kamigym.spaces.layouts import FULL, in_units
 from kamigym.transactions.arguments import Meaning
 from kamigym.transactions.base import arguments_of
 from kamigym.transactions.calldata import from_calldata, to_calldata
-from kamigym.world.tasks import Task
+from kamigym.world.rules.tasks import Task
 from tests.full import (
     RULESET,
     WHOLE,

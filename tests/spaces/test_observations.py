@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from kamigym import transactions as tx
 from kamigym.spaces import table
 from kamigym.spaces.layouts import in_units
-from kamigym.world.codes import State
+from kamigym.world.rules.codes import State
 from tests.support import BUSY, held, make, play_randomly, seeds, world_of
 
 

@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kamigym
-from kamigym.agents.harness.workspace import Workspace
+from kamigym.harness.workspace import Workspace
 from kamigym.text.reference import reference_of
 from kamigym.text.verbs import KINDS, to_tool_call, to_transaction, verb_tools
 from kamigym.transactions.base import Verb
-from kamigym.world.catalog import bundled_catalog
+from kamigym.world.rules.catalog import bundled_catalog
 from kamigym.wrappers import InferenceCost, Sessions, TextView
 from tests.support import ID, make, scenario_file
 

@@ -3,9 +3,9 @@
 import pytest
 
 from kamigym import transactions as tx
-from kamigym.world.catalog import Catalog, bundled_catalog
-from kamigym.world.codes import Quantity
-from kamigym.world.ruleset import Condition, Effect, Tier
+from kamigym.world.rules.catalog import Catalog, bundled_catalog
+from kamigym.world.rules.codes import Quantity
+from kamigym.world.rules.ruleset import Condition, Effect, Tier
 from tests.full import RULESET, make_full, place, ruleset_with
 
 CATALOG = bundled_catalog()

@@ -2,12 +2,13 @@ import pytest
 
 from kamigym.ecs.cells import Cells
 from kamigym.replay.recording import read_genesis
-from kamigym.world import fixed_point, to_cells
-from kamigym.world.catalog import Catalog, bundled_catalog
-from kamigym.world.extract import extract_ruleset
-from kamigym.world.ruleset import Bonus, Condition, Effect, bundled_ruleset
-from kamigym.world.ruleset_cells import describe_ruleset
-from kamigym.world.settings import level_costs
+from kamigym.world.cells import to_cells
+from kamigym.world.cells.read_ruleset import extract_ruleset
+from kamigym.world.cells.write_ruleset import describe_ruleset
+from kamigym.world.rules import fixed_point
+from kamigym.world.rules.catalog import Catalog, bundled_catalog
+from kamigym.world.rules.config import level_costs
+from kamigym.world.rules.ruleset import Bonus, Condition, Effect, bundled_ruleset
 
 RULESET = bundled_ruleset()
 

@@ -1,7 +1,7 @@
 import pytest
 
 from kamigym import ConfigError
-from kamigym.world.scenario import bundled_scenarios, load_scenario
+from kamigym.world.scenarios.scenario import bundled_scenarios, load_scenario
 from tests.support import BUSY, make, scenario_file, world_of
 
 

@@ -12,9 +12,9 @@ import kamigym
 from kamigym import transactions as tx
 from kamigym.ecs import ids
 from kamigym.transactions import StartHarvest, UseItem, Wait
-from kamigym.world.catalog import bundled_catalog
-from kamigym.world.ruleset import bundled_ruleset
-from kamigym.world.snapshot import Origin, save_snapshot
+from kamigym.world.rules.catalog import bundled_catalog
+from kamigym.world.rules.ruleset import bundled_ruleset
+from kamigym.world.snapshots.snapshot import Origin, save_snapshot
 from tests.chain.net import FORK
 from tests.support import BUSY, ID, command, game_state, held, make, play_randomly, world_of
 

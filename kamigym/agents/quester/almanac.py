@@ -5,10 +5,10 @@ import math
 from collections import defaultdict, deque
 from typing import NamedTuple
 
-from kamigym.world.codes import Affinity
-from kamigym.world.routes import find_doors
-from kamigym.world.ruleset import MUSU, STAT_NAMES, Condition, Item, Recipe, Ruleset, bundled_ruleset
-from kamigym.world.tasks import Task, task_of
+from kamigym.world.rules.codes import Affinity
+from kamigym.world.rules.routes import find_doors
+from kamigym.world.rules.ruleset import MUSU, STAT_NAMES, Condition, Item, Recipe, Ruleset, bundled_ruleset
+from kamigym.world.rules.tasks import Task, task_of
 
 
 class Objective(NamedTuple):

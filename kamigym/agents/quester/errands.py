@@ -4,8 +4,8 @@ from kamigym.agents.quester.needs import Kind, Needs
 from kamigym.agents.quester.party import wait
 from kamigym.agents.quester.shopping import shops_to_visit
 from kamigym.agents.quester.sight import Sight, Wishes, slots_of, whole
-from kamigym.world.offchain import BOARD_SLOTS, ITEM_SLOTS, KAMI_ITEM_SLOTS
-from kamigym.world.tasks import Task
+from kamigym.world.rules.tasks import Task
+from kamigym.world.state.offchain import BOARD_SLOTS, ITEM_SLOTS, KAMI_ITEM_SLOTS
 
 _MOVE_STAMINA = 5
 _PACING_STAMINA = 60
@@ -28,9 +28,9 @@ def report(sight: Sight, needs: Needs) -> Wishes:
     for verb in ("complete_quest", "accept_quest"):
         yield from ((verb, slot) for slot in range(len(sight.quests)))
     yield from (("give", *gift) for gift in needs.gifts)
-    if Task.EXECUTE_TRADE in needs.deeds:
+    if Task.EXECUTE_TRADE in needs.tasks:
         yield from (("execute_trade", slot) for slot in slots_of(sight.units["offers"]["item"]))
-    if Task.NAME_KAMI in needs.deeds:
+    if Task.NAME_KAMI in needs.tasks:
         yield from (("name", slot) for slot in slots_of(sight.present))
 
 
@@ -75,7 +75,7 @@ def walk(sight: Sight, room: int) -> Wishes:
 
 def pace(sight: Sight, needs: Needs) -> Wishes:
     """Step out for a quest that counts moves, with stamina that would go to waste. The walk back follows."""
-    if Task.MOVE not in needs.deeds or needs.crafts:
+    if Task.MOVE not in needs.tasks or needs.crafts:
         return
     if sight.account["stamina"] < _PACING_STAMINA - 0.5:
         return

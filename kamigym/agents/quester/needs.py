@@ -9,8 +9,8 @@ from typing import NamedTuple
 from kamigym.agents.quester.almanac import Almanac, Objective
 from kamigym.agents.quester.sight import Sight
 from kamigym.agents.quester.style import Style
-from kamigym.world.ruleset import HOLY_DUST, MUSU, OBOL, Recipe
-from kamigym.world.tasks import NAMING_ROOM, Task
+from kamigym.world.rules.ruleset import HOLY_DUST, MUSU, OBOL, Recipe
+from kamigym.world.rules.tasks import NAMING_ROOM, Task
 
 _HOUR_S = 3600
 _SIDE_SEQUELS = 1
@@ -75,7 +75,7 @@ class Needs:
         self.purchases: dict[int, bool] = {}
         """Items that can be paid for, and whether an open quest waits for them."""
         self.rooms: list[int] = []
-        self.deeds: dict[Task, int] = {}
+        self.tasks: dict[Task, int] = {}
         """What else can be done for open quests now, with the amount left."""
         self.urgent_moves = False
         self._tools: set[int] = set()
@@ -114,7 +114,7 @@ class Needs:
             elif Task.HARVEST_SECONDS <= task <= Task.GAIN_ITEM:
                 self._harvest(objective)
             elif self._can_afford(objective) and self._is_open:
-                self.deeds[task] = left
+                self.tasks[task] = left
                 self.rooms += [NAMING_ROOM] if task == Task.NAME_KAMI else []
                 self.urgent_moves |= task == Task.MOVE and len(self._almanac.sequels[quest]) > _SIDE_SEQUELS
 
@@ -174,7 +174,7 @@ class Needs:
         elif item in almanac.recipes:
             self._craft(item, lacking)
         elif item == OBOL and self._is_open:
-            self.deeds[Task.LIQUIDATE] = lacking
+            self.tasks[Task.LIQUIDATE] = lacking
         else:
             self._want(Kind.ITEM, self._foraging(item, lacking))
         return False

@@ -6,9 +6,9 @@ from kamigym.agents.quester.needs import Needs
 from kamigym.agents.quester.prospects import awaits_phase, hours_to_go
 from kamigym.agents.quester.sight import FOOD_SLOTS, REVIVE_SLOT, Sight, Wishes, slots_of, whole
 from kamigym.spaces import table
-from kamigym.world.offchain import RIVAL_SLOTS
-from kamigym.world.ruleset import GACHA_TICKET
-from kamigym.world.tasks import Task
+from kamigym.world.rules.ruleset import GACHA_TICKET
+from kamigym.world.rules.tasks import Task
+from kamigym.world.state.offchain import RIVAL_SLOTS
 
 LAST_CALL_H = 0.2
 _DUE_H = 0.06
@@ -47,7 +47,7 @@ def train(sight: Sight, needs: Needs) -> Wishes:
             spent = max(round(sight.party["level"][slot]) - points, 0)
             yield from (("upgrade_skill", slot, column) for column in dict.fromkeys(plan[spent:] + plan))
         for place, item in sight.usable.items():
-            if needs.spare[item] and (item in sight.almanac.lessons or Task.USE_ITEM_ON_KAMI in needs.deeds):
+            if needs.spare[item] and (item in sight.almanac.lessons or Task.USE_ITEM_ON_KAMI in needs.tasks):
                 yield "use_item", slot, place
 
 
@@ -88,7 +88,7 @@ def protect(sight: Sight, needs: Needs, node: int) -> Wishes:
 
 def hunt(sight: Sight, needs: Needs) -> Wishes:
     """Only for a quest, and only prey that is on the node anyway."""
-    if Task.LIQUIDATE in needs.deeds:
+    if Task.LIQUIDATE in needs.tasks:
         for slot in slots_of(sight.harvesting & (sight.party["health"] > _FIT_TO_FIGHT)):
             yield from (("liquidate", slot, rival) for rival in range(RIVAL_SLOTS))
 

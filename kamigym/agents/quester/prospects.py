@@ -8,9 +8,9 @@ import numpy as np
 from kamigym.agents.quester.almanac import Almanac
 from kamigym.agents.quester.needs import Kind, Needs, Want
 from kamigym.agents.quester.sight import Sight, whole
-from kamigym.world.codes import Affinity
-from kamigym.world.ruleset import MUSU
-from kamigym.world.tasks import Task
+from kamigym.world.rules.codes import Affinity
+from kamigym.world.rules.ruleset import MUSU
+from kamigym.world.rules.tasks import Task
 
 _FERTILITY = 1.5
 _BODY, _HAND = (0.65, -0.25), (0.35, -0.1)

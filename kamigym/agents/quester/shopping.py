@@ -6,7 +6,7 @@ from typing import NamedTuple
 from kamigym.agents.quester.needs import Needs
 from kamigym.agents.quester.sight import REVIVE_SLOT, Sight, Wishes, whole
 from kamigym.spaces import table
-from kamigym.world.tasks import Task
+from kamigym.world.rules.tasks import Task
 
 _DETOUR_MOVES = 2
 _CHEAP_MUSU_PER_HEALTH = 0.35
@@ -52,7 +52,7 @@ def _basket(sight: Sight, needs: Needs, room: int) -> Iterator[_Lot]:
             yield _Lot(item, most[item], True)
         elif sight.stock.get(item, 0) < sight.size - 1 and most[item] > 1:
             yield _Lot(item, _BULK, False)
-    to_spend = needs.deeds.get(Task.SPEND_IN_SHOPS) or needs.deeds.get(Task.BUY_ANYTHING)
+    to_spend = needs.tasks.get(Task.SPEND_IN_SHOPS) or needs.tasks.get(Task.BUY_ANYTHING)
     if food := next((item for item in almanac.foods if item in prices), None):
         pantry = sum(needs.spare[item] * health for item, health in almanac.foods.items())
         has_room, is_bare = pantry < sight.style.pantry * sight.size, pantry < almanac.foods[food]

@@ -9,9 +9,9 @@ import numpy as np
 from kamigym.agents.quester.almanac import Almanac, Objective, Walk
 from kamigym.agents.quester.style import Style
 from kamigym.spaces.full_features import OBJECTIVE_SLOTS
-from kamigym.world.offchain import ITEM_SLOTS_BY_GROUP
-from kamigym.world.ruleset import MUSU
-from kamigym.world.tasks import Task
+from kamigym.world.rules.ruleset import MUSU
+from kamigym.world.rules.tasks import Task
+from kamigym.world.state.offchain import ITEM_SLOTS_BY_GROUP
 
 Wishes = Iterator[tuple[Any, ...]]
 """Entries of the action table, best first. The first legal one is played."""

@@ -9,20 +9,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from kamigym.bench.audit.evidence import Deed, Evidence
+from kamigym.bench.audit.evidence import AuditedTransaction, Evidence
 from kamigym.bench.audit.tally import Tally
 from kamigym.bench.folder import Run
 from kamigym.bench.results import Story, read_outcomes
+from kamigym.chain.account.books import Saved
 from kamigym.chain.activity import Span, kept
-from kamigym.chain.books import Saved
-from kamigym.chain.journal import Journal
-from kamigym.chain.rpc import number
+from kamigym.chain.rpc.client import number
+from kamigym.chain.sending.journal import Journal
 from kamigym.ecs import ids
 from kamigym.errors import ConfigError, printable
 from kamigym.text.verbs import to_tool_call
 from kamigym.transactions import Swap
 from kamigym.transactions.account import BLOCK_S
-from kamigym.world.scenario import MAX_WALLET_WEI, SHARD_WEI
+from kamigym.units import SHARD_WEI
+from kamigym.world.scenarios.scenario import MAX_WALLET_WEI
 
 _NEW_JOURNAL_S = 10  # an older one has its own idea of which bounty was there at the start
 _LANDED = "success", "reverted"
@@ -153,7 +154,7 @@ def _journal_totals(saved: Saved) -> dict[str, int]:
     }
 
 
-def _on_chain(evidence: Evidence, deed: Deed) -> dict[str, Any]:
+def _on_chain(evidence: Evidence, deed: AuditedTransaction) -> dict[str, Any]:
     sent, transaction = deed.sent, evidence.activity.transaction_of(deed.sent, evidence.today.account)
     tool, arguments = to_tool_call(transaction) if transaction else (None, None)
     return sent._asdict() | {
@@ -197,7 +198,7 @@ def _entry_differences(source: str, entry: dict[str, Any], actual: dict[str, Any
 
 
 def _transaction_differences(
-    claims: Claims, evidence: Evidence, sent: dict[str, Deed], is_whole: bool
+    claims: Claims, evidence: Evidence, sent: dict[str, AuditedTransaction], is_whole: bool
 ) -> Iterator[str]:
     span, source = evidence.span, claims.source
     for tx_hash, deed in sent.items():

@@ -4,26 +4,27 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from kamigym.chain import abi, follower
+from kamigym.chain.account.income import LOG_LIFE_BLOCKS
 from kamigym.chain.activity import Activity, Sent, Span, in_parts, pruned, receipts_of, transactions_in
 from kamigym.chain.connection import open_mirror
-from kamigym.chain.faults import PASSING, Fault, NodeError
-from kamigym.chain.income import LOG_LIFE_BLOCKS
-from kamigym.chain.mirror import Mirror
-from kamigym.chain.rpc import address_of, number
-from kamigym.chain.target import Target
+from kamigym.chain.mirror import follower
+from kamigym.chain.mirror.mirror import Mirror
+from kamigym.chain.rpc import abi
+from kamigym.chain.rpc.client import address_of, number
+from kamigym.chain.rpc.faults import PASSING, Fault, NodeError
+from kamigym.chain.rpc.target import Target
 from kamigym.ecs import ids
 from kamigym.errors import ConfigError
 from kamigym.progress import progress
 from kamigym.transactions.account import BLOCK_S
-from kamigym.world.ruleset import ETHER_SHARD, MUSU
+from kamigym.world.rules.ruleset import ETHER_SHARD, MUSU
 
 ITEMS = MUSU, ETHER_SHARD
 _LOG_SPAN_BLOCKS = 10_000
 _DEALING_SYSTEMS = "system.trade", "system.erc20"
 
 
-class Deed(NamedTuple):
+class AuditedTransaction(NamedTuple):
     sent: Sent
     receipt: dict[str, Any]
     changes: abi.Changes
@@ -40,7 +41,7 @@ class Evidence:
     today: Mirror
     activity: Activity
     wallets: set[str]
-    deeds: list[Deed]
+    deeds: list[AuditedTransaction]
     """What the wallets sent, what touched the account's money, and what went to no verb's system."""
     states: dict[int, Mirror | None]
 
@@ -116,10 +117,10 @@ def _traces(span: Span, today: Mirror) -> tuple[set[str], set[str]]:
 
 def _deeds(
     span: Span, activity: Activity, names: dict[int, str], is_own: Callable[[Sent], bool]
-) -> list[Deed]:
+) -> list[AuditedTransaction]:
     """Besides the account's own, those that may end its escrows or change the rules."""
     plain = {to for to, name in activity.systems.items() if not name.startswith(_DEALING_SYSTEMS)}
-    deeds, earliest = list[Deed](), list[Sent]()
+    deeds, earliest = list[AuditedTransaction](), list[Sent]()
     with progress("Reading blocks", span.last - span.first + 1) as update:
         for part in in_parts(span.first, span.last):
             sents = list(transactions_in(span.rpc, part))
@@ -127,7 +128,7 @@ def _deeds(
             sents = [sent for sent in sents if is_own(sent) or sent.to not in plain]
             for sent, receipt in zip(sents, receipts_of(span.rpc, sents), strict=True):
                 found = abi.decode_logs(receipt["logs"], span.world, names) or [abi.Changes("", [], {}, {})]
-                deeds.append(Deed(sent, receipt, found[0]._replace(hash=sent.hash)))
+                deeds.append(AuditedTransaction(sent, receipt, found[0]._replace(hash=sent.hash)))
             update(part.stop - span.first)
     _check_logs_are_kept(span, earliest)
     return deeds

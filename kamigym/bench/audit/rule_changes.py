@@ -3,13 +3,13 @@
 from typing import Any
 
 from kamigym.bench.audit.evidence import Evidence
-from kamigym.chain import abi
-from kamigym.chain.rpc import address_of
+from kamigym.chain.rpc import abi
+from kamigym.chain.rpc.client import address_of
 from kamigym.ecs import ids
 from kamigym.ecs.values import codec, config_slots
-from kamigym.world.extract import CONFIG_KEYS
-from kamigym.world.ruleset import bundled_ruleset
-from kamigym.world.ruleset_cells import describe_ruleset
+from kamigym.world.cells.read_ruleset import CONFIG_KEYS
+from kamigym.world.cells.write_ruleset import describe_ruleset
+from kamigym.world.rules.ruleset import bundled_ruleset
 
 
 def _shown(label: str, component: str, content: bytes | None) -> Any:

@@ -6,21 +6,21 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kamigym import transactions as tx
-from kamigym.bench.audit.evidence import ITEMS, Deed, Evidence
-from kamigym.chain import abi
+from kamigym.bench.audit.evidence import ITEMS, AuditedTransaction, Evidence
+from kamigym.chain.account.holdings import escrows_of
+from kamigym.chain.account.income import Income, held_by
 from kamigym.chain.activity import pruned
-from kamigym.chain.holdings import escrows_of
-from kamigym.chain.income import Income, held_by
-from kamigym.chain.mirror import Mirror
-from kamigym.chain.payments import Payment, paid_wei
-from kamigym.chain.registry import call
+from kamigym.chain.mirror.mirror import Mirror
+from kamigym.chain.rpc import abi
+from kamigym.chain.rpc.registry import call
+from kamigym.chain.sending.payments import Payment, paid_wei
 from kamigym.ecs import ids
 from kamigym.engine.harvest import BASIS_POINTS
 from kamigym.meter import books
-from kamigym.world.codes import NONE
-from kamigym.world.ruleset import ETHER_SHARD, MUSU
-from kamigym.world.scenario import SHARD_WEI
-from kamigym.world.state import World
+from kamigym.units import SHARD_WEI
+from kamigym.world.rules.codes import NONE
+from kamigym.world.rules.ruleset import ETHER_SHARD, MUSU
+from kamigym.world.state.world import World
 
 _SWAP_IN, _SWAP_OUT, _AMOUNT_IN, _AMOUNT_OUT = range(2, 6)  # fields of the event
 
@@ -39,7 +39,7 @@ class Totals:
     notes: list[str] = field(default_factory=list)
 
 
-def _writes(deed: Deed, entity: int) -> list[int]:
+def _writes(deed: AuditedTransaction, entity: int) -> list[int]:
     return [
         int.from_bytes(content or b"")
         for name, key, content in deed.changes.writes
@@ -82,7 +82,7 @@ class Tally:
         harvest = ids.harvest(ids.kami(kami))
         return min((deed.sent.block for deed in self._deeds if 0 in _writes(deed, harvest)), default=math.inf)
 
-    def _transaction(self, deed: Deed) -> Any:
+    def _transaction(self, deed: AuditedTransaction) -> Any:
         return self._evidence.activity.transaction_of(deed.sent, self._account)
 
     def _opening_amount(self, item: int) -> int:
@@ -121,7 +121,7 @@ class Tally:
             owned[escrow.owned[0]] += escrow.owned[1]
         return owned
 
-    def _book_ether(self, deed: Deed, is_own: bool) -> None:
+    def _book_ether(self, deed: AuditedTransaction, is_own: bool) -> None:
         sent, totals, wallets = deed.sent, self.totals, {int(wallet, 16) for wallet in self._evidence.wallets}
         if is_own:
             fee_wei = self._network.fee_wei(deed.receipt, sent.sender, sent.gas_limit)
@@ -144,7 +144,7 @@ class Tally:
             self._topped_up_wei += wei * (to in wallets and sender not in wallets)
             self._lost_wei += wei * (sender in wallets and to not in wallets)
 
-    def _kept_wei(self, deed: Deed) -> int:
+    def _kept_wei(self, deed: AuditedTransaction) -> int:
         """Of the ETH that a transaction carried. The game returns any excess."""
         price_wei = value_wei = deed.sent.value_wei
         if self._opening and isinstance(purchase := self._transaction(deed), tx.BuyListedKamis):
@@ -159,7 +159,7 @@ class Tally:
         )
         return [*map(int.from_bytes, abi.decode_contents(answer, len(entities)))]
 
-    def _book_items(self, deed: Deed, is_own: bool) -> None:
+    def _book_items(self, deed: AuditedTransaction, is_own: bool) -> None:
         before = self._owned()
         self._income.see(self._evidence.today, deed.changes)
         gifts, claimed_wei = self._income.take()
@@ -182,7 +182,7 @@ class Tally:
             self._unsold_gifts -= swapped
             self.totals.transfers_wei += bought * SHARD_WEI * swapped // sold
 
-    def _worth_wei(self, musu: int, deed: Deed) -> int:
+    def _worth_wei(self, musu: int, deed: AuditedTransaction) -> int:
         """What the pool would have paid after this transaction's block."""
         today, pool = self._evidence.today, ids.pool(*ITEMS)
         if today.catalog.rules.cash_pool == NONE:

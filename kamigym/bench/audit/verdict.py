@@ -8,7 +8,7 @@ from kamigym.bench.audit.evidence import gather
 from kamigym.bench.audit.rule_changes import rule_changes
 from kamigym.bench.audit.tally import Tally
 from kamigym.chain.activity import open_range
-from kamigym.chain.target import Target
+from kamigym.chain.rpc.target import Target
 from kamigym.errors import ConfigError
 
 INFERENCE = (

@@ -9,9 +9,9 @@ from kamigym.errors import printable
 from kamigym.meter.statement import Statement, make_statement
 from kamigym.sim.setup import Setup
 from kamigym.spaces.layouts import in_units
-from kamigym.world.codes import NONE, Affinity, State
-from kamigym.world.ruleset import Room, Ruleset
-from kamigym.world.state import World
+from kamigym.world.rules.codes import NONE, Affinity, State
+from kamigym.world.rules.ruleset import Room, Ruleset
+from kamigym.world.state.world import World
 
 
 @dataclass(frozen=True)

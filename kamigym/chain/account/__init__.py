@@ -1,0 +1,1 @@
+"""One account on a live chain: its books and its guards."""

@@ -1,0 +1,129 @@
+"""What a live env refuses to send although the game would accept it."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from kamigym.chain.account import reserve
+from kamigym.chain.limits import Limits
+from kamigym.chain.mirror.mirror import Mirror
+from kamigym.chain.rpc.networks import most_wei
+from kamigym.chain.sending.forecast import Forecast
+from kamigym.chain.sending.journal import Journal
+from kamigym.chain.sending.payments import payment_of, pays_ether
+from kamigym.engine.harvest import BASIS_POINTS
+from kamigym.engine.inventory import balance
+from kamigym.engine.refusals import Refusal
+from kamigym.errors import ConfigError, unknown
+from kamigym.meter.tariff import MAX_TRANSACTION_GAS
+from kamigym.transactions import KINDS, Liquidate, Swap, Transaction
+from kamigym.transactions.base import Verb
+from kamigym.transactions.economy import SLIPPAGE_BPS
+from kamigym.transactions.harvest import LARGEST_BATCH
+from kamigym.units import DAY_S
+from kamigym.world.rules.catalog import Catalog
+from kamigym.world.state.world import World
+
+_TAX, _OWN_KILL = "tax", "liquidate_own"
+_GIVING = {kind: Verb(kind.spec.verb).name.lower() for kind in KINDS if kind.spec.gives_away}
+
+
+def permissions(allow: Any) -> frozenset[str]:
+    """`allow` has names, or the transactions' classes or their names."""
+    names: dict[Any, str] = {name: name for name in (*_GIVING.values(), _TAX, _OWN_KILL)}
+    spellings = names | _GIVING | {kind.__name__: name for kind, name in _GIVING.items()}
+    entries = [allow] if isinstance(allow, str | type) else allow
+    if not isinstance(entries, Iterable):
+        raise ConfigError(f"allow must be a sequence of names from: {', '.join(names)}.")
+    entries = list(entries)
+    for entry in entries:
+        if not isinstance(entry, str | type) or entry not in spellings:
+            raise unknown("entry of allow", entry, names)
+    return frozenset(spellings[entry] for entry in entries)
+
+
+def with_minimum(transaction: Transaction, world: World, after: World, catalog: Catalog) -> Transaction:
+    """A swap that sets no real minimum gets one, just under what it is expected to pay."""
+    if (
+        not isinstance(transaction, Swap)
+        or transaction.min_out > 1
+        or transaction.item_out not in catalog.item_rows
+    ):
+        return transaction
+    row = catalog.item_rows[transaction.item_out]
+    output = int(balance(after, 0, row) - balance(world, 0, row))
+    return replace(transaction, min_out=max(1, output - output * SLIPPAGE_BPS // BASIS_POINTS))
+
+
+class _Room(NamedTuple):
+    """What is left under each cap, by its name in a message."""
+
+    wei: dict[str, int]
+    musu: dict[str, int]
+
+
+class Guards:
+    def __init__(self, mirror: Mirror, journal: Journal, limits: Limits, allowed: frozenset[str]) -> None:
+        self._mirror, self._journal, self._limits, self._allowed = mirror, journal, limits, allowed
+
+    def _room(self, signer: str) -> _Room:
+        room = _Room({f"the wallet {signer}": self._mirror.wallets[signer].balance_wei}, {})
+        for period, since in (("run", 0), ("day", self._mirror.block_time - DAY_S)):
+            for unit, left, spent in zip(room._fields, room, self._journal.spending(since), strict=True):
+                cap = getattr(self._limits, f"{unit}_per_{period}")
+                if cap is not None:
+                    left[f"Limits.{unit}_per_{period}"] = max(0, cap - spent)
+        return room
+
+    def are_far(self, held_musu: int) -> bool:
+        """Whether no `is_plain` action of the table can meet a cap."""
+        mirror, room = self._mirror, self._room(self._mirror.operator)
+        needed_wei = reserve.reserve_wei(mirror.world, mirror.catalog) + reserve.largest_rise_wei(
+            LARGEST_BATCH
+        )
+        has_gas = min(room.wei.values()) >= needed_wei + most_wei(MAX_TRANSACTION_GAS)
+        return has_gas and all(held_musu <= left for left in room.musu.values())
+
+    def is_plain(self, transaction: Transaction, signer: str) -> bool:
+        """Whether it costs only MUSU, items and the operator's gas."""
+        return signer == self._mirror.operator and not pays_ether(transaction)
+
+    def spent_caps(self, needed_wei: int) -> list[str]:
+        """The names of the caps on ETH that leave less than this."""
+        left = self._room(self._mirror.operator).wei
+        return [name for name in left if name.startswith("Limits") and left[name] < needed_wei]
+
+    def forbidden(self, transaction: Transaction) -> str:
+        """Why it needs a permission that it lacks, or nothing."""
+        needed = _GIVING.get(type(transaction))
+        if getattr(transaction, "tax_bps", 0) and getattr(transaction, "taxer", 0) != self._mirror.account:
+            needed = _TAX
+        if isinstance(transaction, Liquidate) and transaction.victim in self._mirror.party:
+            needed = _OWN_KILL
+        if needed is None or needed in self._allowed:
+            return ""
+        return f"it gives things away or destroys them; permit that with allow=[{needed!r}] (--allow)"
+
+    def objection(self, transaction: Transaction, signer: str, gas_limit: int, expected: Forecast) -> str:
+        """Which cap it would break, or nothing."""
+        payment, room = payment_of(transaction, expected, self._mirror), self._room(signer)
+        for name, left in room.musu.items():
+            if expected.spent_musu > left:
+                return f"it may spend {expected.spent_musu:,} MUSU, and {name} leaves {left:,}"
+        if (
+            isinstance(transaction, Swap)
+            and expected.refusal is Refusal.UNMODELLED
+            and transaction.min_out <= 1
+        ):
+            return "the simulator cannot price this swap, so it needs a min_out"
+        kept_wei, mirror = 0, self._mirror
+        if self._limits.keep_gas_to_stop:
+            kept_wei = reserve.kept_wei(transaction, mirror.world, expected.after, mirror.catalog)
+        for name, left in room.wei.items():
+            is_cap = name.startswith("Limits")
+            cost_wei = most_wei(gas_limit) + payment.held_wei + payment.pledged_wei * is_cap
+            if cost_wei > left:
+                return f"it may cost {cost_wei:,} wei, and {name} leaves {left:,}"
+            if cost_wei + kept_wei > left and (signer == self._mirror.operator or is_cap):
+                return f"{name} leaves {left:,} wei, and {kept_wei:,} are kept back to stop the harvests"
+        return ""

@@ -1,0 +1,153 @@
+"""A hold on one account of a live chain: its keys, mirror, journal, sender, books and guards."""
+
+import contextlib
+
+from kamigym.chain.account.books import Books, saved_books
+from kamigym.chain.account.guards import Guards
+from kamigym.chain.account.live_settings import LiveSettings, journal_path
+from kamigym.chain.connection import find_network, open_mirror
+from kamigym.chain.rpc import abi
+from kamigym.chain.rpc.client import Rpc
+from kamigym.chain.rpc.keys import KEY_VARIABLES, load_keys
+from kamigym.chain.rpc.target import check_keys
+from kamigym.chain.sending.journal import Journal
+from kamigym.chain.sending.sender import Sender
+from kamigym.engine.call import to_call
+from kamigym.engine.commits import REVEAL_BLOCKS
+from kamigym.errors import ConfigError
+from kamigym.meter.books import quote
+from kamigym.meter.tariff import Tariff
+from kamigym.transactions import Transaction
+from kamigym.transactions.base import Signer
+from kamigym.units import GAS_PRICE_WEI
+
+
+class LiveAccount:
+    def __init__(self, settings: LiveSettings, tariff: Tariff, *, with_trades: bool = False) -> None:
+        """`with_trades` looks for other players' trades."""
+        self._tariff, self._recalled_block = tariff, 0
+        keys = load_keys(settings.keystores)
+        target = settings.target.with_variables().for_keys(keys)
+        target.require()
+        self.can_send, self._dry_run = bool(keys) and not settings.dry_run, settings.dry_run
+        with contextlib.ExitStack() as resources:
+            rpc = resources.enter_context(contextlib.closing(Rpc(target.rpc_url)))
+            network = self.network = find_network(rpc, target)
+            if self.can_send and network.name and target.network != network.name:
+                raise ConfigError(
+                    f"{rpc.url} is {network.name}, where gas is real money. To send there, pass "
+                    f'network="{network.name}" (--network). A dry run needs no name.'
+                )
+            mirror = self.mirror = open_mirror(rpc, network, target)
+            identity = {"chain_id": network.chain_id, "world": mirror.registry.world, "account": mirror.owner}
+            self.journal = Journal.open(
+                journal_path(settings, network, mirror), identity, writing=self.can_send
+            )
+            resources.callback(self.journal.close)
+            self._read(tariff)
+            check_keys(keys, mirror.account, mirror.operator)
+            self.key_addresses = {key.address for key in keys.values()}
+            self.keys = {key.address: key for key in keys.values() if self.can_send}
+            self.sender = Sender(mirror, network, self.journal)
+            self.guards = Guards(mirror, self.journal, settings.limits, settings.allowed)
+            if with_trades:
+                mirror.follow_trades()
+            self.catch_up(patiently=True)
+            self.books.save()
+            self._resources = resources.pop_all()
+
+    def _read(self, tariff: Tariff) -> None:
+        mirror, saved = self.mirror, saved_books(self.journal, self.mirror)
+        with mirror.showing_progress():
+            mirror.refresh()
+        if saved:  # the books read at the mirror's block, which a node may have pruned by now
+            mirror.follow(saved.block)
+            mirror.refresh()
+        self.books, self._floor_wei = Books(mirror, self.journal, tariff, saved), tariff.session_floor_wei
+
+    def _recall_commits(self, until: int) -> None:
+        """From the receipts. No contract lists them, and the mirror may have missed their events."""
+        registry = self.mirror.registry
+        first = max(self._recalled_block + 1, self.mirror.block - REVEAL_BLOCKS)
+        for receipt in self.journal.receipts_since(first) if first <= until else ():
+            for changes in abi.decode_logs(receipt["logs"], registry.world, registry.names):
+                made = (
+                    entity for name, entity, content in changes.writes if name == "block.reveal" and content
+                )
+                self.mirror.watch(commits=made)
+        self._recalled_block = until
+
+    def close(self) -> None:
+        self._resources.close()
+        self.keys = {}
+
+    def catch_up(self, *, patiently: bool = False, look_around: bool = True) -> None:
+        """Bring the world and the books to the chain's head. `patiently` waits for open transactions."""
+        self.is_behind = True
+        self.mirror.follow(self.journal.fees()[1])
+        self.sender.settle(patiently=patiently and self.can_send)
+        last_block = self.journal.fees()[1]
+        if last_block > self.mirror.block:
+            self.mirror.follow(last_block)
+        self._recall_commits(last_block)
+        self.mirror.refresh(look_around=look_around)
+        self.books.update(all_settled=not self.sender.in_doubt())
+        self.is_behind = False
+
+    def read_everyone(self) -> None:
+        with self.mirror.showing_progress():
+            self.mirror.watch_everyone()
+        self.books.update(all_settled=not self.sender.in_doubt())
+
+    def signer_of(self, transaction: Transaction) -> str:
+        """Where the game takes either wallet, one that has a key."""
+        signer, mirror, known = transaction.spec.signer, self.mirror, self.key_addresses
+        if signer is Signer.OPERATOR:
+            return mirror.operator
+        if signer is Signer.OWNER or (mirror.owner in known and mirror.operator not in known):
+            return mirror.owner
+        if signer is Signer.EITHER or (signer is Signer.OWNER_FIRST and known and mirror.owner not in known):
+            return mirror.operator
+        calls = to_call(transaction, 0, mirror.world, mirror.catalog)
+        by_owner = quote(mirror.world, mirror.catalog.rules, self._tariff, calls).by_owner
+        return mirror.owner if by_owner else mirror.operator
+
+    def lacks_key(self, signer: str) -> bool:
+        return not self._dry_run and signer not in self.keys
+
+    def unable(self, transaction: Transaction) -> str:
+        """Why nothing like this can be sent now, or nothing."""
+        signer = self.signer_of(transaction)
+        if self.lacks_key(signer):
+            role = "operator" if signer == self.mirror.operator else "owner"
+            return f"there is no key to sign with; set {KEY_VARIABLES[role]} to the key of {signer}"
+        return self.standstill()
+
+    def standstill(self) -> str:
+        """Why nothing at all can be sent now, or nothing."""
+        asked_wei = self.mirror.base_fee_wei
+        if asked_wei > GAS_PRICE_WEI:
+            return f"the chain asks {asked_wei:,} wei a gas, over the {GAS_PRICE_WEI:,} offered"
+        waiting = self.sender.in_doubt() if self.can_send else []
+        return f"{waiting[0].action} is unconfirmed ({waiting[0].hash})" if waiting else ""
+
+    def advice(self) -> dict[str, str]:
+        """What keeps the account from playing, and what to do about it."""
+        mirror, advice = self.mirror, {}
+        if not mirror.party:
+            advice["party"] = (
+                f"The account {mirror.owner} has no kami, so it cannot earn. In its first 24 hours the "
+                'newcomer vendor sells it one: BuyFirstKami, which is in the actions of verbs="full", and '
+                f"needs {KEY_VARIABLES['owner']} and ETH in the owner's wallet. Later there are the market "
+                "(BuyListedKamis) and the gacha (MintKamis)."
+            )
+        balance_wei = mirror.wallets[mirror.operator].balance_wei
+        if balance_wei < self._floor_wei:
+            advice["gas"] = (
+                f"The operator has {balance_wei / 1e18:.6f} ETH, and a session needs "
+                f"{self._floor_wei / 1e18:.6f} for gas. Send ETH to {mirror.operator} on this chain; "
+                "on Yominet it has to be bridged in."
+            )
+        if self.can_send and (caps := self.guards.spent_caps(self._floor_wei)):
+            advice["limits"] = f"{' and '.join(caps)} leaves less than a session's gas. Raise it to play on."
+        return advice

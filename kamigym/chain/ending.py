@@ -1,9 +1,0 @@
-"""How an action ended, in the words of `info`."""
-
-from typing import NamedTuple
-
-
-class Ending(NamedTuple):
-    status: str
-    reason: str = ""
-    tx_hash: str = ""

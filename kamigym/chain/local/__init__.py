@@ -1,0 +1,1 @@
+"""Chains on this machine: anvil, the devnet and a fork's sandbox."""

@@ -1,0 +1,1 @@
+"""A world that is kept equal to a chain."""

@@ -1,0 +1,1 @@
+"""Talking to a node: requests, answers, errors, addresses and keys."""

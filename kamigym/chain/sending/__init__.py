@@ -1,0 +1,1 @@
+"""Getting a transaction onto a chain exactly once."""

@@ -1,0 +1,232 @@
+"""The journal: each signed transaction before it is sent, then its receipt; and the books."""
+
+import contextlib
+import json
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass, fields
+from pathlib import Path
+from typing import Any, Self
+
+import filelock
+import platformdirs
+
+from kamigym.chain.sending import journal_file
+from kamigym.errors import ChainError, ConfigError, printable
+from kamigym.files.json_text import load_json
+
+OUT_OF_GAS = "it ran out of gas; the next one gets a higher limit"
+_LANDED = "('success', 'reverted')"
+_CHARGED = "('open', 'success', 'reverted', 'untraced')"
+
+
+@dataclass(frozen=True, repr=False)
+class Entry:
+    """A signed transaction. docs/live.md explains the statuses."""
+
+    hash: str
+    signer: str
+    nonce: int
+    raw: str
+    system: str
+    calldata: str
+    action: str
+    gas_limit: int
+    signed_block: int
+    signed_at: int
+    spent_wei: int
+    """What counts against the limits: the most that it can cost, until its fee is known."""
+    spent_musu: int
+    status: str = "open"
+    value_wei: int = 0
+    paid_wei: int = 0
+    pledged_wei: int = 0
+    """These three are its `Payment`. Once it has landed, `paid_wei` is what the game kept."""
+
+
+_COLUMNS = [field.name for field in fields(Entry)]
+
+
+def default_path(chain: str, account: str) -> Path:
+    return platformdirs.user_data_path("kamigym") / "journals" / f"{chain}-{account}.sqlite"
+
+
+class Journal:
+    def __init__(self, database: sqlite3.Connection, path: Path, lock: filelock.BaseFileLock | None) -> None:
+        self.path, self._database, self._lock = path, database, lock
+
+    @classmethod
+    def open(cls, path: Path, identity: dict[str, Any] | None, *, writing: bool) -> Self:
+        """Without `writing` it is a private copy and the file is left as it is. So is one that is refused.
+
+        An audit gives no `identity`: it takes any account's journal, and judges the entries itself.
+        """
+        with contextlib.ExitStack() as on_failure, _naming(path):
+            path = path.resolve()  # two names of one file share its lock
+            journal_file.check_kind_and_size(path)
+            lock = on_failure.enter_context(_locked(path)) if writing else None
+            database = on_failure.enter_context(contextlib.closing(journal_file.connect(path, writing)))
+            journal = cls(database, path, lock)
+            if identity is not None:
+                journal._claim(identity)
+            database.commit()  # any upgrade
+            on_failure.pop_all()
+        return journal
+
+    def _claim(self, identity: dict[str, Any]) -> None:
+        journal_file.check_entries(self._database)
+        for total in (self.fees, self.spending, self.paid_wei):
+            total()  # raises if it overflows, or lacks its index
+        stored = self.fact("identity")
+        if stored is None and self._one("SELECT 1 FROM transactions UNION ALL SELECT 1 FROM facts"):
+            raise sqlite3.DatabaseError("it is damaged, and does not say whose it is")
+        if stored is None:
+            self.set_fact("identity", identity)
+        elif identity != stored:
+            raise ConfigError(
+                f"The journal {self.path} belongs to {printable(str(stored))}, not to {identity}. "
+                "Name another `journal`."
+            )
+
+    def close(self) -> None:
+        self._database.close()
+        if self._lock:
+            self._lock.release()
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._database:
+                yield self._database
+        except sqlite3.Error as error:
+            raise ChainError(f"Cannot write the journal {self.path}: {error}. Check the disk.") from None
+
+    def _one(self, query: str, *values: Any) -> Any:
+        return self._database.execute(query, values).fetchone()
+
+    def fact(self, name: str) -> Any:
+        with _naming(self.path):
+            row = self._one("SELECT json FROM facts WHERE name = ?", name)
+            return row and load_json(row[0])
+
+    def set_fact(self, name: str, value: Any) -> None:
+        with self._writing() as database:
+            database.execute("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
+
+    def add(self, entry: Entry) -> None:
+        """It may replace itself: signing a shelved transaction again gives the same hash."""
+        marks = ", ".join("?" * len(_COLUMNS))
+        with self._writing() as database:
+            database.execute(
+                f"REPLACE INTO transactions ({', '.join(_COLUMNS)}) VALUES ({marks})", astuple(entry)
+            )
+
+    def mark(self, entry: Entry, status: str, reason: str) -> None:
+        with self._writing() as database:
+            database.execute(
+                "UPDATE transactions SET status = ?, reason = ? WHERE hash = ?", (status, reason, entry.hash)
+            )
+
+    def book(
+        self, entry: Entry, status: str, reason: str, block: int, fee_wei: int, paid_wei: int, receipt: Any
+    ) -> None:
+        """It has landed, so no other transaction with its nonce ever can."""
+        succeeded = status == "success"
+        with self._writing() as database:
+            database.execute(
+                "UPDATE transactions SET status = 'dropped' WHERE signer = ? AND nonce = ?",
+                (entry.signer, entry.nonce),
+            )
+            database.execute(
+                "UPDATE transactions SET status = ?, reason = ?, block = ?, fee_wei = ?, spent_wei = ?,"
+                " paid_wei = ?, spent_musu = ?, receipt = ? WHERE hash = ?",
+                (
+                    status,
+                    reason,
+                    block,
+                    fee_wei,
+                    fee_wei + paid_wei + entry.pledged_wei * succeeded,
+                    paid_wei,
+                    entry.spent_musu * succeeded,
+                    json.dumps(receipt),
+                    entry.hash,
+                ),
+            )
+
+    def note_spending(self, tx_hash: str, musu: int) -> None:
+        with self._writing() as database:
+            database.execute("UPDATE transactions SET spent_musu = ? WHERE hash = ?", (musu, tx_hash))
+
+    def __contains__(self, tx_hash: object) -> bool:
+        return bool(self._one("SELECT 1 FROM transactions WHERE hash = ?", tx_hash))
+
+    def unsettled(self) -> list[Entry]:
+        """Those that may still land."""
+        query = f"SELECT {', '.join(_COLUMNS)} FROM transactions WHERE status IN ('open', 'shelved')"
+        return [Entry(*row) for row in self._database.execute(query)]
+
+    def rows(self) -> list[dict[str, Any]]:
+        cursor = self._database.execute("SELECT * FROM transactions")
+        return [dict(zip((column[0] for column in cursor.description), row, strict=True)) for row in cursor]
+
+    def next_nonce(self, signer: str) -> int:
+        query = (
+            "SELECT nonce + 1 FROM transactions WHERE signer = ? AND status != 'shelved' ORDER BY nonce DESC"
+        )
+        return int((self._one(query, signer) or [0])[0])
+
+    def fees(self) -> tuple[int, int]:
+        """Their sum in wei, and the last block that has one."""
+        fees_wei, block = self._one(
+            f"SELECT sum(fee_wei), max(block) FROM transactions WHERE status IN {_LANDED}"
+        )
+        return fees_wei or 0, block or 0
+
+    def paid_wei(self) -> int:
+        """The ETH that has gone into the game."""
+        query = "SELECT paid_wei FROM transactions INDEXED BY by_payment WHERE paid_wei > 0 AND status = ?"
+        return sum(row[0] for row in self._database.execute(query, ["success"]))
+
+    def receipts_since(self, block: int) -> list[dict[str, Any]]:
+        query = "SELECT receipt FROM transactions WHERE status = 'success' AND block >= ?"
+        with _naming(self.path):
+            return [load_json(row[0]) for row in self._database.execute(query, [block])]
+
+    def spending(self, since: int = 0) -> tuple[int, int]:
+        """Wei and MUSU, from this time on the chain's clock."""
+        rows = f"transactions WHERE status IN {_CHARGED} AND signed_at >= ?"
+        halves = "sum(spent_wei >> 32), sum(spent_wei & 0xFFFFFFFF)"  # a whole sum overflows at 9.2 ETH
+        high, low, musu = (
+            total or 0 for total in self._one(f"SELECT {halves}, sum(spent_musu) FROM {rows}", since)
+        )
+        return (high << 32) + low, musu
+
+    def times_out_of_gas(self, system: str) -> int:
+        return int(
+            self._one(
+                "SELECT count(*) FROM transactions WHERE reason = ? AND system = ?", OUT_OF_GAS, system
+            )[0]
+        )
+
+
+@contextlib.contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except ConfigError:
+        raise
+    except (OSError, sqlite3.Error, ValueError, TypeError, AttributeError, RuntimeError) as error:
+        raise ConfigError(
+            f"Cannot use {path} as a journal: {printable(str(error))}. Restore it, or name another `journal`."
+        ) from None
+
+
+def _locked(path: Path) -> contextlib.AbstractContextManager[filelock.BaseFileLock]:
+    """The system drops the lock when its process ends, however it ends."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        return filelock.FileLock(f"{path}.lock", thread_local=False).acquire(blocking=False)
+    except filelock.Timeout:
+        raise ConfigError(
+            f"Another env is playing with the journal {path}. Close it first, or make this one a dry run."
+        ) from None

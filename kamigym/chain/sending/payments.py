@@ -1,0 +1,52 @@
+"""The ETH that a transaction moves besides its gas. What the portal pays out is in `holdings`."""
+
+from typing import Any, NamedTuple
+
+from kamigym.chain.mirror.mirror import Mirror
+from kamigym.chain.rpc import abi
+from kamigym.chain.sending.forecast import Forecast
+from kamigym.transactions import BuyListedKamis, Deposit, OfferForAnyKamis, OfferForKami, Transaction
+from kamigym.units import SHARD_WEI
+from kamigym.world.rules.ruleset import ETHER_SHARD
+
+_MOST_WEI = 2**62  # so that the journal can hold it
+
+
+class Payment(NamedTuple):
+    value_wei: int = 0
+    """What it carries. The game returns any excess."""
+    paid_wei: int = 0
+    """What the game is expected to keep, or to take as tokens."""
+    pledged_wei: int = 0
+    """What a bid lets a seller take later."""
+
+    @property
+    def held_wei(self) -> int:
+        """What the signer must hold, besides the gas."""
+        return max(self.value_wei, self.paid_wei)
+
+
+def value_of(transaction: Transaction) -> int:
+    return int(getattr(transaction, "value_wei", 0))
+
+
+def pays_ether(transaction: Transaction) -> bool:
+    return bool(value_of(transaction)) or isinstance(transaction, Deposit)
+
+
+def payment_of(transaction: Transaction, expected: Forecast, mirror: Mirror) -> Payment:
+    if isinstance(transaction, Deposit):
+        return Payment(paid_wei=transaction.amount * SHARD_WEI * (transaction.item == ETHER_SHARD))
+    if isinstance(transaction, OfferForKami | OfferForAnyKamis):
+        return Payment(pledged_wei=min(transaction.price_wei * getattr(transaction, "amount", 1), _MOST_WEI))
+    value_wei, price_wei = value_of(transaction), expected.paid_wei
+    if isinstance(transaction, BuyListedKamis):
+        prices = mirror.read("value", transaction.listings)
+        price_wei = sum(prices) * all(prices)
+    return Payment(value_wei, min(value_wei, price_wei) if price_wei > 0 else value_wei)
+
+
+def paid_wei(payment: Payment, receipt: dict[str, Any]) -> int:
+    """For a success. The vendor's price moves with the market, so its event overrules the forecast."""
+    sales = abi.game_events(receipt["logs"], "NEWBIE_VENDOR_BUY")
+    return min(sales[0][2], payment.value_wei) if sales and len(sales[0]) > 2 else payment.paid_wei

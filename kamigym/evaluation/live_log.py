@@ -1,0 +1,40 @@
+"""Sessions on a live chain, for the commands that play whole episodes."""
+
+import sys
+import time
+from typing import Any, SupportsFloat
+
+from kamigym.world.rules.codes import State
+from kamigym.wrappers.sessions import Sessions
+
+_PAUSE_S = 2
+
+
+def _tell(*words: object) -> None:
+    print(*filter(None, words), file=sys.stderr)
+
+
+class Shifts(Sessions):
+    """Each step is told on stderr, and at the end, however it comes, how the account is left."""
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        _tell(time.strftime("%X"), self.get_wrapper_attr("decode")(action))
+        step = super().step(action)
+        info = step[4]
+        if info["status"] != "waited":
+            _tell("  ", info["status"], info["reason"], info["tx_hash"])
+        if info["status"] == "rejected":  # it took no time, and a policy may choose it again at once
+            time.sleep(_PAUSE_S)
+            self._elapsed_s += _PAUSE_S * (info["elapsed"] == 0)  # so that it ends on an idle chain too
+        return step
+
+    def close(self) -> None:
+        live: Any = self.unwrapped
+        if live._started and live._chain.can_send:
+            profit_eth, kamis = live.statement().profit_wei / 1e18, live._mirror.world.kamis
+            _tell(f"Profit so far: {profit_eth:+.6f} ETH. The journal is {live._chain.journal.path}.")
+            if harvesting := ((kamis["owner"] == 0) & (kamis["state"] == State.HARVESTING)).sum():
+                _tell(f"{harvesting} kamis go on harvesting, and can starve or be liquidated.")
+        elif live._started:
+            _tell("Nothing was signed: this was a dry run, or there was no key.")
+        super().close()

@@ -1,0 +1,36 @@
+"""The envs that the trainer learns in."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
+
+from kamigym.sim.repeat_waits import RepeatingWaits
+from kamigym.sim.reset import DERIVED_SEEDS
+from kamigym.wrappers.sb3 import SB3VecEnv
+from kamigym.wrappers.self_play import SelfPlayVecEnv
+
+
+class _NewWorlds(gym.Wrapper[Any, Any, Any, Any]):
+    """Without a seed a fork goes back to the same world. This gives each episode another."""
+
+    _seed = DERIVED_SEEDS
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        self._seed = (
+            int(np.random.default_rng(self._seed).integers(DERIVED_SEEDS, 2**63)) if seed is None else seed
+        )
+        return self.env.reset(seed=self._seed, options=options)
+
+
+def make_envs(backend: str, keywords: dict[str, Any], count: int, players: int) -> VecEnv:
+    """With flat observations, which have the same features and are cheaper to learn from."""
+    keywords = keywords | {"obs_mode": "flat"}
+    if players > 1:
+        return SelfPlayVecEnv(count, players, backend=backend, **keywords)
+    if backend == "fork":
+        return DummyVecEnv([lambda: _NewWorlds(gym.make("KamiBench-Fork-v0", **keywords))] * count)
+    envs: Any = gym.make_vec("KamiBench-Sim-v0", count, **keywords)
+    envs.unwrapped._batch = RepeatingWaits(envs.unwrapped._setup, count)
+    return SB3VecEnv(envs)

@@ -1,0 +1,1 @@
+"""Rules and worlds, read from and written as the contracts' component values."""

@@ -1,0 +1,149 @@
+"""Read the catalogs that only the full game meets: quests, recipes, scavenging, goals and auctions."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from kamigym.ecs import ids
+from kamigym.ecs.cells import Cells, Source
+from kamigym.ecs.values import config_slots
+from kamigym.world.cells.read_clauses import (
+    GOAL_INDICES,
+    probe,
+    read_condition,
+    read_conditions,
+    read_effects,
+    read_pairs,
+    read_pricing,
+)
+from kamigym.world.rules import ruleset as schema
+
+NUMBER_TERMS = {
+    "trade_creation_musu": "TRADE_CREATION_FEE",
+    "trade_delivery_musu": "TRADE_DELIVERY_FEE",
+    "most_trades": "MAX_TRADES_PER_ACCOUNT",
+    "export_delay_s": "PORTAL_TOKEN_EXPORT_DELAY",
+    "vendor_least_wei": "NEWBIE_VENDOR_MIN_PRICE",
+    "vendor_cycle_s": "NEWBIE_VENDOR_CYCLE",
+}
+PAIR_TERMS = {
+    "trade_tax": "TRADE_TAX_RATE",
+    "import_tax": "PORTAL_ITEM_IMPORT_TAX",
+    "export_tax": "PORTAL_ITEM_EXPORT_TAX",
+}
+VENDOR_SWITCH = "NEWBIE_VENDOR_ENABLED"
+INDEX_COMPONENTS = {"index.quest": "registry.quest", "index.recipe": "registry.recipe"}
+_LONGEST_GAP = 50
+
+
+def extract_pursuits(
+    source: Source, items: Iterable[schema.Item], nodes: Iterable[schema.Node], heard_of: set[int]
+) -> dict[str, Any]:
+    """These fields of a `Ruleset`."""
+    bundled = schema.bundled_ruleset()
+    quests = _probe_runs(source, "registry.quest", heard_of | {quest.index for quest in bundled.quests})
+    recipes = _probe_runs(source, "registry.recipe", heard_of | {recipe.index for recipe in bundled.recipes})
+    tables = {
+        name: read_pairs(source, ids.hashed(f"droptable.sacrifice.{name}"), "weights")
+        for name in schema.SACRIFICE_TABLES
+    }
+    return {
+        "quests": tuple(_quest(source, *found) for found in quests),
+        "recipes": tuple(_recipe(source, *found) for found in recipes),
+        "scavenge_bars": tuple(_scavenge_bars(source, nodes)),
+        "goals": tuple(_goal(source, *found) for found in probe(source, "goal", GOAL_INDICES)),
+        "auctions": tuple(
+            _auction(source, *found) for found in probe(source, "auction", (item.index for item in items))
+        ),
+        "sacrifice_tables": {name: drops for name, drops in tables.items() if drops},
+        "terms": _terms(source),
+    }
+
+
+def indices_in(cells: Cells) -> set[int]:
+    """Of every quest and recipe, which only a whole set of cells can list."""
+    return {cells.get(name, entity) for name in INDEX_COMPONENTS for entity in cells.entities(name)}
+
+
+def _probe_runs(source: Source, label: str, known: set[int]) -> list[tuple[int, int]]:
+    """These catalogs are numbered in runs from round thousands, so each run is followed to a wide gap."""
+    found: dict[int, int] = {}
+    asked: set[int] = set()
+    starts = {*known, *range(0, ids.QUEST_INDICES.stop, 1000)}
+    while fresh := {index for start in starts for index in range(start, start + _LONGEST_GAP + 1)} - asked:
+        asked |= fresh
+        hits = dict(probe(source, label, sorted(index for index in fresh if 0 < index < 2**32)))
+        found, starts = found | hits, set(hits)
+    return sorted(found.items())
+
+
+def _quest(source: Source, index: int, entity: int) -> schema.Quest:
+    repeats = source.has("has.flag", ids.flag(entity, "REPEATABLE"))
+    return schema.Quest(
+        index=index,
+        name=source.get("name", entity),
+        is_main=source.get("type", entity) == "MAIN",
+        disabled=source.has("is.disabled", entity),
+        repeat_s=source.get("Time", entity) if repeats else None,
+        requirements=read_conditions(source, ids.indexed("registry.quest.requirement", index)),
+        objectives=read_conditions(source, ids.indexed("registry.quest.objective", index)),
+        rewards=read_effects(source, ids.indexed("registry.quest.reward", index)),
+    )
+
+
+def _recipe(source: Source, index: int, entity: int) -> schema.Recipe:
+    return schema.Recipe(
+        index=index,
+        stamina=source.get("stat.stamina", entity)[-1],
+        xp=source.get("experience", entity),
+        inputs=read_pairs(source, ids.indexed("recipe.input", index), "values"),
+        outputs=read_pairs(source, ids.indexed("recipe.output", index), "values"),
+        conditions=read_conditions(source, ids.indexed("recipe.requirement", index)),
+    )
+
+
+def _scavenge_bars(source: Source, nodes: Iterable[schema.Node]) -> Iterator[schema.ScavengeBar]:
+    for node in nodes:
+        bar = ids.scavenge_bar(node.index)
+        if source.has("type.entity", bar):
+            rewards = read_effects(source, ids.hashed("scavenge.reward", bar))
+            yield schema.ScavengeBar(node=node.index, affinity=source.get("affiinity", bar), rewards=rewards)
+
+
+def _goal(source: Source, index: int, entity: int) -> schema.Goal:
+    tiers = (
+        schema.Tier(
+            cutoff=source.get("value", tier), rewards=read_effects(source, ids.hashed("goal.reward", tier))
+        )
+        for tier in source.find("id.anchor", ids.indexed("goal.tier", index))
+    )
+    return schema.Goal(
+        index=index,
+        name=source.get("name", entity),
+        objective=read_condition(source, ids.hashed("goal.objective", entity)),
+        room=source.get("index.room", entity),
+        disabled=source.has("is.disabled", entity),
+        conditions=read_conditions(source, ids.indexed("goal.requirement", index)),
+        tiers=tuple(tiers),
+    )
+
+
+def _auction(source: Source, item: int, entity: int) -> schema.Auction:
+    return schema.Auction(
+        item=item,
+        currency=source.get("index.currency", entity),
+        price=source.get("value", entity),
+        supply=source.get("max", entity),
+        pricing=read_pricing(source, entity, "GDA"),
+        conditions=read_conditions(source, ids.hashed("auction.requirement", entity)),
+    )
+
+
+def _terms(source: Source) -> schema.MarketTerms:
+    def config(key: str) -> Any:
+        return source.get("value", ids.hashed("is.config", key))
+
+    terms = {name: config(key) for name, key in NUMBER_TERMS.items()}
+    terms |= {name: config_slots(config(key))[:2] for name, key in PAIR_TERMS.items()}
+    return schema.MarketTerms(
+        vendor_open=source.has("value", ids.hashed("is.config", VENDOR_SWITCH)), **terms
+    )

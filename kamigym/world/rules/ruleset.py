@@ -1,0 +1,295 @@
+"""The game's catalogs and settings, in our own schema: figures, indices and short names."""
+
+import functools
+import hashlib
+import json
+from importlib import resources
+from typing import Any
+
+from kamigym.files import Model
+
+MUSU = 1
+ONYX_SHARD = 100
+ETHER_SHARD = 103
+OBOL = 1015
+RESPEC_POTION = 11403
+GACHA_TICKET = 10
+REROLL_TICKET = 11
+HOLY_DUST = 11011
+SACRIFICE_TABLES = ("normal", "uncommon", "rare")
+TRAIT_KINDS = ("face", "hand", "body", "background", "color")
+STAT_NAMES = ("health", "harmony", "power", "slots", "stamina", "violence")
+"""In the order of the numbers, from 1, that effects use."""
+
+
+class Condition(Model):
+    """A test of a kami or an account. For a goal, `type` is GOAL and `index` is the goal's."""
+
+    type: str
+    logic: str
+    index: int = 0
+    value: int = 0
+    subject: str = ""
+
+
+class Bonus(Model):
+    type: str
+    value: int
+    ends: str = ""
+    duration_s: int = 0
+
+
+class Effect(Model):
+    type: str
+    index: int = 0
+    value: int = 0
+    stat: tuple[int, ...] = ()
+    """Shift, boost and current amount, for STAT."""
+    bonuses: tuple[Bonus, ...] = ()
+    drops: tuple[tuple[int, int], ...] = ()
+    """Item and rarity exponent, for a drop table."""
+
+
+class Gate(Model):
+    condition: Condition
+    from_room: int = 0
+    """0 applies to every way in."""
+
+
+class Room(Model):
+    index: int
+    name: str
+    location: tuple[int, int, int]
+    exits: tuple[int, ...] = ()
+    gates: tuple[Gate, ...] = ()
+
+
+class Node(Model):
+    index: int
+    name: str
+    room: int
+    item: int
+    affinity: str
+    multiplier: int = 1000
+    scavenge_cost: int = 0
+    conditions: tuple[Condition, ...] = ()
+    bonuses: tuple[Bonus, ...] = ()
+
+
+class Item(Model):
+    index: int
+    name: str
+    type: str
+    target: str = ""
+    flags: tuple[str, ...] = ()
+    is_token: bool = False
+    disabled: bool = False
+    conditions: tuple[Condition, ...] = ()
+    effects: tuple[Effect, ...] = ()
+    worn_bonuses: tuple[Bonus, ...] = ()
+
+    @property
+    def effects_as_worn(self) -> tuple[Bonus, ...]:
+        """The published catalog files equipment's effects under use, where they do nothing."""
+        ends, bonuses = f"UPON_UNEQUIP_{self.target}", list[Bonus]()
+        for effect in self.effects if self.type == "EQUIPMENT" else ():
+            bonuses += [bonus.model_copy(update={"ends": ends}) for bonus in effect.bonuses]
+            if effect.type == "STAT" and 1 <= effect.index <= len(STAT_NAMES):
+                kind = f"STAT_{STAT_NAMES[effect.index - 1].upper()}_SHIFT"
+                bonuses.append(Bonus(type=kind, value=effect.stat[0], ends=ends))
+        return tuple(bonuses)
+
+
+class Skill(Model):
+    index: int
+    name: str
+    tree: str
+    tier: int
+    cost: int
+    max_level: int
+    target: str = "KAMI"
+    conditions: tuple[Condition, ...] = ()
+    bonuses: tuple[Bonus, ...] = ()
+
+
+class Trait(Model):
+    kind: str
+    index: int
+    name: str
+    rarity: int
+    affinity: str = ""
+    stats: dict[str, int]
+
+
+class Shopkeeper(Model):
+    index: int
+    name: str
+    room: int
+
+
+class Pricing(Model):
+    type: str
+    period_s: int = 0
+    decay: int = 0
+    rate: int = 0
+    scale: int = 0
+
+
+class Listing(Model):
+    npc: int
+    item: int
+    currency: int
+    price: int
+    buy: Pricing | None = None
+    sell: Pricing | None = None
+    conditions: tuple[Condition, ...] = ()
+
+
+class Pool(Model):
+    items: tuple[int, int]
+    fee_bps: int
+    disabled: bool = False
+
+
+class Quest(Model):
+    index: int
+    name: str
+    is_main: bool = False
+    disabled: bool = False
+    repeat_s: int | None = None
+    """How long after its last acceptance a repeatable quest can be accepted again."""
+    requirements: tuple[Condition, ...] = ()
+    objectives: tuple[Condition, ...] = ()
+    rewards: tuple[Effect, ...] = ()
+
+
+class Recipe(Model):
+    index: int
+    stamina: int
+    xp: int
+    inputs: tuple[tuple[int, int], ...]
+    """Items and amounts."""
+    outputs: tuple[tuple[int, int], ...]
+    conditions: tuple[Condition, ...] = ()
+
+
+class ScavengeBar(Model):
+    node: int
+    affinity: str
+    rewards: tuple[Effect, ...]
+
+
+class Tier(Model):
+    cutoff: int
+    """The least contribution. The tier with 0 pays once for each unit contributed."""
+    rewards: tuple[Effect, ...]
+
+
+class Goal(Model):
+    index: int
+    name: str
+    objective: Condition
+    room: int = 0
+    disabled: bool = False
+    conditions: tuple[Condition, ...] = ()
+    tiers: tuple[Tier, ...] = ()
+
+
+class Auction(Model):
+    item: int
+    currency: int
+    price: int
+    supply: int
+    pricing: Pricing
+    conditions: tuple[Condition, ...] = ()
+
+
+class MarketTerms(Model):
+    """The settings of trades, the portal and the newcomer vendor."""
+
+    trade_creation_musu: int = 0
+    trade_delivery_musu: int = 0
+    trade_tax: tuple[int, int] = (0, 0)
+    """Decimal places, and the rate."""
+    most_trades: int = 0
+    import_tax: tuple[int, int] = (0, 0)
+    """A flat number of items, and basis points."""
+    export_tax: tuple[int, int] = (0, 0)
+    export_delay_s: int = 0
+    vendor_open: bool = False
+    vendor_least_wei: int = 0
+    vendor_cycle_s: int = 0
+
+
+_BEYOND_CORE = {"quests", "recipes", "scavenge_bars", "goals", "auctions", "sacrifice_tables", "terms"}
+
+
+def _digest(rules: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(rules, sort_keys=True).encode()).hexdigest()[:16]
+
+
+class Ruleset(Model):
+    format: int
+    config: dict[str, tuple[int, ...]]
+    """Eight slots for each key. A plain number is in the last one."""
+    rooms: tuple[Room, ...]
+    nodes: tuple[Node, ...]
+    items: tuple[Item, ...]
+    skills: tuple[Skill, ...]
+    traits: tuple[Trait, ...]
+    shopkeepers: tuple[Shopkeeper, ...]
+    listings: tuple[Listing, ...]
+    pools: tuple[Pool, ...]
+    finished_goals: tuple[int, ...]
+    """The community goals that were finished when this was read. Progress, so not in the fingerprint."""
+    quests: tuple[Quest, ...] = ()
+    recipes: tuple[Recipe, ...] = ()
+    scavenge_bars: tuple[ScavengeBar, ...] = ()
+    goals: tuple[Goal, ...] = ()
+    auctions: tuple[Auction, ...] = ()
+    sacrifice_tables: dict[str, tuple[tuple[int, int], ...]] = {}  # noqa: RUF012
+    terms: MarketTerms = MarketTerms()
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        """Of the rules that the core verbs meet, so that a new quest does not outdate a core policy."""
+        rules = self.model_dump(exclude={"finished_goals", "format", *_BEYOND_CORE}, exclude_defaults=True)
+        for item, entry in zip(self.items, rules["items"], strict=True):
+            if item.worn_bonuses == item.effects_as_worn:
+                entry.pop("worn_bonuses", None)
+        return _digest(rules)
+
+    @functools.cached_property
+    def full_fingerprint(self) -> str:
+        return _digest(self.model_dump(exclude={"finished_goals", "format"}, exclude_defaults=True))
+
+    def fingerprint_for(self, verbs: str) -> str:
+        return self.fingerprint if verbs == "core" else self.full_fingerprint
+
+    def as_played_live(self) -> "Ruleset":
+        """With what Yominet has and the published catalog lacks: a vendor, and equipment that works."""
+        items = tuple(
+            item.model_copy(update={"worn_bonuses": item.worn_bonuses or item.effects_as_worn})
+            for item in self.items
+        )
+        vendor = {"vendor_open": True, "vendor_least_wei": 4 * 10**15, "vendor_cycle_s": 172_800}
+        fields = {name: getattr(self, name) for name in type(self).model_fields}
+        return Ruleset.model_validate(
+            fields | {"items": items, "terms": self.terms.model_copy(update=vendor)}
+        )
+
+    def to_json(self) -> str:
+        """One catalog entry a line, so that a change of rules is a readable diff."""
+        dump = functools.partial(json.dumps, ensure_ascii=False)
+        sections = []
+        for name, value in self.model_dump(exclude_defaults=True).items():
+            is_catalog = isinstance(value, tuple) and value and isinstance(value[0], dict)
+            text = "[\n" + ",\n".join(map(dump, value)) + "\n]" if is_catalog else dump(value)
+            sections.append(f'"{name}": {text}')
+        return "{\n" + ",\n".join(sections) + "\n}\n"
+
+
+@functools.cache
+def bundled_ruleset() -> Ruleset:
+    data = resources.files(__package__).joinpath("data/ruleset.json").read_bytes()
+    return Ruleset.model_validate_json(data)

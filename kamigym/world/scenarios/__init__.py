@@ -1,0 +1,1 @@
+"""What a seed draws a world from."""

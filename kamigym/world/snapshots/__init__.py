@@ -1,0 +1,1 @@
+"""A chain's rules and players, in a file."""

@@ -1,0 +1,170 @@
+"""Goals, auctions, the gacha, the vendor, commits, trades and receipts, as a snapshot keeps them."""
+
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from kamigym.files import Model
+from kamigym.world.cells.entities import Entities
+from kamigym.world.rules.catalog import Catalog
+from kamigym.world.rules.codes import NONE
+from kamigym.world.rules.tables import Row, fill_table
+from kamigym.world.snapshots.values import Count, Entity, Time, or_absent, unless_absent
+from kamigym.world.state import core_rows
+from kamigym.world.state.full_rows import CommitKind, TradeState
+from kamigym.world.state.world import World
+
+_RECEIPT_FIELDS = ("amount", "tax", "started_at", "due_at", "to_operator", "paused")
+
+
+class Commit(Model):
+    id: Entity
+    kind: Literal["ITEM_DROPTABLE_COMMIT", "GACHA_COMMIT", "KAMI_SACRIFICE_COMMIT"]
+    block: Count
+    table: Entity | None = None
+    value: Count | None = None
+
+
+class Lot(Model):
+    item: int
+    amount: Count
+    in_escrow: Count | None = None
+
+
+class Trade(Model):
+    id: Entity
+    maker: Entity
+    taker: Entity | None = None
+    executed: bool = False
+    wanted: Lot
+    offered: Lot
+
+
+class Receipt(Model):
+    id: Entity
+    item: int
+    amount: Annotated[int, Field(ge=1, le=2**40)]
+    tax: int
+    started_at: Time
+    due_at: Time
+    to_operator: bool = False
+    paused: bool = False
+
+
+class Dealings(Model):
+    """Commits and receipts are the player's."""
+
+    goals: dict[int, Count] = {}  # noqa: RUF012
+    """What has been given to each."""
+    auctions: dict[int, tuple[Count, Time, tuple[Time, Time]]] = {}  # noqa: RUF012
+    """By item: units sold, the opening time and the pause."""
+    gacha: tuple[int, ...] = ()
+    gacha_pending: Count = 0
+    vendor: tuple[int, ...] = ()
+    vendor_started_at: Time = 0
+    market_floor_wei: Count = 0
+    commits: tuple[Commit, ...] = ()
+    trades: Annotated[tuple[Trade, ...], Field(max_length=30_000)] = ()
+    receipts: tuple[Receipt, ...] = ()
+
+
+def describe_dealings(world: World, catalog: Catalog) -> Dealings:
+    tables, items = Entities(catalog).drop_tables, catalog.rules.items["index"].tolist()
+
+    def ident(row: np.void) -> str:
+        return hex(core_rows.from_words(row["id"]))
+
+    def holder(row: int) -> str | None:
+        return None if row == NONE else hex(world.holder_id(row) or 0)
+
+    def lot(trade: np.void, side: int) -> Lot:
+        item, amount = items[trade["items"][side]], int(trade["amounts"][side])
+        return Lot(item=item, amount=amount, in_escrow=unless_absent(trade["escrow"][side]))
+
+    commits = [
+        {"id": ident(commit), "kind": CommitKind(commit["kind"]).name, "block": int(commit["block"])}
+        | {"table": None if commit["table"] == NONE else hex(tables[commit["table"]])}
+        | {"value": unless_absent(commit["value"])}
+        for commit in world.commits[world.in_use("commits")]
+    ]
+    trades = [
+        {"id": ident(trade), "maker": holder(trade["maker"]), "taker": holder(trade["taker"])}
+        | {
+            "executed": bool(trade["state"] == TradeState.EXECUTED),
+            "wanted": lot(trade, 0),
+            "offered": lot(trade, 1),
+        }
+        for trade in world.trades[np.isin(world.trades["state"], [TradeState.PENDING, TradeState.EXECUTED])]
+    ]
+    receipts = [
+        {
+            "id": ident(receipt),
+            "item": items[receipt["item"]],
+            **{name: receipt[name].item() for name in _RECEIPT_FIELDS},
+        }
+        for receipt in world.receipts[world.in_use("receipts")]
+    ]
+    progress = zip(catalog.clauses.goals, world.goals["progress"].tolist(), strict=True)
+    states = [(sold, started_at, paused.tolist()) for sold, started_at, paused in world.auctions.tolist()]
+    return Dealings.model_validate(
+        {
+            "goals": {goal: given for goal, given in progress if given >= 0},
+            "auctions": dict(
+                zip((auction.item for auction in catalog.ruleset.auctions), states, strict=True)
+            ),
+            "gacha": world.gacha["index"][: world.gacha_size].tolist(),
+            "vendor": world.vendor["index"][: world.vendor_size].tolist(),
+            **{
+                name: getattr(world, name)
+                for name in ("gacha_pending", "vendor_started_at", "market_floor_wei")
+            },
+            **{"commits": commits, "trades": trades, "receipts": receipts},
+        }
+    )
+
+
+def _commit_row(commit: Commit, tables: dict[int, int]) -> Row:
+    kind, table = CommitKind[commit.kind], NONE if commit.table is None else tables[int(commit.table, 16)]
+    value = or_absent(commit.value) if kind is CommitKind.GACHA_COMMIT else commit.value or 0
+    return {"kind": kind, "block": commit.block, "table": table, "value": value}
+
+
+def _trade_row(trade: Trade, catalog: Catalog, holders: dict[str, int]) -> Row:
+    lots = trade.wanted, trade.offered
+    return {
+        "state": TradeState.EXECUTED if trade.executed else TradeState.PENDING,
+        "maker": holders[trade.maker],
+        "taker": NONE if trade.taker is None else holders[trade.taker],
+        "items": [catalog.item_rows[lot.item] for lot in lots],
+        "amounts": [lot.amount for lot in lots],
+        "escrow": [or_absent(lot.in_escrow) for lot in lots],
+    }
+
+
+def restore_dealings(world: World, catalog: Catalog, saved: Dealings, holders: dict[str, int]) -> World:
+    """For a world that has its kamis. Returns it, or a larger one."""
+    for goal, given in saved.goals.items():
+        world.goals[catalog.clauses.goals.index(goal)]["progress"] = given
+    for row, auction in enumerate(catalog.ruleset.auctions):
+        world.auctions[row] = saved.auctions[auction.item]
+    world.gacha_pending, world.vendor_started_at = saved.gacha_pending, saved.vendor_started_at
+    world.market_floor_wei = saved.market_floor_wei
+    tables = Entities(catalog).drop_table_rows if saved.commits else {}
+    papers: dict[str, list[tuple[Any, Row]]] = {
+        "commits": [(commit, _commit_row(commit, tables)) for commit in saved.commits],
+        "trades": [(trade, _trade_row(trade, catalog, holders)) for trade in saved.trades],
+        "receipts": [
+            (
+                receipt,
+                receipt.model_dump(include=set(_RECEIPT_FIELDS)) | {"item": catalog.item_rows[receipt.item]},
+            )
+            for receipt in saved.receipts
+        ],
+    }
+    lists = {name: [{"index": index} for index in getattr(saved, name)] for name in ("gacha", "vendor")}
+    for name, pairs in papers.items():
+        lists[name] = [row | {"id": core_rows.to_word(int(paper.id, 16))} for paper, row in pairs]
+    for name, rows in lists.items():
+        world = world.with_rows(catalog, name, fill_table(World.TABLES[name], rows))
+    return world.with_spare_rows(catalog)

@@ -1,0 +1,1 @@
+"""One world's tables, in one block of memory."""

@@ -1,0 +1,112 @@
+"""Load rows into the cache before they are needed. Nothing here changes a result.
+
+A large batch does not fit the cache, and waiting for memory would take half of every step. A core
+drops requests beyond about twenty at a time, so they are made in small helpings, all through the
+step before. Worlds of a batch follow each other in memory; asking past the last one is harmless.
+"""
+
+from typing import Annotated
+
+import numpy as np
+
+from kamigym.jit.compile import array_type, kernel
+from kamigym.jit.memory import prefetch
+from kamigym.world.rules.codes import NONE
+from kamigym.world.rules.compiled import Rules
+from kamigym.world.state.core_rows import HOT_KAMI_BYTES, Kami
+from kamigym.world.state.offchain import KAMI_ITEM_SLOTS, Mind
+from kamigym.world.state.world import World
+
+_HELPING_BYTES = 192  # one for each party slot covers an observation
+_TABLES_HELPING_BYTES = 256  # likewise, from the header to the rivals' minds
+_MASK_BYTES = 384
+_MAX_KAMIS = 8
+_INVENTORY_HELPING_BYTES = 768  # two cover an account's
+_DEALINGS_HELPING_BYTES = 1088  # two cover the auctions, commits, trades, receipts, gacha and vendor
+
+
+@kernel
+def warm_same_kami_in_next_world(world: World, kami: Kami) -> None:
+    prefetch(kami, world.size_bytes, HOT_KAMI_BYTES)
+
+
+@kernel
+def warm_first_tables(world: World, helping: int) -> None:
+    """Two worlds ahead, because these tables say what else to ask for."""
+    prefetch(world, 2 * world.size_bytes + helping * _TABLES_HELPING_BYTES, _TABLES_HELPING_BYTES)
+
+
+@kernel
+def warm_next_row(row: Annotated[np.ndarray, array_type(np.float32)], helping: int) -> None:
+    prefetch(row, row.nbytes + helping * _HELPING_BYTES, _HELPING_BYTES)
+
+
+@kernel
+def warm_next_mask(mask: Annotated[np.ndarray, array_type(np.int8)]) -> None:
+    prefetch(mask, mask.nbytes, _MASK_BYTES)
+
+
+@kernel
+def _warm_item(world: World, account: int, item: int) -> None:
+    prefetch(world.inventory[account], item * world.inventory.itemsize, 1)
+
+
+@kernel
+def warm_surroundings(world: World, rules: Rules) -> None:
+    """What the agent's last observation read, outside its party."""
+    view = world.views[0]
+    prefetch(world.accounts[0], 0, 1)
+    _warm_item(world, 0, rules.musu)
+    _warm_item(world, 0, rules.ether_shard)
+    for slot in range(KAMI_ITEM_SLOTS):
+        if view.items[slot] != NONE:
+            _warm_item(world, 0, view.items[slot])
+    prefetch(world.nodes, view.prospects_room * world.nodes.itemsize, 1)
+    doors = rules.rooms[view.prospects_room].doors
+    for door in range(doors.start, doors.stop):
+        prefetch(world.nodes, rules.doors[door].room * world.nodes.itemsize, 1)
+
+
+@kernel
+def warm_rivals_in_view(world: World) -> None:
+    view = world.views[0]
+    for slot in range(view.rival_count):
+        prefetch(world.kamis[view.rivals[slot].kami], 0, HOT_KAMI_BYTES)
+
+
+@kernel
+def warm_visit(world: World, rules: Rules, mind: Mind) -> None:
+    """In a drawn world a player's kamis have consecutive rows."""
+    prefetch(world.accounts[mind.account], 0, 1)
+    _warm_item(world, mind.account, rules.musu)
+    _warm_item(world, mind.account, rules.ether_shard)
+    prefetch(world.scavenge_points[mind.account], mind.home * world.scavenge_points.itemsize, 1)
+    prefetch(world.nodes, mind.home * world.nodes.itemsize, 1)
+    _warm_item(world, mind.account, mind.supplies[0])
+    prefetch(world.kamis, mind.first_owned * world.kamis.itemsize, HOT_KAMI_BYTES)
+    for offset in range(_MAX_KAMIS):
+        prefetch(world.kamis, (mind.first_read + offset) * world.kamis.itemsize, HOT_KAMI_BYTES)
+
+
+@kernel
+def warm_next_possessions(world: World, helping: int) -> None:
+    """What only `verbs="full"` reads of the next world, in four helpings."""
+    ahead = world.size_bytes
+    if helping < 2:
+        prefetch(world.inventory[0], ahead + helping * _INVENTORY_HELPING_BYTES, _INVENTORY_HELPING_BYTES)
+    else:
+        prefetch(world.auctions, ahead + (helping - 2) * _DEALINGS_HELPING_BYTES, _DEALINGS_HELPING_BYTES)
+
+
+@kernel
+def warm_next_progress(world: World) -> None:
+    prefetch(world.quest_states[0], world.size_bytes, 192)
+    prefetch(world.boards, world.size_bytes, 256)
+    prefetch(world.scavenge_points[0], world.size_bytes, 384)
+    prefetch(world.kami_extras, world.size_bytes, 320)
+
+
+@kernel
+def warm_row(row: Annotated[np.ndarray, array_type(np.float32)], helping: int) -> None:
+    """One for each recipe covers what `verbs="full"` adds to an observation."""
+    prefetch(row, helping * 128, 128)
