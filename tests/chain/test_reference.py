@@ -5,16 +5,14 @@ import json
 from collections import Counter
 
 import eth_abi
-import eth_account
 import numpy as np
 import pytest
 
 from kamigym.chain.local import devnet, image
-from kamigym.chain.local.devkeys import dev_key, dev_secret
+from kamigym.chain.local.devkeys import dev_key
 from kamigym.chain.local.sandbox import Sandbox
 from kamigym.chain.mirror.mirror import Mirror
 from kamigym.chain.rpc import abi
-from kamigym.chain.rpc.keys import Unsigned
 from kamigym.chain.rpc.networks import YOMINET, Network
 from kamigym.chain.rpc.registry import Registry
 from kamigym.ecs import ids
@@ -234,10 +232,9 @@ def test_real_logs_decode(reference, names):
     assert written("musu_collect", "stat.health")[-1][1][-1] == 47
 
 
-def test_a_signature_is_the_one_that_eth_account_makes():
-    unsigned = Unsigned(YOMINET.chain_id, 7, 0, 2_500_000, 1_700_000, bytes(range(20)), 0, b"\0calldata")
-    names = "chainId", "nonce", "maxPriorityFeePerGas", "maxFeePerGas", "gas", "to", "value", "data"
-    theirs = eth_account.Account.sign_transaction(
-        dict(zip(names, unsigned, strict=False)), dev_secret("owner", 0)
-    )
-    assert dev_key("owner", 0).sign(unsigned) == (theirs.hash.to_0x_hex(), theirs.raw_transaction.to_0x_hex())
+def test_a_signature_is_the_one_that_the_first_release_made():
+    """A journal relies on it: signing a shelved transaction again must give the same hash."""
+    to, data = f"0x{bytes(range(20)).hex()}", b"\0calldata"
+    message = {"to": to, "data": data, "value": 0, "nonce": 7, "gas": 1_700_000}
+    signed = dev_key("owner", 0).sign(message, YOMINET.chain_id, YOMINET.tip_wei)
+    assert signed.hash.hex() == "e6cf326ccf77b52f7ba956b24bcafa4e6284326c07d965ef3924398387fc36cf"

@@ -8,7 +8,7 @@ from kamigym.chain.local.devnet import CHAIN_ID, anvil_flags
 from kamigym.chain.local.relay import Relay
 from kamigym.chain.rpc.client import Request, Rpc, number
 from kamigym.chain.rpc.faults import Fault, NodeError
-from kamigym.chain.rpc.keys import Key, Unsigned
+from kamigym.chain.rpc.keys import Key
 from kamigym.errors import ChainError
 from kamigym.units import GAS_PRICE_WEI
 
@@ -111,16 +111,9 @@ class Sandbox:
 
 
 def _send_request(sender: Key | str, nonce: int, to: str, calldata: bytes, value_wei: int) -> Request:
+    amounts = {"nonce": hex(nonce), "gas": hex(_GAS_LIMIT), "value": hex(value_wei)}
+    message = {"to": to, "data": f"0x{calldata.hex()}", **amounts}
     if isinstance(sender, Key):
-        price_wei = GAS_PRICE_WEI
-        unsigned = Unsigned(
-            CHAIN_ID, nonce, price_wei, price_wei, _GAS_LIMIT, bytes.fromhex(to[2:]), value_wei, calldata
-        )
-        return "eth_sendRawTransaction", [sender.sign(unsigned).raw]
-    amounts = {
-        "nonce": hex(nonce),
-        "gas": hex(_GAS_LIMIT),
-        "gasPrice": hex(GAS_PRICE_WEI),
-        "value": hex(value_wei),
-    }
-    return "eth_sendTransaction", [{"from": sender, "to": to, "data": f"0x{calldata.hex()}", **amounts}]
+        signed = sender.sign(message, CHAIN_ID, tip_wei=GAS_PRICE_WEI)
+        return "eth_sendRawTransaction", [signed.raw_transaction.to_0x_hex()]
+    return "eth_sendTransaction", [message | {"from": sender, "gasPrice": hex(GAS_PRICE_WEI)}]

@@ -1,7 +1,6 @@
 """JSON-RPC through web3.py's HTTP provider, with our own retries: web3's would send a transaction again."""
 
 import contextlib
-import json
 import time
 from collections.abc import Collection, Sequence
 from typing import Any, TypeAlias
@@ -32,19 +31,9 @@ class _Session(requests.Session):
         self._url, self.trust_env = url, not url.is_local  # no proxy for this machine
         self.timeout_s: float = TIMEOUT_S
 
-    def post(self, _: Any, **options: Any) -> requests.Response:  # type: ignore[override]
+    def request(self, method: str, _: str, **options: Any) -> requests.Response:  # type: ignore[override]
         options |= {"timeout": (_CONNECT_TIMEOUT_S, self.timeout_s), "allow_redirects": False}
-        return super().post(self._url.reveal(), **options)
-
-
-class _Provider(HTTPProvider):
-    def encode_batch_rpc_request(self, batch: list[Any]) -> bytes:
-        """Our parameters are plain JSON, so they need none of web3's slow conversions."""
-        numbered = (
-            {"jsonrpc": "2.0", "method": method, "params": parameters, "id": next(self.request_counter)}
-            for method, parameters in batch
-        )
-        return json.dumps([*numbered]).encode()
+        return super().request(method, self._url.reveal(), **options)
 
 
 class Rpc:
@@ -53,7 +42,9 @@ class Rpc:
     def __init__(self, url: str, *, retries: bool = True) -> None:
         self.url, self.round_trips = SecretUrl(url), 0
         self._session, self._retries = _Session(self.url), retries
-        self._provider = _Provider(str(self.url), session=self._session, exception_retry_configuration=None)
+        self._provider = HTTPProvider(
+            str(self.url), session=self._session, exception_retry_configuration=None
+        )
         self._has_answered, self._asked_pause_s = False, 0
 
     def close(self) -> None:

@@ -5,52 +5,26 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
-import eth_account
-import rlp
-from eth_keys.datatypes import PrivateKey
-from eth_keys.exceptions import ValidationError
+from eth_account import Account
+from eth_account.datastructures import SignedTransaction
 
-from kamigym.ecs import ids
 from kamigym.errors import ConfigError
 from kamigym.files import read_text, user_path
+from kamigym.units import GAS_PRICE_WEI
 
 KEY_VARIABLES = {"owner": "KAMIGYM_OWNER_KEY", "operator": "KAMIGYM_OPERATOR_KEY"}
 PASSWORD_VARIABLE = "KAMIGYM_KEYSTORE_PASSWORD"
 _MAX_KEYSTORE_BYTES = 2**16
-_DYNAMIC_FEE_TYPE = b"\x02"
-
-
-class Signed(NamedTuple):
-    hash: str
-    raw: str
-
-
-class Unsigned(NamedTuple):
-    """The fields of an EIP-1559 transaction, in their order."""
-
-    chain_id: int
-    nonce: int
-    tip_wei: int
-    fee_cap_wei: int
-    gas_limit: int
-    to: bytes
-    value_wei: int
-    data: bytes
-    access_list: tuple[()] = ()
 
 
 class Key:
-    __slots__ = ("_sign", "address")
+    __slots__ = ("_account", "address")
 
     def __init__(self, secret: bytes) -> None:
-        key = PrivateKey(secret)
-        self.address = str(key.public_key.to_address())
-        self._sign: Callable[[bytes], Any] = lambda digest: key.sign_msg_hash(
-            digest
-        )  # `key` has a telling repr
+        self._account = Account.from_key(secret)
+        self.address: str = self._account.address.lower()
 
     def __repr__(self) -> str:
         return f"Key(for {self.address})"
@@ -58,11 +32,11 @@ class Key:
     def __reduce__(self) -> Any:
         raise ConfigError("An env that holds a key cannot be pickled or copied. Use its twin().")
 
-    def sign(self, transaction: Unsigned) -> Signed:
-        """The same bytes as eth-account's, in a tenth of the time, which a fork's step would notice."""
-        signature = self._sign(ids.keccak(_DYNAMIC_FEE_TYPE + rlp.encode(transaction)))
-        raw = _DYNAMIC_FEE_TYPE + rlp.encode([*transaction, *signature.vrs])
-        return Signed(f"0x{ids.keccak(raw).hex()}", f"0x{raw.hex()}")
+    def sign(self, message: dict[str, Any], chain_id: int, tip_wei: int) -> SignedTransaction:
+        """`message` has the `to`, `data`, `value`, `nonce` and `gas` of JSON-RPC."""
+        fees = {"maxPriorityFeePerGas": tip_wei, "maxFeePerGas": GAS_PRICE_WEI}
+        to = bytes.fromhex(message["to"][2:])  # as text, it would need its checksum
+        return self._account.sign_transaction(message | fees | {"to": to, "chainId": chain_id})
 
 
 def _from_variable(name: str) -> Key | None:
@@ -70,7 +44,7 @@ def _from_variable(name: str) -> Key | None:
     digits = re.fullmatch("(?:0[xX])?([0-9a-fA-F]{64})", os.environ[name].strip().strip("\"'"))
     try:
         return Key(bytes.fromhex(digits[1])) if digits and int(digits[1], 16) else None
-    except (ValueError, ValidationError):
+    except ValueError:
         return None
 
 
@@ -78,7 +52,7 @@ def _decrypt(keystore: Any, name: str) -> Key | None:
     password = os.environ.get(PASSWORD_VARIABLE)
     try:
         password = getpass.getpass(f"Password of {name}: ") if password is None else password
-        return Key(bytes(eth_account.Account.decrypt(keystore, password)))
+        return Key(bytes(Account.decrypt(keystore, password)))
     except (ValueError, KeyError, TypeError, AttributeError, NotImplementedError, EOFError):
         return None
 

@@ -12,14 +12,13 @@ from typing import Any
 from kamigym.chain.mirror.mirror import Mirror
 from kamigym.chain.rpc.client import Request, number
 from kamigym.chain.rpc.faults import LONGEST_LAG_BLOCKS, PASSING, Fault, NodeError
-from kamigym.chain.rpc.keys import Key, Unsigned
+from kamigym.chain.rpc.keys import Key
 from kamigym.chain.rpc.networks import Network, most_wei
 from kamigym.chain.sending.dry_run import Plan, explain, revert_reason
 from kamigym.chain.sending.journal import OUT_OF_GAS, Entry, Journal
 from kamigym.chain.sending.outcome import TxOutcome
 from kamigym.chain.sending.payments import Payment, paid_wei
 from kamigym.errors import ChainError, printable
-from kamigym.units import GAS_PRICE_WEI
 
 CONFIRM_S = 30.0
 _SEND_TIMEOUT_S = 10
@@ -53,15 +52,16 @@ class Sender:
         nonce = max(plan.nonce, self._journal.next_nonce(key.address))
         if any(entry.signer == key.address and entry.nonce < nonce for entry in self._journal.unsettled()):
             return TxOutcome("rejected", "an earlier transaction may just have landed")
-        fields = self._network.chain_id, nonce, self._network.tip_wei, GAS_PRICE_WEI, plan.gas_limit
-        signed = key.sign(Unsigned(*fields, bytes.fromhex(plan.to[2:]), payment.value_wei, plan.calldata))
+        data = f"0x{plan.calldata.hex()}"
+        message = {"to": plan.to, "data": data, "value": payment.value_wei, "gas": plan.gas_limit}
+        signed = key.sign(message | {"nonce": nonce}, self._network.chain_id, self._network.tip_wei)
         entry = Entry(
-            hash=signed.hash,
+            hash=signed.hash.to_0x_hex(),
             signer=key.address,
             nonce=nonce,
-            raw=signed.raw,
+            raw=signed.raw_transaction.to_0x_hex(),
             system=plan.transaction.spec.system,
-            calldata=f"0x{plan.calldata.hex()}",
+            calldata=data,
             action=repr(plan.transaction),
             gas_limit=plan.gas_limit,
             signed_block=self._mirror.block,
