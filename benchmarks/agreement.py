@@ -35,7 +35,9 @@ def compare(scenario: str | Path, steps: int, snapshot: Path) -> tuple[Counter[s
     setup, kinds, differences = Setup.build(Settings(scenario=scenario)), Counter[str](), 0
     with Devnet(first_world(setup, 0), setup.catalog) as devnet:
         block = capture(
-            Target(devnet.rpc_url, world=devnet.world, account=devnet.accounts[0]["owner"]), None, snapshot
+            Target(rpc_url=devnet.rpc_url, world=devnet.world, account=devnet.accounts[0]["owner"]),
+            None,
+            snapshot,
         ).block
         twin = gym.make("kamigym:KamiBench-Sim-v0", scenario=snapshot, **KEYWORDS).unwrapped
         with gym.make("KamiBench-Fork-v0", rpc_url=devnet.rpc_url, block=block, **KEYWORDS).unwrapped as fork:

@@ -3,7 +3,16 @@
 import contextlib
 import difflib
 import re
+import reprlib
 from collections.abc import Iterable, Iterator
+
+_HIDDEN = "(hidden, since it may be a key)"
+_SECRETS = re.compile(
+    r"""(?<=://)[^\s"']+  # a URL, after its scheme
+    | [a-z0-9]{24,} | \bsk-[\w-]+  # a wallet's key, or a provider's
+    | (?:[a-z]{3,8}[ ]){11,}[a-z]{3,8}  # a seed phrase""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 class KamiError(Exception):
@@ -27,17 +36,29 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text[:300])
 
 
+def masked(text: str) -> str:
+    """With a star for each character of whatever may be a secret in the wrong place."""
+    return _SECRETS.sub(lambda secret: "*" * len(secret[0]), text)
+
+
+def quoted(value: object) -> str:
+    """A wrong value, for an error: short, and hidden if it may hold a secret."""
+    wide = reprlib.Repr()
+    wide.maxstring = wide.maxother = 300  # so that a secret is not cut beyond recognition
+    return reprlib.repr(value)[:60] if masked(wide.repr(value)) == wide.repr(value) else _HIDDEN
+
+
 def flag_of(keyword: str) -> str:
     return f"--{keyword.replace('_', '-')}"
 
 
 def unknown(what: str, given: object, choices: Iterable[object]) -> ConfigError:
     """The error for a value that is not among `choices`, with the nearest one if there is any."""
-    given = "(hidden, since it may be a key)" if re.search("[0-9a-fA-F]{64}", str(given)) else given
     names = [str(choice) for choice in choices]
     nearest = difflib.get_close_matches(str(given), names, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    return ConfigError(f"Unknown {what} {given!r}.{hint} Valid choices: {', '.join(names)}.")
+    shown = repr(given) if masked(repr(given)) == repr(given) else _HIDDEN
+    return ConfigError(f"Unknown {what} {shown}.{hint} Valid choices: {', '.join(names)}.")
 
 
 @contextlib.contextmanager

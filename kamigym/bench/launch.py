@@ -86,7 +86,7 @@ def unpinned(run: Run, chain: dict[str, Any]) -> dict[str, Any]:
 def _with_fork_pins(run: Run, chain: dict[str, Any]) -> Run:
     if "rpc_url" not in chain:
         raise ConfigError("--block, --world and --account say what to fork, so they need --rpc-url.")
-    target = Target(chain["rpc_url"], None, chain.get("world"), chain.get("account"))
+    target = Target(rpc_url=chain["rpc_url"], world=chain.get("world"), account=chain.get("account"))
     with contextlib.closing(Rpc(target.rpc_url)) as rpc:
         block = find_block(rpc, find_network(rpc, target), chain.get("block"))
     fork = {name: chain.get(name) for name in get_args(ForkPin)} | {"block": block}

@@ -18,16 +18,14 @@ def command(
 ) -> None:
     """Check the node, keys, gas and party, and simulate what the party could earn. It only reads."""
     from kamigym.chain.account.live_settings import LiveSettings
-    from kamigym.chain.rpc.target import Target
     from kamigym.evaluation.doctor import Check, check_up
     from kamigym.sim.settings import Settings
     from kamigym.sim.setup import Setup
 
     simulated = {name: keywords.pop(name) for name in _SIMULATED}
-    files = keywords.pop("keystore", None), keywords.pop("journal", None)
     try:
         setup = Setup.build(Settings(**simulated))
-        checks, forecast = check_up(LiveSettings.checked(Target(**keywords), *files), setup, episodes)
+        checks, forecast = check_up(LiveSettings(**keywords), setup, episodes)
     except ConfigError as error:
         failed = Check("settings", False, str(error))._asdict()
         ending.refused(as_json, error, passed=False, checks=[failed], forecast=None)

@@ -34,7 +34,7 @@ class ForkEnv(MirroredEnv):
         account: str | None = None,
         **keywords: Any,
     ) -> None:
-        self._target = Target(rpc_url, None, world, account)
+        self._target = Target(rpc_url=rpc_url, world=world, account=account)
         self._block = None if block is None else whole_number("block", block, 0, 2**63 - 1)
         if rpc_url is None and (block, world, account) != (None, None, None):
             raise ConfigError("block, world and account say what to fork, so they need an rpc_url.")

@@ -14,7 +14,6 @@ from kamigym.chain.account.live_account import LiveAccount
 from kamigym.chain.account.live_settings import LiveSettings
 from kamigym.chain.activity import Activity, in_parts, transactions_in
 from kamigym.chain.limits import DEFAULT_LIMITS, Limits
-from kamigym.chain.rpc.target import Target
 from kamigym.chain.sending.dry_run import hint, not_deployed, rehearse
 from kamigym.chain.sending.forecast import Forecast
 from kamigym.chain.sending.outcome import TxOutcome
@@ -62,8 +61,9 @@ class LiveEnv(MirroredEnv):
         allow: Any = (),
         **keywords: Any,
     ) -> None:
-        self._live = LiveSettings.checked(
-            Target(rpc_url, network, world, account), keystore, journal, dry_run, limits, allow
+        target: dict[str, Any] = {"rpc_url": rpc_url, "network": network, "world": world, "account": account}
+        self._live = LiveSettings(
+            **target, keystore=keystore, journal=journal, dry_run=dry_run, limits=limits, allow=allow
         )
         self._configure(Setup.build(Settings.from_keywords(keywords, *CHAIN_KEYWORDS["live"])))
         self._setup.tariff.gas_price_wei = GAS_PRICE_WEI

@@ -59,7 +59,8 @@ def _fork_stage(setup: Setup, rpc_url: Any, block: Any, world: Any, accounts: An
         raise ConfigError("Say who plays on this chain: set `accounts` to an address for each agent.")
     addresses = [str(checked_address("Each of accounts", address or "")) for address in accounts or ()]
     block = None if block is None else whole_number("block", block, 0, 2**63 - 1)
-    return SharedFork(setup, Target(rpc_url, None, world, next(iter(addresses), None)), block, addresses[1:])
+    target = Target(rpc_url=rpc_url, world=world, account=next(iter(addresses), None))
+    return SharedFork(setup, target, block, addresses[1:])
 
 
 def aec_env(backend: str = "sim", num_agents: int | None = None, **keywords: Any) -> AECEnv[str, Any, Any]:

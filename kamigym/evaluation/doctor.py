@@ -3,7 +3,6 @@
 import contextlib
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from kamigym.agents.scripted import Scripted
@@ -43,7 +42,7 @@ def _node(chain: LiveAccount, settings: LiveSettings) -> Check:
             f"{text} It asks {mirror.base_fee_wei:,} wei a gas, over the {GAS_PRICE_WEI:,} offered.",
         )
     return Check(
-        "node", True, text + f' Sending needs network="{name}".' * bool(name and not settings.target.network)
+        "node", True, text + f' Sending needs network="{name}".' * bool(name and not settings.network)
     )
 
 
@@ -100,10 +99,10 @@ def _forecast(chain: LiveAccount, setup: Setup, episodes: int) -> Evaluation:
 
 def check_up(settings: LiveSettings, setup: Setup, episodes: int) -> Checkup:
     """Settings that name no chain are an error. Whatever else goes wrong is a failed check."""
-    if not settings.target.with_variables().rpc_url:
-        settings.target.with_variables().require()
+    if not settings.with_variables().rpc_url:
+        settings.with_variables().require()
     try:
-        chain = LiveAccount(replace(settings, dry_run=True), setup.tariff)
+        chain = LiveAccount(settings.model_copy(update={"dry_run": True}), setup.tariff)
     except KamiError as error:
         return Checkup(
             [Check("node" if isinstance(error, ChainError) else "settings", False, str(error))], None

@@ -1,11 +1,10 @@
 """Checking what a file holds: its format version, its keys and its values."""
 
-import reprlib
 from typing import Any, ClassVar, Self
 
 import pydantic
 
-from kamigym.errors import ConfigError, unknown
+from kamigym.errors import ConfigError, quoted, unknown
 
 _LONGEST_KEY = 200
 
@@ -17,6 +16,7 @@ class Model(pydantic.BaseModel):
         "frozen": True,
         "allow_inf_nan": False,
         "defer_build": True,
+        "hide_input_in_errors": True,
     }
 
     @pydantic.model_validator(mode="before")
@@ -42,6 +42,20 @@ class Outline(Model):
     model_config: ClassVar[pydantic.ConfigDict] = {"strict": True}
 
 
+class KeywordModel(Model):
+    """What a program passes, not a file: calling the class with a wrong value raises a `ConfigError`."""
+
+    def __init__(self, **keywords: Any) -> None:
+        try:
+            super().__init__(**keywords)
+        except pydantic.ValidationError as error:
+            problem = error.errors()[0]
+            if problem["type"] == "value_error":
+                raise ConfigError(str(problem["ctx"]["error"])) from None
+            rule = problem["msg"].replace("Input should", "must").replace("a valid boolean", "True or False")
+            raise ConfigError(f"{problem['loc'][0]} {rule}, not {quoted(problem['input'])}.") from None
+
+
 def _describe(problem: Any) -> str:
     place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
     if problem["type"] == "value_error":
@@ -49,7 +63,7 @@ def _describe(problem: Any) -> str:
     elif problem["type"] == "missing":
         message = "This key is required."
     else:
-        message = f"{problem['msg']}, not {reprlib.repr(problem['input'])[:60]}."
+        message = f"{problem['msg']}, not {quoted(problem['input'])}."
     return f"in {place.lstrip('.')[:_LONGEST_KEY]}: {message}" if place else message
 
 
@@ -58,9 +72,7 @@ def check_format(found: Any, newest: int, origin: str) -> None:
     if found is None:
         raise ConfigError(f"{origin} has no 'format', such as {newest}. Is it the right file?")
     if type(found) is not int or found < 1:
-        raise ConfigError(
-            f"{origin}: 'format' must be a bare number, such as {newest}, not {reprlib.repr(found)}."
-        )
+        raise ConfigError(f"{origin}: 'format' must be a bare number, such as {newest}, not {quoted(found)}.")
     if found > newest:
         raise ConfigError(
             f"{origin} has format {found}, and this release reads up to {newest}. Upgrade kamigym."

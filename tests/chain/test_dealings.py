@@ -131,7 +131,7 @@ def test_a_market_purchase_costs_its_listings_prices(stage):
     first = stage.net.head() + 1
     stage.send(tx.BuyListedKamis([77, 78], value_wei=4 * 10**15), payout_wei=10**15)
     assert stage.books() == (-3 * 10**15, 0)
-    audited = audit(Target(stage.net.url, account=stage.net.player["owner"]), first, None, None)
+    audited = audit(Target(rpc_url=stage.net.url, account=stage.net.player["owner"]), first, None, None)
     assert (audited["realised_earnings_wei"], audited["transfers_wei"]) == (-3 * 10**15, 0)
 
 

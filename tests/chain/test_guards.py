@@ -1,5 +1,6 @@
 """Real money is opt-in, and secrets stay secret."""
 
+import dataclasses
 import json
 import logging
 import pickle
@@ -7,6 +8,7 @@ import traceback
 
 import eth_account
 import gymnasium as gym
+import numpy as np
 import psutil
 import pytest
 
@@ -138,7 +140,21 @@ def test_enough_gas_is_kept_back_to_reach_feed_and_stop_every_harvester(net, att
     assert [status(env, transaction) for transaction in rescue] == ["success"] * 4
 
 
-@pytest.mark.parametrize("keywords", [{"wei_per_day": -1}, {"musu_per_run": 0.5}, {"keep_gas_to_stop": "no"}])
+def test_limits_are_a_frozen_dataclass_of_whole_numbers():
+    limits = dataclasses.replace(Limits(wei_per_run=1e20, wei_per_day=None), musu_per_day=np.int64(7))
+    assert json.dumps(dataclasses.astuple(limits)) == f"[{10**20}, null, 1000000, 7, true]"
+    assert {limits, Limits(**dataclasses.asdict(limits)), pickle.loads(pickle.dumps(limits))} == {limits}
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        limits.wei_per_run = 1
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        *({"wei_per_day": cap} for cap in (-1, 0.5, True, "5", 2**256, np.inf, np.nan)),
+        {"keep_gas_to_stop": "no"},
+    ],
+)
 def test_a_wrong_limit_is_refused(keywords):
     with pytest.raises(kamigym.ConfigError, match=next(iter(keywords))):
         Limits(**keywords)

@@ -136,7 +136,7 @@ def _deeds(
 
 def gather(span: Span, target: Target) -> Evidence:
     """The state at both ends is read first, since a public node keeps it only for minutes."""
-    target = Target(span.rpc.url, None, span.world, target.account)
+    target = Target(rpc_url=span.rpc.url, world=span.world, account=target.account)
     states = {block: _state_after(span, target, block) for block in (span.first - 1, span.last)}
     today = states[span.last] or _read(open_mirror(span.rpc, span.network, target))
     today.registry.look_up(span.rpc, ["address.operator", "Time.Last"], today.block)

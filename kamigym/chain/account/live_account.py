@@ -26,8 +26,8 @@ class LiveAccount:
     def __init__(self, settings: LiveSettings, tariff: Tariff, *, with_trades: bool = False) -> None:
         """`with_trades` looks for other players' trades."""
         self._tariff, self._recalled_block = tariff, 0
-        keys = load_keys(settings.keystores)
-        target = settings.target.with_variables().for_keys(keys)
+        keys = load_keys(settings.keystore)
+        target = settings.with_variables().for_keys(keys)
         target.require()
         self.can_send, self._dry_run = bool(keys) and not settings.dry_run, settings.dry_run
         with contextlib.ExitStack() as resources:
@@ -49,7 +49,7 @@ class LiveAccount:
             self.key_addresses = {key.address for key in keys.values()}
             self.keys = {key.address: key for key in keys.values() if self.can_send}
             self.sender = Sender(mirror, network, self.journal)
-            self.guards = Guards(mirror, self.journal, settings.limits, settings.allowed)
+            self.guards = Guards(mirror, self.journal, settings.limits, settings.allow)
             if with_trades:
                 mirror.follow_trades()
             self.catch_up(patiently=True)

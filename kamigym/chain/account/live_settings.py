@@ -2,12 +2,13 @@
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any
+
+from pydantic import PlainValidator, StrictBool
 
 from kamigym.chain.account.guards import permissions
-from kamigym.chain.limits import DEFAULT_LIMITS, Limits
+from kamigym.chain.limits import DEFAULT_LIMITS, Limits, limits_from
 from kamigym.chain.mirror.mirror import Mirror
 from kamigym.chain.rpc.genesis import genesis_hash
 from kamigym.chain.rpc.keys import KEY_VARIABLES
@@ -26,39 +27,17 @@ def _path(name: str, value: Any) -> Path:
     return user_path(value)
 
 
-@dataclass(frozen=True)
-class LiveSettings:
-    target: Target
-    keystores: tuple[Path, ...]
-    journal: Path | None
-    dry_run: bool
-    limits: Limits
-    allowed: frozenset[str]
+def _keystores(value: Any) -> tuple[Path, ...]:
+    names = value if isinstance(value, list | tuple) else [] if value is None else [value]
+    return tuple(_path("keystore", name) for name in names)
 
-    @classmethod
-    def checked(
-        cls,
-        target: Target,
-        keystore: Any,
-        journal: Any,
-        dry_run: Any = True,
-        limits: Any = DEFAULT_LIMITS,
-        allow: Any = (),
-    ) -> Self:
-        if not isinstance(dry_run, bool):
-            raise ConfigError(f"dry_run must be True or False, not {dry_run!r}.")
-        if not isinstance(limits, Limits):
-            raise ConfigError("limits must be a kamigym.Limits, such as Limits(wei_per_day=10**15).")
-        keystores = keystore if isinstance(keystore, list | tuple) else [] if keystore is None else [keystore]
-        paths = tuple(_path("keystore", name) for name in keystores)
-        return cls(
-            target,
-            paths,
-            None if journal is None else _path("journal", journal),
-            dry_run,
-            limits,
-            permissions(allow),
-        )
+
+class LiveSettings(Target):
+    keystore: Annotated[tuple[Path, ...], PlainValidator(_keystores)] = ()
+    journal: Annotated[Path, PlainValidator(lambda name: _path("journal", name))] | None = None
+    dry_run: StrictBool = True
+    limits: Annotated[Limits, PlainValidator(limits_from)] = DEFAULT_LIMITS
+    allow: Annotated[frozenset[str], PlainValidator(permissions)] = frozenset()
 
 
 def journal_path(settings: LiveSettings, network: Network, mirror: Mirror) -> Path:

@@ -2,16 +2,17 @@
 
 import os
 import re
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from eth_utils import to_checksum_address
+from pydantic import BeforeValidator, PlainValidator
 
 from kamigym.chain.rpc.client import address_of
 from kamigym.chain.rpc.keys import KEY_VARIABLES, Key
 from kamigym.chain.rpc.networks import YOMINET
 from kamigym.chain.rpc.urls import SecretUrl
 from kamigym.errors import ConfigError, unknown
+from kamigym.files import KeywordModel
 
 URL_VARIABLE, WORLD_VARIABLE = "KAMIGYM_RPC_URL", "KAMIGYM_WORLD"
 
@@ -29,35 +30,33 @@ def checked_address(name: str, value: Any) -> str | None:
     return text.lower()
 
 
-@dataclass(frozen=True)
-class Target:
+def _checked_network(name: Any) -> Any:
+    if name not in (None, YOMINET.name):
+        raise unknown("network", name, [YOMINET.name, "None for any other chain"])
+    return name
+
+
+_Address = Annotated[str | None, BeforeValidator(lambda value, info: checked_address(info.field_name, value))]
+
+
+class Target(KeywordModel):
     """Making one checks its form, and contacts nothing."""
 
-    rpc_url: Any = None
-    network: str | None = None
-    world: str | None = None
-    account: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.network not in (None, YOMINET.name):
-            raise unknown("network", self.network, [YOMINET.name, "None for any other chain"])
-        object.__setattr__(self, "rpc_url", None if self.rpc_url is None else SecretUrl(self.rpc_url))
-        for name in ("world", "account"):
-            object.__setattr__(self, name, checked_address(name, getattr(self, name)))
+    rpc_url: Annotated[Any, PlainValidator(lambda url: None if url is None else SecretUrl(url))] = None
+    network: Annotated[str | None, BeforeValidator(_checked_network)] = None
+    world: _Address = None
+    account: _Address = None
 
     def with_variables(self) -> Self:
         """What is not set is taken from the environment."""
         url, world = (os.environ.get(name, "").strip() or None for name in (URL_VARIABLE, WORLD_VARIABLE))
-        return type(self)(
-            self.rpc_url or url,
-            self.network,
-            self.world or checked_address(WORLD_VARIABLE, world),
-            self.account,
-        )
+        world = self.world or checked_address(WORLD_VARIABLE, world)
+        return self.model_copy(update={"rpc_url": self.rpc_url or (url and SecretUrl(url)), "world": world})
 
     def for_keys(self, keys: dict[str, Key]) -> Self:
         """The account defaults to that of the keys."""
-        return replace(self, account=self.account or next((key.address for key in keys.values()), None))
+        account = self.account or next((key.address for key in keys.values()), None)
+        return self.model_copy(update={"account": account})
 
     def require(self) -> None:
         if self.rpc_url and self.account:
