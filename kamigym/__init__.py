@@ -46,6 +46,7 @@ def _register() -> None:
         "KamiBench-Sim-v0",
         entry_point="kamigym.envs.sim:SimEnv",
         vector_entry_point="kamigym.envs.vector:SimVectorEnv",
+        kwargs=Keywords(),
     )
     gymnasium.register("KamiBench-Fork-v0", "kamigym.envs.fork:ForkEnv", kwargs=Keywords())
     gymnasium.register(

@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 
 from kamigym.envs import interface
+from kamigym.envs.keywords import KeepsKeywords
 from kamigym.envs.recent_actions import PlayerAction
 from kamigym.errors import ConfigError
 from kamigym.meter import books
@@ -30,7 +31,7 @@ class Submission:
     transaction: Transaction
 
 
-class WorldEnv(gym.Env[Any, Any]):
+class WorldEnv(KeepsKeywords, gym.Env[Any, Any]):
     metadata = interface.METADATA
     reward_unit_wei = SHARD_WEI
     _batch: Batch

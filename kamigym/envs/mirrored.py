@@ -6,10 +6,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from gymnasium.envs.registration import EnvSpec
 
 from kamigym.chain.mirror.mirror import Mirror
-from kamigym.chain.rpc.urls import SecretUrl
 from kamigym.chain.sending.dry_run import NO_REASON
 from kamigym.chain.sending.forecast import NO_VERDICT, Forecast, forecast
 from kamigym.chain.sending.outcome import TxOutcome
@@ -43,18 +41,6 @@ def _named(transaction: Transaction, *meanings: Meaning) -> list[int]:
 
 class MirroredEnv(WorldEnv):
     _mirror: Mirror
-    _spec: EnvSpec | None = None
-
-    @property
-    def spec(self) -> EnvSpec | None:
-        return self._spec
-
-    @spec.setter
-    def spec(self, spec: EnvSpec | None) -> None:
-        """`gym.make` puts the keywords here, and the URL may hold an API key."""
-        if spec and spec.kwargs.get("rpc_url") is not None:
-            spec.kwargs["rpc_url"] = SecretUrl(spec.kwargs["rpc_url"])
-        self._spec = spec
 
     @property
     def ruleset_fingerprint(self) -> str:

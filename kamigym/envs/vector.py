@@ -9,6 +9,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from kamigym.envs import interface
+from kamigym.envs.keywords import KeepsKeywords
 from kamigym.errors import ConfigError, unknown
 from kamigym.meter.statement import Statement, make_statement
 from kamigym.sim.batch import NO_CALLS, Batch, Result
@@ -31,7 +32,7 @@ def _autoreset_mode(mode: Any) -> AutoresetMode:
     raise unknown("autoreset_mode", mode, [candidate.value for candidate in AutoresetMode])
 
 
-class SimVectorEnv(VectorEnv[Any, Any, Any]):
+class SimVectorEnv(KeepsKeywords, VectorEnv[Any, Any, Any]):
     """World `i` gets the seed `seed + i`, and then plays exactly as a single env with that seed."""
 
     reward_unit_wei = SHARD_WEI

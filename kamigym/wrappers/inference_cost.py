@@ -6,6 +6,7 @@ from typing import Any, SupportsFloat
 import gymnasium as gym
 
 from kamigym.envs.base import WorldEnv
+from kamigym.envs.keywords import json_form
 from kamigym.errors import ConfigError
 from kamigym.files import Model
 from kamigym.meter.inference import ETH_USD, Prices, Rate, Usage, Usd, usd_to_wei
@@ -30,8 +31,8 @@ class InferenceCost(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
         prices: dict[str, float] | None = None,
         eth_usd: float = float(ETH_USD),
     ) -> None:
-        terms = {"usd_per_step": usd_per_step, "prices": prices, "eth_usd": eth_usd}
-        gym.utils.RecordConstructorArgs.__init__(self, **terms)  # type: ignore[arg-type]
+        terms = json_form({"usd_per_step": usd_per_step, "prices": prices, "eth_usd": eth_usd})
+        gym.utils.RecordConstructorArgs.__init__(self, **terms)
         super().__init__(env)
         if not isinstance(env.unwrapped, WorldEnv):
             raise ConfigError("InferenceCost needs one of kamigym's single envs, from gym.make.")

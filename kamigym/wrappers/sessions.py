@@ -8,6 +8,7 @@ from typing import Any, Self, SupportsFloat
 import gymnasium as gym
 
 from kamigym.envs.base import NEXT_SESSION
+from kamigym.envs.keywords import json_form
 from kamigym.envs.saved_life import SessionClock, load_life, save_life
 from kamigym.envs.sim import SimEnv
 from kamigym.errors import ConfigError
@@ -27,7 +28,7 @@ class Sessions(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs)
             isinstance(hours, bool) or not isinstance(hours, numbers.Real) or not hours > 0
         ):
             raise ConfigError(f"hours must be None or a positive number, not {hours!r}.")
-        gym.utils.RecordConstructorArgs.__init__(self, steps=steps, hours=hours)
+        gym.utils.RecordConstructorArgs.__init__(self, **json_form({"steps": steps, "hours": hours}))
         super().__init__(env)
         self._most_steps = float("inf") if steps is None else whole_number("steps", steps, 1, 2**63 - 1)
         self._longest_s = float("inf") if hours is None else 3600 * hours

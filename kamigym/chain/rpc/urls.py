@@ -38,7 +38,10 @@ class SecretUrl(str):
         if not host or parts.scheme not in ("http", "https") or re.search(r"[\s\0-\x1f]", whole):
             raise ConfigError("The RPC URL must look like http://127.0.0.1:8545 or https://host/path.")
         if _HIDDEN in whole:
-            raise ConfigError("This RPC URL has had its secret parts hidden. Give the whole URL again.")
+            raise ConfigError(
+                "This RPC URL has had its secret parts hidden. Give the whole URL again, "
+                "as in gym.make(spec, rpc_url=...)."
+            )
         is_number = re.fullmatch(r"[\d.]+|.*:.*", host)
         subdomains = [] if is_number else host.split(".")[:-2]  # some providers put the key there
         domain = f"[{host}]" if ":" in host else ".".join(host.split(".")[len(subdomains) :])
