@@ -6,6 +6,7 @@ import re
 import reprlib
 from collections.abc import Iterable, Iterator
 
+_LONGEST_TEXT, _SHOWN_CHARS = 300, 60
 _HIDDEN = "(hidden, since it may be a key)"
 _SECRETS = re.compile(
     r"""(?<=://)[^\s"']+  # a URL, after its scheme
@@ -13,6 +14,7 @@ _SECRETS = re.compile(
     | (?:[a-z]{3,8}[ ]){11,}[a-z]{3,8}  # a seed phrase""",
     re.IGNORECASE | re.VERBOSE,
 )
+_NAMED_SECRET = re.compile(r"((?:key|secret|password|token)\W{0,3}[=:]\s*)(.*)", re.IGNORECASE)
 
 
 class KamiError(Exception):
@@ -33,7 +35,7 @@ class ResetDisabledError(KamiError):
 
 def printable(text: str) -> str:
     """Text from a chain, cut short and with its control characters spelled out."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text[:300])
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text[:_LONGEST_TEXT])
 
 
 def masked(text: str) -> str:
@@ -44,8 +46,19 @@ def masked(text: str) -> str:
 def quoted(value: object) -> str:
     """A wrong value, for an error: short, and hidden if it may hold a secret."""
     wide = reprlib.Repr()
-    wide.maxstring = wide.maxother = 300  # so that a secret is not cut beyond recognition
+    wide.maxstring = wide.maxother = _LONGEST_TEXT  # so that a secret is not cut beyond recognition
     return reprlib.repr(value)[:60] if masked(wide.repr(value)) == wide.repr(value) else _HIDDEN
+
+
+def shown_line(text: str, line: int, column: int) -> str:
+    """The place of a syntax error, with invisible characters spelled out and any secret hidden."""
+    whole = text.split("\n", line)[line - 1]
+    skipped = max(0, column - _LONGEST_TEXT)  # a stored file may be one line of megabytes
+    near = masked(whole[skipped : column + _LONGEST_TEXT])
+    near = _NAMED_SECRET.sub(lambda found: found[1] + "*" * len(found[2]), near)
+    start, end = max(0, column - skipped - _SHOWN_CHARS), column - skipped + _SHOWN_CHARS
+    part = "..." * (start > 0) + near[start:end] + "..." * (end < len(near))
+    return printable(re.sub(r"\*{4,}", "***", part))
 
 
 def flag_of(keyword: str) -> str:

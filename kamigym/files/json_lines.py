@@ -39,7 +39,7 @@ class JsonLines:
                 try:
                     entry = load_json(line)
                 except ValueError as error:
-                    raise self._damaged(number, str(error)[:200]) from None
+                    raise self._damaged(number, str(error)) from None
                 if not isinstance(entry, dict) or not line.endswith(b"\n"):
                     raise self._damaged(number, "it is not a line with a JSON object")
                 self._outline.parse(entry, f"Line {number} of {self.path}", _REMEDY)

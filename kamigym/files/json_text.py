@@ -4,9 +4,10 @@ import array
 import itertools
 import json
 import re
-import reprlib
 from collections import Counter
 from typing import Any
+
+from kamigym.errors import quoted, shown_line
 
 MAX_PARSED_DEPTH = 1000
 MAX_CONTAINERS = 2**22  # an empty one takes 25 times its bytes
@@ -33,6 +34,9 @@ def load_json(data: bytes | str, **hooks: Any) -> Any:
     _check_shape(text)
     try:
         return json.loads(text, **hooks)
+    except json.JSONDecodeError as error:
+        place = f"{error.msg}: line {error.lineno} column {error.colno}"
+        raise ValueError(f"{place}: `{shown_line(text, error.lineno, error.colno)}`") from None
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
 
@@ -40,7 +44,7 @@ def load_json(data: bytes | str, **hooks: Any) -> Any:
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(data := dict(pairs)) < len(pairs):
         ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
-        raise ValueError(f"the key {reprlib.repr(key)} is there twice")
+        raise ValueError(f"the key {quoted(key)} is there twice")
     return data
 
 

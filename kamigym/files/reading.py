@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from kamigym.errors import ConfigError
+from kamigym.errors import ConfigError, masked, shown_line
 from kamigym.files.json_text import parse_json
 from kamigym.files.model import check_format
 
@@ -111,6 +111,14 @@ def read_json(path: Path, newest_format: int, limit_bytes: int) -> dict[str, Any
     return data
 
 
+def _not_toml(path: Path, text: str, cause: str) -> ConfigError:
+    place = re.search(r"at line (\d+), column (\d+)\)$", cause)  # else it is the end of the file
+    lines = text.rstrip("\n").split("\n")
+    line, column = map(int, place.groups()) if place else (len(lines), len(lines[-1]))
+    shown = shown_line(text, line, column)
+    return ConfigError(f"{path} is not valid TOML: {masked(cause)}. Correct this line: `{shown}`")
+
+
 def read_toml(path: Path, newest_format: int, limit_bytes: int, what: str) -> dict[str, Any]:
     """People type these, so the format may be left out. `what` is the kind of bundled file to start from."""
     text = read_text(path, limit_bytes)
@@ -121,7 +129,7 @@ def read_toml(path: Path, newest_format: int, limit_bytes: int, what: str) -> di
     except RecursionError:
         raise _too_deep(path) from None
     except ValueError as error:
-        raise ConfigError(f"{path} is not valid TOML: {error}. Correct it there.") from None
+        raise _not_toml(path, text, str(error)) from None
     if not data:
         raise ConfigError(f"{path} holds no settings. Start from a copy of a bundled {what}.")
     _check_values(data, path)

@@ -78,7 +78,7 @@ def _parsed(path: Path, what: str, parse: Callable[[int, Any], T]) -> Iterator[T
         except ConfigError as error:
             raise ConfigError(f"{path}, line {number}: {error}") from None
         except (KeyError, ValueError, TypeError, AttributeError) as error:
-            problem = f"the key {error} is missing" if isinstance(error, KeyError) else str(error)[:100]
+            problem = f"the key {error} is missing" if isinstance(error, KeyError) else str(error)[:250]
             raise ConfigError(
                 f"{path}, line {number}: {problem}. Is this {what}, in UTF-8 JSON lines?"
             ) from None
