@@ -73,7 +73,7 @@ def bare_s(env: Any, batches: list[list[Request]]) -> float:
 
 
 def memory_mb(env: Any) -> str:
-    python, anvil = psutil.Process(), psutil.Process(env._point.sandbox.anvil.pid)
+    python, anvil = psutil.Process(), psutil.Process(env._fork.point.sandbox.anvil.pid)
     return f"Python {python.memory_info().rss / 1e6:.0f} MB, anvil {anvil.memory_info().rss / 1e6:.0f} MB"
 
 

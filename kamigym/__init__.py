@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from kamigym.agents import load_agent
     from kamigym.chain.limits import Limits
     from kamigym.envs.parallel import aec_env, parallel_env
+    from kamigym.envs.vector_parallel import vector_parallel_env
+    from kamigym.world.scenarios.scenario import Scenario
 
 __all__ = [
     "ChainError",
@@ -17,21 +19,27 @@ __all__ = [
     "KamiError",
     "Limits",
     "ResetDisabledError",
+    "Scenario",
     "aec_env",
     "load_agent",
     "parallel_env",
     "transactions",
+    "vector_parallel_env",
     "wrappers",
 ]
+_HOMES = {  # imported at their first use, so that `import kamigym` is quick
+    "Limits": "chain.limits",
+    "Scenario": "world.scenarios.scenario",
+    "aec_env": "envs.parallel",
+    "load_agent": "agents",
+    "parallel_env": "envs.parallel",
+    "vector_parallel_env": "envs.vector_parallel",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name == "load_agent":
-        return importlib.import_module("kamigym.agents").load_agent
-    if name in ("aec_env", "parallel_env"):
-        return getattr(importlib.import_module("kamigym.envs.parallel"), name)
-    if name == "Limits":
-        return importlib.import_module("kamigym.chain.limits").Limits
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"kamigym.{_HOMES[name]}"), name)
     if name in ("transactions", "wrappers"):
         return importlib.import_module(f"kamigym.{name}")
     raise AttributeError(f"module 'kamigym' has no attribute {name!r}")

@@ -25,6 +25,7 @@ from kamigym.agents.loading import BUNDLED
 from kamigym.bench.manifest import DESIGNS
 from kamigym.cli import app
 from kamigym.envs.parallel import SharedWorld
+from kamigym.envs.vector_parallel import SharedVectorEnv
 from kamigym.harness.config import AgentConfig, Knowledge
 from kamigym.harness.providers import Reply
 from kamigym.harness.session import Llm
@@ -42,7 +43,9 @@ from tests.support import ID
 
 PROMISED = Path(__file__).with_name("public.txt")
 MODULES = ("", ".agents", ".agents.quester", ".transactions", ".transactions.calldata", ".wrappers")
-RETURNED = Answer, Llm, Reply, SharedWorld, Statement, Workspace
+INTERNAL = {"farewell", "player", "players", "started_in"}
+"""The envs' methods for kamigym's own packages. No page names them."""
+RETURNED = Answer, Llm, Reply, SharedVectorEnv, SharedWorld, Statement, Workspace
 """Users are given these, but neither import nor make them."""
 IDS = [name for name in gym.registry if name.startswith("Kami")]
 
@@ -60,7 +63,7 @@ def members(kind):
     fields = [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
     names = {name for base in own for name in (*vars(base), *inspect.get_annotations(base))}
     public = {name for name in names if not name.startswith("_") or name == "__call__"}
-    for name in sorted(public.difference(fields, ["spec"])):
+    for name in sorted(public.difference(fields, ["spec", "render_mode"], INTERNAL)):
         member = getattr(kind, name, None)
         is_method = inspect.isfunction(member) or inspect.ismethod(member)
         yield f"    .{name}{parameters(member) if is_method else ''}"
@@ -69,6 +72,11 @@ def members(kind):
 def definition(name, value):
     if not inspect.isclass(value):
         yield name + (parameters(value) if inspect.isfunction(value) else "")
+    elif value is kamigym.Scenario:  # its fields are those of the file, which has a format of its own
+        yield from (
+            name,
+            *(line for line in members(value) if line.startswith(("    .load(", "    .replace("))),
+        )
     elif issubclass(value, Exception):
         yield f"{name}({', '.join(base.__name__ for base in value.__bases__)})"
     else:

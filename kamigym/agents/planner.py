@@ -9,6 +9,7 @@ import numpy as np
 from kamigym.agents.scripted import Scripted, styles_of
 from kamigym.agents.simple import table_mask
 from kamigym.agents.trials import try_styles
+from kamigym.envs.player import player_of
 from kamigym.errors import ConfigError
 from kamigym.sim.reset import DERIVED_SEEDS
 from kamigym.sim.setup import Setup
@@ -78,7 +79,7 @@ class Planner:
         return self._style(observation, legal)
 
     def _plan(self) -> None:
-        setup = self._env.twin(0)._setup
+        setup = player_of(self._env.twin(0)).setup
         setup = replace(setup, settings=replace(setup.settings, verbs="core"))
         world = setup.template
         left_s = world.ends_at - world.now

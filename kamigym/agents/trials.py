@@ -6,8 +6,8 @@ import numpy as np
 
 from kamigym.agents.scripted import choose_all
 from kamigym.sim.batch import Batch
-from kamigym.sim.loop import Order
 from kamigym.sim.setup import Setup
+from kamigym.sim.step import Order
 
 
 def try_styles(
@@ -21,7 +21,7 @@ def try_styles(
     batch = Batch(setup, len(styles) * len(seeds), threads)
     for number in range(len(batch.blocks)):
         batch.seed(number, seeds[number % len(seeds)])
-    result = batch.run(np.full(len(batch.blocks), Order.RESET, np.int64))
+    result = batch.tell(Order.RESET)
     by_world, rewards = np.repeat(styles, len(seeds)), np.zeros(len(batch.blocks))
     playing, step, longest_opening = np.ones(len(rewards), bool), 0, max(map(len, openings), default=0)
     while playing.any():

@@ -14,7 +14,7 @@ from kamigym.bench.manifest import EXTERNAL
 from kamigym.bench.players import make_agent
 from kamigym.chain.limits import Limits
 from kamigym.envs.parallel import parallel_env
-from kamigym.envs.player import EnvPlayer, Player, SharedPlayer
+from kamigym.envs.player import Player, player_of
 from kamigym.errors import ConfigError
 from kamigym.harness.life import Event, Life
 from kamigym.units import DAY_S
@@ -59,7 +59,7 @@ class TrialRunner:
             else gym.make(f"KamiBench-{manifest.backend.title()}-v0", **keywords)
         )
         resources.callback(env.close)
-        seats: list[Player] = SharedPlayer.all_of(env) if size > 1 else [EnvPlayer(env)]
+        seats: list[Player] = env.players() if size > 1 else [player_of(env, watches_others=True)]
         env.reset(seed=self._plot.seed)
         if manifest.backend == "live" and not env.unwrapped._chain.can_send:
             raise ConfigError(

@@ -105,6 +105,8 @@ def liquidate(world: World, rules: Rules, killer: Kami, victim: Kami) -> None:
         credit(world, rules, killer.owner, rules.obol, 1)
     count(world, rules, killer.owner, CounterEvent.KILLED, at_node(world, victim.node), 1)
     count(world, rules, victim.owner, CounterEvent.WAS_KILLED, 0, 1)
+    if 0 <= victim.owner < len(world.agents):
+        world.agents[victim.owner].deaths += 1
     expire(world, rules, killer, BonusEnding.UPON_LIQUIDATION | BonusEnding.UPON_KILL_OR_KILLED)
     set_cooldown(world, rules, killer)
     victim.health = 0

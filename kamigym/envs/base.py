@@ -1,5 +1,6 @@
-"""What the three worlds share: spaces, slots, masks and the statement, all read from one `World`."""
+"""What the three worlds share: slots, masks, counters and the statement, all read from a batch of one."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,16 +9,15 @@ import numpy as np
 
 from kamigym.envs import interface
 from kamigym.envs.keywords import KeepsKeywords
+from kamigym.envs.player import Player
 from kamigym.envs.recent_actions import PlayerAction
 from kamigym.errors import ConfigError
 from kamigym.meter import books
-from kamigym.meter.statement import Statement, make_statement
-from kamigym.sim.batch import Batch, Result
-from kamigym.sim.setup import Setup
+from kamigym.meter.statement import Statement
+from kamigym.sim.batch import Batch
+from kamigym.sim.settings import Settings
 from kamigym.spaces import dict_actions
 from kamigym.transactions import Transaction
-from kamigym.transactions.arguments import whole_number
-from kamigym.units import SHARD_WEI
 
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
 NEXT_SESSION = "kamigym_next_session"
@@ -31,47 +31,40 @@ class Submission:
     transaction: Transaction
 
 
-class WorldEnv(KeepsKeywords, gym.Env[Any, Any]):
+class WorldEnv(interface.Interface, KeepsKeywords, gym.Env[Any, Any]):
     metadata = interface.METADATA
-    reward_unit_wei = SHARD_WEI
     _batch: Batch
-    _result: Result
 
-    def _configure(self, setup: Setup) -> None:
-        self.render_mode = setup.settings.render_mode
-        self.observation_space = setup.layout.observation_space(setup.settings.obs_mode)
-        self.action_space = interface.action_space(setup.settings)
-        self._setup, self._layout, self._started = setup, setup.layout, False
-        self._flat = setup.settings.obs_mode == "flat"
-        self._discrete = setup.settings.action_mode == "discrete"
+    def _use(self, settings: Settings) -> None:
+        super()._use(settings)
+        self.observation_space, self.action_space = self._new_observation_space(), self._new_action_space()
+        self._started = False
 
     def _started_batch(self) -> Batch:
         if not self._started:
             raise gym.error.ResetNeeded("Call reset() first.")
         return self._batch
 
-    def _continues(self, options: dict[str, Any] | None) -> bool:
-        return self._started and bool(options and options.get(NEXT_SESSION))
+    def _continues(self, options: Any) -> bool:
+        return self._started and isinstance(options, Mapping) and bool(options.get(NEXT_SESSION))
 
-    def _shown(
-        self, status: str, reason: str, elapsed_s: int, tx_hash: str, balance_wei: int
-    ) -> tuple[Any, dict[str, Any]]:
+    def _reset_options(self, options: Any) -> Mapping[str, Any]:
+        return interface.read_options(options, NEXT_SESSION, *["scenario"] * (not self._continues(options)))
+
+    def _shown(self, texts: tuple[str, ...], elapsed_s: int, balance_wei: int) -> tuple[Any, dict[str, Any]]:
         """The last result as a fresh observation and info."""
-        flat, mask = self._result.observations[0].copy(), self._result.masks[0]
-        info = {
-            "status": status,
-            "reason": reason,
-            "elapsed": elapsed_s,
-            "tx_hash": tx_hash,
-            "balance_wei": balance_wei,
-            "action_mask": mask.copy() if self._discrete else interface.dict_hints(self._batch, 0, mask),
-        }
-        return flat if self._flat else self._layout.as_dict(flat), info
+        result = self._batch.result
+        mask = result.masks[0].copy() if self._discrete else interface.dict_hints(self._batch, 0)
+        observation = self._observation(result.observations[0].copy(), mask)
+        return observation, self._info(texts, elapsed_s, balance_wei, mask)
+
+    def submit(self, transaction: Transaction) -> Step:
+        """Step with any transaction, in or out of the action space."""
+        raise NotImplementedError
 
     def action_masks(self) -> np.ndarray:
         """For each entry of the discrete table, whether it would succeed now."""
-        self._started_batch()
-        return self._result.masks[0].astype(bool)
+        return self._started_batch().result.masks[0].astype(bool)
 
     def decode(self, action: Any) -> Transaction | None:
         """The transaction that an action stands for now, or None if it names an empty slot."""
@@ -79,9 +72,7 @@ class WorldEnv(KeepsKeywords, gym.Env[Any, Any]):
             number = self._table_action(action)
             return self._started_batch().decode(0, [number])[0]
         return (
-            self._started_batch()
-            .dict_actions(0)
-            .decode(dict_actions.checked(action, self._setup.settings.verbs))
+            self._started_batch().dict_actions(0).decode(dict_actions.checked(action, self._settings.verbs))
         )
 
     def encode(self, transaction: Transaction) -> Any:
@@ -96,26 +87,33 @@ class WorldEnv(KeepsKeywords, gym.Env[Any, Any]):
             raise ConfigError(f"No action stands for {transaction} now. Send it with submit().")
         return action
 
-    def _table_action(self, action: Any) -> int:
-        return whole_number("The action", action, 0, self._layout.action_count - 1)
-
     def statement(self) -> Statement:
-        return make_statement(self._started_batch().world(0), self._setup.tariff)
+        return self._started_batch().statement(0)
+
+    def counters(self) -> dict[str, Any]:
+        """Decisions, kills, deaths, reverts and transactions by verb so far, and the unclaimed bounty."""
+        return self._started_batch().counters([0])
+
+    def player(self, watches_others: bool) -> Player:
+        """For kamigym's own wrappers and tools: see `player_of`."""
+        if watches_others and self._settings.numeric_info:
+            raise ConfigError("Tools and sessions read the text in `info`. Leave out numeric_info=True.")
+        methods = self._started_batch, self._submitted, self.statement, self._bill, self._recent_actions
+        return Player(self, self._settings, 0, *methods)
+
+    def _submitted(self, transaction: Transaction) -> dict[str, Any]:
+        return self.submit(transaction)[4]
 
     def _bill(self, wei: int) -> None:
-        """For inference. No step's reward will include it."""
         books.bill_inference(self._started_batch().world(0), 0, wei)
 
-    def _remember_others(self) -> None:
-        """From now on `_lately` has something to tell."""
-
-    def _lately(self) -> list[PlayerAction]:
+    def _recent_actions(self) -> list[PlayerAction]:
         raise NotImplementedError
 
     def render(self) -> Any:
         from kamigym.envs.render import render
 
-        return render(self.render_mode, self._started_batch(), 0, self._result.observations[0])
+        return render(self.render_mode, self._started_batch(), 0)
 
 
 def checked_transaction(value: Any) -> Transaction:

@@ -1,6 +1,5 @@
 """`KamiBench-Fork-v0`: real contracts on a local anvil, with the simulator's clock, meter and rivals."""
 
-import contextlib
 from typing import Any
 
 from kamigym.chain.rpc.target import Target
@@ -9,18 +8,18 @@ from kamigym.chain.sending.outcome import TxOutcome
 from kamigym.engine.refusals import Refusal
 from kamigym.envs import interface
 from kamigym.envs.base import Step
-from kamigym.envs.fork_play import ForkPlay, closing_on_failure
-from kamigym.envs.fork_point import ChainPoint, ForkPoint, ScenarioPoint
+from kamigym.envs.fork_play import ForkPlay
+from kamigym.envs.fork_point import Fork
 from kamigym.envs.keywords import CHAIN_KEYWORDS
 from kamigym.envs.mirrored import MirroredEnv
 from kamigym.envs.recent_actions import PlayerAction
 from kamigym.errors import ConfigError
 from kamigym.meter import books
+from kamigym.sim.action import Status, duration_s
+from kamigym.sim.batch import Batch
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup
 from kamigym.transactions import Transaction, Wait
-from kamigym.transactions.account import BLOCK_S, SHORTEST_WAIT_S
-from kamigym.transactions.arguments import whole_number
 
 
 class ForkEnv(MirroredEnv):
@@ -34,64 +33,57 @@ class ForkEnv(MirroredEnv):
         account: str | None = None,
         **keywords: Any,
     ) -> None:
-        self._target = Target(rpc_url=rpc_url, world=world, account=account)
-        self._block = None if block is None else whole_number("block", block, 0, 2**63 - 1)
+        target = Target(rpc_url=rpc_url, world=world, account=account)
         if rpc_url is None and (block, world, account) != (None, None, None):
             raise ConfigError("block, world and account say what to fork, so they need an rpc_url.")
-        self._configure(Setup.build(Settings.from_keywords(keywords, *CHAIN_KEYWORDS["fork"])))
-        self._point: ForkPoint | None = None
+        self._use(Settings.from_keywords(keywords, *CHAIN_KEYWORDS["fork"]))
+        self._fork = Fork(Setup.build(self._settings), target, block)
 
     def close(self) -> None:
-        point, self._point, self._started = self._point, None, False
-        if point:
-            point.sandbox.close()
+        self._started = False
+        self._fork.close()
 
-    def _guarded(self) -> contextlib.AbstractContextManager[None]:
-        return closing_on_failure(lambda: self._point, self.close)
+    def _started_batch(self) -> Batch:
+        self._started &= self._fork.is_open  # a failure closes it
+        return super()._started_batch()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
+        self._started &= self._fork.is_open
+        scenario = self._reset_options(options).get("scenario")
         if not self._continues(options):
             world_seed = None if seed is None else interface.world_seed(seed)
             super().reset(seed=None if seed is None else int(seed))
-            with self._guarded():
-                if self._point is None and self._target.rpc_url:
-                    self._point = ChainPoint(self._setup, self._target, self._block)
-                self._point = self._point or ScenarioPoint(self._setup)
-                self._mirror = self._point.rewind(world_seed, self.np_random)
-            self._play = ForkPlay(self._point, self._mirror, self._setup)
-            self._observe()
-        return self._shown("waited", "", 0, "", self.statement().balance_wei)
+            mirror = self._fork.rewind(world_seed, self.np_random, scenario)
+            self._episode = ForkPlay(self._fork.point, mirror, self._fork.setup)
+            self._begin(mirror, self._fork.setup)
+        return self._shown(TxOutcome("waited"), 0, self.statement().balance_wei)
 
     def _step(self, transaction: Transaction | None, action: Any) -> Step:
         started_at, before = self._mirror.world.now, self.statement()
         if transaction is not None:
             self._batch.to_call(0, transaction)  # bad input raises here, before anything has changed
-        with self._guarded():
-            if isinstance(transaction, Wait):
-                ending, seconds = TxOutcome("waited"), transaction.seconds
-            else:
-                ending = (
-                    self._act(transaction) if transaction else TxOutcome("rejected", Refusal.EMPTY_SLOT.text)
-                )
-                seconds = SHORTEST_WAIT_S if ending.status == "rejected" else BLOCK_S
-            self._pass_time(seconds)
+        with self._fork.closing_on_failure():
+            outcome = self._act(transaction)
+            seconds = duration_s(Status[outcome.status.upper()], getattr(transaction, "seconds", 0))
+            if self._episode.move_clock(seconds) or self._mirror.world.ledgers[0]["opening_bounty"]:
+                self._episode.read_holdings(0)
+        books.bill_step(self._mirror.world, self._setup.tariff)
         self._observe()
-        return self._report(ending, started_at, before)
+        return self._report(transaction, outcome, started_at, before)
 
-    def _lately(self) -> list[PlayerAction]:
-        return list(self._play.lately)
+    def _recent_actions(self) -> list[PlayerAction]:
+        return list(self._episode.recent_actions)
 
-    def _act(self, transaction: Transaction) -> TxOutcome:
+    def _act(self, transaction: Transaction | None) -> TxOutcome:
+        if transaction is None:
+            return TxOutcome("rejected", Refusal.EMPTY_SLOT.text)
+        if isinstance(transaction, Wait):
+            return TxOutcome("waited")
         self._watch_names(transaction)
         mirror, expected = self._mirror, self._forecast(transaction)
         to, objection = mirror.registry.systems[transaction.spec.system], self._objection(expected)
         if to is None or objection:
             return TxOutcome("rejected", objection if to else not_deployed(transaction))
-        return self._play.send(0, transaction, expected)
-
-    def _pass_time(self, seconds: int) -> None:
-        if self._play.move_clock(seconds) or self._mirror.world.ledgers[0]["opening_bounty"]:
-            self._play.read_holdings(0)
-        books.bill_step(self._mirror.world, self._setup.tariff)
+        return self._episode.send(0, transaction, expected)

@@ -1,8 +1,6 @@
 """One episode on a fork: the agents' transactions are mined and booked, and the rivals play between them."""
 
-import contextlib
 from collections import deque
-from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -22,7 +20,6 @@ from kamigym.engine.call import from_call
 from kamigym.envs.fork_point import ForkPoint
 from kamigym.envs.mirrored import worded
 from kamigym.envs.recent_actions import REMEMBERED, PlayerAction
-from kamigym.errors import ChainError
 from kamigym.meter import books, ledger
 from kamigym.meter.tariff import fee_wei
 from kamigym.population.schedule import run_next_visits
@@ -36,20 +33,6 @@ from kamigym.world.cells.to_cells import encode
 from kamigym.world.cells.write_ruleset import describe_ruleset
 
 _CALLS_A_SECOND = 4096  # the rivals' transactions of one second must fit
-
-
-@contextlib.contextmanager
-def closing_on_failure(point: Callable[[], ForkPoint | None], close: Callable[[], None]) -> Iterator[None]:
-    """After a failure half-way the node and the world may differ, so the next reset starts anew."""
-    try:
-        yield
-    except BaseException as error:
-        failed = point()
-        cause = failed.sandbox.explained(error) if failed and isinstance(error, ChainError) else error
-        close()
-        if cause is error:
-            raise
-        raise cause from None
 
 
 class _Incomes(list[Income]):
@@ -68,39 +51,39 @@ class ForkPlay:
 
     def __init__(self, point: ForkPoint, mirror: Mirror, setup: Setup) -> None:
         self._point, self._mirror, self._setup = point, mirror, setup
-        self.lately: deque[PlayerAction] = deque(maxlen=REMEMBERED)
-        seats = [mirror.seat(agent) for agent in range(len(mirror.world.ledgers))]
-        self._own_hashes = [[""] for _ in seats]
+        self.recent_actions: deque[PlayerAction] = deque(maxlen=REMEMBERED)
+        views = [mirror.seat(agent) for agent in range(len(mirror.world.ledgers))]
+        self._own_hashes = [[""] for _ in views]
         mirror.listener = self._incomes = _Incomes(
-            Income(seat.account, held_by(seat), escrows_of(seat), self._own_hashes[seat.row])
-            for seat in seats
+            Income(view.account, held_by(view), escrows_of(view), self._own_hashes[view.row])
+            for view in views
         )
 
     def send(self, agent: int, transaction: Transaction, expected: Forecast) -> TxOutcome:
         """Its system must be deployed."""
-        seat, quote = self._mirror.seat(agent), expected.quote
+        view, quote = self._mirror.seat(agent), expected.quote
         payment = payment_of(transaction, expected, self._mirror)
         # Older contracts take only the owner for `OWNER_FIRST`. The meter bills the wallet that could pay.
         sender = (
-            seat.owner if quote.by_owner or transaction.spec.signer is Signer.OWNER_FIRST else seat.operator
+            view.owner if quote.by_owner or transaction.spec.signer is Signer.OWNER_FIRST else view.operator
         )
-        receipt = self._mine(transaction, sender, seat.account)
+        receipt = self._mine(transaction, sender, view.account)
         tx_hash, succeeded = receipt["transactionHash"], number(receipt["status"]) == 1
         self._own_hashes[agent][0] = tx_hash
         self._take(receipt)
         gas_wei = fee_wei(self._setup.tariff.gas_price_wei, quote.gas_limit, quote.gas_used, succeeded)
         game_wei = (paid_wei(payment, receipt) if succeeded else 0) - self.read_holdings(agent)
         own = self._mirror.world.ledgers.view(np.recarray)[agent]
-        by_owner = quote.by_owner and seat.owner != seat.operator
+        by_owner = quote.by_owner and view.owner != view.operator
         ledger.pay(own, by_owner, gas_wei, 0)
         ledger.pay(own, by_owner and not quote.pays_operator, 0, game_wei)
         if succeeded:
             return TxOutcome("success", "", tx_hash)
-        calldata = f"0x{to_calldata(transaction, seat.account).hex()}"
+        calldata = f"0x{to_calldata(transaction, view.account).hex()}"
         reason = revert_reason(
-            seat.rpc, sender, self._system(transaction), calldata, "latest", payment.value_wei
+            view.rpc, sender, self._system(transaction), calldata, "latest", payment.value_wei
         )
-        advice = "" if expected.refusal else hint(seat, transaction)
+        advice = "" if expected.refusal else hint(view, transaction)
         return TxOutcome("reverted", worded(reason or NO_REASON, expected.refusal) + advice, tx_hash)
 
     def _system(self, transaction: Transaction) -> str:
@@ -170,5 +153,5 @@ class ForkPlay:
             transaction = from_call(call, plans, catalog)
             if mirror.registry.systems[transaction.spec.system]:
                 self._take(self._mine(transaction, mirror.operator_of(call["account"]), mirror.account))
-                self.lately.append(PlayerAction.of(mirror.world, call["account"], transaction))
+                self.recent_actions.append(PlayerAction.of(mirror.world, call["account"], transaction))
         mirror.refresh()

@@ -1,6 +1,8 @@
 """Where a fork's episodes start: a block of another chain, or a scenario in our own contracts."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +16,10 @@ from kamigym.chain.rpc.client import Rpc, number
 from kamigym.chain.rpc.keys import Key
 from kamigym.chain.rpc.registry import Registry
 from kamigym.chain.rpc.target import Target
-from kamigym.errors import ConfigError
+from kamigym.errors import ChainError, ConfigError
 from kamigym.sim.batch import first_world
 from kamigym.sim.setup import Setup
+from kamigym.transactions.arguments import whole_number
 from kamigym.world.state import core_rows
 from kamigym.world.state.world import World
 
@@ -52,9 +55,9 @@ class ChainPoint(ForkPoint):
             origin, network, target, find_block(origin, network, block), others
         )
         mirror.fill_wallets()
-        for seat in map(mirror.seat, range(1, 1 + len(others))):
-            seat.read_wallets()
-            seat.fill_wallets()
+        for other in map(mirror.seat, range(1, 1 + len(others))):
+            other.read_wallets()
+            other.fill_wallets()
         self._setup, self.keys = setup.opening(mirror.world, mirror.catalog), {}
         self.sandbox = Sandbox(origin, mirror.block)
         mirror.rpc, self._mark = self.sandbox.rpc, self.sandbox.mark()
@@ -95,3 +98,50 @@ class ScenarioPoint(ForkPoint):
         self._mirror.watch(holders=holders, kamis=world.kamis["index"].tolist(), everyone=True)
         self._mirror.refresh()
         self._setup = self._scenario.starting_from(world)
+
+
+class Fork:
+    """An env's fork point. It is made at the first `rewind`, and again after a `close`."""
+
+    def __init__(self, setup: Setup, target: Target, block: Any, others: Sequence[str] = ()) -> None:
+        self.setup, self._target, self._others = setup, target, others
+        self._block = None if block is None else whole_number("block", block, 0, 2**63 - 1)
+        self.point: Any = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.point is not None
+
+    def __getstate__(self) -> dict[str, Any]:
+        if self.is_open:
+            raise ConfigError("A running fork cannot be copied. Copy it before reset(), or copy its twin().")
+        return vars(self)
+
+    def rewind(self, seed: int | None, random: np.random.Generator, scenario: Any = None) -> Mirror:
+        if scenario is not None:
+            self.setup = self.setup.with_scenario(scenario)
+            self.close()
+        with self.closing_on_failure():
+            if not self.is_open and self._target.rpc_url:
+                self.point = ChainPoint(self.setup, self._target, self._block, self._others)
+            self.point = self.point or ScenarioPoint(self.setup)
+            mirror: Mirror = self.point.rewind(seed, random)
+        return mirror
+
+    @contextlib.contextmanager
+    def closing_on_failure(self) -> Iterator[None]:
+        """After a failure half-way the node and the world may differ, so the next reset starts anew."""
+        try:
+            yield
+        except BaseException as error:
+            is_explained = self.is_open and isinstance(error, ChainError)
+            cause = self.point.sandbox.explained(error) if is_explained else error
+            self.close()
+            if cause is error:
+                raise
+            raise cause from None
+
+    def close(self) -> None:
+        point, self.point = self.point, None
+        if point:
+            point.sandbox.close()

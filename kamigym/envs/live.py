@@ -23,9 +23,10 @@ from kamigym.envs import interface
 from kamigym.envs.base import NEXT_SESSION, Step
 from kamigym.envs.keywords import CHAIN_KEYWORDS
 from kamigym.envs.mirrored import MirroredEnv, worded
+from kamigym.envs.player import Player
 from kamigym.envs.recent_actions import REMEMBERED, PlayerAction
 from kamigym.envs.sim import SimEnv
-from kamigym.errors import ChainError, KamiError, ResetDisabledError
+from kamigym.errors import ChainError, ConfigError, KamiError, ResetDisabledError
 from kamigym.meter import books
 from kamigym.meter.statement import Statement
 from kamigym.meter.tariff import MAX_TRANSACTION_GAS
@@ -35,12 +36,13 @@ from kamigym.spaces import table
 from kamigym.transactions import Transaction, Wait
 from kamigym.transactions.account import BLOCK_S
 from kamigym.units import GAS_PRICE_WEI
+from kamigym.world.rules.codes import State
 from kamigym.world.rules.ruleset import MUSU
 
 _FRESH_S = 1  # an observation younger than this is acted on without asking the chain again
 _LONGEST_SLEEP_S = 600
 _MOST_BLOCK_WAITS = 3
-_LATELY_BLOCKS = 1800  # about an hour
+_RECENT_BLOCKS = 1800  # about an hour
 
 
 class LiveEnv(MirroredEnv):
@@ -65,10 +67,11 @@ class LiveEnv(MirroredEnv):
         self._live = LiveSettings(
             **target, keystore=keystore, journal=journal, dry_run=dry_run, limits=limits, allow=allow
         )
-        self._configure(Setup.build(Settings.from_keywords(keywords, *CHAIN_KEYWORDS["live"])))
+        self._use(Settings.from_keywords(keywords, *CHAIN_KEYWORDS["live"]))
+        self._setup = Setup.build(self._settings)
         self._setup.tariff.gas_price_wei = GAS_PRICE_WEI
-        self._has_attached, self._lately_until = False, 0
-        self._doings: deque[PlayerAction] = deque(maxlen=REMEMBERED)
+        self._has_attached, self._read_until = False, 0
+        self._others_actions: deque[PlayerAction] = deque(maxlen=REMEMBERED)
 
     def close(self) -> None:
         """Harvesting kamis go on harvesting."""
@@ -87,9 +90,11 @@ class LiveEnv(MirroredEnv):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=None if seed is None else interface.world_seed(seed))
+        given = interface.read_options(options, NEXT_SESSION)
         if self._continues(options):
             self._chain.catch_up()
             self._chain.books.save()
+            self._observe()
         elif self._has_attached:
             raise ResetDisabledError(
                 "A live world cannot be reset. Wrap the env in kamigym.wrappers.Sessions, "
@@ -98,15 +103,14 @@ class LiveEnv(MirroredEnv):
         else:
             is_full = self._setup.settings.verbs == "full"
             self._chain = LiveAccount(self._live, self._setup.tariff, with_trades=is_full)
-            self._mirror, self._has_attached = self._chain.mirror, True
-            self._mirror.world.ends_at = NEVER_S
+            self._chain.mirror.world.ends_at, self._has_attached = NEVER_S, True
+            self._begin(self._chain.mirror, self._setup)
             self._rewarded = self.statement()  # between sessions it waits for the next step
-        self._observe()
         self._last_at, advice = self._mirror.world.now, self._chain.advice().values()
-        self._session_ends_at = self._last_at + (options or {}).get(NEXT_SESSION, NEVER_S)
+        self._session_ends_at = self._last_at + given.get(NEXT_SESSION, NEVER_S)
         for sentence in advice:
             warnings.warn(sentence, stacklevel=2)
-        return self._shown("waited", " ".join(advice), 0, "", self.statement().balance_wei)
+        return self._shown(TxOutcome("waited", " ".join(advice)), 0, self.statement().balance_wei)
 
     def statement(self) -> Statement:
         """It can still be read after `close`."""
@@ -120,6 +124,34 @@ class LiveEnv(MirroredEnv):
         self._chain.read_everyone()
         return super().twin(seed)
 
+    def player(self, watches_others: bool) -> Player:
+        return replace(super().player(watches_others), place=self._place, session_end=self._session_end)
+
+    def _place(self) -> dict[str, Any]:
+        return {
+            "account": self._mirror.owner,
+            "world": self._mirror.registry.world,
+            "block": self._mirror.block,
+        }
+
+    def _session_end(self) -> int:
+        return math.ceil(min(self._session_ends_at, 2**62))
+
+    def farewell(self) -> list[str]:
+        """For kamigym's own commands: sentences on how the account is left."""
+        if not self._started or not self._chain.can_send:
+            return ["Nothing was signed: this was a dry run, or there was no key."] * self._started
+        profit_eth, kamis = self.statement().profit_wei / 1e18, self._mirror.world.kamis
+        sentences = [f"Profit so far: {profit_eth:+.6f} ETH. The journal is {self._chain.journal.path}."]
+        if harvesting := ((kamis["owner"] == 0) & (kamis["state"] == State.HARVESTING)).sum():
+            sentences.append(f"{harvesting} kamis go on harvesting, and can starve or be liquidated.")
+        return sentences
+
+    def __getstate__(self) -> dict[str, Any]:
+        if self._has_attached:
+            raise ConfigError("A live env has one life, so it cannot be copied. Copy its twin().")
+        return vars(self)
+
     def _bill(self, wei: int) -> None:
         before = self.statement()
         books.bill_inference(self._mirror.world, 0, wei)
@@ -127,27 +159,27 @@ class LiveEnv(MirroredEnv):
         billed_wei = self.statement().inference_wei - before.inference_wei
         self._rewarded = replace(self._rewarded, profit_wei=self._rewarded.profit_wei - billed_wei)
 
-    def _lately(self) -> list[PlayerAction]:
+    def _recent_actions(self) -> list[PlayerAction]:
         mirror = self._mirror
-        first = max(self._lately_until + 1, mirror.block - _LATELY_BLOCKS, 1)
+        first = max(self._read_until + 1, mirror.block - _RECENT_BLOCKS, 1)
         sents = [sent for part in in_parts(first, mirror.block) for sent in transactions_in(mirror.rpc, part)]
         sents = [sent for sent in sents if sent.sender not in (mirror.owner, mirror.operator)][-REMEMBERED:]
         if sents:
             activity = Activity(mirror.rpc, self._chain.network, mirror.registry.world, first)
-            self._doings += [
+            self._others_actions += [
                 PlayerAction(action.sent.time, action.name, action.transaction)
                 for action in activity.actions(sents)
                 if action.succeeded and action.transaction
             ]
-        self._lately_until = mirror.block
-        return list(self._doings)
+        self._read_until = mirror.block
+        return list(self._others_actions)
 
     def _observe(self) -> None:
         super()._observe()
         chain = self._chain
         self._known_fees = chain.journal.fees()
         if chain.standstill():
-            self._result.masks[0, table.MOVE :] = 0
+            self._batch.result.masks[0, table.MOVE :] = 0
             return
         are_far = chain.guards.are_far(held_by(self._mirror)[MUSU])
         core_is_free = (are_far or not chain.can_send) and not chain.lacks_key(self._mirror.operator)
@@ -167,28 +199,28 @@ class LiveEnv(MirroredEnv):
         left_s = self._session_ends_at - self._last_at
         ends_session = isinstance(transaction, Wait) and transaction.seconds >= left_s
         if isinstance(transaction, Wait):
-            ending = self._wait(math.ceil(left_s) if ends_session else transaction.seconds)
+            outcome = self._wait(math.ceil(left_s) if ends_session else transaction.seconds)
         elif transaction is None:
-            ending = TxOutcome("rejected", Refusal.EMPTY_SLOT.text)
+            outcome = TxOutcome("rejected", Refusal.EMPTY_SLOT.text)
         else:
-            ending = self._act(transaction, self._was_off_mask(action))
+            outcome = self._act(transaction, self._was_off_mask(action))
         try:
-            self._chain.catch_up(patiently=ending.status == "waited")
+            self._chain.catch_up(patiently=outcome.status == "waited")
             books.bill_step(self._mirror.world, self._setup.tariff)
             self._chain.books.save()
             self._observe()
         except KamiError as error:  # raising would hide that it was sent, and invite sending it again
-            if not ending.tx_hash:
+            if not outcome.tx_hash:
                 raise
             warnings.warn(f"{error} The observation is from before the transaction.", stacklevel=2)
-            self._result.masks[0, table.MOVE :] = 0
-        step = self._report(ending, self._last_at, self._rewarded)
+            self._batch.result.masks[0, table.MOVE :] = 0
+        step = self._report(transaction, outcome, self._last_at, self._rewarded)
         self._last_at, self._rewarded = self._mirror.world.now, self.statement()
         return *step[:3], ends_session, step[4]
 
     def _was_off_mask(self, action: Any) -> bool:
         validated = self._discrete and action is not None and self._setup.settings.validate
-        return validated and not self._result.masks[0, self._table_action(action)]
+        return validated and not self._batch.result.masks[0, self._table_action(action)]
 
     def _wait(self, seconds: int) -> TxOutcome:
         """In stretches, since the logs of hours are too many for one request."""
@@ -263,5 +295,5 @@ class LiveEnv(MirroredEnv):
             return TxOutcome("rejected", refusal)
         if self._live.dry_run:
             return TxOutcome("rejected", "dry run: it would succeed, and nothing was signed")
-        ending = chain.sender.send(chain.keys[signer], plan, expected.spent_musu, payment)
-        return ending._replace(reason=worded(ending.reason, expected.refusal))
+        outcome = chain.sender.send(chain.keys[signer], plan, expected.spent_musu, payment)
+        return outcome._replace(reason=worded(outcome.reason, expected.refusal))

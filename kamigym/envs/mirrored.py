@@ -16,16 +16,17 @@ from kamigym.engine.refusals import Refusal
 from kamigym.envs.base import Step, Submission, WorldEnv, checked_transaction
 from kamigym.envs.sim import SimEnv
 from kamigym.envs.table_verbs import mask_unserved
-from kamigym.meter.statement import Statement
+from kamigym.meter.counters import ChainCounter
+from kamigym.meter.statement import Statement, score_between
 from kamigym.sim.batch import Batch
-from kamigym.sim.loop import Order
+from kamigym.sim.setup import Setup
+from kamigym.sim.step import Order
 from kamigym.spaces import table
 from kamigym.transactions import Transaction
 from kamigym.transactions.arguments import EntityId, Meaning
 from kamigym.transactions.base import named
 from kamigym.world.rules.codes import NONE
 
-_OBSERVE = np.array([Order.OBSERVE], np.int64)
 _TEXTS = {refusal.revert: refusal.text for refusal in Refusal if refusal.revert}
 
 
@@ -39,8 +40,27 @@ def _named(transaction: Transaction, *meanings: Meaning) -> list[int]:
     return [value for value in named(transaction, *meanings) if value and not isinstance(value, EntityId)]
 
 
+def observe_mirror(mirror: Mirror, setup: Setup, batch: Batch | None) -> Batch:
+    """A batch over the mirror's world, with its observations and masks. It is `batch` if that still fits."""
+    if batch is None or batch.setup.template is not mirror.world:
+        batch = Batch.over(replace(setup, catalog=mirror.catalog, template=mirror.world))
+    mirror.set_next_block()
+    if batch.agents == 1 and batch.layout.action_count > table.SIZE and mirror.owner == mirror.operator:
+        with mirror.both_wallets():  # for the mask only: the features would count the ETH twice
+            masks = batch.tell(Order.OBSERVE).masks.copy()
+        batch.tell(Order.OBSERVE).masks[:] = masks
+    else:
+        batch.tell(Order.OBSERVE)
+    for agent, mask in enumerate(batch.result.masks):
+        mask_unserved(
+            mask, batch.setup, mirror.registry.missing_systems, partial(batch.decode, 0, agent=agent)
+        )
+    return batch
+
+
 class MirroredEnv(WorldEnv):
     _mirror: Mirror
+    _setup: Setup
 
     @property
     def ruleset_fingerprint(self) -> str:
@@ -52,7 +72,6 @@ class MirroredEnv(WorldEnv):
         return self._step(self.decode(action), action)
 
     def submit(self, transaction: Transaction) -> Step:
-        """Step with any transaction, in or out of the action space."""
         self._started_batch()
         return self._step(checked_transaction(transaction), None)
 
@@ -63,7 +82,7 @@ class MirroredEnv(WorldEnv):
     def twin(self, seed: int | None = None) -> SimEnv:
         """A simulator at this moment, made from public state alone. `seed` draws the rivals' intentions."""
         self._started_batch()
-        return SimEnv._started_in(self._setup.around(self._mirror.world, self._mirror.catalog), seed)
+        return SimEnv.started_in(self._setup.around(self._mirror.world, self._mirror.catalog), seed)
 
     def _forecast(self, transaction: Transaction, earlier_s: int = 0) -> Forecast:
         mirror = self._mirror
@@ -96,35 +115,26 @@ class MirroredEnv(WorldEnv):
         binds = self._setup.settings.validate and expected.is_refused
         return expected.quote.unsendable.text or expected.refusal.text * binds
 
+    def _begin(self, mirror: Mirror, setup: Setup) -> None:
+        self._mirror, self._setup, self._counter = mirror, setup, ChainCounter(mirror.world)
+        self._started = False
+        self._observe()
+
     def _observe(self) -> None:
-        world, catalog = self._mirror.world, self._mirror.catalog
-        if not self._started or self._batch.setup.template is not world:
-            self._batch = Batch.over(replace(self._setup, catalog=catalog, template=world))
-            self._result = self._batch.new_result()
-        self._mirror.set_next_block()
-        self._batch.run(_OBSERVE, into=self._result)
-        if self._layout.action_count > table.SIZE and self._mirror.owner == self._mirror.operator:
-            with self._mirror.both_wallets():  # for the mask only: the features would count the ETH twice
-                self._result.masks[:] = self._batch.run(_OBSERVE).masks
+        self._batch = observe_mirror(self._mirror, self._setup, self._batch if self._started else None)
         self._started = True
-        missing_systems = self._mirror.registry.missing_systems
-        mask_unserved(
-            self._result.masks[0], self._batch.setup, missing_systems, partial(self._batch.decode, 0)
-        )
 
     def _mask_off(self, is_off: Callable[[Any], object], first: int = table.MOVE) -> None:
-        mask = self._result.masks[0]
+        mask = self._batch.result.masks[0]
         legal = [action for action in np.flatnonzero(mask).tolist() if action >= first]
         for action, transaction in zip(legal, self._batch.decode(0, legal), strict=True):
             mask[action] = not is_off(transaction)
 
-    def _report(self, ending: TxOutcome, started_at: int, before: Statement) -> Step:
+    def _report(
+        self, transaction: Transaction | None, outcome: TxOutcome, started_at: int, before: Statement
+    ) -> Step:
         statement, world = self.statement(), self._mirror.world
-        observation, info = self._shown(
-            ending.status, ending.reason, world.now - started_at, ending.tx_hash, statement.balance_wei
-        )
-        reward = float(statement.profit_wei - before.profit_wei) / self.reward_unit_wei
-        if self._setup.tariff.rewards_quests:
-            reward = float(statement.quests - before.quests)
-        is_dead = statement.spendable_wei < statement.session_floor_wei
+        self._counter.count_step(world, transaction, outcome.status)
+        observation, info = self._shown(outcome, world.now - started_at, statement.balance_wei)
+        reward, is_dead = score_between(self._setup.tariff, before, statement)
         return observation, reward, is_dead, world.now >= world.ends_at, info

@@ -1,7 +1,7 @@
 """`kamigym.parallel_env`: several agents in one world, through PettingZoo."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections import deque
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -11,25 +11,21 @@ from gymnasium.utils import seeding
 from pettingzoo import AECEnv, ParallelEnv
 from pettingzoo.utils import parallel_to_aec
 
-from kamigym.engine.call import from_call, to_call
 from kamigym.envs import interface
-from kamigym.envs.shared_sim import SharedSim, Turns
+from kamigym.envs.player import Player
+from kamigym.envs.recent_actions import REMEMBERED, PlayerAction, logged
 from kamigym.errors import ConfigError, unknown
-from kamigym.meter.statement import Statement, make_statement
-from kamigym.sim import parallel
-from kamigym.sim.batch import Batch
-from kamigym.sim.loop import Order
-from kamigym.sim.settings import Settings
-from kamigym.sim.setup import Setup
-from kamigym.sim.step import OUTCOME
+from kamigym.meter import books
+from kamigym.meter.statement import Statement
+from kamigym.sim.batch import NO_CALLS, Batch
+from kamigym.sim.scenario_batch import ScenarioBatch, first_setup
+from kamigym.sim.settings import MOST_AGENTS, Settings
+from kamigym.sim.step import Order
 from kamigym.spaces import dict_actions
 from kamigym.transactions import Transaction
 from kamigym.transactions.arguments import whole_number
-from kamigym.units import SHARD_WEI
 from kamigym.world.state.offchain import CALL
-from kamigym.world.state.world import World
 
-MOST_AGENTS = 64
 _BACKENDS, _FORK_KEYWORDS = ("sim", "fork"), ("rpc_url", "block", "world", "accounts")
 ByAgent = dict[str, Any]
 
@@ -45,46 +41,40 @@ def parallel_env(backend: str = "sim", num_agents: int | None = None, **keywords
     ):
         raise ConfigError("accounts must be a list of addresses, one for each agent.")
     size = (4 if accounts is None else len(accounts)) if num_agents is None else num_agents
-    setup = Setup.build(settings, whole_number("num_agents", size, 2, MOST_AGENTS))
-    return SharedWorld(_fork_stage(setup, **chain) if chain else SharedSim(setup))
-
-
-def _fork_stage(setup: Setup, rpc_url: Any, block: Any, world: Any, accounts: Any) -> SharedSim:
-    from kamigym.chain.rpc.target import Target, checked_address
+    size = whole_number("num_agents", size, 2, MOST_AGENTS)
+    if not chain:
+        return SharedWorld(settings, size)
     from kamigym.envs.shared_fork import SharedFork
 
-    if rpc_url is None and (block, world, accounts) != (None, None, None):
-        raise ConfigError("block, world and accounts say what to fork, so they need an rpc_url.")
-    if rpc_url is not None and accounts is None:
-        raise ConfigError("Say who plays on this chain: set `accounts` to an address for each agent.")
-    addresses = [str(checked_address("Each of accounts", address or "")) for address in accounts or ()]
-    block = None if block is None else whole_number("block", block, 0, 2**63 - 1)
-    target = Target(rpc_url=rpc_url, world=world, account=next(iter(addresses), None))
-    return SharedFork(setup, target, block, addresses[1:])
+    return SharedFork(settings, size, **chain)
 
 
 def aec_env(backend: str = "sim", num_agents: int | None = None, **keywords: Any) -> AECEnv[str, Any, Any]:
     """`parallel_env` in turns. The block is played once the last agent has chosen."""
-    return parallel_to_aec(parallel_env(backend, num_agents, **keywords))
+    env = parallel_env(backend, num_agents, **keywords)
+    in_turns = parallel_to_aec(env)
+    in_turns.state_space = env.state_space
+    return in_turns
 
 
-class SharedWorld(ParallelEnv[str, Any, Any]):
+class SharedWorld(interface.Interface, ParallelEnv[str, Any, Any]):
+    """In the simulator. `SharedFork` replaces `_restart`, `_play` and `_rivals_actions`."""
+
     metadata = interface.METADATA | {"name": "kamibench_v0"}
-    reward_unit_wei = SHARD_WEI
+    _batch: Batch
 
-    def __init__(self, stage: SharedSim) -> None:
-        settings, layout, size = stage.setup.settings, stage.setup.layout, len(stage.setup.template.ledgers)
-        self.render_mode = settings.render_mode
+    def __init__(self, settings: Settings, size: int) -> None:
+        self._use(settings)
         self._rows = {f"agent_{row}": row for row in range(size)}
         self.possible_agents = list(self._rows)
         self.agents: list[str] = []
-        self.observation_spaces = {name: layout.observation_space(settings.obs_mode) for name in self._rows}
-        self.action_spaces = {name: interface.action_space(settings) for name in self._rows}
-        self._stage, self._discrete = stage, settings.action_mode == "discrete"
-        self._random: np.random.Generator | None = None
-        self._wakes_at, self._scores = np.zeros((2, size), np.int64)
-        self._observations = np.zeros((size, layout.feature_count), np.float32)
-        self._masks = np.zeros((size, layout.action_count), np.int8)
+        self.observation_spaces = {name: self._new_observation_space() for name in self._rows}
+        self.action_spaces = {name: self._new_action_space() for name in self._rows}
+        self.state_space = gym.spaces.Box(0, 1, (size * self._layout.feature_count,), np.float32)
+        self._batch = self._simulated = ScenarioBatch(first_setup(settings, size), 1, 1, settings.scenario)
+        self._started = False
+        self._chain_texts: dict[int, tuple[str, ...]] = {}  # by agent, for the last step's `info`
+        self._agents_actions: deque[tuple[int, PlayerAction]] = deque(maxlen=REMEMBERED)
 
     def observation_space(self, agent: str) -> gym.Space[Any]:
         return self.observation_spaces[agent]
@@ -92,134 +82,79 @@ class SharedWorld(ParallelEnv[str, Any, Any]):
     def action_space(self, agent: str) -> gym.Space[Any]:
         return self.action_spaces[agent]
 
-    @property
-    def _setup(self) -> Setup:
-        return self._stage.setup
-
-    @property
-    def _world(self) -> World:
-        return self._stage.world
-
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[ByAgent, ByAgent]:
-        world_seed, self.agents = None if seed is None else interface.world_seed(seed), []
-        random = self._random if seed is None and self._random else seeding.np_random(world_seed)[0]
-        self._stage.reset(world_seed, random)
-        self._random, self.agents = random, list(self._rows)
-        self._wakes_at[:] = self._world.now
-        return self._shown(self._observe(np.zeros(len(self._rows), OUTCOME)), 0)
+        world_seed = None if seed is None else interface.world_seed(seed)
+        is_probe = options == {"options": 1}  # what PettingZoo's checks pass
+        self._restart(world_seed, interface.read_options(None if is_probe else options, "scenario"))
+        self._started, self.agents = True, list(self._rows)
+        return self._shown()
+
+    def _restart(self, seed: int | None, options: Mapping[str, Any]) -> None:
+        batch = self._simulated
+        if "scenario" in options:
+            batch.deal(options["scenario"], [0])
+        if seed is not None or not self._started:
+            batch.seed(0, int(seeding.np_random()[0].integers(2**63)) if seed is None else seed)
+        order = Order.NEXT_EPISODE if seed is None else Order.RESET
+        batch.prepare(np.array([order]))
+        batch.tell(order)
+
+    def _play(self, orders: np.ndarray, calls: np.ndarray) -> None:
+        self._batch.run(orders, calls, self._batch.result)
 
     def step(self, actions: Mapping[str, Any]) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
-        if self._random is None or not self.agents:
+        if not self.agents:
             raise gym.error.ResetNeeded("Call reset() first.")
-        setup = self._setup
-        live = self._live_rows()
-        started_at = int(self._world.now)
-        scores = self._scores.copy()
-        awake = live[self._wakes_at[live] <= started_at]
-        orders, calls = self._orders(awake, actions)  # bad input raises here, before anything has changed
-        turns, outcomes = self._random.permutation(len(awake)), np.zeros(len(self._rows), OUTCOME)
-        shared = self._world.block, setup.rules_block, setup.tariff.block
-        parallel.judge(*shared, setup.settings.validate, awake, orders, calls, outcomes)
-        names, self.agents = self.agents, []  # a block that fails half-way ends the episode
-        self._stage.play(Turns(awake[turns], calls[turns], self._wakes_at, outcomes))
-        self._stage.pass_time(int(self._wakes_at[live].min()) - started_at)
-        self.agents, world = names, self._world
-        observations, infos = self._shown(self._observe(outcomes), int(world.now) - started_at)
-        gains = (self._scores - scores)[live] / (1 if setup.tariff.rewards_quests else SHARD_WEI)
-        rewards = dict(zip(names, gains.tolist(), strict=True))
-        terminated = dict(zip(names, outcomes["terminated"][live].tolist(), strict=True))
-        is_over = bool(world.now >= world.ends_at)
-        self.agents = [name for name in names if not (is_over or terminated[name])]
-        return observations, rewards, terminated, dict.fromkeys(names, is_over), infos
+        names = self.agents
+        self._play(*self._orders(actions))  # bad input raises here, before anything has changed
+        observations, infos = self._shown()
+        outcomes = self._batch.result.outcomes[[self._rows[name] for name in names]]
+        rewards, terminated, truncated = (
+            dict(zip(names, outcomes[key].tolist(), strict=True))
+            for key in ("reward", "terminated", "truncated")
+        )
+        self.agents = [name for name in names if not (terminated[name] or truncated[name])]
+        return observations, rewards, terminated, truncated, infos
 
-    def _play_alone(self, row: int, transaction: Transaction) -> dict[str, Any]:
-        """A step in which only this agent acts, and whose time passes for all. Returns its `info`."""
-        setup, started_at, outcomes = self._setup, int(self._world.now), np.zeros(len(self._rows), OUTCOME)
-        agents, orders = np.array([row], np.int64), np.array([Order.CALL], np.int64)
-        calls = to_call(transaction, row, self._world, setup.catalog)
-        shared = (setup.rules_block, setup.tariff.block)
-        parallel.judge(self._world.block, *shared, setup.settings.validate, agents, orders, calls, outcomes)
-        self._stage.play(Turns(agents, calls, self._wakes_at, outcomes))
-        self._stage.pass_time(int(self._wakes_at[row]) - started_at)
-        self._wakes_at[:] = self._world.now
-        infos = self._shown(self._observe(outcomes), int(self._world.now) - started_at)[1]
-        return dict(infos[self.possible_agents[row]])
-
-    def _live_rows(self) -> np.ndarray:
-        return np.array([self._rows[name] for name in self.agents], np.int64)
-
-    def _orders(self, awake: np.ndarray, actions: Mapping[str, Any]) -> tuple[np.ndarray, np.ndarray]:
+    def _orders(self, actions: Mapping[str, Any]) -> tuple[np.ndarray, np.ndarray]:
         if not isinstance(actions, Mapping):
             raise ConfigError(f"step() takes a dict from agents' names to actions, not {actions!r}.")
         for name in actions.keys() - self._rows.keys():
             raise unknown("agent", name, self.possible_agents)
-        orders, calls = np.full(len(awake), Order.EMPTY_SLOT, np.int64), np.zeros(len(awake), CALL)
-        for turn, row in enumerate(awake.tolist()):
-            name = self.possible_agents[row]
+        orders, awake = np.zeros(len(self._rows), np.int64), self._batch.result.outcomes["awake"].tolist()
+        calls = NO_CALLS if self._discrete else np.zeros(len(orders), CALL)
+        for name in (name for name in self.agents if awake[self._rows[name]]):
+            row = self._rows[name]
             if name not in actions:
                 raise ConfigError(f"{name} is awake, so it needs an action. A wait is always legal.")
             if self._discrete:
-                orders[turn] = self._table_action(name, actions[name])
-            elif transaction := self.decode(name, actions[name]):
-                orders[turn] = Order.CALL
-                calls[turn] = to_call(transaction, row, self._world, self._setup.catalog)[0]
-        parallel.decode_actions(self._world.block, self._setup.rules_block, awake, orders, calls)
+                orders[row] = self._table_action(actions[name], f"The action of {name}")
+            else:
+                checked = dict_actions.checked(actions[name], self._settings.verbs)
+                orders[row], calls[row : row + 1] = interface.dict_order(self._batch, 0, checked, row)
         return orders, calls
 
-    def _table_action(self, name: str, action: Any) -> int:
-        return whole_number(f"The action of {name}", action, 0, self._masks.shape[1] - 1)
-
-    def _observe(self, outcomes: np.ndarray) -> np.ndarray:
-        setup, world = self._setup, self._world
-        shared = world.block, setup.rules_block, setup.tariff.block
-        parallel.observe(*shared, self._live_rows(), self._observations, self._masks, self._scores, outcomes)
-        self._stage.restrict(self._masks, self._decode_table)
-        self._masks[self._wakes_at > world.now, 1:] = 0  # which leaves the shortest wait
-        return outcomes
-
-    def _shown(self, outcomes: np.ndarray, elapsed_s: int) -> tuple[ByAgent, ByAgent]:
-        flats, masks, observations, infos = self._observations.copy(), self._masks.copy(), {}, {}
-        told = outcomes[["status", "refusal", "balance_wei"]].tolist()
-        awake, is_flat = (self._wakes_at <= self._world.now).tolist(), self._setup.settings.obs_mode == "flat"
+    def _shown(self) -> tuple[ByAgent, ByAgent]:
+        result, observations, infos = self._batch.result, {}, {}
+        flats, masks, outcomes = result.observations.copy(), result.masks.copy(), result.outcomes.tolist()
         for name in self.agents:
             row = self._rows[name]
-            status, refusal, balance_wei = told[row]
-            observations[name] = flats[row] if is_flat else self._setup.layout.as_dict(flats[row])
-            infos[name] = {
-                "status": interface.STATUSES[status],
-                "reason": interface.REASONS[refusal],
-                "elapsed": elapsed_s,
-                "tx_hash": "",
-                "balance_wei": balance_wei,
-                "awake": awake[row],
-                "action_mask": masks[row] if self._discrete else self._hints(row),
-            } | self._stage.reports.get(row, {})
+            _, balance_wei, elapsed_s, refusal, status, _, _, awake = outcomes[row]
+            texts = self._chain_texts.get(row) or (interface.STATUSES[status], interface.REASONS[refusal], "")
+            mask = masks[row] if self._discrete else interface.dict_hints(self._batch, row)
+            observations[name] = self._observation(flats[row], mask)
+            infos[name] = self._info(texts, elapsed_s, balance_wei, mask) | {"awake": awake}
         return observations, infos
 
-    def _hints(self, row: int) -> Any:
-        return self._dict_actions(row).hints(np.flatnonzero(self._masks[row]).tolist())
-
-    def _dict_actions(self, row: int) -> dict_actions.DictActions:
-        catalog, verbs = self._setup.catalog, self._setup.settings.verbs
-        return dict_actions.DictActions(self._world, catalog, verbs, partial(self._decode_table, row), row)
-
-    def _decode_table(self, row: int, actions: Sequence[int]) -> list[Transaction | None]:
-        orders = np.array(actions, np.int64)
-        calls = np.zeros(len(actions), CALL)
-        catalog = self._setup.catalog
-        parallel.decode_actions(
-            self._world.block, self._setup.rules_block, np.full_like(orders, row), orders, calls
-        )
-        return [
-            from_call(call, self._world, catalog) if order == Order.CALL else None
-            for order, call in zip(orders, calls, strict=True)
-        ]
+    def _started_batch(self) -> Batch:
+        if not self._started:
+            raise gym.error.ResetNeeded("Call reset() first.")
+        return self._batch
 
     def _row(self, agent: str) -> int:
-        if self._random is None:
-            raise gym.error.ResetNeeded("Call reset() first.")
+        self._started_batch()
         if agent not in self._rows:
             raise unknown("agent", agent, self.possible_agents)
         return self._rows[agent]
@@ -228,26 +163,59 @@ class SharedWorld(ParallelEnv[str, Any, Any]):
         """The transaction that an agent's action stands for now, or None if it names an empty slot."""
         row = self._row(agent)
         if self._discrete:
-            return self._decode_table(row, [self._table_action(agent, action)])[0]
-        return self._dict_actions(row).decode(dict_actions.checked(action, self._setup.settings.verbs))
+            return self._batch.decode(0, [self._table_action(action, f"The action of {agent}")], row)[0]
+        return self._batch.dict_actions(0, row).decode(dict_actions.checked(action, self._settings.verbs))
 
     def action_masks(self, agent: str) -> np.ndarray:
-        masks: np.ndarray = self._masks[self._row(agent)].astype(bool)
+        masks: np.ndarray = self._batch.result.masks[self._row(agent)].astype(bool)
         return masks
 
     def statement(self, agent: str) -> Statement:
-        row = self._row(agent)
-        return make_statement(self._world, self._setup.tariff, row)
+        return self._batch.statement(0, self._row(agent))
+
+    def counters(self, agent: str) -> dict[str, Any]:
+        """As a single env's."""
+        return self._batch.counters([self._row(agent)])
+
+    def state(self) -> np.ndarray:
+        """For a central critic: the flat observations of all `possible_agents`, one after another."""
+        return self._started_batch().result.observations.flatten()
+
+    def players(self) -> list[Player]:
+        """For kamigym's own experiments, in which agents take turns to play while the others sleep."""
+        self._simulated.log_rivals(REMEMBERED)
+        methods: Any = self._play_alone, self._statement, self._bill, self._recent_actions
+        by_row = {row: [partial(method, row) for method in methods] for row in self._rows.values()}
+        return [Player(self, self._settings, row, self._started_batch, *own) for row, own in by_row.items()]
+
+    def _play_alone(self, row: int, transaction: Transaction) -> dict[str, Any]:
+        action = PlayerAction.of(self._batch.world(0), row, transaction)
+        orders, calls = np.full(len(self._rows), Order.STAND_BY, np.int64), np.zeros(len(self._rows), CALL)
+        orders[row], calls[row] = Order.CALL, self._batch.to_call(0, transaction, row)[0]
+        self._play(orders, calls)
+        info: dict[str, Any] = self._shown()[1][self.possible_agents[row]]
+        if info["status"] == "success":
+            self._agents_actions.append((row, action))
+        return info
+
+    def _statement(self, row: int) -> Statement:
+        return self.statement(self.possible_agents[row])
+
+    def _bill(self, row: int, wei: int) -> None:
+        books.bill_inference(self._batch.world(0), row, wei)
+
+    def _rivals_actions(self) -> list[PlayerAction]:
+        return logged(self._batch.world(0), self._batch.setup.catalog)
+
+    def _recent_actions(self, row: int) -> list[PlayerAction]:
+        others = [action for agent, action in self._agents_actions if agent != row]
+        return sorted([*self._rivals_actions(), *others], key=lambda action: action.at)[-REMEMBERED:]
 
     def render(self) -> Any:
         """The world as the first agent sees it."""
         from kamigym.envs.render import render
 
-        observation = self._observations[self._row("agent_0")]
-        return render(
-            self.render_mode, Batch.over(replace(self._setup, template=self._world)), 0, observation
-        )
+        return render(self.render_mode, self._started_batch(), 0)
 
     def close(self) -> None:
         self.agents = []
-        self._stage.close()

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
+from kamigym.envs.player import player_of
 from kamigym.envs.recent_actions import logged
 from kamigym.envs.sim import SimEnv
 from kamigym.errors import ConfigError
@@ -16,6 +16,7 @@ from kamigym.files import Model, check_format, replacing
 from kamigym.files.arrays import open_arrays
 from kamigym.files.json_text import parse_json
 from kamigym.population.crowd import RivalStyle
+from kamigym.sim.scenario_batch import SimState
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup
 from kamigym.world.rules.catalog import Catalog
@@ -65,12 +66,13 @@ def _arrays(world: World) -> dict[str, np.ndarray]:
 
 
 def save_life(path: Path, env: SimEnv, clock: SessionClock) -> None:
-    setup, world = env._setup, env._started_batch().world(0)
+    player = player_of(env)
+    setup, world = player.setup, player.world
     scenario = setup.scenario if setup.eras else setup.scenario.model_copy(update={"events": ()})
     description = {
         "format": FORMAT,
         "clock": clock.model_dump(),
-        "settings": {name: value for name, value in asdict(setup.settings).items() if name != "scenario"},
+        "settings": {name: value for name, value in vars(setup.settings).items() if name != "scenario"},
         "scenario": scenario.model_dump(mode="json"),
         "ruleset": setup.catalog.ruleset.model_dump(exclude_defaults=True),
     }
@@ -131,6 +133,6 @@ def load_life(path: Path) -> tuple[SimEnv, SessionClock]:
     except (*INCONSISTENCIES, RecursionError) as error:
         cause = describe_inconsistency(error).rstrip(".")
         raise ConfigError(f"The life {path} is inconsistent: {cause}. Copy it again.") from None
-    env = SimEnv._started_in(setup.starting_from(world), 0)
-    env._go_on_in(world)
+    env = SimEnv.started_in(setup.starting_from(world), 0)
+    env.restore_state(SimState(world, player_of(env).setup.fingerprint))
     return env, life.clock

@@ -1,99 +1,106 @@
-"""A fork as the stage of a parallel env. Each transaction of a step gets a block of the same second."""
+"""A parallel env on a fork. Each transaction of a step gets a block of the same second."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
-from types import SimpleNamespace
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+from gymnasium.utils import seeding
 
-from kamigym.chain.rpc.target import Target
+from kamigym.chain.rpc.target import Target, checked_address
 from kamigym.chain.sending.dry_run import not_deployed
 from kamigym.chain.sending.forecast import NO_VERDICT, forecast
 from kamigym.chain.sending.outcome import TxOutcome
 from kamigym.engine.call import from_call
-from kamigym.envs.fork_play import ForkPlay, closing_on_failure
-from kamigym.envs.fork_point import ChainPoint, ForkPoint, ScenarioPoint
+from kamigym.envs import interface
+from kamigym.envs.fork_play import ForkPlay
+from kamigym.envs.fork_point import Fork
+from kamigym.envs.mirrored import observe_mirror
+from kamigym.envs.parallel import SharedWorld
 from kamigym.envs.recent_actions import PlayerAction
-from kamigym.envs.shared_sim import Decode, SharedSim, Turns
-from kamigym.envs.table_verbs import mask_unserved
+from kamigym.errors import ConfigError
+from kamigym.meter import books
+from kamigym.meter.counters import ChainCounter
+from kamigym.meter.statement import score_between
+from kamigym.sim.action import Status, duration_s
+from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup
-from kamigym.sim.step import Status, duration_s
+from kamigym.sim.step import Order
 from kamigym.transactions import Transaction, Wait
-from kamigym.world.state.world import World
 
 
-class SharedFork(SharedSim):
-    """With no `rpc_url` in the target, it forks a devnet that holds the scenario."""
+class SharedFork(SharedWorld):
+    """With no `rpc_url`, it forks a devnet that holds the scenario."""
 
-    def __init__(self, setup: Setup, target: Target, block: int | None, others: Sequence[str]) -> None:
-        self.setup = self._scenario = setup
-        self.reports = {}
-        self._origin = target, block, others
-        self._point: ForkPoint | None = None
+    def __init__(
+        self, settings: Settings, size: int, rpc_url: Any, block: Any, world: Any, accounts: Any
+    ) -> None:
+        if rpc_url is None and (block, world, accounts) != (None, None, None):
+            raise ConfigError("block, world and accounts say what to fork, so they need an rpc_url.")
+        if rpc_url is not None and accounts is None:
+            raise ConfigError("Say who plays on this chain: set `accounts` to an address for each agent.")
+        addresses = [str(checked_address("Each of accounts", address or "")) for address in accounts or ()]
+        target = Target(rpc_url=rpc_url, world=world, account=next(iter(addresses), None))
+        self._fork = Fork(Setup.build(settings, size), target, block, addresses[1:])
+        super().__init__(settings, size)
 
-    @property
-    def world(self) -> World:
-        return self._mirror.world
+    def _restart(self, seed: int | None, options: Mapping[str, Any]) -> None:
+        if seed is not None or not self._started:
+            self._random = seeding.np_random(seed)[0]
+        self.agents, self._chain_texts = [], {}
+        self._mirror = self._fork.rewind(seed, self._random, options.get("scenario"))
+        self._episode = ForkPlay(self._fork.point, self._mirror, self._fork.setup)
+        self._counters = [ChainCounter(self._mirror.world, row) for row in self._rows.values()]
+        self._batch = observe_mirror(self._mirror, self._fork.setup, None)
 
-    def reset(self, seed: int | None, random: np.random.Generator) -> None:
-        with closing_on_failure(lambda: self._point, self.close):
-            if self._point is None and self._origin[0].rpc_url:
-                self._point = ChainPoint(self._scenario, *self._origin)
-            self._point = self._point or ScenarioPoint(self._scenario)
-            self._mirror = self._point.rewind(seed, random)
-        self.setup, self.reports = replace(self._scenario, catalog=self._mirror.catalog), {}
-        self._play = ForkPlay(self._point, self._mirror, self.setup)
-        self._mirror.set_next_block()
+    def _rivals_actions(self) -> list[PlayerAction]:
+        return list(self._episode.recent_actions)
 
-    def take_any_call(self) -> None:
-        pass
-
-    def lately(self) -> list[PlayerAction]:
-        return list(self._play.lately)
-
-    def play(self, turns: Turns) -> None:
-        transactions = [
-            None if turns.outcomes[agent]["refusal"] else from_call(call, self.world, self.setup.catalog)
-            for agent, call in zip(turns.agents, turns.calls, strict=True)
-        ]
-        self.reports = {}
-        for agent, call, transaction in zip(turns.agents.tolist(), turns.calls, transactions, strict=True):
-            status = Status.WAITED if transaction else Status.REJECTED
-            if transaction and not isinstance(transaction, Wait):
-                with closing_on_failure(lambda: self._point, self.close):
-                    ending = self._act(agent, transaction)
-                status, self.reports[agent] = Status[ending.status.upper()], ending._asdict()
-            turns.outcomes[agent]["status"] = status
-            turns.wakes_at[agent] = self.world.now + duration_s(
-                status, SimpleNamespace(amounts=call["amounts"])
+    def _play(self, orders: np.ndarray, calls: np.ndarray) -> None:
+        """The phases of the compiled step, with a chain in place of the engine."""
+        mirror, rows, started_at = self._mirror, range(len(orders)), self._mirror.world.now
+        playing = (orders != Order.STAND_BY) & ~mirror.world.agents["has_left"]
+        awake = np.flatnonzero(playing & (mirror.world.agents["wakes_at"] <= started_at))
+        before, (calls, refusals) = [*map(self._statement, rows)], self._batch.plan(orders, calls)
+        turns = {
+            agent: None if refusals[agent] else from_call(calls[agent], mirror.world, mirror.catalog)
+            for agent in awake[self._random.permutation(len(awake))].tolist()
+        }
+        names, self.agents, self._chain_texts = self.agents, [], {}  # a failure half-way ends the episode
+        with self._fork.closing_on_failure():
+            for agent, transaction in turns.items():
+                outcome = self._chain_texts[agent] = self._act(agent, transaction, refusals[agent])
+                seconds = duration_s(Status[outcome.status.upper()], getattr(transaction, "seconds", 0))
+                mirror.world.agents[agent]["wakes_at"] = started_at + seconds
+            self._episode.move_clock(int(mirror.world.agents["wakes_at"][playing].min()) - started_at)
+            for agent in rows:
+                self._episode.read_holdings(agent)
+        world, is_alone = mirror.world, (orders == Order.STAND_BY).any()
+        books.bill_step(world, self._fork.setup.tariff, turns)
+        world.agents["wakes_at"] *= not is_alone
+        self.agents, self._batch = names, observe_mirror(mirror, self._fork.setup, self._batch)
+        for agent, row in enumerate(self._batch.result.outcomes):
+            self._counters[agent].count_step(world, turns.get(agent), self._chain_texts.get(agent, ("",))[0])
+            row["reward"], row["terminated"] = score_between(
+                self._fork.setup.tariff, before[agent], self._statement(agent)
             )
-            self.world.ledgers[agent]["inference"] += self.setup.tariff.inference_wei_per_step
+            row["elapsed_s"], row["truncated"] = world.now - started_at, world.now >= world.ends_at
+            world.agents[agent]["has_left"] |= row["terminated"] and not is_alone
 
-    def _act(self, agent: int, transaction: Transaction) -> TxOutcome:
-        if not self._mirror.registry.systems[transaction.spec.system]:
+    def _act(self, agent: int, transaction: Transaction | None, refusal: int) -> TxOutcome:
+        mirror = self._mirror
+        if transaction is None:
+            return TxOutcome("rejected", interface.REASONS[refusal])
+        if isinstance(transaction, Wait):
+            return TxOutcome("waited")
+        if not mirror.registry.systems[transaction.spec.system]:
             return TxOutcome("rejected", not_deployed(transaction))
-        self._play.read_holdings(agent)  # a gift earlier in the block is not this transaction's doing
-        self._mirror.set_next_block()
-        expected = forecast(transaction, self.world, self.setup.catalog, self.setup.tariff, agent=agent)
+        self._episode.read_holdings(agent)  # a gift earlier in the block is not this transaction's doing
+        mirror.set_next_block()
+        expected = forecast(transaction, mirror.world, mirror.catalog, self._fork.setup.tariff, agent=agent)
         if expected.refusal in NO_VERDICT:
             return TxOutcome("rejected", expected.refusal.text)
-        return self._play.send(agent, transaction, expected)
-
-    def pass_time(self, seconds: int) -> None:
-        with closing_on_failure(lambda: self._point, self.close):
-            self._play.move_clock(seconds)
-            for agent in range(len(self.world.ledgers)):
-                self._play.read_holdings(agent)
-        if self.setup.catalog is not self._mirror.catalog:
-            self.setup = replace(self.setup, catalog=self._mirror.catalog)
-        self._mirror.set_next_block()
-
-    def restrict(self, masks: np.ndarray, decode: Decode) -> None:
-        for agent, mask in enumerate(masks):
-            mask_unserved(mask, self.setup, self._mirror.registry.missing_systems, partial(decode, agent))
+        return self._episode.send(agent, transaction, expected)
 
     def close(self) -> None:
-        point, self._point = self._point, None
-        if point:
-            point.sandbox.close()
+        super().close()
+        self._fork.close()

@@ -1,6 +1,7 @@
-"""The native vector env: every world is stepped in one compiled call."""
+"""The native vector envs: every agent of every world is stepped in one compiled call."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import gymnasium as gym
@@ -11,18 +12,17 @@ from gymnasium.vector.utils import batch_space
 from kamigym.envs import interface
 from kamigym.envs.keywords import KeepsKeywords
 from kamigym.errors import ConfigError, unknown
-from kamigym.meter.statement import Statement, make_statement
-from kamigym.sim.batch import NO_CALLS, Batch, Result
-from kamigym.sim.loop import Order
+from kamigym.meter.statement import Statement
+from kamigym.sim.batch import MAX_BYTES, NO_CALLS, Result
+from kamigym.sim.scenario_batch import ScenarioBatch, SimState, first_setup
 from kamigym.sim.settings import Settings
-from kamigym.sim.setup import Setup
+from kamigym.sim.step import Order
 from kamigym.spaces import dict_actions
 from kamigym.transactions.arguments import whole_number
-from kamigym.units import SHARD_WEI
 
-MAX_BYTES = 2**34
 _STATUSES, _REASONS = np.array(interface.STATUSES, object), np.array(interface.REASONS, object)
 _OWN_KEYWORDS = "num_envs", "threads", "autoreset_mode", "max_episode_steps"
+Indices = int | Sequence[int] | np.ndarray | None
 
 
 def _autoreset_mode(mode: Any) -> AutoresetMode:
@@ -32,10 +32,17 @@ def _autoreset_mode(mode: Any) -> AutoresetMode:
     raise unknown("autoreset_mode", mode, [candidate.value for candidate in AutoresetMode])
 
 
-class SimVectorEnv(KeepsKeywords, VectorEnv[Any, Any, Any]):
+def _marked(info: dict[str, Any], present: np.ndarray) -> dict[str, Any]:
+    """With Gymnasium's key `_name` beside each key, which says which worlds have it."""
+    nested = {key: _marked(value, present) for key, value in info.items() if isinstance(value, dict)}
+    return info | nested | {f"_{key}": present.copy() for key in info}
+
+
+class SimVectorEnv(interface.Interface, KeepsKeywords, VectorEnv[Any, Any, Any]):
     """World `i` gets the seed `seed + i`, and then plays exactly as a single env with that seed."""
 
-    reward_unit_wei = SHARD_WEI
+    _batch_class = ScenarioBatch
+    _agent_axis: tuple[int, ...] = ()
 
     def __init__(
         self,
@@ -46,48 +53,53 @@ class SimVectorEnv(KeepsKeywords, VectorEnv[Any, Any, Any]):
         **keywords: Any,
     ) -> None:
         settings = Settings.from_keywords(keywords, *_OWN_KEYWORDS)
-        self._mode, self._setup = _autoreset_mode(autoreset_mode), Setup.build(settings)
-        self._layout = self._setup.layout
-        self.num_envs = whole_number("num_envs", num_envs, 1, MAX_BYTES // self._setup.template.block.size)
+        self._use(settings)
+        self.autoreset_mode, setup = _autoreset_mode(autoreset_mode), first_setup(settings, *self._agent_axis)
+        self.num_envs = whole_number("num_envs", num_envs, 1, MAX_BYTES // setup.template.block.size)
         self._max_steps = max_episode_steps and whole_number("max_episode_steps", max_episode_steps, 1, 2**62)
         threads = None if threads is None else whole_number("threads", threads, 1, 1024)
-        self.metadata = interface.METADATA | {"autoreset_mode": self._mode}
-        self.render_mode = settings.render_mode
-        self.single_observation_space = self._layout.observation_space(settings.obs_mode)
-        self.single_action_space = interface.action_space(settings)
-        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._batch = Batch(self._setup, self.num_envs, threads)
-        self._blanks = np.full(self.num_envs, "", object)
-        self._masks: np.ndarray | None = None
+        self.metadata = interface.METADATA | {"autoreset_mode": self.autoreset_mode}
+        self._shape = self.num_envs, *self._agent_axis
+        self.observation_space = self.single_observation_space = self._new_observation_space()
+        self.action_space = self.single_action_space = self._new_action_space()
+        for size in reversed(self._shape):
+            self.observation_space = batch_space(self.observation_space, size)
+            self.action_space = batch_space(self.action_space, size)
+        self._batch = self._batch_class(setup, self.num_envs, threads, settings.scenario)
+        self._blanks, self._started = np.full(self._shape, "", object), False
+        # These are replaced and never written to, so a copy may get them read-only.
         self._ended, self._steps = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, np.int64)
 
     @property
     def ruleset_fingerprint(self) -> str:
-        return self._setup.ruleset_fingerprint
+        return self._batch.setup.ruleset_fingerprint
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         """`options={"reset_mask": ...}` resets only some of the worlds."""
-        chosen = np.ones(self.num_envs, bool)
-        if options and "reset_mask" in options:
-            self._need_reset()
-            chosen = np.asarray(options["reset_mask"])
+        chosen, given = (
+            np.ones(self.num_envs, bool),
+            interface.read_options(options, "reset_mask", "scenario"),
+        )
+        if "reset_mask" in given:
+            self._started_batch()
+            chosen = np.asarray(given["reset_mask"])
             if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
                 raise ConfigError(f"reset_mask must be a bool array of shape ({self.num_envs},).")
-        seeds = self._seeds(seed)
-        orders = np.where(chosen, Order.NEXT_EPISODE, Order.OBSERVE).astype(np.int64)
-        for number in np.flatnonzero(chosen).tolist():
+        seeds, numbers = self._seeds(seed), np.flatnonzero(chosen).tolist()
+        if "scenario" in given:
+            self._batch.deal(given["scenario"], numbers)
+        orders = np.where(chosen, Order.NEXT_EPISODE, Order.OBSERVE)
+        for number in numbers:
             if seeds[number] is not None:
                 self._batch.seed(number, seeds[number])
                 orders[number] = Order.RESET
-            elif self._masks is None:
+            elif not self._started:
                 self._batch.seed(number, int(self.np_random.integers(2**63)))
-        result = self._batch.run(orders)
-        self._ended[chosen], self._steps[chosen] = False, 0
-        self._masks = result.masks
-        return self._observations(result.observations), self._info(result)
+        self._order_worlds(orders)
+        self._ended, self._steps, self._started = self._ended & ~chosen, self._steps * ~chosen, True
+        return self._shown(self._batch.result)
 
     def _seeds(self, seed: Any) -> list[Any]:
         if not isinstance(seed, Sequence) and np.ndim(seed) == 0:
@@ -97,124 +109,168 @@ class SimVectorEnv(KeepsKeywords, VectorEnv[Any, Any, Any]):
             raise ConfigError(f"seed must be None, a whole number or {self.num_envs} of them, not {seed!r}.")
         return [None if each is None else interface.world_seed(each) for each in seed]
 
+    def _order_worlds(self, orders: np.ndarray, into: Result | None = None) -> None:
+        rows = orders.astype(np.int64).repeat(self._batch.agents)
+        self._batch.prepare(rows)
+        self._batch.run(rows, into=into)
+
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
-        self._need_reset()
-        if self._mode is AutoresetMode.DISABLED and self._ended.any():
-            ended = np.flatnonzero(self._ended).tolist()
-            raise gym.error.ResetNeeded(
-                f"Worlds {ended} have ended. Call reset(options={{'reset_mask': ...}})."
-            )
+        batch, was_ended = self._started_batch(), self._ended
         orders, calls = self._orders(actions)
-        orders[self._ended] = Order.NEXT_EPISODE
-        result = self._batch.run(orders, calls)
+        if was_ended.any():
+            if self.autoreset_mode is AutoresetMode.DISABLED:
+                ended = np.flatnonzero(was_ended).tolist()
+                raise gym.error.ResetNeeded(
+                    f"Worlds {ended} have ended. Call reset(options={{'reset_mask': ...}})."
+                )
+            orders.reshape(self._shape)[was_ended] = Order.NEXT_EPISODE
+            batch.prepare(orders)
+        result = batch.run(orders, calls)
+        outcomes = result.outcomes.reshape(self._shape)
         rewards, terminated, truncated = (
-            result.outcomes[key].copy() for key in ("reward", "terminated", "truncated")
+            outcomes[key].copy() for key in ("reward", "terminated", "truncated")
         )
         if self._max_steps:
-            self._steps = np.where(self._ended, 0, self._steps + 1)
-            truncated |= self._steps >= self._max_steps
-        self._ended = terminated | truncated
-        final = (
-            self._restart_ended(result) if self._mode is AutoresetMode.SAME_STEP and self._ended.any() else {}
-        )
-        self._masks = result.masks
-        return (
-            self._observations(result.observations),
-            rewards,
-            terminated,
-            truncated,
-            self._info(result) | final,
-        )
+            self._steps = np.where(was_ended, 0, self._steps + 1)
+            truncated[self._steps >= self._max_steps] = True
+        self._ended = (terminated | truncated).all(axis=1) if self._agent_axis else terminated | truncated
+        is_restarted = self.autoreset_mode is AutoresetMode.SAME_STEP and self._ended.any()
+        final = self._restart_ended(result) if is_restarted else {}
+        observations, info = self._shown(result)
+        return observations, rewards, terminated, truncated, info | final
 
     def _orders(self, actions: Any) -> tuple[np.ndarray, np.ndarray]:
-        if self._setup.settings.action_mode == "dict":
+        if not self._discrete:
             if not isinstance(actions, Mapping) or any(
-                np.shape(a)[:1] != (self.num_envs,) for a in actions.values()
+                np.shape(a)[: len(self._shape)] != self._shape for a in actions.values()
             ):
                 raise ConfigError(f"The actions must be a dict of arrays, each with {self.num_envs} rows.")
             rows = [
-                dict_actions.checked({key: actions[key][i] for key in actions}, self._setup.settings.verbs)
-                for i in range(self.num_envs)
+                (
+                    dict_actions.checked(
+                        {key: np.asarray(actions[key])[at] for key in actions}, self._settings.verbs
+                    ),
+                    at,
+                )
+                for at in np.ndindex(self._shape)
             ]
             orders, calls = zip(
-                *(interface.dict_order(self._batch, *row) for row in enumerate(rows)), strict=True
+                *(interface.dict_order(self._batch, at[0], row, *at[1:]) for row, at in rows), strict=True
             )
             return np.array(orders, np.int64), np.concatenate(calls, dtype=calls[0].dtype)
         try:
             array = np.asarray(actions)
         except ValueError:  # ragged
             array = np.asarray(actions, object)
-        if array.shape != (self.num_envs,) or array.dtype.kind not in "iu":
+        if array.shape != self._shape or array.dtype.kind not in "iu":
             raise ConfigError(
-                f"The actions must be integers of shape ({self.num_envs},), "
+                f"The actions must be integers of shape {self._shape}, "
                 f"not {array.dtype} of shape {array.shape}."
             )
         if array.min() < 0 or array.max() >= self._layout.action_count:
-            number = int(((array < 0) | (array >= self._layout.action_count)).argmax())
-            whole_number(
-                f"The action of world {number}", int(array[number]), 0, self._layout.action_count - 1
-            )
-        return array.astype(np.int64), NO_CALLS
+            place = np.argwhere((array < 0) | (array >= self._layout.action_count))[0].tolist()
+            self._table_action(int(array[*place]), f"The action of world {', agent '.join(map(str, place))}")
+        return array.astype(np.int64, order="C").ravel(), NO_CALLS
 
     def _restart_ended(self, result: Result) -> dict[str, Any]:
         """Replace the rows of the worlds that have ended, and return what those rows held."""
-        ended, self._ended = self._ended, np.zeros(self.num_envs, bool)
-        observations = np.full(self.num_envs, None, object)
+        ended, finals = self._ended, np.full(self.num_envs, None, object)
+        observations, info = self._shown(result._replace(masks=result.masks.copy()), ended)
         for number in np.flatnonzero(ended).tolist():
-            observations[number] = self._observations(result.observations[number].copy())
-        info = self._info(result._replace(masks=result.masks.copy()), ended)
-        self._batch.run(np.where(ended, Order.NEXT_EPISODE, Order.SKIP).astype(np.int64), into=result)
-        self._steps[ended] = 0
+            finals[number] = row_of(observations, number)
+        self._order_worlds(np.where(ended, Order.NEXT_EPISODE, Order.SKIP), result)
+        self._ended, self._steps = np.zeros_like(ended), self._steps * ~ended
         return {
-            "final_obs": observations,
+            "final_obs": finals,
             "_final_obs": ended.copy(),
             "final_info": info,
             "_final_info": ended.copy(),
         }
 
-    def _observations(self, flat: np.ndarray) -> Any:
-        return flat if self._setup.settings.obs_mode == "flat" else self._layout.as_dict(flat)
+    def _shown(self, result: Result, present: np.ndarray | None = None) -> tuple[Any, dict[str, Any]]:
+        outcomes, masks = result.outcomes.reshape(self._shape), result.masks.reshape(*self._shape, -1)
+        texts: tuple[np.ndarray, ...] = ()
+        if not self._settings.numeric_info:
+            refusals = outcomes["refusal"]
+            reasons = _REASONS.take(refusals) if refusals.any() else self._blanks.copy()
+            texts = _STATUSES.take(outcomes["status"]), reasons, self._blanks.copy()
+        shown_masks = masks if self._discrete else self._hints()
+        info = self._info(texts, outcomes["elapsed_s"].copy(), outcomes["balance_wei"].copy(), shown_masks)
+        if self._agent_axis:
+            info["awake"] = outcomes["awake"].copy()
+        observations = self._observation(result.observations.reshape(*self._shape, -1), shown_masks)
+        return observations, _marked(info, np.ones(self.num_envs, bool) if present is None else present)
 
-    def _info(self, result: Result, present: np.ndarray | None = None) -> dict[str, Any]:
-        outcomes, refusals = result.outcomes, result.outcomes["refusal"]
-        info: dict[str, Any] = {
-            "status": _STATUSES.take(outcomes["status"]),
-            "reason": _REASONS.take(refusals) if refusals.any() else self._blanks.copy(),
-            "elapsed": outcomes["elapsed_s"].copy(),
-            "tx_hash": self._blanks.copy(),
-            "balance_wei": outcomes["balance_wei"].copy(),
-            "action_mask": result.masks,
-        }
-        if self._setup.settings.action_mode == "dict":
-            hints: list[Any] = [interface.dict_hints(self._batch, *row) for row in enumerate(result.masks)]
-            keys = [key for key, mask in hints[0].items() if mask is not None]
-            info["action_mask"] = {key: np.stack([each[key] for each in hints]) for key in keys}
-        present = np.ones(self.num_envs, bool) if present is None else present
-        return info | {f"_{key}": present.copy() for key in info}
+    def _hints(self) -> dict[str, np.ndarray]:
+        hints = [interface.dict_hints(self._batch, row) for row in range(len(self._batch.result.masks))]
+        stacked = {key: np.array([each[key] for each in hints]) for key in hints[0]}
+        return {key: rows.reshape(self._shape + rows.shape[1:]) for key, rows in stacked.items()}
 
-    def _need_reset(self) -> np.ndarray:
-        if self._masks is None:
+    def _started_batch(self) -> ScenarioBatch:
+        if not self._started:
             raise gym.error.ResetNeeded("Call reset() first.")
-        return self._masks
+        return self._batch
 
     def action_masks(self) -> np.ndarray:
         """For each world and each entry of the discrete table, whether it would succeed now."""
-        return self._need_reset().astype(bool)
+        return self._started_batch().result.masks.reshape(*self._shape, -1).astype(bool)
 
     def statements(self) -> list[Statement]:
-        self._need_reset()
+        return [self._started_batch().statement(number) for number in range(self.num_envs)]
+
+    def counters(self) -> dict[str, Any]:
+        """As a single env's, with an array in place of each number."""
+        batch = self._started_batch()
+        return batch.counters(range(len(batch.result.masks)), self._shape)
+
+    def _numbers(self, indices: Indices) -> list[int]:
+        array = np.arange(self.num_envs) if indices is None else np.atleast_1d(np.asarray(indices, object))
+        if array.shape == (self.num_envs,) and np.asarray(indices).dtype == bool:
+            array = np.flatnonzero(array)
+        return [whole_number("Each of indices", number, 0, self.num_envs - 1) for number in array.tolist()]
+
+    def clone_state(self, indices: Indices = None) -> list[SimState]:
+        """A state for each of these worlds, by default for all. Each also fits a single env."""
+        batch = self._started_batch()
         return [
-            make_statement(self._batch.world(number), self._setup.tariff) for number in range(self.num_envs)
+            replace(batch.clone(number), steps=int(self._steps[number]), has_ended=bool(self._ended[number]))
+            for number in self._numbers(indices)
         ]
+
+    def restore_state(self, state: SimState | Sequence[SimState], indices: Indices = None) -> Any:
+        """Put a state in each of these worlds, or one in all of them. Returns every world's observation."""
+        numbers, states = self._numbers(indices), list(state) if isinstance(state, Sequence) else [state]
+        if len(states) not in (1, len(numbers)):
+            raise ConfigError(
+                f"There are {len(states)} states for {len(numbers)} worlds. Pass their indices."
+            )
+        if len(set(numbers)) < self.num_envs:
+            self._started_batch()
+        states = states * len(numbers) if len(states) == 1 else states
+        self._batch.restore(states, numbers)
+        self._ended, self._steps, self._started = self._ended.copy(), self._steps.copy(), True
+        for number, each in zip(numbers, states, strict=True):
+            self._ended[number], self._steps[number] = each.has_ended, each.steps
+        self._order_worlds(np.full(self.num_envs, Order.OBSERVE))
+        return self._shown(self._batch.result)[0]
 
     def render(self) -> tuple[Any, ...] | None:
         from kamigym.envs.render import render
 
-        self._need_reset()
-        observations = self._batch.run(np.full(self.num_envs, Order.OBSERVE, np.int64)).observations
-        frames = tuple(render(self.render_mode, self._batch, *row) for row in enumerate(observations))
+        batch = self._started_batch()
+        self._order_worlds(
+            np.full(self.num_envs, Order.OBSERVE)
+        )  # the caller may have changed the last result
+        frames = tuple(render(self.render_mode, batch, number) for number in range(self.num_envs))
         return frames if self.render_mode else None
 
     def close_extras(self, **kwargs: Any) -> None:
         if hasattr(self, "_batch"):  # the constructor may have refused its keywords
             self._batch.close()
+
+
+def row_of(arrays: Any, number: int) -> Any:
+    """A copy of one world's part of a batched observation."""
+    if isinstance(arrays, dict):
+        return {key: row_of(part, number) for key, part in arrays.items()}
+    return arrays[number].copy()

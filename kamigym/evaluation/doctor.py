@@ -92,7 +92,7 @@ def _account(chain: LiveAccount) -> Iterator[Check]:
 
 def _forecast(chain: LiveAccount, setup: Setup, episodes: int) -> Evaluation:
     chain.read_everyone()
-    env = SimEnv._started_in(setup.opening(chain.mirror.world, chain.mirror.catalog), 0)
+    env = SimEnv.started_in(setup.opening(chain.mirror.world, chain.mirror.catalog), 0)
     with progress("Simulating", episodes) as update:
         return evaluate(env, Scripted(), range(episodes), update)
 

@@ -10,7 +10,7 @@ from typing import Any
 import gymnasium as gym
 
 from kamigym.agents.loading import Policy
-from kamigym.envs.player import EnvPlayer
+from kamigym.envs.player import player_of
 from kamigym.errors import ConfigError
 from kamigym.harness.config import AgentConfig
 from kamigym.harness.life import Life
@@ -52,7 +52,7 @@ def play(env: gym.Env[Any, Any], policy: Policy, seed: int) -> Iterator[Moment]:
 
 def _live(env: gym.Env[Any, Any], agent: Any, info: dict[str, Any]) -> Iterator[Moment]:
     """An `Agent` has a moment after each session."""
-    seat = EnvPlayer(env)
+    seat = player_of(env, watches_others=True)
     life, started_at = Life(seat, AgentConfig(objective=seat.setup.settings.objective)), seat.now
     yield Moment(info, 0)
     while not life.ending:

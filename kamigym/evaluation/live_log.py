@@ -4,7 +4,6 @@ import sys
 import time
 from typing import Any, SupportsFloat
 
-from kamigym.world.rules.codes import State
 from kamigym.wrappers.sessions import Sessions
 
 _PAUSE_S = 2
@@ -29,12 +28,6 @@ class Shifts(Sessions):
         return step
 
     def close(self) -> None:
-        live: Any = self.unwrapped
-        if live._started and live._chain.can_send:
-            profit_eth, kamis = live.statement().profit_wei / 1e18, live._mirror.world.kamis
-            _tell(f"Profit so far: {profit_eth:+.6f} ETH. The journal is {live._chain.journal.path}.")
-            if harvesting := ((kamis["owner"] == 0) & (kamis["state"] == State.HARVESTING)).sum():
-                _tell(f"{harvesting} kamis go on harvesting, and can starve or be liquidated.")
-        elif live._started:
-            _tell("Nothing was signed: this was a dry run, or there was no key.")
+        for sentence in self.get_wrapper_attr("farewell")():
+            _tell(sentence)
         super().close()

@@ -52,6 +52,9 @@ class KeywordModel(Model):
             problem = error.errors()[0]
             if problem["type"] == "value_error":
                 raise ConfigError(str(problem["ctx"]["error"])) from None
+            if problem["type"] == "literal_error":
+                choices = problem["ctx"]["expected"].replace("'", "").replace(" or ", ", ").split(", ")
+                raise unknown(str(problem["loc"][0]), problem["input"], choices) from None
             rule = problem["msg"].replace("Input should", "must").replace("a valid boolean", "True or False")
             raise ConfigError(f"{problem['loc'][0]} {rule}, not {quoted(problem['input'])}.") from None
 

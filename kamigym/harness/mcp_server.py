@@ -9,7 +9,7 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from kamigym.envs.player import EnvPlayer
+from kamigym.envs.player import player_of
 from kamigym.errors import KamiError
 from kamigym.text.game_tools import HISTORY, SEARCH, STATUS, Answer
 from kamigym.text.tools import Tool, tools_hash
@@ -21,7 +21,7 @@ class FreePlay:
 
     def __init__(self, env: Any, seed: int) -> None:
         self._view, self.close, self._ending = TextView(env.unwrapped), env.close, ""
-        self.tools, self.seat = self._view._tools, EnvPlayer(env)
+        self.tools, self.seat = self._view._tools, player_of(env, watches_others=True)
         try:
             self._view.reset(seed=seed)
         except BaseException:

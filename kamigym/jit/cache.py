@@ -1,7 +1,9 @@
 """Compiled code on disk, named after all the sources that it was made from."""
 
+import functools
 import hashlib
 import pickle
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -11,16 +13,35 @@ import numba
 from numba.core import event
 from numba.core.caching import CacheImpl, FunctionCache, UserProvidedCacheLocator
 
-# The packages whose functions and constants end up in compiled code.
-COMPILED_PACKAGES = ("jit", "transactions", "world", "engine", "meter", "population", "spaces", "sim")
 _ROOT = Path(__file__).parent.parent
+_IMPORT = re.compile(r"^from kamigym([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 
-def _sources_digest() -> str:
-    digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode() + (_ROOT / "units.py").read_bytes())
-    for package in COMPILED_PACKAGES:
-        for path in sorted((_ROOT / package).rglob("*.py")):
-            digest.update(path.read_bytes())
+def _file_of(module: Path) -> Path | None:
+    return next(
+        (path for path in (module.with_suffix(".py"), module / "__init__.py") if path.is_file()), None
+    )
+
+
+@functools.cache
+def _read(path: Path) -> tuple[str, list[Path]]:
+    """A file's source, and those of our files that it imports at its top."""
+    source, imported = path.read_text("utf-8"), []
+    for module, names in _IMPORT.findall(source):
+        parent = _ROOT.joinpath(*module.split("."))
+        names = re.findall(r"(\w+)(?: as \w+)?", names) if parent.is_dir() else [""]
+        imported += [_file_of(parent / name) or _file_of(parent) for name in names]
+    return source, [path for path in dict.fromkeys(imported) if path]
+
+
+@functools.cache
+def sources_digest(file: str) -> str:
+    """Of a file and all that it imports. Ask on import, since an upgrade may replace the files later."""
+    digest, paths = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode()), [Path(file)]
+    for path in paths:  # which grows meanwhile
+        source, imported = _read(path)
+        digest.update(source.encode())
+        paths += [other for other in imported if other not in paths]
     return digest.hexdigest()[:16]
 
 
@@ -52,15 +73,14 @@ class _Announcer(event.Listener):
         pass
 
 
-_SOURCES_DIGEST = _sources_digest()  # now, since an upgrade may replace the files while this runs
 _announcer = _Announcer()
 CacheImpl._locator_classes.insert(0, _SharedLocator)
 
 
-def compile_cached(function: Callable[..., Any], build: Callable[..., Any]) -> Any:
+def compile_cached(function: Callable[..., Any], digest: str, build: Callable[..., Any]) -> Any:
     """`build` is Numba's decorator, with every option but `cache`."""
     # Numba's cache watches only the entry's own file, but it names its files after the function.
-    function.__qualname__ = f"{function.__name__}_{_SOURCES_DIGEST}"
+    function.__qualname__ = f"{function.__name__}_{digest}"
     with event.install_listener("numba:compile", _announcer):
         try:
             try:

@@ -18,7 +18,8 @@ from numba.core.errors import NumbaError
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
-from kamigym.jit.cache import compile_cached
+from kamigym.errors import ConfigError
+from kamigym.jit.cache import compile_cached, sources_digest
 from kamigym.jit.linking import compile_fragment, link
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -85,17 +86,67 @@ def inlined(function: F) -> F:
     return kernel(function, inline=True)
 
 
+class Compiled:
+    """A function that is compiled at its first use, is kept on disk, and releases the GIL."""
+
+    def __init__(self, function: Callable[..., Any], **options: bool) -> None:
+        self._function, self._options = function, _OPTIONS | options
+        self._digest = sources_digest(function.__code__.co_filename)
+
+    @functools.cached_property
+    def dispatcher(self) -> Any:
+        if numba.config.DISABLE_JIT:
+            raise ConfigError("kamigym's rules run only as compiled code. Unset NUMBA_DISABLE_JIT.")
+        build = functools.partial(numba.njit, _signature(self._function), nogil=True, **self._options)
+        with _lock:
+            return compile_cached(self._function, self._digest, build)
+
+    @functools.cached_property
+    def address(self) -> int:
+        """Of the machine code, in this process."""
+        (result,) = self.dispatcher.overloads.values()
+        return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+
+
 def entry(function: F) -> F:
-    """Compile `function` at its first call, keep the result on disk, and release the GIL in it."""
-    dispatcher = None
+    """Make `function` compiled code that Python can call."""
+    compiled = Compiled(function)
 
     @functools.wraps(function)
     def call(*args: Any) -> Any:
-        nonlocal dispatcher
-        if dispatcher is None:
-            build = functools.partial(numba.njit, _signature(function), nogil=True, **_OPTIONS)
-            with _lock:
-                dispatcher = dispatcher or compile_cached(function, build)
-        return dispatcher(*args)
+        return compiled.dispatcher(*args)
 
     return cast(F, call)
+
+
+def callback(function: Callable[..., Any]) -> Compiled:
+    """Compile `function` on its own, for compiled code to call by its `address`. See `caller`."""
+    return Compiled(function, no_cpython_wrapper=True)
+
+
+def caller(prototype: Callable[..., Any]) -> Any:
+    """A function for kernels: `(address, *arguments)` calls a `callback` that is annotated as `prototype` is.
+
+    So one compiled entry serves every callback, and neither is compiled again when the other changes.
+    """
+    declared = _signature(prototype)
+
+    class Template(AbstractTemplate):
+        key = staticmethod(prototype)
+
+        def generic(self, args: Any, kws: Any) -> Any:
+            return declared.return_type(types.intp, *declared.args)
+
+    @lower_builtin(prototype, types.VarArg(types.Any))
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        convention, (address, *arguments) = context.call_conv, args
+        kind = convention.get_function_type(declared.return_type, declared.args).as_pointer()
+        status, result = convention.call_function(
+            builder, builder.inttoptr(address, kind), declared.return_type, declared.args, arguments
+        )
+        with builder.if_then(status.is_error, likely=False):
+            convention.return_status_propagate(builder, status)
+        return result
+
+    infer_global(prototype, types.Function(Template))
+    return prototype

@@ -13,24 +13,26 @@ CACHE_LINE_BYTES = 64
 
 
 def _address(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    if isinstance(kind, types.Integer):
+        return builder.inttoptr(value, cgutils.voidptr_t)
     data = context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
     return builder.bitcast(data, cgutils.voidptr_t)
 
 
 @intrinsic
 def copy_block(_: Any, source: Any, target: Any) -> Any:
-    """Overwrite `target` with as many bytes of `source`."""
+    """Overwrite `target` with as many bytes of `source`, which may be given by its address."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        original, copy = (context.make_array(source)(context, builder, array) for array in args)
-        cgutils.raw_memcpy(builder, copy.data, original.data, copy.nitems, 1)
+        copy = context.make_array(target)(context, builder, args[1])
+        cgutils.raw_memcpy(builder, copy.data, _address(context, builder, source, args[0]), copy.nitems, 1)
 
     return types.none(source, target), generate
 
 
 @intrinsic
 def prefetch(_: Any, target: Any, offset_bytes: Any, size_bytes: Any) -> Any:
-    """Start loading memory into the cache. `target` is an array, a record or a store."""
+    """Start loading memory into the cache. `target` is an array, a record, a store or an address."""
     if not isinstance(size_bytes, types.IntegerLiteral):
         return None
 
@@ -46,7 +48,7 @@ def prefetch(_: Any, target: Any, offset_bytes: Any, size_bytes: Any) -> Any:
 
 
 def viewer(target: Any) -> Any:
-    """A function for kernels that reads an array or a record as `target`: a store class or a record dtype."""
+    """A function for kernels that reads an array, a record or an address as this store class or dtype."""
     result = record_type(target) if isinstance(target, np.dtype) else target.numba_type
 
     def typed(_: Any, array: Any) -> Any:

@@ -121,7 +121,7 @@ class Store:
 def _unpickle(kind: type[Store], layout_digest: int, block: np.ndarray) -> Store:
     if layout_digest != kind.layout_digest():  # compiled code would read past its rows
         raise ConfigError("This pickle is from another release of kamigym. Load it with that release.")
-    return kind(block)
+    return kind(np.require(block, requirements="W"))  # Ray hands out arrays that are read-only
 
 
 class _TableType(types.Array):

@@ -1,5 +1,6 @@
 """The meter for Python callers: on a chain, a step is not one compiled call."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -72,13 +73,18 @@ def read_holdings(world: World, rules: Rules, agent: int = 0) -> None:
 
 
 @entry
-def _bill_step(world_block: Block, tariff_block: Block) -> None:
+def _bill_rent(world_block: Block, tariff_block: Block) -> None:
     world = as_world(world_block)
-    ledger.bill_step(world, as_tariff(tariff_block), world.ledgers[0])
+    for own in world.ledgers:
+        ledger.bill_rent(world, as_tariff(tariff_block), own)
 
 
-def bill_step(world: World, tariff: Tariff) -> None:
-    _bill_step(world.block, tariff.block)
+def bill_step(world: World, tariff: Tariff, agents: Iterable[int] = (0,)) -> None:
+    """Everybody's rent up to now, and a decision of each of `agents`."""
+    _bill_rent(world.block, tariff.block)
+    for agent in agents:
+        bill_inference(world, agent, tariff.inference_wei_per_step)
+        world.agents[agent]["decisions"] += 1
 
 
 def bill_inference(world: World, agent: int, wei: int) -> None:

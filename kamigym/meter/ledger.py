@@ -131,12 +131,6 @@ def bill_rent(world: World, tariff: Tariff, ledger: Ledger) -> None:
 
 
 @kernel
-def bill_step(world: World, tariff: Tariff, ledger: Ledger) -> None:
-    ledger.inference += tariff.inference_wei_per_step
-    bill_rent(world, tariff, ledger)
-
-
-@kernel
 def _gain_wei(ledger: Ledger, marked: bool) -> int:
     """Earnings and incoming transfers together."""
     ether_wei = (ledger.shards - ledger.opening_shards) * SHARD_WEI + ledger.game_wei
@@ -169,3 +163,10 @@ def balance_wei(ledger: Ledger, marked: bool) -> int:
 def spendable_wei(ledger: Ledger) -> int:
     """ETH in the wallets, less the bills that have not been paid from them."""
     return ledger.operator_wei + ledger.owner_wei - ledger.inference - ledger.rent
+
+
+@kernel
+def score(tariff: Tariff, gained_wei: int, new_quests: int, spendable_wei: int) -> tuple[float, bool]:
+    """A step's reward, and whether the agent is dead. All three worlds score by this."""
+    reward = float(new_quests) if tariff.rewards_quests else float(gained_wei) / SHARD_WEI
+    return reward, spendable_wei < tariff.session_floor_wei

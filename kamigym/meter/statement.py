@@ -49,3 +49,9 @@ def make_statement(world: World, tariff: Tariff, agent: int = 0) -> Statement:
         elapsed_s=world.now - ledger.opened_at,
         quests=ledger.quests,
     )
+
+
+def score_between(tariff: Tariff, before: Statement, after: Statement) -> tuple[float, bool]:
+    """The reward of a step on a chain, where amounts can pass 64 bits, and whether the agent is dead."""
+    gains = after.profit_wei - before.profit_wei, after.quests - before.quests
+    return books.score(tariff, *gains, after.spendable_wei)

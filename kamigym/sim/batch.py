@@ -1,32 +1,35 @@
-"""Many worlds in one array. One env is a batch of one."""
+"""Many worlds in one array, and their step for Python. Every env is an adapter on a `Batch`."""
 
+import functools
 import itertools
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from kamigym.engine.call import from_call, to_call
+from kamigym.errors import ConfigError
+from kamigym.jit.pcg import seeded_pcg
 from kamigym.jit.store import repeated
-from kamigym.sim import full, loop
+from kamigym.meter.counters import counters_of, unclaimed_bounty
+from kamigym.meter.statement import Statement, make_statement
 from kamigym.sim.setup import Setup
-from kamigym.sim.step import OUTCOME
-from kamigym.spaces import table
+from kamigym.sim.step import BINDING, OPTIONS, OUTCOME, TURN, Order, decode_actions, step
 from kamigym.spaces.dict_actions import DictActions
 from kamigym.transactions import Transaction
 from kamigym.world.state.offchain import CALL
 from kamigym.world.state.world import World
 
 NO_CALLS, _NO_SPARE = np.zeros(0, CALL), np.zeros(0, np.uint8)
-_WORLDS_PER_THREAD = 256  # with fewer, handing over the work costs more than it saves
-_FULL_WORLDS_AT_ONCE = 96  # so that they stay in the cache through all three passes
+MAX_BYTES = 2**34
+_ROWS_PER_THREAD = 256  # with fewer, handing over the work costs more than it saves
+_OF_THIS_PROCESS = "_pool", "_views", "_bindings", "_orders", "_options"
 
 
 class Result(NamedTuple):
-    """A row for each world."""
+    """A row for each agent of each world."""
 
     observations: np.ndarray
     masks: np.ndarray
@@ -34,111 +37,179 @@ class Result(NamedTuple):
 
 
 class Batch:
-    _in_template = False
+    """Each world has a `Setup`. They may differ in scenario, but not in other keywords or in agents."""
 
     def __init__(self, setup: Setup, size: int, threads: int | None = 1) -> None:
-        self.setup = setup
-        self.blocks = repeated(setup.template.block, size)
+        self.setups, self.agents, self.layout = [setup] * size, len(setup.template.ledgers), setup.layout
+        self.blocks, self._in_template = np.zeros((size, 0), np.uint8), False
+        self._make_room(setup.template.block.size)
+        self.blocks[:] = setup.template.block
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        self._threads = min(threads, size) if threads else max(1, min(cores, size // _WORLDS_PER_THREAD))
-        self._pool: tuple[int, ThreadPoolExecutor] | None = None
+        self._threads = min(threads or max(1, min(cores, size * self.agents // _ROWS_PER_THREAD)), size)
+        self._turns = np.zeros((self._threads, self.agents), TURN)
+        self.result = self.new_result()
+        """Of the latest `run`."""
 
     @classmethod
     def over(cls, setup: Setup) -> Self:
         """A batch of one that plays in the setup's template itself, not in a copy."""
-        batch = cls(setup, 0)
-        batch.blocks, batch._threads, batch._in_template = setup.template.block[None], 1, True
+        batch = cls(setup, 1)
+        batch.blocks, batch._in_template = setup.template.block[None], True
         return batch
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_pool": None}
+        return {name: value for name, value in vars(self).items() if name not in _OF_THIS_PROCESS}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)  # Ray hands out arrays that are read-only
+        self.blocks, self._turns = self.blocks.copy(), self._turns.copy()
+        self.result = Result(*map(np.copy, self.result))
 
     def close(self) -> None:
-        if self._pool:
-            self._pool[1].shutdown()
-            self._pool = None
+        if pool := vars(self).pop("_pool", None):
+            pool[1].shutdown()
+
+    @property
+    def setup(self) -> Setup:
+        """That of the first world."""
+        return self.setups[0]
+
+    @functools.cached_property
+    def _views(self) -> dict[int, World]:
+        return {0: self.setup.template} if self._in_template else {}
+
+    @functools.cached_property
+    def _bindings(self) -> np.ndarray:
+        return np.array([_binding(setup) for setup in self.setups], BINDING)
+
+    @functools.cached_property
+    def _orders(self) -> np.ndarray:
+        return np.empty(len(self.blocks) * self.agents, np.int64)
+
+    @functools.cached_property
+    def _options(self) -> np.ndarray:
+        addresses = self.layout.decode.address, self.layout.observe.address
+        return np.array([(*addresses, self.setup.settings.validate, False)], OPTIONS)
+
+    def _make_room(self, size_bytes: int) -> None:
+        old, count = self.blocks, len(self.blocks)
+        if size_bytes <= old.shape[1]:
+            return
+        if count * size_bytes > MAX_BYTES:
+            raise ConfigError(
+                f"num_envs must be at most {MAX_BYTES // size_bytes:,} for worlds of this size."
+            )
+        self.blocks = repeated(np.zeros(size_bytes, np.uint8), count)
+        self.blocks[:, : old.shape[1]] = old
+        self._views.clear()
+
+    def bind(self, number: int, setup: Setup, world: World | None = None) -> None:
+        """Give a world another setup. Without a `world` to go on in, its next order must start an episode."""
+        self._make_room(setup.template.block.size)
+        self.setups[number], self._bindings[number] = setup, _binding(setup)
+        self._views.pop(number, None)
+        if world is not None:
+            self.blocks[number, : world.block.size] = world.block
 
     def world(self, number: int) -> World:
         """A view, not a copy."""
-        return self.setup.template if self._in_template else World(self.blocks[number])
+        if number not in self._views:
+            self._views[number] = World(self.blocks[number, : self.setups[number].template.block.size])
+        return self._views[number]
+
+    @property
+    def headers(self) -> np.ndarray:
+        """A view of every world's scalars."""
+        return self.blocks[:, : World.header_dtype.itemsize].view(World.header_dtype)[:, 0]
 
     def seed(self, number: int, seed: int) -> None:
         """Set the seed that `Order.RESET` uses."""
-        header = self.blocks[number, : World.header_dtype.itemsize].view(World.header_dtype)
+        header = self.headers[number]
         header["seed"] = seed
+        if self.agents > 1:
+            header["turn_order"] = seeded_pcg(seed)
 
     def new_result(self) -> Result:
-        size, layout = len(self.blocks), self.setup.layout
-        observations, masks = (
-            np.empty((size, layout.feature_count), np.float32),
-            np.empty((size, layout.action_count), np.int8),
+        rows = len(self.blocks) * self.agents
+        observations = np.empty((rows, self.layout.feature_count), np.float32)
+        return Result(
+            observations, np.empty((rows, self.layout.action_count), np.int8), np.empty(rows, OUTCOME)
         )
-        return Result(observations, masks, np.empty(size, OUTCOME))
 
     def run(self, orders: np.ndarray, calls: np.ndarray = NO_CALLS, into: Result | None = None) -> Result:
-        """Carry out one `Order` or action in each world. The caller has checked them."""
-        size, result = len(orders), into or self.new_result()
-        at_once = _FULL_WORLDS_AT_ONCE if self.setup.settings.verbs == "full" else size
-        if self._threads == 1 and size <= at_once:
-            self._run(self.blocks, orders, calls, *result)
+        """Carry out an `Order` or an action for each agent of each world. The caller has checked them."""
+        result = self.result = into or self.new_result()
+        if self._threads == 1:
+            spare = np.empty_like(self.blocks[0]) if len(calls) else _NO_SPARE
+            step(self.blocks, self._bindings, self._options, self._turns[0], spare, orders, calls, *result)
             return result
 
-        def run_share(start: int, stop: int) -> None:
-            for first in range(start, stop, at_once):
-                part = slice(first, min(first + at_once, stop))
-                self._run(self.blocks[part], orders[part], calls[part], *(array[part] for array in result))
+        def run_share(thread: int, start: int, stop: int) -> None:
+            spare = np.empty_like(self.blocks[0]) if len(calls) else _NO_SPARE
+            rows = (array[start * self.agents : stop * self.agents] for array in (orders, calls, *result))
+            step(self.blocks[start:stop], bindings[start:stop], options, self._turns[thread], spare, *rows)
 
-        bounds = [size * thread // self._threads for thread in range(self._threads + 1)]
-        ours, *others = itertools.pairwise(bounds)
+        bindings, options = self._bindings, self._options
+        bounds = [len(self.blocks) * thread // self._threads for thread in range(self._threads + 1)]
+        ours, *others = ((thread, *share) for thread, share in enumerate(itertools.pairwise(bounds)))
         pending = [self._executor().submit(run_share, *share) for share in others]
         run_share(*ours)
         for future in pending:
             future.result()
         return result
 
-    def _run(self, blocks: np.ndarray, orders: np.ndarray, calls: np.ndarray, *outputs: np.ndarray) -> None:
-        setup, is_full = self.setup, self.setup.settings.verbs == "full"
-        rules, tariff = setup.rules_block, setup.tariff.block
-        spare = np.empty(blocks.shape[1], np.uint8) if len(calls) else _NO_SPARE
-        if is_full and not len(calls):
-            orders, calls = orders.copy(), np.empty(len(orders), CALL)
-            full.decode(blocks, rules, orders, calls)
-        shared = setup.template.block, rules, tariff, setup.crowd.block, setup.settings.validate
-        loop.run(blocks, *shared, orders, calls, spare, *outputs)
-        if is_full:
-            full.observe(blocks, rules, tariff, orders, *outputs[:2])
+    def tell(self, order: int, calls: np.ndarray = NO_CALLS) -> Result:
+        """`run`, with one order for all, into the arrays of the latest result."""
+        self._orders.fill(order)
+        return self.run(self._orders, calls, self.result)
+
+    def plan(self, orders: np.ndarray, calls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each agent's call and why it is not to be sent, in a batch of one. Nothing is played."""
+        self._options["only_plans"] = True
+        try:
+            refusals = self.run(orders, calls, self.result).outcomes["refusal"].copy()
+        finally:
+            self._options["only_plans"] = False
+        return self._turns[0]["call"].copy(), refusals
 
     def _executor(self) -> ThreadPoolExecutor:
-        if self._pool is None or self._pool[0] != os.getpid():  # threads do not survive a fork
+        if vars(self).get("_pool", (0,))[0] != os.getpid():  # threads do not survive a fork
             self._pool = os.getpid(), ThreadPoolExecutor(self._threads - 1, "kamigym")
         return self._pool[1]
 
-    def to_call(self, number: int, transaction: Transaction) -> np.ndarray:
-        world = self.world(number)
-        return to_call(transaction, int(world.ledgers[0]["account"]), world, self.setup.catalog)
+    def to_call(self, number: int, transaction: Transaction, agent: int = 0) -> np.ndarray:
+        return to_call(transaction, agent, self.world(number), self.setups[number].catalog)
 
-    def decode(self, number: int, actions: Sequence[int]) -> list[Transaction | None]:
+    def decode(self, number: int, actions: Sequence[int], agent: int = 0) -> list[Transaction | None]:
         """What entries of the action table stand for now. None where a slot is empty."""
-        calls, catalog, world = np.zeros(len(actions), CALL), self.setup.catalog, self.world(number)
-        orders = np.array(actions, np.int64)
-        loop.decode_actions(
-            world.block, self.setup.rules_block, np.where(orders < table.SIZE, orders, 0), calls
-        )
-        if orders.max(initial=0) >= table.SIZE:
-            full.decode(world.block[None], self.setup.rules_block, orders, calls)
-            calls["verb"][orders == loop.Order.EMPTY_SLOT] = -1
+        calls, catalog, world = np.zeros(len(actions), CALL), self.setups[number].catalog, self.world(number)
+        addresses = self._bindings[number]["rules_at"], self.layout.decode.address
+        decode_actions(world.block, *addresses, agent, np.array(actions, np.int64), calls)
         return [from_call(call, world, catalog) if call["verb"] >= 0 else None for call in calls]
 
-    def dict_actions(self, number: int) -> DictActions:
-        setup = self.setup
-        return DictActions(
-            self.world(number), setup.catalog, setup.settings.verbs, partial(self.decode, number)
-        )
+    def dict_actions(self, number: int, agent: int = 0) -> DictActions:
+        setup, decode = self.setups[number], functools.partial(self.decode, number, agent=agent)
+        return DictActions(self.world(number), setup.catalog, setup.settings.verbs, decode, agent)
+
+    def statement(self, number: int, agent: int = 0) -> Statement:
+        return make_statement(self.world(number), self.setups[number].tariff, agent)
+
+    def counters(self, rows: Iterable[int], shape: tuple[int, ...] = ()) -> dict[str, Any]:
+        agents, bounties = [], []
+        for number, agent in (divmod(row, self.agents) for row in rows):
+            agents.append(self.world(number).agents[agent])
+            bounties.append(unclaimed_bounty(self.blocks[number], self._bindings[number]["rules_at"], agent))
+        return counters_of(np.array(agents), bounties, shape)
+
+
+def _binding(setup: Setup) -> tuple[int, ...]:
+    template, *others = setup.template.block, setup.rules_block, setup.tariff.block, setup.crowd.block
+    return template.ctypes.data, template.size, *(block.ctypes.data for block in others)
 
 
 def first_world(setup: Setup, seed: int) -> World:
     """The world that an episode with this seed starts in."""
     batch = Batch(setup, 1)
     batch.seed(0, seed)
-    batch.run(np.array([loop.Order.RESET], np.int64))
+    batch.tell(Order.RESET)
     return batch.world(0)

@@ -4,7 +4,6 @@ import math
 
 from kamigym.engine.stats import refresh
 from kamigym.jit.compile import inlined, kernel
-from kamigym.jit.store import Block
 from kamigym.population.crowd import Crowd
 from kamigym.population.schedule import run_rivals
 from kamigym.world.rules.compiled import Rules, as_rules
@@ -12,9 +11,9 @@ from kamigym.world.state.world import World
 
 
 @inlined
-def rules_of(world: World, rules_block: Block) -> Rules:
-    """The worlds of a batch may be in different eras, so the block holds the rules of each."""
-    return as_rules(rules_block[world.rules_offset :])
+def rules_of(world: World, rules_at: int) -> Rules:
+    """The worlds of a batch may be in different eras, so the rules of each era lie at this address."""
+    return as_rules(rules_at + world.rules_offset)
 
 
 @kernel
@@ -25,12 +24,12 @@ def reserves_at(musu: int, shards: int, musu_per_shard: float) -> tuple[int, int
 
 
 @kernel
-def _start_era(world: World, rules_block: Block, crowd: Crowd) -> None:
+def _start_era(world: World, rules_at: int, crowd: Crowd) -> None:
     era = crowd.eras[world.era]
     world.era, world.rules_offset, world.next_era_at = world.era + 1, era.rules_offset, 0
     if world.era < len(crowd.eras):
         world.next_era_at = world.now + crowd.eras[world.era].starts_after_s - era.starts_after_s
-    rules = rules_of(world, rules_block)
+    rules = rules_of(world, rules_at)
     for kami in world.kamis:
         refresh(world, rules, kami)
     if era.musu_per_shard:
@@ -45,7 +44,7 @@ def end_of_wait(now: int, ends_at: int, seconds: int) -> int:
 
 
 @kernel
-def move_clock(world: World, rules_block: Block, crowd: Crowd, seconds: int) -> None:
+def move_clock(world: World, rules_at: int, crowd: Crowd, seconds: int) -> None:
     until = end_of_wait(world.now, world.ends_at, seconds)
     while True:
         era_comes = 0 < world.next_era_at <= until
@@ -53,7 +52,7 @@ def move_clock(world: World, rules_block: Block, crowd: Crowd, seconds: int) -> 
         if crowd.idle:
             world.now = stop
         else:
-            run_rivals(world, rules_of(world, rules_block), crowd, stop)
+            run_rivals(world, rules_of(world, rules_at), crowd, stop)
         if not era_comes:
             return
-        _start_era(world, rules_block, crowd)
+        _start_era(world, rules_at, crowd)

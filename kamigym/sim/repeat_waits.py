@@ -1,17 +1,12 @@
 """A batch for training, in which one action keeps watch for many steps."""
 
-from typing import Annotated
-
 import numpy as np
 
-from kamigym.jit.compile import array_type, entry
-from kamigym.sim.batch import NO_CALLS, Batch, Result
-from kamigym.sim.loop import Integers, Order
-from kamigym.sim.step import OUTCOME
+from kamigym.jit.compile import entry
+from kamigym.sim.batch import NO_CALLS, Result
+from kamigym.sim.scenario_batch import ScenarioBatch
+from kamigym.sim.step import OUTCOME, Integers, Order, Outcomes, Rows
 from kamigym.spaces import features, table
-
-Outcomes = Annotated[np.ndarray, array_type(OUTCOME)]
-Rows = Annotated[np.ndarray, array_type(np.float32, 2)]
 
 _LONGEST_LOOK = table.ACTIONS["wait", 180]
 _WATCH_S = 1200
@@ -41,7 +36,7 @@ def _goes_on(orders: Integers, lines: Rows, observations: Rows, outcomes: Outcom
     return any_goes_on
 
 
-class RepeatingWaits(Batch):
+class RepeatingWaits(ScenarioBatch):
     """A short wait is repeated for twenty minutes, or until a kill line rises or the end is near.
 
     Keeping watch is most of a good player's steps, and little is learned from each.

@@ -2,6 +2,7 @@
 
 from kamigym.engine.conditions import PHASE_S, PHASES
 from kamigym.jit.compile import kernel
+from kamigym.jit.pcg import next_bits
 from kamigym.jit.random import between, scramble
 from kamigym.meter.ledger import open_books
 from kamigym.population.crowd import Crowd
@@ -19,8 +20,10 @@ _WARM_UP_S = 16 * 3600
 
 
 @kernel
-def following_seed(seed: int) -> int:
-    return scramble(seed + 1) | DERIVED_SEEDS
+def following_seed(world: World, agents: int) -> int:
+    if agents > 1:
+        return (next_bits(world.turn_order) >> 2) & (DERIVED_SEEDS - 1) | DERIVED_SEEDS
+    return scramble(world.seed + 1) | DERIVED_SEEDS
 
 
 @kernel

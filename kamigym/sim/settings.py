@@ -1,51 +1,45 @@
 """The keywords that every form of the env takes, checked before anything is built."""
 
-import numbers
 import warnings
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from kamigym.errors import ConfigError, unknown
+from pydantic import AfterValidator, Field, StrictBool, create_model
+
+from kamigym.errors import unknown
+from kamigym.files import KeywordModel
 
 MAX_HORIZON_DAYS = 36_500
-_CHOICES: dict[str, tuple[Any, ...]] = {
-    "action_mode": ("discrete", "dict"),
-    "obs_mode": ("dict", "flat"),
-    "verbs": ("core", "full"),
-    "objective": ("balance", "quests"),
-    "valuation": ("marked", "realised"),
-    "rivals": (None, "fixed", "idle"),
-    "validate": (True, False),
-    "render_mode": (None, "ansi", "rgb_array"),
-}
+MOST_AGENTS = 64
+
+
+def _checked_days(days: float) -> float:
+    if not 1 / 1440 <= days <= MAX_HORIZON_DAYS:
+        raise ValueError(
+            f"horizon_days must be None, or from one minute to {MAX_HORIZON_DAYS:,} days, not {days:g}."
+        )
+    return days
 
 
 @dataclass(frozen=True)
 class Settings:
     scenario: Any = "default"
-    action_mode: str = "discrete"
-    obs_mode: str = "dict"
-    verbs: str = "core"
-    objective: str = "balance"
-    valuation: str = "marked"
-    horizon_days: float | None = 7
-    rivals: str | None = None
-    validate: bool = True
-    render_mode: str | None = None
+    action_mode: Literal["discrete", "dict"] = "discrete"
+    obs_mode: Literal["dict", "flat"] = "dict"
+    verbs: Literal["core", "full"] = "core"
+    objective: Literal["balance", "quests"] = "balance"
+    valuation: Literal["marked", "realised"] = "marked"
+    horizon_days: Annotated[float, Field(strict=True), AfterValidator(_checked_days)] | None = 7
+    rivals: Literal[None, "fixed", "idle"] = None
+    validate: StrictBool = True
+    render_mode: Literal[None, "ansi", "rgb_array"] = None
+    numeric_info: StrictBool = False
+    mask_in_obs: StrictBool = False
 
     def __post_init__(self) -> None:
-        for name, choices in _CHOICES.items():
-            value = getattr(self, name)
-            if not isinstance(value, str | bool | None) or value not in choices:
-                raise unknown(name, value, choices)
+        _Checked(**vars(self))
         if (self.objective, self.verbs) == ("quests", "core"):
             warnings.warn('No core action completes a quest. Pass verbs="full" too.', stacklevel=2)
-        days = self.horizon_days
-        is_number = isinstance(days, numbers.Real) and not isinstance(days, bool)
-        if days is not None and not (is_number and 1 / 1440 <= days <= MAX_HORIZON_DAYS):
-            raise ConfigError(
-                f"horizon_days must be None, or from one minute to {MAX_HORIZON_DAYS:,} days, not {days!r}."
-            )
 
     @classmethod
     def from_keywords(cls, keywords: dict[str, Any], *own_keywords: str) -> Self:
@@ -55,3 +49,8 @@ class Settings:
             if name not in names:
                 raise unknown("keyword", name, [*names, *own_keywords])
         return cls(**keywords)
+
+
+_FIELDS: dict[str, Any] = {field.name: (field.type, ...) for field in fields(Settings)}
+with warnings.catch_warnings(action="ignore"):  # that `validate` hides a method which pydantic has retired
+    _Checked = create_model("Settings", __base__=KeywordModel, **_FIELDS)

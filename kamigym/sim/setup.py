@@ -17,7 +17,7 @@ from kamigym.spaces.layouts import LAYOUTS, Layout
 from kamigym.units import DAY_S
 from kamigym.world.rules.catalog import Catalog, bundled_catalog
 from kamigym.world.scenarios.events import Era, eras_of
-from kamigym.world.scenarios.scenario import Scenario, load_scenario, to_wei
+from kamigym.world.scenarios.scenario import Scenario, to_wei
 from kamigym.world.snapshots.snapshot import find_snapshot, load_snapshot
 from kamigym.world.state.core_rows import to_name, to_words
 from kamigym.world.state.world import SPARE_ROWS, World
@@ -42,7 +42,7 @@ class Setup:
         snapshot = find_snapshot(settings.scenario)
         if snapshot and agents > 1:
             raise ConfigError("A snapshot has one player. For several, use a scenario.")
-        scenario, catalog = load_scenario("default" if snapshot else settings.scenario), bundled_catalog()
+        scenario, catalog = Scenario.load("default" if snapshot else settings.scenario), bundled_catalog()
         scenario.check_room_for(agents)
         setup = cls.of(settings, scenario, catalog, _empty_world(scenario, catalog, agents))
         if snapshot:
@@ -57,6 +57,11 @@ class Setup:
         eras = eras_of(scenario, catalog)
         crowd = make_crowd(scenario, catalog, eras, settings.rivals, len(template.ledgers))
         return cls(settings, scenario, catalog, tariff, crowd, template, eras)
+
+    def with_scenario(self, scenario: Any) -> Self:
+        """The same keywords, agents and log, for another scenario."""
+        setup = self.build(replace(self.settings, scenario=scenario), len(self.template.ledgers))
+        return setup.logging(calls) if (calls := len(self.template.rival_calls)) else setup
 
     @property
     def layout(self) -> Layout:
@@ -90,7 +95,7 @@ class Setup:
         setup = self.around(world, catalog)
         template = setup.template
         wallets = template.ledgers[["operator_wei", "owner_wei"]].tolist()
-        template.ledgers[:] = template.views[:] = template.quests_rewarded[:] = 0
+        template.ledgers[:] = template.agents[:] = template.views[:] = template.quests_rewarded[:] = 0
         template.ledgers[["operator_wei", "owner_wei"]] = wallets
         template.ledgers["account"] = range(len(wallets))
         template.ends_at = template.now + self.horizon_s

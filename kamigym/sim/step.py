@@ -1,42 +1,55 @@
-"""What one step does to one world: the agent acts, then the clock and the rivals move."""
+"""The one compiled step, over worlds and their agents: plan, apply, move the clock, score and observe.
 
-from enum import auto
+Arrays have a row for each agent of each world. An agent's number is also its account's row.
+"""
+
 from typing import Annotated, Any
 
+import numpy as np
 from numpy import bool_, float64, int8, int16, int64
 
 from kamigym.engine import dispatch
 from kamigym.engine.call import Call
+from kamigym.engine.dispatch import Calls
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.codes import Codes
-from kamigym.jit.compile import kernel, record_type
+from kamigym.jit.compile import array_type, caller, entry, kernel, record_type
+from kamigym.jit.memory import copy_block, stack_allocator
+from kamigym.jit.pcg import PCG, up_to
 from kamigym.jit.store import Block, record
-from kamigym.meter.ledger import bill_step, pay, read_holdings, read_quests
-from kamigym.meter.tariff import (
-    Tariff,
-    check_sendable,
-    fee_wei,
-    gas_limit,
-    gas_used,
-    owner_signs,
-    pays_operator,
-)
-from kamigym.population.crowd import Crowd
+from kamigym.meter.ledger import balance_wei, bill_rent, profit_wei, read_holdings, score, spendable_wei
+from kamigym.meter.tariff import Tariff, as_tariff, check_sendable
+from kamigym.population.crowd import as_crowd
+from kamigym.sim.action import Status, act, duration_s
 from kamigym.sim.clock import move_clock, rules_of
-from kamigym.transactions.account import BLOCK_S, SHORTEST_WAIT_S
+from kamigym.sim.reset import following_seed, start_episode
+from kamigym.spaces.table import WAITS_S
+from kamigym.transactions.account import LONGEST_WAIT_S
 from kamigym.transactions.base import Verb
-from kamigym.world.rules.compiled import Rules
-from kamigym.world.state.offchain import Ledger
+from kamigym.world.rules.compiled import Rules, as_rules
+from kamigym.world.state.offchain import CALL
+from kamigym.world.state.prefetch import warm_rivals_in_view, warm_surroundings, warm_visit
 from kamigym.world.state.world import World, as_world
 
 
-class Status(Codes):
-    WAITED = auto()
-    SUCCESS = auto()
-    REVERTED = auto()
-    REJECTED = auto()
+class Order(Codes):
+    """What an agent does. A number from 0 up is an entry of the action table."""
+
+    CALL = -1  # step with its entry of `calls`
+    EMPTY_SLOT = -2  # step with an action that stands for no transaction
+    STAND_BY = -3  # let another agent play alone
+    # The rest are for a whole world, and are read from its first agent's row.
+    RESET = -4  # start an episode with the seed that the world holds
+    NEXT_EPISODE = -5
+    OBSERVE = -6
+    SKIP = -7
 
 
+# Where the parts of a world's `Setup` lie in memory, so that each world of a batch can have its own.
+BINDING = record(template_at=int64, size_bytes=int64, rules_at=int64, tariff_at=int64, crowd_at=int64)
+OPTIONS = record(decode_at=int64, observe_at=int64, validate=bool_, only_plans=bool_)
+# Scratch, for each agent of the world in hand. `agent` says who acts in this place of the block.
+TURN = record(agent=int64, profit_wei=int64, quests=int64, call=CALL)
 OUTCOME = record(
     reward=float64,
     balance_wei=int64,
@@ -45,52 +58,213 @@ OUTCOME = record(
     status=int8,
     terminated=bool_,
     truncated=bool_,
+    awake=bool_,
 )
-Outcome = Annotated[Any, record_type(OUTCOME)]
+
+Binding = Annotated[Any, record_type(BINDING)]
+Options = Annotated[Any, record_type(OPTIONS)]
+Integers = Annotated[np.ndarray, array_type(int64)]
+Turns = Annotated[np.ndarray, array_type(TURN)]
+Outcomes = Annotated[np.ndarray, array_type(OUTCOME)]
+Rows = Annotated[np.ndarray, array_type(np.float32, 2)]
+Masks = Annotated[np.ndarray, array_type(int8, 2)]
+_Row = Annotated[np.ndarray, array_type(np.float32)]
+_Mask = Annotated[np.ndarray, array_type(int8)]
+_new_generator = stack_allocator(record(kept=PCG))
+
+
+@caller
+def _decode(world: World, rules: Rules, agent: int, action: int, call: Call) -> bool:
+    """A layout's `decode`. It fills `call`, and is False if a slot that the action names is empty."""
+    raise NotImplementedError
+
+
+@caller
+def _observe(world: World, rules: Rules, tariff: Tariff, agent: int, observation: _Row, mask: _Mask) -> None:
+    """A layout's `observe`."""
 
 
 @kernel
-def act(
-    block: Block, spare: Block, rules: Rules, tariff: Tariff, ledger: Ledger, call: Call, validate: bool
-) -> tuple[int, int]:
-    """A status and a refusal. `spare` may be empty for a call from the action table."""
-    if call.verb == Verb.WAIT:
-        return Status.WAITED, Refusal.OK
-    world = as_world(block)
-    refusal, unsendable = (
-        dispatch.check(world, rules, call),
-        check_sendable(world, rules, tariff, ledger, call),
-    )
-    if unsendable:
-        return Status.REJECTED, unsendable
-    limit, used = gas_limit(world, tariff, call), gas_used(world, tariff, call)
-    by_owner = owner_signs(world, tariff, ledger, call)
-    if not refusal:
-        refusal = (
-            dispatch.apply_whole(block, spare, rules, call)
-            if len(spare)
-            else dispatch.apply(world, rules, call)
+def _plan(
+    world: World,
+    binding: Binding,
+    options: Options,
+    orders: Integers,
+    calls: Calls,
+    turns: Turns,
+    outcomes: Outcomes,
+) -> int:
+    """Decode the orders of those who are awake, and return how many they are.
+
+    Among several, each call is judged on what its agent saw, so a legal one can still revert.
+    """
+    rules, tariff, count = rules_of(world, binding.rules_at), as_tariff(binding.tariff_at), 0
+    for agent in range(len(turns)):
+        ledger, turn, outcome, order = world.ledgers[agent], turns[agent], outcomes[agent], orders[agent]
+        turn.profit_wei, turn.quests = profit_wei(ledger, tariff.marked), ledger.quests
+        if (
+            order == Order.STAND_BY
+            or world.agents[agent].has_left
+            or world.agents[agent].wakes_at > world.now
+        ):
+            continue
+        turns[count].agent, count = agent, count + 1
+        if order == Order.CALL:
+            turn.call = calls[agent]
+        elif order < 0 or not _decode(options.decode_at, world, rules, agent, order, turn.call):
+            outcome.refusal = Refusal.EMPTY_SLOT
+        if len(turns) > 1 and not outcome.refusal and turn.call.verb != Verb.WAIT:
+            outcome.refusal = check_sendable(world, rules, tariff, ledger, turn.call)
+            if options.validate and not outcome.refusal:
+                outcome.refusal = dispatch.check(world, rules, turn.call)
+    return count
+
+
+@kernel
+def _apply(
+    block: Block, spare: Block, binding: Binding, validate: bool, count: int, turns: Turns, outcomes: Outcomes
+) -> None:
+    """Run the first `count` turns as one block, in a random order."""
+    world, tariff = as_world(block), as_tariff(binding.tariff_at)
+    rules, is_shared = rules_of(world, binding.rules_at), len(turns) > 1
+    for last in range(count - 1, 0, -1):
+        other = up_to(world.turn_order, last)
+        turns[last].agent, turns[other].agent = turns[other].agent, turns[last].agent
+    for place in range(count):
+        agent = turns[place].agent
+        ledger, call, outcome = world.ledgers[agent], turns[agent].call, outcomes[agent]
+        if outcome.refusal:
+            outcome.status = Status.REJECTED
+        else:
+            if is_shared:
+                read_holdings(world, rules, ledger)  # a gift earlier in the block is not this call's doing
+            outcome.status, outcome.refusal = act(
+                block, spare, rules, tariff, ledger, call, validate and not is_shared
+            )
+        ledger.inference += tariff.inference_wei_per_step
+        world.agents[agent].decisions += 1
+        world.agents[agent].wakes_at = world.now + duration_s(outcome.status, call.amounts[0])
+
+
+@kernel
+def _pass_time(world: World, binding: Binding, orders: Integers) -> bool:
+    """Until the first agent wakes. True if it plays alone, and then nobody is left asleep."""
+    seconds, playing = LONGEST_WAIT_S, 0
+    for agent in range(len(orders)):
+        playing += orders[agent] != Order.STAND_BY
+        if orders[agent] != Order.STAND_BY and not world.agents[agent].has_left:
+            seconds = min(seconds, world.agents[agent].wakes_at - world.now)
+    move_clock(world, binding.rules_at, as_crowd(binding.crowd_at), seconds)
+    for agent in range(len(orders) if playing == 1 else 0):
+        world.agents[agent].wakes_at = 0
+    return playing == 1
+
+
+@kernel
+def _score(world: World, binding: Binding, elapsed_s: int, turns: Turns, outcomes: Outcomes) -> None:
+    rules, tariff = rules_of(world, binding.rules_at), as_tariff(binding.tariff_at)
+    for agent in range(len(turns)):
+        ledger, turn, outcome = world.ledgers[agent], turns[agent], outcomes[agent]
+        outcome.elapsed_s, outcome.truncated = elapsed_s, world.now >= world.ends_at
+        if world.agents[agent].has_left:
+            outcome.terminated = True
+            continue
+        read_holdings(world, rules, ledger)
+        bill_rent(world, tariff, ledger)
+        gained_wei, new_quests = (
+            profit_wei(ledger, tariff.marked) - turn.profit_wei,
+            ledger.quests - turn.quests,
         )
-    if refusal and (validate or refusal == Refusal.UNMODELLED or refusal == Refusal.NO_ROW):
-        return Status.REJECTED, refusal
-    pay(ledger, by_owner, fee_wei(tariff.gas_price_wei, limit, used, not refusal), 0)
-    pay(ledger, by_owner and not pays_operator(world, call), 0, call.paid_wei)
-    if call.verb == Verb.COMPLETE_QUEST:
-        read_quests(world, ledger.account)  # agents have the first rows
-    read_holdings(world, rules, ledger)
-    return Status.REVERTED if refusal else Status.SUCCESS, refusal
+        outcome.reward, outcome.terminated = score(tariff, gained_wei, new_quests, spendable_wei(ledger))
 
 
 @kernel
-def duration_s(status: int, call: Call) -> int:
-    if status == Status.WAITED:
-        return call.amounts[0]
-    return SHORTEST_WAIT_S if status == Status.REJECTED else BLOCK_S
+def _show(
+    world: World, binding: Binding, options: Options, observations: Rows, masks: Masks, outcomes: Outcomes
+) -> None:
+    rules, tariff = rules_of(world, binding.rules_at), as_tariff(binding.tariff_at)
+    for agent in range(len(outcomes)):
+        outcome, mask = outcomes[agent], masks[agent]
+        _observe(options.observe_at, world, rules, tariff, agent, observations[agent], mask)
+        outcome.balance_wei = balance_wei(world.ledgers[agent], tariff.marked)
+        outcome.awake = world.agents[agent].wakes_at <= world.now and not world.agents[agent].has_left
+        for action in range(1, 0 if outcome.awake else len(mask)):  # which leaves the shortest wait
+            mask[action] = 0
 
 
 @kernel
-def pass_time(world: World, rules_block: Block, tariff: Tariff, crowd: Crowd, seconds: int) -> None:
-    move_clock(world, rules_block, crowd, seconds)
-    for ledger in world.ledgers:
-        read_holdings(world, rules_of(world, rules_block), ledger)
-        bill_step(world, tariff, ledger)
+def _reset(block: Block, binding: Binding, order: int, agents: int) -> None:
+    world, generator = as_world(block), _new_generator()
+    seed = world.seed if order == Order.RESET else following_seed(world, agents)
+    generator.kept = world.turn_order
+    copy_block(binding.template_at, block)
+    world.turn_order = generator.kept
+    start_episode(world, as_rules(binding.rules_at), as_crowd(binding.crowd_at), seed)
+
+
+@kernel
+def _warm_first_visit(world: World, rules: Rules, order: int) -> None:
+    if 0 <= order < len(WAITS_S) and len(world.minds) and world.wake_ups[0].at <= world.now + WAITS_S[order]:
+        warm_visit(world, rules, world.minds[world.wake_ups[0].mind])
+
+
+@entry
+def step(
+    worlds: Annotated[np.ndarray, array_type(np.uint8, 2)],
+    bindings: Annotated[np.ndarray, array_type(BINDING)],
+    given: Annotated[np.ndarray, array_type(OPTIONS)],
+    turns: Turns,
+    spare: Block,
+    all_orders: Integers,
+    calls: Calls,
+    observations: Rows,
+    masks: Masks,
+    all_outcomes: Outcomes,
+) -> None:
+    """`calls` and `spare` may be empty if no order is CALL."""
+    options, agents = given[0], len(turns)
+    for number in range(len(worlds)):
+        binding, first, stop = bindings[number], number * agents, (number + 1) * agents
+        block, orders, outcomes = (
+            worlds[number][: binding.size_bytes],
+            all_orders[first:stop],
+            all_outcomes[first:stop],
+        )
+        world, following = as_world(block), min(number + 1, len(worlds) - 1)
+        upcoming, upcoming_rules = as_world(worlds[following]), as_rules(bindings[following].rules_at)
+        warms = all_orders[following * agents] >= Order.STAND_BY  # else it may hold another scenario's rows
+        if warms:
+            _warm_first_visit(upcoming, upcoming_rules, all_orders[following * agents])
+        if orders[0] == Order.SKIP:
+            continue
+        for outcome in outcomes:
+            outcome.reward = outcome.elapsed_s = outcome.refusal = 0
+            outcome.status, outcome.terminated, outcome.truncated = Status.WAITED, False, False
+        is_alone, started_at = True, world.now
+        if orders[0] >= Order.STAND_BY:
+            count = _plan(world, binding, options, orders, calls[first:], turns, outcomes)
+            if options.only_plans:
+                continue
+            _apply(block, spare[: len(block)], binding, options.validate, count, turns, outcomes)
+            is_alone = _pass_time(world, binding, orders)
+            _score(world, binding, world.now - started_at, turns, outcomes)
+        elif orders[0] >= Order.NEXT_EPISODE:
+            _reset(block, binding, orders[0], agents)
+        if warms:
+            warm_rivals_in_view(upcoming)
+        _show(world, binding, options, observations[first:stop], masks[first:stop], outcomes)
+        if warms:
+            warm_surroundings(upcoming, upcoming_rules)
+        for agent in range(0 if is_alone else agents):
+            world.agents[agent].has_left = outcomes[agent].terminated
+
+
+@entry
+def decode_actions(
+    block: Block, rules_at: int, decode_at: int, agent: int, actions: Integers, calls: Calls
+) -> None:
+    """The calls of these entries of the table. One with an empty slot gets a negative verb."""
+    world = as_world(block)
+    for number in range(len(actions)):
+        if not _decode(decode_at, world, rules_of(world, rules_at), agent, actions[number], calls[number]):
+            calls[number].verb = -1

@@ -36,6 +36,13 @@ def action_space(verbs: str) -> spaces.Dict:
     return spaces.Dict([*numbers, ("batch", spaces.MultiBinary(PARTY_SLOTS))])
 
 
+def hint_space(verbs: str) -> spaces.Dict:
+    """Of the keys that have a mask. In `batch`, a 2 says that either value may be drawn."""
+    sizes = {key: len(values) for key, values in RANGES[verbs].items() if len(values) <= _LONGEST_MASK}
+    boxes = [(key, spaces.Box(0, 1, (size,), np.int8)) for key, size in sizes.items()]
+    return spaces.Dict([*boxes, ("batch", spaces.Box(0, 2, (PARTY_SLOTS,), np.int8))])
+
+
 def checked(action: Any, verbs: str) -> dict[str, Any]:
     """The action as plain integers. Raises if it is outside the space."""
     keys = [*RANGES[verbs], "batch"]

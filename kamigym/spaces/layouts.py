@@ -1,24 +1,35 @@
 """The observation and the action table of each set of verbs. The full one begins with the core's."""
 
+import functools
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from kamigym.errors import ConfigError
-from kamigym.spaces import features, full_features, full_table, table
+from kamigym.jit.compile import Compiled
+from kamigym.spaces import callbacks, features, full_features, full_table, table
 from kamigym.world.rules.tables import spans_of
 
 
 class Layout:
-    def __init__(self, sections: dict[str, features.Section], entries: list[tuple[Any, ...]]) -> None:
-        self.sections, self.entries = sections, entries
+    def __init__(
+        self,
+        sections: dict[str, features.Section],
+        entries: list[tuple[Any, ...]],
+        decode: Compiled,
+        observe: Compiled,
+    ) -> None:
+        self.sections, self.entries, self.decode, self.observe = sections, entries, decode, observe
         self.record, self.highs = features.record_of(sections), features.highs_of(sections)
         ends = spans_of(section.size for section in sections.values())
         self.slices = {name: slice(*span) for name, span in zip(sections, ends, strict=True)}
         self.actions = {entry: action for action, entry in enumerate(entries)}
         self.ranges = table.ranges_of(entries)
         self.feature_count, self.action_count = len(self.highs), len(entries)
+
+    def __reduce__(self) -> str:
+        return "CORE" if self is CORE else "FULL"
 
     def observation_space(self, obs_mode: str) -> spaces.Space[Any]:
         if obs_mode == "flat":
@@ -32,16 +43,38 @@ class Layout:
         """Views of one flat observation, or of a batch of them."""
         if flat.ndim == 1:
             return {name: flat[part] for name, part in self.slices.items()}
-        return {name: flat[:, part] for name, part in self.slices.items()}
+        return {name: flat[..., part] for name, part in self.slices.items()}
+
+    @functools.cached_property
+    def feature_names(self) -> tuple[str, ...]:
+        """Such as `account.stamina` and `party[3].health`."""
+        return tuple(
+            f"{name}[{slot}].{feature.name}" if section.slots > 1 else f"{name}.{feature.name}"
+            for name, section in self.sections.items()
+            for slot in range(section.slots)
+            for feature in section.features
+        )
+
+    @functools.cached_property
+    def action_names(self) -> tuple[str, ...]:
+        """Such as `wait(900)` and `use_item(3, 0)`."""
+        return tuple(f"{verb}({', '.join(map(str, arguments))})" for verb, *arguments in self.entries)
 
 
-CORE = Layout(features.SECTIONS, table.ENTRIES)
-FULL = Layout(features.SECTIONS | full_features.SECTIONS, table.ENTRIES + full_table.ENTRIES)
+CORE = Layout(features.SECTIONS, table.ENTRIES, callbacks.decode_core_action, callbacks.observe_core)
+FULL = Layout(
+    features.SECTIONS | full_features.SECTIONS,
+    table.ENTRIES + full_table.ENTRIES,
+    callbacks.decode_full_action,
+    callbacks.observe_full,
+)
 LAYOUTS = {"core": CORE, "full": FULL}
 
 
 def as_flat(observation: Any) -> np.ndarray:
     """One observation, of either mode and either set of verbs, as a flat one."""
+    if isinstance(observation, dict):
+        observation = observation.get("observation", observation)  # with `mask_in_obs`
     for layout in LAYOUTS.values():
         if isinstance(observation, dict) and observation.keys() == layout.sections.keys():
             observation = np.concatenate([observation[name] for name in layout.sections], axis=-1)

@@ -104,7 +104,7 @@ class GameTools:
     def _history(self, limit: int = 20, tool: str = "", player: str = "") -> str:
         lines = [
             f"{duration(self._seat.now - doing.at)} ago, {quoted(doing.player)}: {spelled(doing.transaction)}"
-            for doing in reversed(self._seat.lately())
+            for doing in reversed(self._seat.recent_actions())
             if tool in ("", to_tool_call(doing.transaction)[0]) and player in ("", doing.player)
         ]
         return "\n".join(lines[: min(limit, 100)]) or "No other player has been seen doing that lately."

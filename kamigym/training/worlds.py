@@ -6,6 +6,7 @@ import gymnasium as gym
 import numpy as np
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
+from kamigym.envs.vector import SimVectorEnv
 from kamigym.sim.repeat_waits import RepeatingWaits
 from kamigym.sim.reset import DERIVED_SEEDS
 from kamigym.wrappers.sb3 import SB3VecEnv
@@ -24,6 +25,10 @@ class _NewWorlds(gym.Wrapper[Any, Any, Any, Any]):
         return self.env.reset(seed=self._seed, options=options)
 
 
+class _WatchingEnvs(SimVectorEnv):
+    _batch_class = RepeatingWaits
+
+
 def make_envs(backend: str, keywords: dict[str, Any], count: int, players: int) -> VecEnv:
     """With flat observations, which have the same features and are cheaper to learn from."""
     keywords = keywords | {"obs_mode": "flat"}
@@ -31,6 +36,4 @@ def make_envs(backend: str, keywords: dict[str, Any], count: int, players: int) 
         return SelfPlayVecEnv(count, players, backend=backend, **keywords)
     if backend == "fork":
         return DummyVecEnv([lambda: _NewWorlds(gym.make("KamiBench-Fork-v0", **keywords))] * count)
-    envs: Any = gym.make_vec("KamiBench-Sim-v0", count, **keywords)
-    envs.unwrapped._batch = RepeatingWaits(envs.unwrapped._setup, count)
-    return SB3VecEnv(envs)
+    return SB3VecEnv(_WatchingEnvs(count, threads=1, **keywords))

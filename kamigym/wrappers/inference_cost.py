@@ -5,14 +5,16 @@ from typing import Any, SupportsFloat
 
 import gymnasium as gym
 
-from kamigym.envs.base import WorldEnv
+from kamigym.envs.base import NEXT_SESSION
 from kamigym.envs.keywords import json_form
+from kamigym.envs.player import player_of
 from kamigym.errors import ConfigError
 from kamigym.files import Model
 from kamigym.meter.inference import ETH_USD, Prices, Rate, Usage, Usd, usd_to_wei
+from kamigym.meter.ledger import score
 
 
-class _Terms(Model):
+class _Rates(Model):
     usd_per_step: Usd
     prices: Prices | None
     eth_usd: Rate
@@ -31,39 +33,37 @@ class InferenceCost(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
         prices: dict[str, float] | None = None,
         eth_usd: float = float(ETH_USD),
     ) -> None:
-        terms = json_form({"usd_per_step": usd_per_step, "prices": prices, "eth_usd": eth_usd})
-        gym.utils.RecordConstructorArgs.__init__(self, **terms)
+        rates = json_form({"usd_per_step": usd_per_step, "prices": prices, "eth_usd": eth_usd})
+        gym.utils.RecordConstructorArgs.__init__(self, **rates)
         super().__init__(env)
-        if not isinstance(env.unwrapped, WorldEnv):
-            raise ConfigError("InferenceCost needs one of kamigym's single envs, from gym.make.")
-        self._base, self._terms, self._unrewarded_wei = env.unwrapped, _Terms.parse(terms, "InferenceCost"), 0
+        self._player, self._rates = player_of(env), _Rates.parse(rates, "InferenceCost")
+        self._unrewarded_wei = 0
 
     def record_usage(self, **tokens: int) -> int:
         """Takes `input_tokens`, `output_tokens`, and `cache_read_tokens` or `cache_write_tokens`."""
-        if self._terms.prices is None:
+        if self._rates.prices is None:
             raise ConfigError(
                 'Tokens need prices, such as InferenceCost(env, prices={"input": 1, "output": 5}).'
             )
-        return self._bill(self._terms.prices.usd(Usage.parse(tokens, "record_usage")))
+        return self._bill(self._rates.prices.usd(Usage.parse(tokens, "record_usage")))
 
     def _bill(self, usd: Decimal) -> int:
-        wei = usd_to_wei(usd, self._terms.eth_usd)
-        self._base._bill(wei)
+        wei = usd_to_wei(usd, self._rates.eth_usd)
+        self._player.bill(wei)
         self._unrewarded_wei += wei
         return wei
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        self._unrewarded_wei *= self._base._continues(options)
+        self._unrewarded_wei *= bool(options and options.get(NEXT_SESSION))
         return self.env.reset(seed=seed, options=options)
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        if self._terms.usd_per_step:  # a live env writes its books at each bill
-            self._bill(self._terms.usd_per_step)
-        statement, billed_wei, self._unrewarded_wei = self._base.statement(), self._unrewarded_wei, 0
-        if not self._base._setup.tariff.rewards_quests:
-            reward = float(reward) - billed_wei / self._base.reward_unit_wei
-        terminated = terminated or statement.spendable_wei < statement.session_floor_wei
-        return observation, reward, terminated, truncated, info | {"balance_wei": statement.balance_wei}
+        if self._rates.usd_per_step:  # a live env writes its books at each bill
+            self._bill(self._rates.usd_per_step)
+        statement, billed_wei, self._unrewarded_wei = self._player.statement(), self._unrewarded_wei, 0
+        cost, is_dead = score(self._player.setup.tariff, -billed_wei, 0, statement.spendable_wei)
+        info = info | {"balance_wei": statement.balance_wei}
+        return observation, float(reward) + cost, terminated or is_dead, truncated, info

@@ -7,7 +7,7 @@ from typing import Any, SupportsFloat
 import gymnasium as gym
 
 from kamigym.envs.base import Submission
-from kamigym.envs.player import EnvPlayer
+from kamigym.envs.player import player_of
 from kamigym.errors import ConfigError
 from kamigym.text.game_tools import SEARCH, STATUS, WAIT, Answer, GameTools, find_tool, game_tools, refusal
 from kamigym.text.tools import MAX_ARGUMENT_CHARS
@@ -25,8 +25,8 @@ class TextView(gym.Wrapper[str, Any, Any, Any], gym.utils.RecordConstructorArgs)
         gym.utils.RecordConstructorArgs.__init__(self)
         super().__init__(env)
         self.observation_space = gym.spaces.Text(MAX_ARGUMENT_CHARS, charset=string.printable)
-        self._desk = GameTools(EnvPlayer(env), self._submit)
-        verbs = env.unwrapped._setup.settings.verbs  # type: ignore[attr-defined]
+        self._desk = GameTools(player_of(env, watches_others=True), self._submit)
+        verbs = player_of(env).settings.verbs
         self._tools = {tool.name: tool for tool in (*game_tools(verbs), SEARCH, WAIT)}
         self._step: tuple[Any, ...] = ()
 

@@ -66,7 +66,7 @@ def assert_books_equal_the_chains(env, net, seed_wei):
     assert statement.gas_wei == net.fees_wei() == seed_wei - net.balance_wei()
     assert statement.realised_earnings_wei + statement.transfers_wei == held(env, 103) * 10**13
     with net.live(dry_run=True, journal=env._chain.journal.path.with_name("other")) as fresh:
-        assert np.array_equal(fresh.reset()[0], env._result.observations[0])
+        assert np.array_equal(fresh.reset()[0], env._batch.result.observations[0])
 
 
 def test_200_actions_land_once_each_behind_a_failing_node(net, attach, unread_rules):
@@ -271,7 +271,7 @@ def test_a_read_that_outlasts_the_nodes_state_moves_with_the_head(net, proxy, at
     proxy.serve = serve
     env = attach(rpc_url=proxy.url, dry_run=True)
     assert next(kamis, None) is None
-    assert np.array_equal(env.submit(Wait())[0], attach(dry_run=True)._result.observations[0])
+    assert np.array_equal(env.submit(Wait())[0], attach(dry_run=True)._batch.result.observations[0])
 
 
 def test_a_node_that_takes_only_small_requests_is_asked_for_less(net, proxy, attach, unread_rules):
@@ -282,7 +282,7 @@ def test_a_node_that_takes_only_small_requests_is_asked_for_less(net, proxy, att
 
     proxy.serve = serve
     small = attach(rpc_url=proxy.url, dry_run=True)
-    assert np.array_equal(small._result.observations, attach(dry_run=True)._result.observations)
+    assert np.array_equal(small._batch.result.observations, attach(dry_run=True)._batch.result.observations)
 
 
 def test_a_wrong_url_fails_at_once(net, proxy):

@@ -219,7 +219,7 @@ def test_no_key_and_no_api_key_shows_anywhere(net, proxy, caplog, capfd, tmp_pat
             ]
             texts += [repr(vars(env.unwrapped)), repr(pickle.dumps(env.spec))]
         texts += [repr(vars(live.unwrapped._chain)), repr(vars(live.unwrapped._chain.mirror.rpc))]
-        anvil = psutil.Process(fork.unwrapped._point.sandbox.anvil.pid)
+        anvil = psutil.Process(fork.unwrapped._fork.point.sandbox.anvil.pid)
         texts += [repr(anvil.cmdline()), repr(anvil.environ())]
         with pytest.raises((kamigym.KamiError, TypeError, AttributeError)):
             pickle.dumps(live)

@@ -22,7 +22,7 @@ OWNS = "id.kami.owns"
 
 
 def seen(env):
-    return in_units(env._result.observations[0])
+    return in_units(env._batch.result.observations[0])
 
 
 def kami_of(env, index):
@@ -43,7 +43,7 @@ def test_a_partly_known_list_keeps_the_contracts_order(moves, learnt_at):
 def test_a_devnet_is_observed_as_the_simulator_observes_its_world(net, attach):
     live, sim = attach(), make(obs_mode="flat", horizon_days=None, rivals="idle")
     world_of(sim).now = world_of(live).now
-    assert np.array_equal(live._result.observations[0], sim.restore_state(sim.clone_state()))
+    assert np.array_equal(live._batch.result.observations[0], sim.restore_state(sim.clone_state()))
     assert np.array_equal(live.action_masks(), sim.action_masks())
     assert live.ruleset_fingerprint == sim.ruleset_fingerprint
 
@@ -57,7 +57,7 @@ def test_only_the_harvesters_in_view_are_read_and_a_move_reads_more(start_net):
             assert step[4]["status"] in ("success", "waited")
         whole = env.twin(0)
         assert read_at_first < len(world_of(whole).kamis) == len(net.start.kamis)
-        assert np.array_equal(env._result.observations[0], whole._result.observations[0])
+        assert np.array_equal(env._batch.result.observations[0], whole._batch.result.observations[0])
 
 
 def test_a_rival_who_arrives_is_seen(net, attach):

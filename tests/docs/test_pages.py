@@ -5,7 +5,7 @@ from typer.main import get_command
 
 from kamigym.bench.manifest import Manifest, load_manifest
 from kamigym.cli import app
-from kamigym.world.scenarios.scenario import Rivals, Scenario, load_scenario
+from kamigym.world.scenarios.scenario import Rivals, Scenario
 from tests.docs.pages import PAGES, ROOT, SCRIPTS, commands, inline_code, snippets, snippets_in
 from tests.docs.reader import Reader
 from tests.support import scenario_file
@@ -68,7 +68,7 @@ def test_every_flag_that_a_page_names_belongs_to_a_command():
 @pytest.mark.parametrize(
     ("page", "load", "defaults"),
     [
-        ("scenarios.md", load_scenario, Scenario(rivals=(Rivals(),))),
+        ("scenarios.md", Scenario.load, Scenario(rivals=(Rivals(),))),
         ("experiments.md", load_manifest, Manifest(arms=[{"name": "mine"}])),
     ],
     ids=["scenario", "manifest"],

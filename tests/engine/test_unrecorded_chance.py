@@ -1,6 +1,7 @@
 """Sacrifices, drops and the gacha, where no recording reaches. The figures are the rule book's."""
 
 import math
+from dataclasses import replace
 
 import pytest
 
@@ -45,7 +46,8 @@ def test_a_sacrifice_returns_the_equipment_and_destroys_the_kami(env):
 def known_hash(env, block_hash):
     """Fix the hash of the first commit's block, as a recording does."""
     world = world_of(env)
-    env._batch.blocks = world.resized(catalog_of(env), block_hashes=1).block[None]
+    larger = world.resized(catalog_of(env), block_hashes=1)
+    env._batch.bind(0, replace(env._batch.setup, template=larger.copy()), larger)
     world_of(env).block_hashes[0] = world.commits[0]["block"], (to_words(block_hash),)
 
 

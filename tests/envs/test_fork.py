@@ -165,7 +165,7 @@ def test_anvil_starts_at_the_first_reset_and_ends_with_the_env():
 def test_anvil_ends_when_python_is_killed():
     code = (
         "import gymnasium as gym, time; env = gym.make('kamigym:KamiBench-Fork-v0').unwrapped; env.reset();"
-        "print(env._point.sandbox.anvil.pid, flush=True); time.sleep(60)"
+        "print(env._fork.point.sandbox.anvil.pid, flush=True); time.sleep(60)"
     )
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as python:
         anvil = psutil.Process(int(python.stdout.readline()))

@@ -86,12 +86,11 @@ def test_a_vector_env_equals_single_envs(mode, threads):
     native.close()
 
 
-@pytest.mark.parametrize("threads", [1, 2])
-def test_a_batch_that_is_played_in_parts_equals_a_whole_one(threads, monkeypatch):
-    keywords = {"scenario": WHOLE, "verbs": "full", "obs_mode": "flat", "threads": threads}
+@pytest.mark.parametrize("threads", [2, 3])
+def test_a_batch_that_is_played_in_parts_equals_a_whole_one(threads):
+    keywords = {"scenario": WHOLE, "verbs": "full", "obs_mode": "flat"}
     whole = [step[:4] for step in rollout(gym.make_vec(ID, 7, **keywords), 0, 30)]
-    monkeypatch.setattr("kamigym.sim.batch._FULL_WORLDS_AT_ONCE", 2)
-    parts = [step[:4] for step in rollout(gym.make_vec(ID, 7, **keywords), 0, 30)]
+    parts = [step[:4] for step in rollout(gym.make_vec(ID, 7, threads=threads, **keywords), 0, 30)]
     assert data_equivalence(whole, parts, exact=True)
 
 

@@ -86,7 +86,7 @@ def play_with_twin(env, twin, steps):
 def puppet_fork(**keywords):
     env = gym.make(FORK, scenario=RICH, **KEYWORDS | keywords).unwrapped
     env.reset(seed=0)
-    sandbox, now = env._point.sandbox, env._mirror.world.now
+    sandbox, now = env._fork.point.sandbox, env._mirror.world.now
     puppets.install(
         sandbox.rpc, lambda data: env._play._take(sandbox.transact(image.ADMIN, image.WORLD, data, now))
     )

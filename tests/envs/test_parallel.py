@@ -97,7 +97,7 @@ def test_a_liquidation_shows_in_both_meters_and_the_slower_killer_reverts(tmp_pa
     *_, infos = env.step(kills)
     winner, loser = sorted(("agent_1", "agent_2"), key=lambda name: infos[name]["status"] != "success")
     assert (infos[winner]["status"], infos[loser]["status"]) == ("success", "reverted")
-    assert env._world.kamis[0]["state"] == State.DEAD
+    assert env._batch.world(0).kamis[0]["state"] == State.DEAD
     assert env.statement("agent_0").earnings_wei > before["agent_0"].earnings_wei  # the salvage
     assert (
         env.statement(loser).gas_wei - before[loser].gas_wei
@@ -128,7 +128,7 @@ def test_the_order_in_a_block_follows_the_seed(tmp_path):
 
 def test_an_agent_leaves_only_when_it_cannot_pay():
     env = started(num_agents=2, horizon_days=None)
-    env._world.ledgers["operator_wei"][1] = 1
+    env._batch.world(0).ledgers["operator_wei"][1] = 1
     _, _, terminated, truncated, _ = env.step(dict.fromkeys(env.agents, MINUTE))
     assert (terminated, any(truncated.values())) == ({"agent_0": False, "agent_1": True}, False)
     assert list(env.step({"agent_0": MINUTE})[0]) == env.agents == ["agent_0"]

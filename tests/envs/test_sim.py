@@ -11,7 +11,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 
 from kamigym import ConfigError
 from kamigym import transactions as tx
-from kamigym.sim import loop
+from kamigym.sim import batch
 from kamigym.spaces import table
 from kamigym.world.state.world import World
 from tests.support import BUSY, ID, game_state, make, play_randomly, scenario_file, world_of
@@ -87,7 +87,7 @@ def test_numpy_actions_work(action):
 
 @pytest.fixture
 def no_compiled_code(monkeypatch):
-    return lambda: monkeypatch.setattr(loop, "run", lambda *_: pytest.fail("compiled code ran"))
+    return lambda: monkeypatch.setattr(batch, "step", lambda *_: pytest.fail("compiled code ran"))
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from kamigym.ecs import ids
 from kamigym.ecs.cells import Cells
 from kamigym.replay.recording import Play, read_genesis, read_recording
 from kamigym.training.run import read_state
-from kamigym.world.scenarios.scenario import load_scenario
+from kamigym.world.scenarios.scenario import Scenario
 from kamigym.wrappers import Sessions
 from tests.formats.table import FORMATS, IDENTITY, SAMPLES, each_format, read_history
 from tests.support import held, make, world_of
@@ -40,7 +40,7 @@ def test_a_sample_still_works_after_the_tests_have_written_it_again(form, tmp_pa
 
 
 def test_scenario():
-    scenario = load_scenario(SAMPLES / "scenario-1.toml")
+    scenario = Scenario.load(SAMPLES / "scenario-1.toml")
     assert (scenario.money.operator_eth, scenario.party.items) == (Decimal("0.03"), {1: 700, 11304: 4})
     assert (scenario.kami_count, scenario.market.offers[0].item, scenario.rivals[1].level) == (
         8,

@@ -7,7 +7,7 @@ import pytest
 
 from kamigym import ConfigError
 from kamigym.bench.manifest import load_manifest
-from kamigym.world.scenarios.scenario import load_scenario
+from kamigym.world.scenarios.scenario import Scenario
 from tests.formats.table import FORMATS, SAMPLES
 
 _KAMI = "players", "kamis", 0
@@ -75,7 +75,7 @@ def test_a_wrong_value_is_named(key, place, value, words, tmp_path):
     ("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-16-be", "\n"), ("utf-8", "\r")]
 )
 def test_a_typed_file_means_the_same_however_it_is_saved(key, encoding, newline, tmp_path):
-    load, sample = {"scenario": load_scenario, "manifest": load_manifest}[key], SAMPLES / FORMATS[key].sample
+    load, sample = {"scenario": Scenario.load, "manifest": load_manifest}[key], SAMPLES / FORMATS[key].sample
     path = tmp_path / sample.name
     path.write_text(f"{sample.read_text()}# Café\n", encoding, newline=newline)
     assert load(path) == load(sample)

@@ -1,12 +1,12 @@
 import pytest
 
 from kamigym import ConfigError
-from kamigym.world.scenarios.scenario import bundled_scenarios, load_scenario
+from kamigym.world.scenarios.scenario import Scenario, bundled_scenarios
 from tests.support import BUSY, make, scenario_file, world_of
 
 
 def test_the_bundled_scenarios_load():
-    parties = {name: load_scenario(name).party.kamis for name in bundled_scenarios()}
+    parties = {name: Scenario.load(name).party.kamis for name in bundled_scenarios()}
     assert parties == {"default": 10, "newcomer": 1, "predators": 10, "questing": 0}
 
 
@@ -45,28 +45,28 @@ def test_a_default_world_is_small():
 )
 def test_a_mistake_is_named(tmp_path, text, message):
     with pytest.raises(ConfigError, match=message):
-        load_scenario(scenario_file(tmp_path, text))
+        Scenario.load(scenario_file(tmp_path, text))
 
 
 def test_a_wrong_name_or_path_is_named():
     with pytest.raises(ConfigError, match=r"Did you mean 'default'.*newcomer, predators"):
-        load_scenario("defualt")
+        Scenario.load("defualt")
     with pytest.raises(ConfigError, match=r"Cannot read missing\.toml"):
-        load_scenario("missing.toml")
+        Scenario.load("missing.toml")
     for name in ("~no-such-user/a.toml", "x" * 300, "a\0.toml"):
         with pytest.raises(ConfigError):
-            load_scenario(name)
+            Scenario.load(name)
 
 
 def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     path = tmp_path / "windows.toml"
     path.write_bytes(b"\xef\xbb\xbf" + BUSY.read_bytes().replace(b"\n", b"\r\n"))
-    assert load_scenario(path) == load_scenario(BUSY)
+    assert Scenario.load(path) == Scenario.load(BUSY)
     path.write_text(BUSY.read_text(), encoding="utf-16")
-    assert load_scenario(path) == load_scenario(BUSY)
+    assert Scenario.load(path) == Scenario.load(BUSY)
     path.write_text("# café\n" + BUSY.read_text(), encoding="cp1252")
     with pytest.raises(ConfigError, match="Save it with the encoding UTF-8"):
-        load_scenario(path)
+        Scenario.load(path)
 
 
 def test_eth_amounts_are_exact_in_wei(tmp_path):

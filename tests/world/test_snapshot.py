@@ -53,7 +53,7 @@ def test_a_snapshot_keeps_quests_trades_commits_and_the_gacha(tmp_path):
     loaded = make(scenario=tmp_path / "world.json", verbs="full", obs_mode="flat", horizon_days=None)
 
     assert game_state(loaded) == game_state(env)
-    assert np.array_equal(loaded._result.observations, env._result.observations)
+    assert np.array_equal(loaded._batch.result.observations, env._batch.result.observations)
     assert np.array_equal(loaded.action_masks(), env.action_masks())
     assert loaded.statement().quests == 0  # what was complete at the start earns nothing
 
@@ -111,7 +111,7 @@ def test_a_snapshot_holds_the_whole_world_for_the_twin_and_the_devnet(start_net,
     assert (loaded.statement().spendable_wei, loaded.statement().profit_wei) == (net.balance_wei(), 0)
     with gym.make(FORK, scenario=path, obs_mode="flat", horizon_days=None).unwrapped as fork:
         for seed in (0, 1):
-            assert np.array_equal(fork.reset(seed=seed)[0], live._result.observations[0])
+            assert np.array_equal(fork.reset(seed=seed)[0], live._batch.result.observations[0])
         assert world_of(fork).stray_bonuses.sum() == 7
 
 

@@ -5,11 +5,13 @@ import hashlib
 import os
 import warnings
 from collections import Counter
+from collections.abc import Mapping
 from decimal import Decimal
 from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, model_validator
 
 from kamigym.ecs.ids import MAX_KAMI_INDEX
@@ -199,6 +201,8 @@ class Market(Model):
 
 
 class Scenario(Model):
+    """What a seed draws a world from. Its fields are the keys of a scenario file."""
+
     format: Annotated[int, Field(ge=1, le=FORMAT)] = FORMAT
     money: Money = Money()
     pool: CashPool = CashPool()
@@ -206,6 +210,23 @@ class Scenario(Model):
     market: Market = Field({}, validate_default=True)
     rivals: Annotated[tuple[Rivals, ...], Field(max_length=100)] = ()
     events: Annotated[tuple[Event, ...], Field(max_length=MAX_EVENTS)] = ()
+
+    @classmethod
+    def load(cls, source: "str | os.PathLike[str] | Mapping[str, Any] | Scenario") -> "Scenario":
+        """From a bundled name, the path of a TOML file, or a dict with such a file's keys."""
+        if isinstance(source, Scenario):
+            return source
+        if isinstance(source, Mapping):
+            return cls.parse(_plain(source), "scenario")
+        return cls.parse(read_toml(_path_of(source), FORMAT, MAX_FILE_BYTES, "scenario"), str(source))
+
+    def replace(self, **changes: Any) -> "Scenario":
+        """A copy with other values. Of a section such as `party`, give only the keys that change."""
+        sections = dict(self)
+        for name, change in changes.items():
+            is_part = isinstance(change, Mapping) and isinstance(sections.get(name), Model)
+            sections[name] = dict(sections[name]) | dict(change) if is_part else change
+        return self.load(sections)
 
     @property
     def account_count(self) -> int:
@@ -274,14 +295,25 @@ def pinned(name: Any) -> tuple[str, str]:
     return str(name), ""
 
 
-def load_scenario(name: Any) -> Scenario:
-    """A bundled name, or the path of a TOML file."""
+def _plain(value: Any, key: Any = "") -> Any:
+    """As a file would hold it: with no NumPy types, and ETH in whole wei."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(each, key) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    return round(value, 18) if isinstance(value, float) and "eth" in str(key).split("_") else value
+
+
+def _path_of(name: Any) -> Path:
     if not isinstance(name, str | os.PathLike):
         raise ConfigError(
-            f"scenario must be a path or one of {', '.join(bundled_scenarios())}, not {name!r}."
+            f"scenario must be a path, a Scenario, a dict or one of {', '.join(bundled_scenarios())}, "
+            f"not {name!r}."
         )
     if name in bundled_scenarios():
-        path = Path(str(_BUNDLED / f"{name}.toml"))
-    elif not name or not ((path := user_path(name)).suffix or os.path.isfile(path)):  # noqa: PTH113 (never raises)
+        return Path(str(_BUNDLED / f"{name}.toml"))
+    if not name or not ((path := user_path(name)).suffix or os.path.isfile(path)):  # noqa: PTH113 (never raises)
         raise unknown("scenario", str(name), [*bundled_scenarios(), "the path of a TOML file or a snapshot"])
-    return Scenario.parse(read_toml(path, FORMAT, MAX_FILE_BYTES, "scenario"), str(name))
+    return path

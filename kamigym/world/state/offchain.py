@@ -43,6 +43,16 @@ LEDGER = record(
     quests=int64,  # first completions since the start
 )
 
+MOST_VERBS = 128  # room to grow, so that a new verb changes no stored shape
+AGENT = record(
+    wakes_at=int64,  # in a world that several agents share, like the next
+    has_left=bool_,
+    decisions=int64,
+    deaths=int64,
+    reverts=int64,
+    transactions=(int32, MOST_VERBS),  # those that succeeded, by verb
+)
+
 # What the slots of the last observation stand for. A `key` says what a cached part was made from.
 SIGHTING = record(kami=int32, health=int32, bounty=int64)
 MEMBER = record(
@@ -135,6 +145,7 @@ CALL = record(
 )
 
 Ledger = Annotated[Any, record_type(LEDGER)]
+AgentRow = Annotated[Any, record_type(AGENT)]
 Board = Annotated[Any, record_type(BOARD)]
 View = Annotated[Any, record_type(VIEW)]
 Member = Annotated[Any, record_type(MEMBER)]

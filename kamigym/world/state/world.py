@@ -8,6 +8,7 @@ from numpy import float32, float64, int8, int16, int32, int64
 
 from kamigym.ecs import ids
 from kamigym.jit.memory import viewer
+from kamigym.jit.pcg import PCG
 from kamigym.jit.random import STREAM
 from kamigym.jit.store import Store, record
 from kamigym.transactions.account import BLOCK_S
@@ -16,7 +17,7 @@ from kamigym.world.rules.codes import ABSENT, BONUS_TYPES, IN_GACHA, NOBODY, NON
 from kamigym.world.state import core_rows, full_rows, offchain
 
 _BY_ACCOUNT = ("inventory", "scavenge_points", "pool_shares", "marks")
-_OFF_CHAIN = ("ledgers", "wake_ups", "minds", "standings", "opening_bounties")
+_OFF_CHAIN = ("ledgers", "agents", "wake_ups", "minds", "standings", "opening_bounties")
 _OFF_CHAIN_SCALARS = (
     *("now", "ends_at", "rival_transactions", "seed", "random", "chance", "entity_nonce", "block_offset"),
     *("scouted_kamis", "auctions_have_buyers", "fair_price", "era", "next_era_at"),
@@ -53,9 +54,11 @@ class World(Store):
         "era": int64,  # how many of the scenario's events have come
         "scouted_kamis": int64,  # the rows that predators look through, if not all
         "auctions_have_buyers": int64,  # outside the world, who keep each price from falling below its target
+        "turn_order": PCG,  # for the order of the agents in a block, and the seeds of their later episodes
     }
     TABLES = {  # noqa: RUF012
         "ledgers": offchain.LEDGER,
+        "agents": offchain.AGENT,
         "views": offchain.VIEW,
         "pools": core_rows.POOL_STATE,
         "pool_shares": int64,  # by account and pool
@@ -113,6 +116,7 @@ class World(Store):
         rules, clauses, questers = catalog.rules, catalog.clauses, max(questers, agents)
         world = cls.allocate(
             ledgers=agents,
+            agents=agents,
             views=agents,
             standings=agents,
             wake_ups=minds,

@@ -1,0 +1,124 @@
+"""A batch whose worlds are dealt scenarios, and can be cloned and restored one by one."""
+
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from kamigym.errors import ConfigError
+from kamigym.sim.batch import Batch
+from kamigym.sim.settings import Settings
+from kamigym.sim.setup import Setup
+from kamigym.sim.step import Order
+from kamigym.world.scenarios.scenario import Scenario
+from kamigym.world.state.world import World
+
+_MOST_KEPT_SETUPS = 256
+
+
+@dataclass(frozen=True, repr=False)
+class SimState:
+    """All of a simulated world, hidden parts too. It fits only envs of the same scenario and ruleset."""
+
+    world: World
+    fits: str
+    setup: Setup | None = None
+    """Only from an env with several scenarios. With it, the state fits any world of such an env."""
+    steps: int = 0
+    has_ended: bool = False
+
+
+def first_setup(settings: Settings, agents: int = 1) -> Setup:
+    """What a batch is made with. Scenarios from a list or a function take its place at the first reset."""
+    return Setup.build(
+        replace(settings, scenario="default") if _varies(settings.scenario) else settings, agents
+    )
+
+
+def _varies(scenario: Any) -> bool:
+    return callable(scenario) or isinstance(scenario, list | tuple)
+
+
+def _keywords(setup: Setup) -> tuple[Settings, int]:
+    return replace(setup.settings, scenario=""), len(setup.template.ledgers)
+
+
+class ScenarioBatch(Batch):
+    def __init__(self, setup: Setup, size: int, threads: int | None = 1, scenario: Any = None) -> None:
+        """`scenario` is the env's keyword, and `setup` the `first_setup` of its settings."""
+        super().__init__(setup, size, threads)
+        self._dealt: dict[int, Setup | Callable[[np.random.Generator], Any]] = {}
+        self._built: dict[str, Setup] = {}
+        if _varies(scenario):
+            self.deal(scenario, range(size))
+
+    def deal(self, scenario: Any, numbers: Iterable[int]) -> None:
+        """From their next episodes on, these worlds play a scenario, those of a list, or a function's."""
+        scenarios = scenario if isinstance(scenario, list | tuple) else [scenario]
+        if not scenarios:
+            raise ConfigError("The list of scenarios is empty. Give it at least one.")
+        if len(scenarios) > len(self.blocks):
+            warnings.warn(
+                f"Only the first {len(self.blocks)} of {len(scenarios)} scenarios are played, one in each "
+                "world. To draw one for each episode, pass a function: lambda rng: rng.choice(scenarios).",
+                stacklevel=4,
+            )
+        self._built.clear()  # a file may have changed
+        choices = [each if callable(each) else self._build(each) for each in scenarios]
+        self._dealt = (self._dealt or dict(enumerate(self.setups))) | {
+            number: choices[number % len(choices)] for number in numbers
+        }
+
+    def _build(self, scenario: Any) -> Setup:
+        scenario = Scenario.load(scenario) if isinstance(scenario, dict) else scenario
+        key = scenario.model_dump_json() if isinstance(scenario, Scenario) else repr(scenario)
+        if key not in self._built:
+            if len(self._built) == _MOST_KEPT_SETUPS:
+                del self._built[next(iter(self._built))]
+            self._built[key] = self.setup.with_scenario(scenario)
+        return self._built[key]
+
+    def prepare(self, orders: np.ndarray) -> None:
+        """Before `run`: give each world that is about to start an episode its scenario."""
+        if not self._dealt:
+            return
+        orders, setups = orders[:: self.agents], {}
+        for number in np.flatnonzero((orders == Order.RESET) | (orders == Order.NEXT_EPISODE)).tolist():
+            dealt = self._dealt[number]
+            if callable(dealt):  # from the world's seed, so that the draw is repeatable
+                entropy = int(self.headers[number]["seed"]), -int(orders[number])
+                dealt = self._build(dealt(np.random.default_rng(entropy)))
+            setups[number] = dealt
+        for number, setup in setups.items():
+            if setup is not self.setups[number]:
+                self.bind(number, setup)
+
+    def log_rivals(self, calls: int) -> None:
+        """From now on the worlds keep this many of their rivals' latest calls."""
+        for number, setup in enumerate(self.setups):
+            if not len(setup.template.rival_calls):
+                world = self.world(number).resized(setup.catalog, rival_calls=calls)
+                self.bind(number, setup.logging(calls), world)
+        self._built.clear()
+        self._dealt = {n: each if callable(each) else each.logging(calls) for n, each in self._dealt.items()}
+
+    def clone(self, number: int) -> SimState:
+        setup = self.setups[number]
+        return SimState(self.world(number).copy(), setup.fingerprint, setup if self._dealt else None)
+
+    def restore(self, states: Sequence[Any], numbers: Sequence[int]) -> None:
+        """All of them or none."""
+        setups = [self._setup_for(state, self.setups[n]) for state, n in zip(states, numbers, strict=True)]
+        for number, setup, state in zip(numbers, setups, states, strict=True):
+            self.bind(number, setup, state.world)
+
+    def _setup_for(self, state: Any, own: Setup) -> Setup:
+        if isinstance(state, SimState):
+            if self._dealt and state.setup and _keywords(state.setup) == _keywords(own):
+                return state.setup
+            for setup in (own, *self._dealt.values()):
+                if not callable(setup) and state.fits == setup.fingerprint:
+                    return setup
+        raise ConfigError("restore_state() takes what clone_state() returned in an env of the same scenario.")
