@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from kamigym.chain.local.image import system_names
+from kamigym.engine.routes import CHAIN_ONLY, ROUTES
 from kamigym.meter.tariff import fee_wei
 from kamigym.spaces import dict_verbs, features, full_features, full_table, table
 from kamigym.spaces.full_decoder import VERBS
 from kamigym.spaces.layouts import CORE, FULL
 from kamigym.transactions import KINDS, Wait
-from kamigym.transactions.base import Signer, Verb, arguments_of
+from kamigym.transactions.base import Signer, arguments_of
 from kamigym.world.rules.catalog import bundled_catalog
 from kamigym.world.rules.tasks import Task
 from kamigym.world.scenarios.scenario import Money
@@ -93,7 +94,7 @@ def _where(kind: Any) -> list[object]:
         return ["core", "yes", "yes", ""]
     spec = kind.spec
     in_full = "full" if spec.verb in VERBS.tolist() else "none"
-    served = spec.verb < Verb.LIST_KAMI, spec.system in system_names()
+    served = ROUTES[spec.verb] is not CHAIN_ONLY, spec.system in system_names()
     return [
         "core" if spec.verb.name.lower() in CORE.ranges else in_full,
         *("yes" if there else "no" for there in served),
@@ -104,7 +105,7 @@ def _where(kind: Any) -> list[object]:
 def gas() -> str:
     rows = []
     for kind in KINDS:
-        if kind is Wait or kind.spec.function == "executeBatched":
+        if kind is Wait or kind.spec.is_batch:
             continue
         cost = kind.spec.gas
         used = f"{cost.used:,}" + (

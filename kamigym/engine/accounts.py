@@ -49,7 +49,8 @@ def check_door(world: World, rules: Rules, account: int, door: int) -> int:
 
 
 @kernel
-def check_move(world: World, rules: Rules, account: int, room: int) -> int:
+def check_move(world: World, rules: Rules, call: Call) -> int:
+    account, room = call.account, call.index
     if room >= len(rules.rooms) or not rules.rooms[room].exists:
         return Refusal.NO_ROOM
     doors = rules.rooms[world.accounts[account].room].doors
@@ -69,7 +70,12 @@ def move(world: World, rules: Rules, row: int, room: int) -> None:
 
 
 @kernel
-def check_register(world: World, call: Call) -> int:
+def run_move(world: World, rules: Rules, call: Call) -> None:
+    move(world, rules, call.account, call.index)
+
+
+@kernel
+def check_register(world: World, rules: Rules, call: Call) -> int:
     if world.accounts[call.account].registered:
         return Refusal.OWNER_TAKEN
     name_taken = False

@@ -1,5 +1,6 @@
 """The auctions of tickets. Unlike a shop's, their price has no floor."""
 
+from kamigym.engine.call import Call
 from kamigym.engine.conditions import check_conditions
 from kamigym.engine.gacha import free_kamis
 from kamigym.engine.inventory import balance, credit, debit
@@ -45,7 +46,8 @@ def auction_price(world: World, rules: Rules, row: int, amount: int) -> int:
 
 
 @kernel
-def check_bid(world: World, rules: Rules, account: int, item: int, amount: int) -> int:
+def check_bid(world: World, rules: Rules, call: Call) -> int:
+    account, item, amount = call.account, call.items[0], call.amounts[0]
     if amount == 0 or item == NONE:
         return Refusal.NO_AUCTION_ITEM if amount else Refusal.NO_AMOUNT
     row = _find_auction(rules, item)
@@ -71,7 +73,8 @@ def check_bid(world: World, rules: Rules, account: int, item: int, amount: int) 
 
 
 @kernel
-def bid(world: World, rules: Rules, account: int, item: int, amount: int) -> None:
+def bid(world: World, rules: Rules, call: Call) -> None:
+    account, item, amount = call.account, call.items[0], call.amounts[0]
     row = _find_auction(rules, item)
     price, currency = auction_price(world, rules, row, amount), rules.auctions[row].currency
     world.auctions[row].started_at += _running_s(world, row) - _decay_time_s(world, rules, row)

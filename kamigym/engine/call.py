@@ -35,7 +35,8 @@ _LISTS = {
     Meaning.COMMIT: "commit",
 }
 _TABLES = {Meaning.TRADE: "trades", Meaning.RECEIPT: "receipts"}
-_KINDS = {(kind.spec.verb, kind.spec.function == "executeBatched"): kind for kind in KINDS}
+_KINDS = {(kind.spec.verb, kind.spec.is_batch): kind for kind in KINDS}
+_HAS_BATCH = np.array([(verb, True) in _KINDS for verb in Verb])
 
 
 class TooManyEntriesError(ConfigError):
@@ -56,7 +57,7 @@ def begin(call: Call, verb: int, account: int, index: int) -> None:
 def add_kami(call: Call, row: int) -> None:
     call.kamis[call.kami_count] = row
     call.kami_count += 1
-    call.batched = call.kami_count > 1 and call.verb <= Verb.STOP
+    call.batched = call.kami_count > 1 and _HAS_BATCH[call.verb]
 
 
 @kernel
@@ -77,7 +78,7 @@ def to_call(transaction: Transaction, account: int, world: World, catalog: Catal
     call, spec = calls[0], transaction.spec
     call["verb"], call["account"], call["holder"] = spec.verb, account, NONE
     call["allow_failure"] = getattr(transaction, "allow_failure", False)
-    call["batched"] = spec.function == "executeBatched"
+    call["batched"] = spec.is_batch
     call["value_wei"] = min(getattr(transaction, "value_wei", 0), LARGEST)
     filled: set[str] = set()
     for name, argument in arguments_of(type(transaction)).items():

@@ -1,6 +1,7 @@
 """Using an item on another player's kami."""
 
 from kamigym.engine.accounts import spend_stamina, stamina_now
+from kamigym.engine.call import Call
 from kamigym.engine.conditions import check_conditions
 from kamigym.engine.effects import affect_kami
 from kamigym.engine.inventory import debit
@@ -12,7 +13,6 @@ from kamigym.jit.compile import kernel
 from kamigym.world.rules.codes import NONE, ItemTarget, State
 from kamigym.world.rules.compiled import Rules
 from kamigym.world.rules.counters import CounterEvent
-from kamigym.world.state.core_rows import Kami
 from kamigym.world.state.world import World
 
 CAST_STAMINA = 10
@@ -26,7 +26,8 @@ def is_castable(rules: Rules, item: int) -> bool:
 
 
 @kernel
-def check_cast(world: World, rules: Rules, account: int, target: Kami, item: int) -> int:
+def check_cast(world: World, rules: Rules, call: Call) -> int:
+    account, target, item = call.account, world.kamis[call.kamis[0]], call.items[0]
     if room_of(world, rules, target) != world.accounts[account].room:
         return Refusal.KAMI_TOO_FAR
     if target.owner == account:
@@ -45,7 +46,8 @@ def check_cast(world: World, rules: Rules, account: int, target: Kami, item: int
 
 
 @kernel
-def cast(world: World, rules: Rules, account: int, target: Kami, item: int) -> None:
+def cast(world: World, rules: Rules, call: Call) -> None:
+    account, target, item = call.account, world.kamis[call.kamis[0]], call.items[0]
     spend_stamina(world, rules, world.accounts[account], CAST_STAMINA)
     sync(world, rules, target)
     debit(world, account, item, 1)

@@ -1,6 +1,7 @@
 """Crafting."""
 
 from kamigym.engine.accounts import spend_stamina, stamina_now
+from kamigym.engine.call import Call
 from kamigym.engine.conditions import check_conditions
 from kamigym.engine.inventory import balance, credit, debit
 from kamigym.engine.marks import count
@@ -41,7 +42,13 @@ def check_recipe(world: World, rules: Rules, account: int, recipe: Recipe) -> in
 
 
 @kernel
-def check_craft(world: World, rules: Rules, account: int, recipe: Recipe, batches: int) -> int:
+def check_known(world: World, rules: Rules, call: Call) -> int:
+    return Refusal.NO_RECIPE if call.index == NONE else Refusal.OK
+
+
+@kernel
+def check_craft(world: World, rules: Rules, call: Call) -> int:
+    account, recipe, batches = call.account, rules.recipes[call.index], call.amounts[0]
     refusal = check_recipe(world, rules, account, recipe)
     if refusal:
         return refusal
@@ -53,8 +60,8 @@ def check_craft(world: World, rules: Rules, account: int, recipe: Recipe, batche
 
 
 @kernel
-def craft(world: World, rules: Rules, account: int, row: int, batches: int) -> None:
-    recipe = rules.recipes[row]
+def craft(world: World, rules: Rules, call: Call) -> None:
+    account, recipe, batches = call.account, rules.recipes[call.index], call.amounts[0]
     spend_stamina(world, rules, world.accounts[account], recipe.stamina * batches)
     for position in range(recipe.inputs.start, recipe.inputs.stop):
         debit(world, account, rules.lots[position].item, rules.lots[position].amount * batches)
@@ -63,4 +70,4 @@ def craft(world: World, rules: Rules, account: int, row: int, batches: int) -> N
         credit(world, rules, account, lot.item, lot.amount * batches)
         count(world, rules, account, CounterEvent.MADE, lot.item, lot.amount * batches)
     world.accounts[account].xp += recipe.xp * batches
-    count(world, rules, account, CounterEvent.CRAFTED, row, batches)
+    count(world, rules, account, CounterEvent.CRAFTED, call.index, batches)

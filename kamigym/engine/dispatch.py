@@ -4,25 +4,18 @@ from typing import Annotated
 
 import numpy as np
 
-from kamigym.engine import (
-    accounts,
-    batches,
-    dispatch_full,
-    items,
-    liquidation,
-    pools,
-    shops,
-    skills,
-    transfers,
-)
 from kamigym.engine.call import Call
+from kamigym.engine.marks import has_progress
 from kamigym.engine.refusals import REFUSALS, Refusal
-from kamigym.engine.vitals import health_now
+from kamigym.engine.routes import FREQUENT, ROUTES
 from kamigym.jit.compile import array_type, entry, kernel
 from kamigym.jit.memory import copy_block
 from kamigym.jit.store import Block
-from kamigym.transactions.base import Verb
-from kamigym.world.rules.codes import NONE, HarvestState
+from kamigym.jit.switch import switch
+from kamigym.jit.wide import never_inline
+from kamigym.transactions import SPECS
+from kamigym.transactions.base import Signer, Verb
+from kamigym.world.rules.codes import NONE
 from kamigym.world.rules.compiled import Rules, as_rules
 from kamigym.world.state.offchain import CALL
 from kamigym.world.state.world import World, as_world
@@ -30,80 +23,52 @@ from kamigym.world.state.world import World, as_world
 Calls = Annotated[np.ndarray, array_type(CALL)]
 
 
-@kernel
-def _check_liquidation(world: World, rules: Rules, call: Call) -> int:
-    if call.kamis[0] == NONE or world.kamis[call.kamis[0]].harvest_state == HarvestState.NEVER_STARTED:
-        return Refusal.NOT_A_HARVEST
-    if call.kamis[1] == NONE:
-        return Refusal.NO_KAMI
-    victim, killer = world.kamis[call.kamis[0]], world.kamis[call.kamis[1]]
-    health, victim_health = health_now(world, rules, killer), health_now(world, rules, victim)
-    return liquidation.check_liquidate(world, rules, call.account, killer, health, victim, victim_health)
+def _without_account(verb: Verb) -> int:
+    if not ROUTES[verb].needs_account:
+        return Refusal.OK
+    return Refusal.NO_OPERATOR if SPECS[verb].signer is Signer.OPERATOR else Refusal.NO_ACCOUNT
+
+
+_NO_ACCOUNT = np.array([_without_account(verb) for verb in Verb])
+_NEEDS_PROGRESS = np.array([ROUTES[verb].needs_progress for verb in Verb])
+_NO_KAMI = np.array([ROUTES[verb].no_kami for verb in Verb])
+_MAY_STOP = np.array([ROUTES[verb].may_stop_half_way for verb in Verb])
+_RARE = {verb: route for verb, route in ROUTES.items() if verb not in FREQUENT}
+_first_checks = switch({verb: route.check_first for verb, route in ROUTES.items()})
+_rare_checks = switch({verb: route.check for verb, route in _RARE.items()})
+_rare_effects = switch({verb: route.apply for verb, route in _RARE.items()})
 
 
 @kernel
-def _check_kami_call(world: World, rules: Rules, call: Call) -> int:
-    verb, account = call.verb, call.account
-    if verb == Verb.UPGRADE_SKILL and call.index == NONE:
-        return Refusal.NO_SKILL
-    if call.kamis[0] == NONE:
-        if verb == Verb.UPGRADE_SKILL:
-            return Refusal.NOT_A_SKILL_HOLDER
-        return Refusal.NOT_A_KAMI if verb == Verb.RESPEC else Refusal.NO_KAMI
-    kami = world.kamis[call.kamis[0]]
-    if verb == Verb.USE_ITEM:
-        return items.check_use_item(world, rules, account, kami, call.items[0])
-    if verb == Verb.LEVEL_UP:
-        return skills.check_level_up(rules, account, kami)
-    if verb == Verb.UPGRADE_SKILL:
-        return skills.check_upgrade(world, rules, account, kami, call.index)
-    if verb == Verb.RESPEC:
-        return skills.check_respec(world, rules, account, kami)
-    return items.check_onyx_revive(world, rules, account, kami)
+def _check_rare(world: World, rules: Rules, call: Call) -> int:
+    never_inline()
+    return _rare_checks(call.verb, world, rules, call)
+
+
+@kernel
+def _apply_rare(world: World, rules: Rules, call: Call) -> int:
+    never_inline()
+    return _rare_effects(call.verb, world, rules, call)
+
+
+_checks = switch({verb: ROUTES[verb].check for verb in FREQUENT}, _check_rare)
+_effects = switch({verb: ROUTES[verb].apply for verb in FREQUENT}, _apply_rare)
 
 
 @kernel
 def check(world: World, rules: Rules, call: Call) -> int:
     """Why the call would be refused, without changing anything. See `apply` for the exception."""
-    verb = call.verb
-    if verb >= Verb.ACCEPT_QUEST:
-        return dispatch_full.check(world, rules, call)
-    if verb == Verb.REGISTER:
-        return accounts.check_register(world, call)
-    if call.account == NONE or not world.accounts[call.account].registered:
-        return Refusal.NO_ACCOUNT if verb == Verb.TRANSFER else Refusal.NO_OPERATOR
-    if verb == Verb.START or verb == Verb.COLLECT or verb == Verb.STOP:
-        return batches.check_harvests(world, rules, call)
-    if verb == Verb.MOVE:
-        return accounts.check_move(world, rules, call.account, call.index)
-    if verb == Verb.LIQUIDATE:
-        return _check_liquidation(world, rules, call)
-    if verb == Verb.USE_ACCOUNT_ITEM:
-        return items.check_account_item(world, rules, call.account, call.items[0], call.amounts[0])
-    if verb == Verb.BUY or verb == Verb.SELL:
-        return shops.check_order(world, rules, call)
-    if verb == Verb.SWAP or verb == Verb.ADD_LIQUIDITY or verb == Verb.REMOVE_LIQUIDITY:
-        return pools.check_pool_call(world, rules, call)
-    if verb == Verb.TRANSFER or verb == Verb.BURN:
-        return transfers.check_parting(world, rules, call)
-    return _check_kami_call(world, rules, call)
-
-
-@kernel
-def _apply_kami_call(world: World, rules: Rules, call: Call) -> None:
-    verb, kami = call.verb, world.kamis[call.kamis[0]]
-    if verb == Verb.USE_ITEM:
-        items.use_item(world, rules, kami, call.items[0])
-    elif verb == Verb.LIQUIDATE:
-        liquidation.liquidate(world, rules, world.kamis[call.kamis[1]], kami)
-    elif verb == Verb.LEVEL_UP:
-        skills.level_up(world, rules, kami)
-    elif verb == Verb.UPGRADE_SKILL:
-        skills.upgrade(world, rules, kami, call.index)
-    elif verb == Verb.RESPEC:
-        skills.respec(world, rules, kami)
-    else:
-        items.onyx_revive(world, rules, kami)
+    verb, account = call.verb, call.account
+    refusal = _first_checks(verb, world, rules, call)
+    if refusal:
+        return refusal
+    if _NO_ACCOUNT[verb] and (account == NONE or not world.accounts[account].registered):
+        return _NO_ACCOUNT[verb]
+    if _NEEDS_PROGRESS[verb] and not has_progress(world, account):
+        return Refusal.UNMODELLED
+    if _NO_KAMI[verb] and call.kamis[0] == NONE:
+        return _NO_KAMI[verb]
+    return _checks(verb, world, rules, call)
 
 
 @kernel
@@ -113,42 +78,13 @@ def apply(world: World, rules: Rules, call: Call) -> int:
     Entries that depend on each other (a kami named twice, several lines of items) can still be
     refused half-way. No action of the table and no rival makes such a call; others use `apply_whole`.
     """
-    verb = call.verb
-    if verb == Verb.START or verb == Verb.COLLECT or verb == Verb.STOP:
-        return batches.run_harvests(world, rules, call)
-    if verb >= Verb.ACCEPT_QUEST:
-        return dispatch_full.apply(world, rules, call)
-    if verb == Verb.BUY or verb == Verb.SELL:
-        return shops.run_order(world, rules, call)
-    if verb == Verb.TRANSFER or verb == Verb.BURN:
-        return transfers.part_with(world, rules, call)
-    if verb == Verb.MOVE:
-        accounts.move(world, rules, call.account, call.index)
-    elif verb == Verb.REGISTER:
-        accounts.register(world, rules, call)
-    elif verb == Verb.USE_ACCOUNT_ITEM:
-        items.use_account_item(world, rules, call.account, call.items[0], call.amounts[0])
-    elif verb == Verb.SWAP or verb == Verb.ADD_LIQUIDITY or verb == Verb.REMOVE_LIQUIDITY:
-        pools.run_pool_call(world, rules, call)
-    else:
-        _apply_kami_call(world, rules, call)
-    return Refusal.OK
-
-
-@kernel
-def _may_stop_half_way(call: Call) -> bool:
-    verb = call.verb
-    if verb == Verb.BUY or verb == Verb.SELL or verb == Verb.TRANSFER or verb == Verb.BURN:
-        return call.item_count > 1
-    if verb == Verb.START or verb == Verb.COLLECT or verb == Verb.STOP:
-        return call.kami_count > 1
-    return verb == Verb.MINT or verb == Verb.REVEAL_KAMIS
+    return _effects(call.verb, world, rules, call)
 
 
 @kernel
 def apply_whole(world: Block, spare: Block, rules: Rules, call: Call) -> int:
     """`apply`, undone if it is refused half-way. `spare` is scratch memory of the world's size."""
-    keeps_copy = _may_stop_half_way(call)
+    keeps_copy = _MAY_STOP[call.verb] and call.kami_count + call.item_count != 1  # `check` settles one entry
     if keeps_copy:
         copy_block(world, spare)
     refusal = apply(as_world(world), rules, call)

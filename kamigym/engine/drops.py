@@ -27,7 +27,8 @@ def rolls_at(world: World, rules: Rules, account: int, node: int) -> int:
 
 
 @kernel
-def check_scavenge(world: World, rules: Rules, account: int, node: int) -> int:
+def check_scavenge(world: World, rules: Rules, call: Call) -> int:
+    account, node = call.account, call.index
     if not node_exists(rules, node) or rules.nodes[node].scavenge_cost == 0:
         return Refusal.NOT_A_BAR
     if rules.nodes[node].scavenge_cost == NONE:
@@ -38,7 +39,8 @@ def check_scavenge(world: World, rules: Rules, account: int, node: int) -> int:
 
 
 @kernel
-def scavenge(world: World, rules: Rules, account: int, node: int) -> None:
+def scavenge(world: World, rules: Rules, call: Call) -> None:
+    account, node = call.account, call.index
     rolls = rolls_at(world, rules, account, node)
     world.scavenge_points[account, node] %= rules.nodes[node].scavenge_cost
     affect_account(world, rules, account, rules.nodes[node].scavenge_rewards, rolls)
@@ -46,7 +48,7 @@ def scavenge(world: World, rules: Rules, account: int, node: int) -> None:
 
 
 @kernel
-def check_drops(world: World, call: Call) -> int:
+def check_drops(world: World, rules: Rules, call: Call) -> int:
     if call.verb == Verb.REVEAL_SACRIFICES:
         refusal = check_reveal(world, call, CommitKind.KAMI_SACRIFICE_COMMIT, Refusal.NOT_A_SACRIFICE)
     else:

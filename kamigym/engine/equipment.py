@@ -1,6 +1,7 @@
 """What a kami wears. Neither verb syncs it, so its pending rest is later paid at the new rate."""
 
 from kamigym.engine.bonuses import attach, expire
+from kamigym.engine.call import Call
 from kamigym.engine.inventory import credit, debit
 from kamigym.engine.items import check_stock
 from kamigym.engine.refusals import Refusal
@@ -13,7 +14,8 @@ from kamigym.world.state.world import World
 
 
 @kernel
-def check_equip(world: World, rules: Rules, account: int, kami: Kami, item: int) -> int:
+def check_equip(world: World, rules: Rules, call: Call) -> int:
+    account, kami, item = call.account, world.kamis[call.kamis[0]], call.items[0]
     refusal = check_mine_in(account, kami, State.RESTING)
     if refusal or item == NONE:
         return refusal or Refusal.NOT_AN_ITEM
@@ -30,13 +32,10 @@ def check_equip(world: World, rules: Rules, account: int, kami: Kami, item: int)
 
 
 @kernel
-def check_unequip(world: World, account: int, kami: Kami, slot: int) -> int:
-    refusal = check_mine_in(account, kami, State.RESTING)
-    return (
-        Refusal.SLOT_EMPTY
-        if not refusal and (slot == NONE or world.kami_extras[kami.row].worn == NONE)
-        else refusal
-    )
+def check_unequip(world: World, rules: Rules, call: Call) -> int:
+    refusal = check_mine_in(call.account, world.kamis[call.kamis[0]], State.RESTING)
+    is_empty = call.index == NONE or world.kami_extras[call.kamis[0]].worn == NONE
+    return Refusal.SLOT_EMPTY if not refusal and is_empty else refusal
 
 
 @kernel
@@ -50,7 +49,13 @@ def unequip(world: World, rules: Rules, kami: Kami) -> None:
 
 
 @kernel
-def equip(world: World, rules: Rules, kami: Kami, item: int) -> None:
+def run_unequip(world: World, rules: Rules, call: Call) -> None:
+    unequip(world, rules, world.kamis[call.kamis[0]])
+
+
+@kernel
+def equip(world: World, rules: Rules, call: Call) -> None:
+    kami, item = world.kamis[call.kamis[0]], call.items[0]
     unequip(world, rules, kami)
     debit(world, kami.owner, item, 1)
     world.kami_extras[kami.row].worn = item

@@ -21,7 +21,7 @@ from kamigym.world.rules.codes import ABSENT, IN_GACHA, NONE, State
 from kamigym.world.rules.compiled import Rules
 from kamigym.world.rules.counters import CounterEvent
 from kamigym.world.state.core_rows import Kami
-from kamigym.world.state.full_rows import CommitKind
+from kamigym.world.state.full_rows import MOST_MINTS, CommitKind
 from kamigym.world.state.world import World
 
 _ID_LABEL = int.from_bytes(b"kami.id", "little")
@@ -80,7 +80,13 @@ def _draw_traits(world: World, rules: Rules, index: int) -> int:
 
 
 @kernel
-def check_mint(world: World, rules: Rules, account: int, amount: int) -> int:
+def check_mint_size(world: World, rules: Rules, call: Call) -> int:
+    return Refusal.TOO_MANY_MINTS if call.amounts[0] > MOST_MINTS else Refusal.OK
+
+
+@kernel
+def check_mint(world: World, rules: Rules, call: Call) -> int:
+    account, amount = call.account, call.amounts[0]
     if free_kamis(world) + world.kami_room < amount:
         return Refusal.GACHA_EXHAUSTED
     if rules.gacha_ticket == NONE or balance(world, account, rules.gacha_ticket) < amount:
@@ -140,7 +146,7 @@ def reroll(world: World, rules: Rules, call: Call) -> None:
 
 
 @kernel
-def check_draws(world: World, call: Call) -> int:
+def check_draws(world: World, rules: Rules, call: Call) -> int:
     if not call.commit_count:
         return Refusal.NO_DRAWS
     refusal = check_reveal(world, call, CommitKind.GACHA_COMMIT, Refusal.NOT_A_DRAW)

@@ -1,5 +1,6 @@
 """Community goals: all players together give an item, and gates open once there is enough."""
 
+from kamigym.engine.call import Call
 from kamigym.engine.conditions import check_conditions
 from kamigym.engine.effects import affect_account, check_effects_between
 from kamigym.engine.inventory import balance, debit
@@ -13,13 +14,13 @@ from kamigym.world.state.world import World
 
 
 @kernel
-def _check_goal(world: World, rules: Rules, account: int, row: int, elsewhere: int) -> int:
-    if row == NONE:
+def _check_goal(world: World, rules: Rules, call: Call, elsewhere: int) -> int:
+    if call.index == NONE:
         return Refusal.NO_GOAL
-    goal = rules.goals[row]
+    goal = rules.goals[call.index]
     if goal.disabled or not goal.modelled:
         return Refusal.DISABLED if goal.disabled else Refusal.UNMODELLED
-    return elsewhere if goal.room and goal.room != world.accounts[account].room else Refusal.OK
+    return elsewhere if goal.room and goal.room != world.accounts[call.account].room else Refusal.OK
 
 
 @kernel
@@ -28,20 +29,21 @@ def lacking(world: World, goal: Goal) -> int:
 
 
 @kernel
-def check_contribute(world: World, rules: Rules, account: int, row: int, amount: int) -> int:
-    refusal = _check_goal(world, rules, account, row, Refusal.CANNOT_CONTRIBUTE)
+def check_contribute(world: World, rules: Rules, call: Call) -> int:
+    refusal = _check_goal(world, rules, call, Refusal.CANNOT_CONTRIBUTE)
     if refusal:
         return refusal
-    goal = rules.goals[row]
+    account, goal = call.account, rules.goals[call.index]
     refusal = check_conditions(world, rules, goal.conditions, account, NONE, Refusal.CANNOT_CONTRIBUTE)
     if refusal or world.goals[goal.state].finished:
         return Refusal.CANNOT_CONTRIBUTE
-    has_enough = balance(world, account, goal.item) >= min(amount, lacking(world, goal))
+    has_enough = balance(world, account, goal.item) >= min(call.amounts[0], lacking(world, goal))
     return Refusal.OK if has_enough else Refusal.NOT_ENOUGH
 
 
 @kernel
-def contribute(world: World, rules: Rules, account: int, goal: Goal, amount: int) -> None:
+def contribute(world: World, rules: Rules, call: Call) -> None:
+    account, goal, amount = call.account, rules.goals[call.index], call.amounts[0]
     state = world.goals[goal.state]
     state.finished, taken = amount >= lacking(world, goal), min(amount, lacking(world, goal))
     debit(world, account, goal.item, taken)
@@ -51,11 +53,11 @@ def contribute(world: World, rules: Rules, account: int, goal: Goal, amount: int
 
 
 @kernel
-def check_claim(world: World, rules: Rules, account: int, row: int) -> int:
-    refusal = _check_goal(world, rules, account, row, Refusal.CANNOT_CLAIM)
+def check_claim(world: World, rules: Rules, call: Call) -> int:
+    refusal = _check_goal(world, rules, call, Refusal.CANNOT_CLAIM)
     if refusal:
         return refusal
-    goal = rules.goals[row]
+    account, goal = call.account, rules.goals[call.index]
     took_part = world.marks[account, goal.contribution_mark] != ABSENT
     if not (world.goals[goal.state].finished and took_part) or mark_of(world, account, goal.claim_mark):
         return Refusal.CANNOT_CLAIM
@@ -66,7 +68,8 @@ def check_claim(world: World, rules: Rules, account: int, row: int) -> int:
 
 
 @kernel
-def claim(world: World, rules: Rules, account: int, goal: Goal) -> None:
+def claim(world: World, rules: Rules, call: Call) -> None:
+    account, goal = call.account, rules.goals[call.index]
     given = mark_of(world, account, goal.contribution_mark)
     for row in range(goal.tiers.start, goal.tiers.stop):
         tier = rules.tiers[row]

@@ -2,6 +2,7 @@
 
 from kamigym.engine.accounts import sync_stamina
 from kamigym.engine.bonuses import expire
+from kamigym.engine.call import Call
 from kamigym.engine.conditions import check_conditions
 from kamigym.engine.effects import affect_account, affect_kami, check_effects
 from kamigym.engine.inventory import balance, debit
@@ -72,6 +73,11 @@ def check_use_item(world: World, rules: Rules, account: int, kami: Kami, item: i
 
 
 @kernel
+def check_use_call(world: World, rules: Rules, call: Call) -> int:
+    return check_use_item(world, rules, call.account, world.kamis[call.kamis[0]], call.items[0])
+
+
+@kernel
 def use_item(world: World, rules: Rules, kami: Kami, item: int) -> None:
     expire(world, rules, kami, _ended_by(rules, item))  # before the sync, so the whole stretch loses them
     sync(world, rules, kami)
@@ -80,6 +86,11 @@ def use_item(world: World, rules: Rules, kami: Kami, item: int) -> None:
     count(world, rules, kami.owner, CounterEvent.FED, item, 1)
     if kami.state == State.HARVESTING:
         kami.harvest_reset_at = world.now
+
+
+@kernel
+def run_use_call(world: World, rules: Rules, call: Call) -> None:
+    use_item(world, rules, world.kamis[call.kamis[0]], call.items[0])
 
 
 @kernel
@@ -96,7 +107,13 @@ def check_account_item(world: World, rules: Rules, account: int, item: int, amou
 
 
 @kernel
-def use_account_item(world: World, rules: Rules, account: int, item: int, amount: int) -> None:
+def check_account_call(world: World, rules: Rules, call: Call) -> int:
+    return check_account_item(world, rules, call.account, call.items[0], call.amounts[0])
+
+
+@kernel
+def use_account_item(world: World, rules: Rules, call: Call) -> None:
+    account, item, amount = call.account, call.items[0], call.amounts[0]
     sync_stamina(world, rules, world.accounts[account])
     debit(world, account, item, amount)
     affect_account(world, rules, account, rules.items[item].effects, amount)
@@ -115,7 +132,13 @@ def check_onyx_revive(world: World, rules: Rules, account: int, kami: Kami) -> i
 
 
 @kernel
-def onyx_revive(world: World, rules: Rules, kami: Kami) -> None:
+def check_revive_call(world: World, rules: Rules, call: Call) -> int:
+    return check_onyx_revive(world, rules, call.account, world.kamis[call.kamis[0]])
+
+
+@kernel
+def onyx_revive(world: World, rules: Rules, call: Call) -> None:
+    kami = world.kamis[call.kamis[0]]
     debit(world, kami.owner, rules.onyx_shard, ONYX_REVIVE_SHARDS)
     count(world, rules, kami.owner, CounterEvent.SPENT_TOKEN, rules.onyx_shard, ONYX_REVIVE_SHARDS)
     sync(world, rules, kami)

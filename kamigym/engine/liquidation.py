@@ -3,13 +3,23 @@
 import numpy as np
 
 from kamigym.engine.bonuses import expire
+from kamigym.engine.call import Call
 from kamigym.engine.conditions import at_node
 from kamigym.engine.harvest import end_harvest
 from kamigym.engine.inventory import credit
 from kamigym.engine.marks import count
 from kamigym.engine.refusals import Refusal
 from kamigym.engine.stats import adjusted_health
-from kamigym.engine.vitals import can_sync, check_fit, check_ready, is_near, set_cooldown, strain, sync
+from kamigym.engine.vitals import (
+    can_sync,
+    check_fit,
+    check_ready,
+    health_now,
+    is_near,
+    set_cooldown,
+    strain,
+    sync,
+)
 from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.wide import div
 from kamigym.world.rules.codes import NONE, BonusEnding, BonusType, HarvestState, Matchup, State
@@ -78,21 +88,25 @@ def check_victim(rules: Rules, killer: Kami, victim: Kami, victim_health: int) -
 
 
 @kernel
-def check_liquidate(
-    world: World, rules: Rules, account: int, killer: Kami, health: int, victim: Kami, victim_health: int
-) -> int:
+def check_liquidate(world: World, rules: Rules, call: Call) -> int:
     """All the checks, with the victim's two put in their place among the killer's."""
+    if call.kamis[0] == NONE or world.kamis[call.kamis[0]].harvest_state == HarvestState.NEVER_STARTED:
+        return Refusal.NOT_A_HARVEST
+    if call.kamis[1] == NONE:
+        return Refusal.NO_KAMI
+    account, victim, killer = call.account, world.kamis[call.kamis[0]], world.kamis[call.kamis[1]]
     refusal = check_ready(world, account, killer, State.HARVESTING)
     if not refusal and victim.harvest_state != HarvestState.ACTIVE:
         return Refusal.HARVEST_INACTIVE
-    refusal = check_killer(world, rules, account, killer, health)
+    refusal = check_killer(world, rules, account, killer, health_now(world, rules, killer))
     if (not refusal or refusal == Refusal.NODE_TOO_FAR) and victim.node != killer.node:
         return Refusal.TARGET_TOO_FAR
-    return refusal or check_victim(rules, killer, victim, victim_health)
+    return refusal or check_victim(rules, killer, victim, health_now(world, rules, victim))
 
 
 @kernel
-def liquidate(world: World, rules: Rules, killer: Kami, victim: Kami) -> None:
+def liquidate(world: World, rules: Rules, call: Call) -> None:
+    victim, killer = world.kamis[call.kamis[0]], world.kamis[call.kamis[1]]
     sync(world, rules, killer)
     sync(world, rules, victim)
     salvage, spoils = split_bounty(rules, killer, victim, victim.bounty)

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+from kamigym.engine.call import Call
 from kamigym.engine.inventory import balance, debit
 from kamigym.engine.marks import count
 from kamigym.engine.refusals import Refusal
@@ -56,7 +57,8 @@ def name_at_birth(world: World, kami: Kami) -> None:
 
 
 @kernel
-def check_name(world: World, rules: Rules, account: int, kami: Kami, name: Name) -> int:
+def check_name(world: World, rules: Rules, call: Call) -> int:
+    account, kami, name = call.account, world.kamis[call.kamis[0]], call.name
     if kami.owner != account:
         return Refusal.NOT_MINE
     if room_of(world, rules, kami) != NAMING_ROOM:
@@ -73,8 +75,9 @@ def check_name(world: World, rules: Rules, account: int, kami: Kami, name: Name)
 
 
 @kernel
-def name_kami(world: World, rules: Rules, kami: Kami, name: Name) -> None:
+def name_kami(world: World, rules: Rules, call: Call) -> None:
+    kami = world.kamis[call.kamis[0]]
     debit(world, kami.owner, rules.holy_dust, 1)
-    _rename(world.kami_extras[kami.row], name)
+    _rename(world.kami_extras[kami.row], call.name)
     count(world, rules, kami.owner, CounterEvent.NAMED, 0, 1)
     count(world, rules, kami.owner, CounterEvent.FED, rules.holy_dust, 1)

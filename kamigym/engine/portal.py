@@ -31,7 +31,7 @@ def _free_row(world: World) -> int:
 
 
 @kernel
-def _check_receipt(world: World, call: Call) -> int:
+def check_receipt(world: World, rules: Rules, call: Call) -> int:
     if call.index == NONE or world.receipts[call.index].holder != call.account:
         return Refusal.NO_RECEIPT if call.index == NONE else Refusal.NOT_MY_RECEIPT
     if world.receipts[call.index].paused:
@@ -41,10 +41,8 @@ def _check_receipt(world: World, call: Call) -> int:
 
 
 @kernel
-def check_portal(world: World, rules: Rules, call: Call) -> int:
-    """That the wallet holds a deposit is the meter's check."""
-    if call.verb >= Verb.CLAIM_WITHDRAWAL:
-        return _check_receipt(world, call)
+def check_crossing(world: World, rules: Rules, call: Call) -> int:
+    """A deposit or a withdrawal. That the wallet holds a deposit is the meter's check."""
     item = call.items[0]
     if item == NONE or not rules.items[item].is_token:
         return Refusal.NOT_A_TOKEN
@@ -60,8 +58,9 @@ def check_portal(world: World, rules: Rules, call: Call) -> int:
 
 
 @kernel
-def _withdraw(world: World, rules: Rules, call: Call) -> None:
+def withdraw(world: World, rules: Rules, call: Call) -> None:
     receipt, item = world.receipts[_free_row(world)], call.items[0]
+    count(world, rules, call.account, CounterEvent.PAID_PORTAL_TAX, item, _tax(rules, call))
     debit(world, call.account, item, call.amounts[0])
     fresh_id(world, receipt.id)
     receipt.holder, receipt.item, receipt.paused = call.account, item, False
@@ -73,30 +72,21 @@ def _withdraw(world: World, rules: Rules, call: Call) -> None:
 
 
 @kernel
-def _settle(world: World, rules: Rules, call: Call) -> None:
+def settle(world: World, rules: Rules, call: Call) -> None:
     receipt = world.receipts[call.index]
     if call.verb == Verb.CANCEL_WITHDRAWAL:
         credit(world, rules, call.account, receipt.item, receipt.amount)
-    elif receipt.item == rules.ether_shard:
-        call.paid_wei = -receipt.amount * SHARD_WEI
-    event = (
-        CounterEvent.CLAIMED_WITHDRAWAL
-        if call.verb == Verb.CLAIM_WITHDRAWAL
-        else CounterEvent.CANCELLED_WITHDRAWAL
-    )
-    count(world, rules, call.account, event, receipt.item, receipt.amount)
+        count(world, rules, call.account, CounterEvent.CANCELLED_WITHDRAWAL, receipt.item, receipt.amount)
+    else:
+        if receipt.item == rules.ether_shard:
+            call.paid_wei = -receipt.amount * SHARD_WEI
+        count(world, rules, call.account, CounterEvent.CLAIMED_WITHDRAWAL, receipt.item, receipt.amount)
     receipt.amount = 0
 
 
 @kernel
-def run_portal(world: World, rules: Rules, call: Call) -> None:
-    if call.verb >= Verb.CLAIM_WITHDRAWAL:
-        _settle(world, rules, call)
-        return
+def deposit(world: World, rules: Rules, call: Call) -> None:
     count(world, rules, call.account, CounterEvent.PAID_PORTAL_TAX, call.items[0], _tax(rules, call))
-    if call.verb != Verb.DEPOSIT:
-        _withdraw(world, rules, call)
-        return
     credit(world, rules, call.account, call.items[0], call.amounts[0] - _tax(rules, call))
     count(world, rules, call.account, CounterEvent.DEPOSITED, call.items[0], call.amounts[0])
     call.paid_wei = mul_div(call.amounts[0], SHARD_WEI, 1)

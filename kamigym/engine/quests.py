@@ -31,6 +31,11 @@ def check_accept(world: World, rules: Rules, account: int, row: int) -> int:
 
 
 @kernel
+def check_accept_call(world: World, rules: Rules, call: Call) -> int:
+    return check_accept(world, rules, call.account, call.index)
+
+
+@kernel
 def _set_state(world: World, rules: Rules, account: int, row: int, state: int) -> None:
     world.quest_states[account, row] = state
     world.quests_completed_at[account, row] = world.now if state == QuestState.COMPLETE else 0
@@ -39,7 +44,8 @@ def _set_state(world: World, rules: Rules, account: int, row: int, state: int) -
 
 
 @kernel
-def accept(world: World, rules: Rules, account: int, row: int) -> None:
+def accept(world: World, rules: Rules, call: Call) -> None:
+    account, row = call.account, call.index
     _set_state(world, rules, account, row, QuestState.OPEN)
     world.quests_accepted_at[account, row] = world.now
     for position in range(rules.quests[row].objectives.start, rules.quests[row].objectives.stop):
@@ -70,13 +76,14 @@ def check_ending(world: World, rules: Rules, call: Call) -> int:
 
 
 @kernel
-def complete(world: World, rules: Rules, account: int, row: int) -> None:
+def complete(world: World, rules: Rules, call: Call) -> None:
+    account, row = call.account, call.index
     _set_state(world, rules, account, row, QuestState.COMPLETE)
     affect_account(world, rules, account, rules.quests[row].rewards, 1)
     count(world, rules, account, CounterEvent.COMPLETED_QUEST, rules.quests[row].repeat_s != NONE, 1)
 
 
 @kernel
-def drop(world: World, rules: Rules, account: int, row: int) -> None:
-    _set_state(world, rules, account, row, QuestState.NOT_TAKEN)
-    world.quests_accepted_at[account, row] = 0
+def drop(world: World, rules: Rules, call: Call) -> None:
+    _set_state(world, rules, call.account, call.index, QuestState.NOT_TAKEN)
+    world.quests_accepted_at[call.account, call.index] = 0

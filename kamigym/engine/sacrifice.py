@@ -1,5 +1,6 @@
 """Sacrificing a kami for a roll on a table of equipment."""
 
+from kamigym.engine.call import Call
 from kamigym.engine.commits import add_commit, check_room_for, fresh_id
 from kamigym.engine.equipment import unequip
 from kamigym.engine.marks import count, mark_of, raise_mark
@@ -11,7 +12,6 @@ from kamigym.jit.keccak import new_word
 from kamigym.world.rules.codes import NOBODY, NONE, State
 from kamigym.world.rules.compiled import Rules
 from kamigym.world.rules.counters import CounterEvent
-from kamigym.world.state.core_rows import Kami
 from kamigym.world.state.full_rows import CommitKind
 from kamigym.world.state.world import World
 
@@ -26,7 +26,8 @@ def _next_table(world: World, rules: Rules, account: int) -> int:
 
 
 @kernel
-def check_sacrifice(world: World, rules: Rules, account: int, kami: Kami) -> int:
+def check_sacrifice(world: World, rules: Rules, call: Call) -> int:
+    account, kami = call.account, world.kamis[call.kamis[0]]
     refusal = check_unbound(world, kami) if kami.owner == account else Refusal.NOT_MINE
     if refusal or kami.state != State.RESTING:
         return refusal or Refusal.MUST_REST
@@ -37,8 +38,8 @@ def check_sacrifice(world: World, rules: Rules, account: int, kami: Kami) -> int
 
 
 @kernel
-def sacrifice(world: World, rules: Rules, kami: Kami) -> None:
-    account, entity = kami.owner, new_word()
+def sacrifice(world: World, rules: Rules, call: Call) -> None:
+    account, kami, entity = call.account, world.kamis[call.kamis[0]], new_word()
     table = _next_table(world, rules, account)
     sync(world, rules, kami)
     raise_mark(world, account, rules.pity_mark, 1)

@@ -120,30 +120,17 @@ def run_order(world: World, rules: Rules, call: Call) -> int:
             return refusal
         row, amount = find_listing(rules, call.index, call.items[line]), call.amounts[line]
         listing, state = rules.listings[row], world.listings[row]
-        buying = call.verb == Verb.BUY
-        count(
-            world,
-            rules,
-            call.account,
-            CounterEvent.BOUGHT if buying else CounterEvent.SOLD,
-            listing.item,
-            amount,
-        )
-        count(
-            world,
-            rules,
-            call.account,
-            CounterEvent.SPENT if buying else CounterEvent.WAS_PAID,
-            listing.currency,
-            price,
-        )
-        if buying:
+        if call.verb == Verb.BUY:
+            count(world, rules, call.account, CounterEvent.BOUGHT, listing.item, amount)
+            count(world, rules, call.account, CounterEvent.SPENT, listing.currency, price)
             if listing.buy == PriceRule.GDA:
                 state.started_at = world.now - decay_time_s(world, rules, row)
             state.sold += amount
             credit(world, rules, call.account, listing.item, amount)
             debit(world, call.account, listing.currency, price)
         else:
+            count(world, rules, call.account, CounterEvent.SOLD, listing.item, amount)
+            count(world, rules, call.account, CounterEvent.WAS_PAID, listing.currency, price)
             state.sold -= amount
             debit(world, call.account, listing.item, amount)
             credit(world, rules, call.account, listing.currency, price)

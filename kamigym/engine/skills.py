@@ -1,6 +1,7 @@
 """Levels, skills and respec."""
 
 from kamigym.engine.bonuses import add_levels
+from kamigym.engine.call import Call
 from kamigym.engine.conditions import check_conditions
 from kamigym.engine.effects import affect_kami
 from kamigym.engine.inventory import balance, debit
@@ -9,7 +10,7 @@ from kamigym.engine.refusals import Refusal
 from kamigym.engine.stats import refresh
 from kamigym.engine.vitals import can_sync, check_mine_in, sync
 from kamigym.jit.compile import kernel
-from kamigym.world.rules.codes import State
+from kamigym.world.rules.codes import NONE, State
 from kamigym.world.rules.compiled import Rules
 from kamigym.world.rules.counters import CounterEvent
 from kamigym.world.state.core_rows import Kami
@@ -35,7 +36,13 @@ def check_level_up(rules: Rules, account: int, kami: Kami) -> int:
 
 
 @kernel
-def level_up(world: World, rules: Rules, kami: Kami) -> None:
+def check_level_call(world: World, rules: Rules, call: Call) -> int:
+    return check_level_up(rules, call.account, world.kamis[call.kamis[0]])
+
+
+@kernel
+def level_up(world: World, rules: Rules, call: Call) -> None:
+    kami = world.kamis[call.kamis[0]]
     sync(world, rules, kami)
     kami.xp -= level_cost_xp(rules, kami)
     kami.level += 1
@@ -62,6 +69,13 @@ def check_upgrade(world: World, rules: Rules, account: int, kami: Kami, row: int
 
 
 @kernel
+def check_upgrade_call(world: World, rules: Rules, call: Call) -> int:
+    if call.index == NONE or call.kamis[0] == NONE:
+        return Refusal.NO_SKILL if call.index == NONE else Refusal.NOT_A_SKILL_HOLDER
+    return check_upgrade(world, rules, call.account, world.kamis[call.kamis[0]], call.index)
+
+
+@kernel
 def learn(world: World, rules: Rules, kami: Kami, row: int, levels: int) -> None:
     """Buy levels of a skill, or return them if negative. The caller refreshes the kami."""
     kami.skill_points -= rules.skills[row].cost * levels
@@ -70,9 +84,10 @@ def learn(world: World, rules: Rules, kami: Kami, row: int, levels: int) -> None
 
 
 @kernel
-def upgrade(world: World, rules: Rules, kami: Kami, row: int) -> None:
+def upgrade(world: World, rules: Rules, call: Call) -> None:
+    kami = world.kamis[call.kamis[0]]
     sync(world, rules, kami)
-    learn(world, rules, kami, row, 1)
+    learn(world, rules, kami, call.index, 1)
     count(world, rules, kami.owner, CounterEvent.LEARNED, 0, 1)
     refresh(world, rules, kami)
 
@@ -86,7 +101,13 @@ def check_respec(world: World, rules: Rules, account: int, kami: Kami) -> int:
 
 
 @kernel
-def respec(world: World, rules: Rules, kami: Kami) -> None:
+def check_respec_call(world: World, rules: Rules, call: Call) -> int:
+    return check_respec(world, rules, call.account, world.kamis[call.kamis[0]])
+
+
+@kernel
+def respec(world: World, rules: Rules, call: Call) -> None:
+    kami = world.kamis[call.kamis[0]]
     debit(world, kami.owner, rules.respec_potion, 1)
     count(world, rules, kami.owner, CounterEvent.FED, rules.respec_potion, 1)
     affect_kami(world, rules, kami, rules.items[rules.respec_potion].effects)

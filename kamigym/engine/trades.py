@@ -105,10 +105,12 @@ def check_step(world: World, rules: Rules, call: Call) -> int:
 
 
 @kernel
-def _pay_fees(world: World, rules: Rules, call: Call) -> None:
+def _pay_fees(world: World, rules: Rules, call: Call, event: int) -> None:
+    """And count the step."""
     fee_musu = _fee_musu(world, rules, call.account, call.verb)
     if fee_musu:
         debit(world, call.account, rules.musu, fee_musu)
+    count(world, rules, call.account, event, 0, 1)
 
 
 @kernel
@@ -123,14 +125,8 @@ def _take_out(world: World, rules: Rules, trade: Trade, side: int, account: int,
     trade.escrow[side] = left if left else ABSENT
     credit(world, rules, account, trade.items[side], amount)
     if amount < trade.amounts[side]:
-        count(
-            world,
-            rules,
-            account,
-            CounterEvent.PAID_TRADE_TAX,
-            trade.items[side],
-            trade.amounts[side] - amount,
-        )
+        tax = trade.amounts[side] - amount
+        count(world, rules, account, CounterEvent.PAID_TRADE_TAX, trade.items[side], tax)
 
 
 @kernel
@@ -141,17 +137,22 @@ def open_trade(world: World, call: Call) -> None:
     trade.state, trade.maker = TradeState.PENDING, call.account
     trade.taker = call.holder if call.names_holder else NONE
     for side in range(2):
-        trade.items[side], trade.amounts[side], trade.escrow[side] = (
-            call.items[side],
-            call.amounts[side],
-            ABSENT,
-        )
+        trade.items[side], trade.amounts[side] = call.items[side], call.amounts[side]
+        trade.escrow[side] = ABSENT
     _put_in(world, trade, Side.OFFERED, call.account)
     world.accounts[call.account].has_dealings = True
 
 
 @kernel
-def _execute(world: World, rules: Rules, trade: Trade, taker: int) -> None:
+def create(world: World, rules: Rules, call: Call) -> None:
+    _pay_fees(world, rules, call, CounterEvent.CREATED_TRADE)
+    open_trade(world, call)
+
+
+@kernel
+def execute(world: World, rules: Rules, call: Call) -> None:
+    trade, taker = world.trades[call.index], call.account
+    _pay_fees(world, rules, call, CounterEvent.EXECUTED_TRADE)
     _put_in(world, trade, Side.WANTED, taker)
     _take_out(world, rules, trade, Side.OFFERED, taker, payout(rules, trade, Side.OFFERED))
     trade.state, trade.taker, maker = TradeState.EXECUTED, taker, trade.maker + 0
@@ -162,19 +163,14 @@ def _execute(world: World, rules: Rules, trade: Trade, taker: int) -> None:
 
 
 @kernel
-def run_trade(world: World, rules: Rules, call: Call) -> None:
-    _pay_fees(world, rules, call)
-    count(world, rules, call.account, CounterEvent.CREATED_TRADE + call.verb - Verb.CREATE_TRADE, 0, 1)
-    if call.verb == Verb.CREATE_TRADE:
-        open_trade(world, call)
-        return
+def close(world: World, rules: Rules, call: Call) -> None:
+    """Complete or cancel."""
     trade = world.trades[call.index]
-    if call.verb == Verb.EXECUTE_TRADE:
-        _execute(world, rules, trade, call.account)
-        return
     if call.verb == Verb.COMPLETE_TRADE:
+        _pay_fees(world, rules, call, CounterEvent.COMPLETED_TRADE)
         _take_out(world, rules, trade, Side.WANTED, call.account, payout(rules, trade, Side.WANTED))
     else:
+        _pay_fees(world, rules, call, CounterEvent.CANCELLED_TRADE)
         _take_out(world, rules, trade, Side.OFFERED, call.account, trade.amounts[Side.OFFERED])
     trade.state = TradeState.CLOSED
 

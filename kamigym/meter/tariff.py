@@ -10,7 +10,7 @@ from kamigym.jit.compile import kernel
 from kamigym.jit.memory import viewer
 from kamigym.jit.store import Store, record
 from kamigym.jit.wide import mul_div
-from kamigym.transactions import KINDS, StopHarvests
+from kamigym.transactions import SPECS, StopHarvests
 from kamigym.transactions.base import Signer, Verb
 from kamigym.transactions.harvest import LARGEST_BATCH
 from kamigym.units import SHARD_WEI
@@ -51,10 +51,10 @@ as_tariff = viewer(Tariff)
 
 def gas_table() -> np.ndarray:
     verbs = np.zeros(len(Verb), Tariff.TABLES["verbs"])
-    for kind in KINDS:
-        gas = kind.spec.gas
+    for verb, spec in SPECS.items():
+        gas = spec.gas
         used = gas.used, gas.used_if_harvesting or gas.used, gas.used_per_extra
-        verbs[kind.spec.verb] = *used, gas.limit, gas.limit_per_extra, kind.spec.signer
+        verbs[verb] = *used, gas.limit, gas.limit_per_extra, spec.signer
     return verbs
 
 

@@ -5,7 +5,7 @@ import math
 import re
 from collections import Counter
 
-from kamigym.text.rules import rules_by_topic, topic_of
+from kamigym.text.rules import rules_by_topic
 from kamigym.text.verbs import KINDS
 from kamigym.text.words import Words, label, plain
 from kamigym.world.rules.catalog import Catalog
@@ -79,7 +79,7 @@ class Reference:
 
     def rule_for(self, tool: str) -> str:
         """The line that speaks of a tool, or else the first of its topic."""
-        topic = topic_of(KINDS[tool].spec.verb)
+        topic = KINDS[tool].spec.topic
         lines = [line for path, line in self._lines if path == f"rules/{topic}.md"]
         return next((line for line in lines if tool in line), lines[0])
 

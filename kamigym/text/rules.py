@@ -3,7 +3,6 @@
 from kamigym.engine.commits import REVEAL_BLOCKS
 from kamigym.engine.conditions import PHASE_S
 from kamigym.text.words import duration
-from kamigym.transactions.base import Verb
 from kamigym.units import SHARD_WEI
 from kamigym.world.rules.catalog import Catalog
 
@@ -15,16 +14,6 @@ ORIENTATION = (
     "Quests are accepted, fulfilled and then completed. Every transaction costs gas, in ETH. MUSU becomes "
     "ETH by a swap for Ether Shards and a withdrawal through the portal."
 )
-_TOPICS = {
-    "movement": (Verb.MOVE, Verb.USE_ACCOUNT_ITEM),
-    "harvesting": (Verb.START, Verb.COLLECT, Verb.STOP),
-    "health": (Verb.USE_ITEM, Verb.ONYX_REVIVE),
-    "liquidation": (Verb.LIQUIDATE, Verb.CAST),
-    "levels": (Verb.LEVEL_UP, Verb.UPGRADE_SKILL, Verb.RESPEC, Verb.EQUIP, Verb.UNEQUIP),
-    "quests": (Verb.ACCEPT_QUEST, Verb.COMPLETE_QUEST, Verb.DROP_QUEST, Verb.BURN),
-    "loot": (Verb.SCAVENGE, Verb.REVEAL_DROPS, Verb.CRAFT),
-    "getting-kamis": (Verb.BUY_FIRST_KAMI, Verb.MINT, Verb.REROLL, Verb.REVEAL_KAMIS, Verb.BUY_AT_AUCTION),
-}
 
 
 def _scaled(slots: tuple[int, ...]) -> str:
@@ -213,7 +202,3 @@ def rules_by_topic(catalog: Catalog) -> dict[str, list[str]]:
         "getting-kamis": _getting_kamis(catalog),
         "money": _money(catalog),
     }
-
-
-def topic_of(verb: Verb) -> str:
-    return next((topic for topic, verbs in _TOPICS.items() if verb in verbs), "money")

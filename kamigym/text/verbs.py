@@ -11,8 +11,8 @@ from kamigym.text.tools import Schema, Tool, integer, text
 from kamigym.transactions.arguments import Argument, Meaning
 from kamigym.transactions.base import Verb, arguments_of
 
-# Where kami-harness has the verb, the name is its own.
-KINDS: dict[str, type[tx.Transaction]] = {
+# Where kami-harness has the verb, the name is its own. Stored runs hold a hash of these two sets.
+_CORE: dict[str, type[tx.Transaction]] = {
     "move_to_room": tx.Move,
     "harvest_start": tx.StartHarvests,
     "harvest_collect": tx.CollectHarvests,
@@ -24,6 +24,8 @@ KINDS: dict[str, type[tx.Transaction]] = {
     "upgrade_skill": tx.UpgradeSkill,
     "listing_buy": tx.Buy,
     "pool_swap": tx.Swap,
+}
+_FULL: dict[str, type[tx.Transaction]] = _CORE | {
     "register_account": tx.Register,
     "skill_respec": tx.Respec,
     "revive_kami": tx.OnyxRevive,
@@ -70,7 +72,9 @@ KINDS: dict[str, type[tx.Transaction]] = {
     "offer_for_any_kamis": tx.OfferForAnyKamis,
     "accept_offer": tx.AcceptOffer,
 }
-_NAMES = {kind.spec.verb: name for name, kind in KINDS.items()}
+_NAMES = {verb: verb.name.lower() for verb in Verb} | {kind.spec.verb: name for name, kind in _FULL.items()}
+KINDS = {_NAMES[kind.spec.verb]: kind for kind in tx.KINDS if kind is not tx.Wait} | _FULL
+"""Every verb by the name of its tool. A verb that is in neither set lends the tool its own name."""
 _SINGLES: dict[Any, Any] = {
     tx.StartHarvests: tx.StartHarvest,
     tx.CollectHarvests: tx.CollectHarvest,
@@ -122,11 +126,9 @@ def _tool(name: str, kind: type[tx.Transaction]) -> Tool:
 
 @functools.cache
 def verb_tools(verbs: str) -> dict[str, Tool]:
-    return {
-        name: _tool(name, kind)
-        for name, kind in KINDS.items()
-        if verbs == "full" or kind.spec.verb <= Verb.SWAP
-    }
+    """`verbs` is "core" or "full", which never change, or "all"."""
+    kinds = {"core": _CORE, "full": _FULL, "all": KINDS}[verbs]
+    return {name: _tool(name, kind) for name, kind in kinds.items()}
 
 
 def to_transaction(name: str, arguments: dict[str, Any], node_here: int) -> tx.Transaction:

@@ -1,128 +1,22 @@
 """The verbs of the game, as frozen dataclasses. Actions, calldata and recordings all map to these."""
 
-from kamigym.transactions.account import Move, Register, UseAccountItem, Wait
+# ruff: noqa: F403 (so that a new transaction needs no line here)
+from typing import TYPE_CHECKING
+
+from kamigym.transactions.account import *
 from kamigym.transactions.base import Transaction
-from kamigym.transactions.economy import (
-    AddLiquidity,
-    BurnItems,
-    Buy,
-    RemoveLiquidity,
-    Sell,
-    Swap,
-    TransferItems,
-)
-from kamigym.transactions.harvest import (
-    CollectHarvest,
-    CollectHarvests,
-    Liquidate,
-    StartHarvest,
-    StartHarvests,
-    StopHarvest,
-    StopHarvests,
-)
-from kamigym.transactions.kami import (
-    CastItem,
-    Equip,
-    LevelUp,
-    NameKami,
-    OnyxRevive,
-    Respec,
-    Unequip,
-    UpgradeSkill,
-    UseItem,
-)
-from kamigym.transactions.loot import Craft, RevealDrops, Scavenge
-from kamigym.transactions.market import (
-    AcceptOffer,
-    BuyListedKamis,
-    CancelListing,
-    ListKami,
-    OfferForAnyKamis,
-    OfferForKami,
-    SendKami,
-    StakeKami,
-    UnstakeKami,
-)
-from kamigym.transactions.portal import (
-    CancelWithdrawal,
-    ClaimWithdrawal,
-    Deposit,
-    Withdraw,
-    WithdrawToOperator,
-)
-from kamigym.transactions.quests import AcceptQuest, ClaimGoal, CompleteQuest, Contribute, DropQuest
-from kamigym.transactions.roster import (
-    BuyFirstKami,
-    MintKamis,
-    RerollKamis,
-    RevealKamis,
-    RevealSacrifices,
-    Sacrifice,
-)
-from kamigym.transactions.trades import BuyAtAuction, CancelTrade, CompleteTrade, CreateTrade, ExecuteTrade
+from kamigym.transactions.economy import *
+from kamigym.transactions.harvest import *
+from kamigym.transactions.kami import *
+from kamigym.transactions.loot import *
+from kamigym.transactions.market import *
+from kamigym.transactions.portal import *
+from kamigym.transactions.quests import *
+from kamigym.transactions.roster import *
+from kamigym.transactions.trades import *
 
-__all__ = [
-    "AcceptOffer",
-    "AcceptQuest",
-    "AddLiquidity",
-    "BurnItems",
-    "Buy",
-    "BuyAtAuction",
-    "BuyFirstKami",
-    "BuyListedKamis",
-    "CancelListing",
-    "CancelTrade",
-    "CancelWithdrawal",
-    "CastItem",
-    "ClaimGoal",
-    "ClaimWithdrawal",
-    "CollectHarvest",
-    "CollectHarvests",
-    "CompleteQuest",
-    "CompleteTrade",
-    "Contribute",
-    "Craft",
-    "CreateTrade",
-    "Deposit",
-    "DropQuest",
-    "Equip",
-    "ExecuteTrade",
-    "LevelUp",
-    "Liquidate",
-    "ListKami",
-    "MintKamis",
-    "Move",
-    "NameKami",
-    "OfferForAnyKamis",
-    "OfferForKami",
-    "OnyxRevive",
-    "Register",
-    "RemoveLiquidity",
-    "RerollKamis",
-    "Respec",
-    "RevealDrops",
-    "RevealKamis",
-    "RevealSacrifices",
-    "Sacrifice",
-    "Scavenge",
-    "Sell",
-    "SendKami",
-    "StakeKami",
-    "StartHarvest",
-    "StartHarvests",
-    "StopHarvest",
-    "StopHarvests",
-    "Swap",
-    "Transaction",
-    "TransferItems",
-    "Unequip",
-    "UnstakeKami",
-    "UpgradeSkill",
-    "UseAccountItem",
-    "UseItem",
-    "Wait",
-    "Withdraw",
-    "WithdrawToOperator",
-]
+KINDS = tuple(sorted(Transaction.__subclasses__(), key=lambda kind: kind.__name__))
+SPECS = {kind.spec.verb: kind.spec for kind in KINDS if not kind.spec.is_batch}
 
-KINDS: tuple[type[Transaction], ...] = tuple(globals()[name] for name in __all__ if name != "Transaction")
+if not TYPE_CHECKING:  # type checkers cannot read a computed list, and follow the imports instead
+    __all__ = sorted(kind.__name__ for kind in (Transaction, *KINDS))

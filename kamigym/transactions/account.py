@@ -36,7 +36,7 @@ class Move(Transaction):
     """Walk to a neighbouring room, for stamina."""
 
     room: Place
-    spec = Spec(Verb.MOVE, "system.account.move", Gas(860_277, 1_700_000))
+    spec = Spec(Verb.MOVE, "system.account.move", Gas(860_277, 1_700_000), topic="movement")
 
 
 @dataclass(frozen=True)
@@ -45,4 +45,9 @@ class UseAccountItem(Transaction):
 
     item: Item
     amount: Amount = 1
-    spec = Spec(Verb.USE_ACCOUNT_ITEM, "system.account.use.item", Gas(950_000, 1_500_000, measured=False))
+    spec = Spec(
+        Verb.USE_ACCOUNT_ITEM,
+        "system.account.use.item",
+        Gas(950_000, 1_500_000, measured=False),
+        topic="movement",
+    )

@@ -13,7 +13,7 @@ from kamigym.transactions.arguments import Argument, Meaning, whole_number
 class Verb(Codes):
     """The engine's name for a kind of transaction. A batch has the verb of its entries.
 
-    Those of one game system follow each other, and `engine.dispatch` relies on that.
+    Stored lives hold the numbers, so a new verb goes at the end.
     """
 
     WAIT = auto()
@@ -64,7 +64,7 @@ class Verb(Codes):
     WITHDRAW_TO_OPERATOR = auto()
     CLAIM_WITHDRAWAL = auto()
     CANCEL_WITHDRAWAL = auto()
-    LIST_KAMI = auto()  # from here on, only a chain can run them
+    LIST_KAMI = auto()
     CANCEL_LISTING = auto()
     BUY_LISTED_KAMIS = auto()
     SEND_KAMI = auto()
@@ -105,6 +105,14 @@ class Spec:
     signer: Signer = Signer.OPERATOR
     gives_away: bool = False
     """Whether it gives things away or destroys them, which a live chain does only if it is allowed."""
+    priced: bool = False
+    """Whether its arguments or a market set how much MUSU it takes."""
+    topic: str = "money"
+    """The page of the rules that explains it."""
+
+    @property
+    def is_batch(self) -> bool:
+        return self.function == "executeBatched"
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ class Buy(Transaction):
     npc: Place
     items: Items
     amounts: ShopAmounts
-    spec = Spec(Verb.BUY, "system.listing.buy", Gas(949_468, 2_100_000, 600_000, 900_000))
+    spec = Spec(Verb.BUY, "system.listing.buy", Gas(949_468, 2_100_000, 600_000, 900_000), priced=True)
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Swap(Transaction):
     item_out: Item
     amount: Amount
     min_out: Amount
-    spec = Spec(Verb.SWAP, "system.pool", Gas(714_821, 1_400_000), "swap")
+    spec = Spec(Verb.SWAP, "system.pool", Gas(714_821, 1_400_000), "swap", priced=True)
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,13 @@ class AddLiquidity(Transaction):
     amount_b: Amount
     min_a: Amount = 0
     min_b: Amount = 0
-    spec = Spec(Verb.ADD_LIQUIDITY, "system.pool", Gas(1_100_000, 2_000_000, measured=False), "addLiquidity")
+    spec = Spec(
+        Verb.ADD_LIQUIDITY,
+        "system.pool",
+        Gas(1_100_000, 2_000_000, measured=False),
+        "addLiquidity",
+        priced=True,
+    )
 
 
 @dataclass(frozen=True)
@@ -80,6 +86,7 @@ class TransferItems(Transaction):
         Gas(651_652, 1_400_000, 400_000, 600_000),
         signer=Signer.EITHER,
         gives_away=True,
+        priced=True,
     )
 
 
@@ -94,4 +101,6 @@ class BurnItems(Transaction):
         "system.item.burn",
         Gas(450_000, 1_000_000, 250_000, 400_000, measured=False),
         gives_away=True,
+        priced=True,
+        topic="quests",
     )

@@ -22,7 +22,9 @@ class StartHarvest(Transaction):
     taxer: Holder = 0
     tax_bps: Amount = 0
     allow_failure: bool = False
-    spec = Spec(Verb.START, "system.harvest.start", Gas(1_611_201, 2_250_000, 702_551, 950_000))
+    spec = Spec(
+        Verb.START, "system.harvest.start", Gas(1_611_201, 2_250_000, 702_551, 950_000), topic="harvesting"
+    )
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,12 @@ class CollectHarvest(Transaction):
 
     kami: Harvester
     allow_failure: bool = False
-    spec = Spec(Verb.COLLECT, "system.harvest.collect", Gas(2_359_919, 3_300_000, 1_316_750, 1_700_000))
+    spec = Spec(
+        Verb.COLLECT,
+        "system.harvest.collect",
+        Gas(2_359_919, 3_300_000, 1_316_750, 1_700_000),
+        topic="harvesting",
+    )
 
 
 @dataclass(frozen=True)
@@ -61,7 +68,9 @@ class StopHarvest(Transaction):
 
     kami: Harvester
     allow_failure: bool = False
-    spec = Spec(Verb.STOP, "system.harvest.stop", Gas(2_597_439, 3_550_000, 1_493_805, 1_950_000))
+    spec = Spec(
+        Verb.STOP, "system.harvest.stop", Gas(2_597_439, 3_550_000, 1_493_805, 1_950_000), topic="harvesting"
+    )
 
 
 @dataclass(frozen=True)
@@ -79,4 +88,4 @@ class Liquidate(Transaction):
 
     victim: Harvester
     killer: Kami
-    spec = Spec(Verb.LIQUIDATE, "system.harvest.liquidate", Gas(4_343_014, 7_500_000))
+    spec = Spec(Verb.LIQUIDATE, "system.harvest.liquidate", Gas(4_343_014, 7_500_000), topic="liquidation")

@@ -15,7 +15,10 @@ class UseItem(Transaction):
     kami: Kami
     item: Item
     spec = Spec(
-        Verb.USE_ITEM, "system.kami.use.item", Gas(1_100_000, 3_500_000, used_if_harvesting=2_000_000)
+        Verb.USE_ITEM,
+        "system.kami.use.item",
+        Gas(1_100_000, 3_500_000, used_if_harvesting=2_000_000),
+        topic="health",
     )
 
 
@@ -24,7 +27,9 @@ class OnyxRevive(Transaction):
     """Revive a dead kami for 33 Onyx Shards, from any room."""
 
     kami: KamiIndex
-    spec = Spec(Verb.ONYX_REVIVE, "system.kami.onyx.revive", Gas(750_000, 1_500_000, measured=False))
+    spec = Spec(
+        Verb.ONYX_REVIVE, "system.kami.onyx.revive", Gas(750_000, 1_500_000, measured=False), topic="health"
+    )
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class LevelUp(Transaction):
     """Trade a resting kami's experience for one level and one skill point."""
 
     kami: Kami
-    spec = Spec(Verb.LEVEL_UP, "system.kami.level", Gas(900_000, 1_500_000, measured=False))
+    spec = Spec(Verb.LEVEL_UP, "system.kami.level", Gas(900_000, 1_500_000, measured=False), topic="levels")
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,9 @@ class UpgradeSkill(Transaction):
 
     kami: Kami
     skill: Skill
-    spec = Spec(Verb.UPGRADE_SKILL, "system.skill.upgrade", Gas(1_500_000, 2_500_000, measured=False))
+    spec = Spec(
+        Verb.UPGRADE_SKILL, "system.skill.upgrade", Gas(1_500_000, 2_500_000, measured=False), topic="levels"
+    )
 
 
 @dataclass(frozen=True)
@@ -49,7 +56,7 @@ class Respec(Transaction):
     """Use a Respec Potion to get all of a resting kami's skill points back."""
 
     kami: Kami
-    spec = Spec(Verb.RESPEC, "system.skill.respec", Gas(4_347_883, 8_000_000))
+    spec = Spec(Verb.RESPEC, "system.skill.respec", Gas(4_347_883, 8_000_000), topic="levels")
 
 
 @dataclass(frozen=True)
@@ -58,7 +65,7 @@ class Equip(Transaction):
 
     kami: Kami
     item: Item
-    spec = Spec(Verb.EQUIP, "system.kami.equip", Gas(1_139_006, 3_000_000))
+    spec = Spec(Verb.EQUIP, "system.kami.equip", Gas(1_139_006, 3_000_000), topic="levels")
 
 
 @dataclass(frozen=True)
@@ -67,7 +74,7 @@ class Unequip(Transaction):
 
     kami: Kami
     slot: Slot = EQUIPMENT_SLOT
-    spec = Spec(Verb.UNEQUIP, "system.kami.unequip", Gas(903_198, 3_000_000))
+    spec = Spec(Verb.UNEQUIP, "system.kami.unequip", Gas(903_198, 3_000_000), topic="levels")
 
 
 @dataclass(frozen=True)
@@ -76,7 +83,7 @@ class CastItem(Transaction):
 
     target: Kami
     item: Item
-    spec = Spec(Verb.CAST, "system.kami.cast.item", Gas(2_323_182, 4_000_000))
+    spec = Spec(Verb.CAST, "system.kami.cast.item", Gas(2_323_182, 4_000_000), topic="liquidation")
 
 
 @dataclass(frozen=True)

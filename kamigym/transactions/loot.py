@@ -12,7 +12,7 @@ class Craft(Transaction):
 
     recipe: Recipe
     batches: Amount = 1
-    spec = Spec(Verb.CRAFT, "system.craft", Gas(1_159_834, 2_200_000))
+    spec = Spec(Verb.CRAFT, "system.craft", Gas(1_159_834, 2_200_000), priced=True, topic="loot")
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Scavenge(Transaction):
     """Spend the points that harvests earned on a node on rolls of its drop table, from any room."""
 
     node: ScavengedNode
-    spec = Spec(Verb.SCAVENGE, "system.scavenge.claim", Gas(779_040, 2_000_000))
+    spec = Spec(Verb.SCAVENGE, "system.scavenge.claim", Gas(779_040, 2_000_000), topic="loot")
 
 
 @dataclass(frozen=True)
@@ -32,4 +32,5 @@ class RevealDrops(Transaction):
         Verb.REVEAL_DROPS,
         "system.droptable.item.reveal",
         Gas(1_100_000, 1_700_000, 700_000, 1_100_000, measured=False),
+        topic="loot",
     )

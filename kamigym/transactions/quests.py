@@ -11,7 +11,7 @@ class AcceptQuest(Transaction):
     """Open a quest whose requirements are met. Most objectives count from now."""
 
     quest: Quest
-    spec = Spec(Verb.ACCEPT_QUEST, "system.quest.accept", Gas(837_098, 1_500_000))
+    spec = Spec(Verb.ACCEPT_QUEST, "system.quest.accept", Gas(837_098, 1_500_000), topic="quests")
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class CompleteQuest(Transaction):
     """Take the rewards of an open quest whose objectives are met."""
 
     quest: OwnQuest
-    spec = Spec(Verb.COMPLETE_QUEST, "system.quest.complete", Gas(943_620, 2_000_000))
+    spec = Spec(Verb.COMPLETE_QUEST, "system.quest.complete", Gas(943_620, 2_000_000), topic="quests")
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class DropQuest(Transaction):
     """Give up an open quest and its progress. It can be accepted again."""
 
     quest: OwnQuest
-    spec = Spec(Verb.DROP_QUEST, "system.quest.drop", Gas(613_887, 1_000_000))
+    spec = Spec(Verb.DROP_QUEST, "system.quest.drop", Gas(613_887, 1_000_000), topic="quests")
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,11 @@ class Contribute(Transaction):
     goal: Goal
     amount: Amount
     spec = Spec(
-        Verb.CONTRIBUTE, "system.goal.contribute", Gas(900_000, 1_500_000, measured=False), gives_away=True
+        Verb.CONTRIBUTE,
+        "system.goal.contribute",
+        Gas(900_000, 1_500_000, measured=False),
+        gives_away=True,
+        priced=True,
     )
 
 

@@ -13,7 +13,11 @@ class BuyFirstKami(Transaction):
     kami: TokenIndex
     value_wei: int = 0
     spec = Spec(
-        Verb.BUY_FIRST_KAMI, "system.newbievendor.buy", Gas(2_360_307, 8_000_000), signer=Signer.OWNER
+        Verb.BUY_FIRST_KAMI,
+        "system.newbievendor.buy",
+        Gas(2_360_307, 8_000_000),
+        signer=Signer.OWNER,
+        topic="getting-kamis",
     )
 
 
@@ -27,6 +31,7 @@ class MintKamis(Transaction):
         "system.kami.gacha.mint",
         Gas(10_646_224, 18_000_000, 1_500_000, 2_000_000),
         signer=Signer.OWNER_FIRST,
+        topic="getting-kamis",
     )
 
 
@@ -42,6 +47,7 @@ class RerollKamis(Transaction):
         "reroll",
         Signer.OWNER_FIRST,
         gives_away=True,
+        topic="getting-kamis",
     )
 
 
@@ -55,6 +61,7 @@ class RevealKamis(Transaction):
         "system.kami.gacha.reveal",
         Gas(600_000, 1_500_000, 300_000, 600_000, measured=False),
         "reveal",
+        topic="getting-kamis",
     )
 
 

@@ -6,9 +6,9 @@ from kamigym.transactions.arguments import Amounts, Holder, Item, Items, ShopAmo
 from kamigym.transactions.base import Gas, Signer, Spec, Transaction, Verb
 
 
-def _spec(verb: Verb, step: str, used: int, gives_away: bool = False) -> Spec:
+def _spec(verb: Verb, step: str, used: int, pays: bool = False) -> Spec:
     gas = Gas(used, 2 * used, measured=False)
-    return Spec(verb, f"system.trade.{step}", gas, signer=Signer.OWNER_FIRST, gives_away=gives_away)
+    return Spec(verb, f"system.trade.{step}", gas, signer=Signer.OWNER_FIRST, gives_away=pays, priced=pays)
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class CreateTrade(Transaction):
     offered_items: Items
     offered_amounts: Amounts
     taker: Holder = 0
-    spec = _spec(Verb.CREATE_TRADE, "create", 2_000_000, gives_away=True)
+    spec = _spec(Verb.CREATE_TRADE, "create", 2_000_000, pays=True)
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class ExecuteTrade(Transaction):
     """Pay what another player's trade asks, and take what it offers."""
 
     trade: Trade
-    spec = _spec(Verb.EXECUTE_TRADE, "execute", 1_600_000, gives_away=True)
+    spec = _spec(Verb.EXECUTE_TRADE, "execute", 1_600_000, pays=True)
 
 
 @dataclass(frozen=True)
@@ -53,4 +53,11 @@ class BuyAtAuction(Transaction):
 
     item: Item
     amount: ShopAmount = 1
-    spec = Spec(Verb.BUY_AT_AUCTION, "system.auction.buy", Gas(941_910, 1_800_000), signer=Signer.OWNER_FIRST)
+    spec = Spec(
+        Verb.BUY_AT_AUCTION,
+        "system.auction.buy",
+        Gas(941_910, 1_800_000),
+        signer=Signer.OWNER_FIRST,
+        priced=True,
+        topic="getting-kamis",
+    )

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from kamigym import transactions as tx
 from kamigym.engine.call import to_call
 from kamigym.engine.dispatch import transact
 from kamigym.engine.inventory import balance
@@ -13,10 +12,6 @@ from kamigym.transactions import Transaction
 from kamigym.world.rules.catalog import Catalog
 from kamigym.world.state.world import World
 
-_PRICED = (
-    *(tx.AddLiquidity, tx.Buy, tx.Swap, tx.BuyAtAuction, tx.CreateTrade, tx.ExecuteTrade),
-    *(tx.Contribute, tx.Craft, tx.BurnItems, tx.TransferItems),
-)
 NO_VERDICT = (Refusal.UNMODELLED, Refusal.NO_ROW)
 """These are the simulator's own limits. Only the chain can judge such a transaction."""
 
@@ -47,7 +42,7 @@ def forecast(
     after.now -= earlier_s
     refusal = transact(after, catalog.rules, calls)
     held, left = (int(balance(state, agent, musu)) for state in (world, after))
-    if refusal and isinstance(transaction, _PRICED):  # should the chain accept it, the price is not known
+    if refusal and transaction.spec.priced:  # should the chain accept it, the price is not known
         left = 0
     quote = books.quote(world, catalog.rules, tariff, calls)
     return Forecast(refusal, quote, after, max(0, held - left), int(calls[0]["paid_wei"]))
