@@ -15,7 +15,7 @@ from kamigym.errors import ConfigError
 from kamigym.files import Model, check_format, replacing
 from kamigym.files.arrays import open_arrays
 from kamigym.files.json_text import parse_json
-from kamigym.population.crowd import RivalStyle
+from kamigym.population.styles.table import HUNTS
 from kamigym.sim.scenario_batch import SimState
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup
@@ -116,7 +116,7 @@ def _checked_setup(life: _Life, world: World, catalog: Catalog) -> Setup:
     check_stored(world, catalog)
     check_derived(world, catalog)
     check_clock(world, catalog, crowd.eras["rules_offset"].tolist())
-    check_players(world, catalog, (crowd.groups["style"] == RivalStyle.PREDATOR).tolist(), idle=crowd.idle)
+    check_players(world, catalog, HUNTS[crowd.groups["style"]].tolist(), idle=crowd.idle)
     logged(world, catalog)  # raises unless each of the rivals' latest calls is a transaction
     return setup
 

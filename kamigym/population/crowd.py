@@ -2,13 +2,11 @@
 
 import itertools
 from collections.abc import Sequence
-from enum import auto
 from typing import Annotated, Any
 
 import numpy as np
 from numpy import bool_, float64, int16, int64
 
-from kamigym.jit.codes import Codes
 from kamigym.jit.compile import record_type
 from kamigym.jit.memory import viewer
 from kamigym.jit.store import Store, record
@@ -18,15 +16,11 @@ from kamigym.world.rules.ruleset import TRAIT_KINDS
 from kamigym.world.rules.tables import fill_table, spans_of
 from kamigym.world.scenarios.builds import BUILDS
 from kamigym.world.scenarios.events import Era
+from kamigym.world.scenarios.rival_presets import STYLES
 from kamigym.world.scenarios.scenario import Party, Rivals, Scenario, to_wei
 
-
-class RivalStyle(Codes):
-    AGENT = auto()
-    HARVESTER = auto()
-    PREDATOR = auto()
-
-
+AGENT_STYLE = STYLES.index("harvester")
+"""What rivals take an agent for, when they look for somebody to imitate."""
 GROUP = record(
     style=int64,
     accounts=int64,
@@ -133,17 +127,11 @@ def _era_rows(catalog: Catalog, eras: Sequence[Era]) -> list[dict[str, Any]]:
 
 
 def _habits(group: Party) -> dict[str, Any]:
-    row = {
-        "style": RivalStyle.AGENT,
-        "accounts": 1,
-        "kamis": group.kamis,
-        "level": group.level,
-        "best_of": group.best_of,
-    }
+    row = {"style": AGENT_STYLE, "kamis": group.kamis, "level": group.level, "best_of": group.best_of}
     if not isinstance(group, Rivals):
         return row
     return row | {
-        "style": RivalStyle[group.style.upper()],
+        "style": STYLES.index(group.style),
         "accounts": group.accounts,
         "visit_s": [round(60 * minutes) for minutes in group.visit_minutes],
         "harvest_s": [round(60 * minutes) for minutes in group.harvest_minutes],

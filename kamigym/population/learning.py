@@ -1,16 +1,16 @@
 """Once a day a rival looks at its books, and at those of others, and may change its ways."""
 
-from kamigym.engine.harvest import check_node
 from kamigym.engine.inventory import balance
 from kamigym.jit.compile import kernel
 from kamigym.jit.random import between, uniform
 from kamigym.meter.ledger import profit_wei
-from kamigym.population.crowd import Crowd, Group, RivalStyle
+from kamigym.population.crowd import AGENT_STYLE, Crowd, Group
 from kamigym.population.errands import headcount, seen_at
 from kamigym.population.purse import funds_wei, pool_price
+from kamigym.population.styles.table import follow, paced_gap_s
 from kamigym.units import DAY_S, SHARD_WEI
 from kamigym.world.rules.codes import NONE, State
-from kamigym.world.rules.compiled import UNREACHABLE, Rules
+from kamigym.world.rules.compiled import Rules
 from kamigym.world.state.offchain import QUICKEST_PACE, SLOWEST_PACE, Mind, Standing
 from kamigym.world.state.world import World
 
@@ -68,7 +68,7 @@ def _find_model(world: World, crowd: Crowd, style: int, income: float) -> int:
     for _ in range(_CANDIDATES):
         number = between(world.random, 0, agents + len(world.minds) - 1)
         if number < agents:
-            standing, its_style = world.standings[number], int(RivalStyle.HARVESTER)
+            standing, its_style = world.standings[number], AGENT_STYLE
             _settle(world, standing, number, _agent_musu(world, number))
         else:
             other = world.minds[number - agents]
@@ -98,16 +98,6 @@ def _stops_at(world: World, account: int, otherwise: float) -> float:
 
 
 @kernel
-def _can_settle(world: World, rules: Rules, mind: Mind, room: int) -> bool:
-    node, row = rules.rooms[room].node, world.accounts[mind.account].first_kami
-    if node == NONE or rules.nodes[node].item != rules.musu:
-        return False
-    while row != NONE and not check_node(world, rules, world.kamis[row], node):
-        row = world.kamis[row].next_owned
-    return row == NONE and rules.moves[mind.home, room] < UNREACHABLE
-
-
-@kernel
 def _imitate(world: World, rules: Rules, crowd: Crowd, group: Group, mind: Mind, model: int) -> None:
     """Of an agent it copies only what the chain shows."""
     if model < len(world.ledgers):
@@ -116,16 +106,11 @@ def _imitate(world: World, rules: Rules, crowd: Crowd, group: Group, mind: Mind,
     else:
         other = world.minds[model - len(world.ledgers)]
         room, theirs = other.home, crowd.groups[other.group]
-        slower = theirs.harvest_s[1] / group.harvest_s[1]
-        if group.style == RivalStyle.PREDATOR:
-            slower = theirs.visit_s[1] / group.visit_s[1]
+        slower = paced_gap_s(group.style, theirs) / paced_gap_s(group.style, group)
         mind.stop_at = _toward(world, mind.stop_at, other.stop_at, 0.05, 1)
         mind.feed_chance = _toward(world, mind.feed_chance, other.feed_chance, 0, 1)
         mind.pace = _toward(world, mind.pace, other.pace * slower, QUICKEST_PACE, SLOWEST_PACE)
-    if group.style == RivalStyle.PREDATOR:
-        mind.home = room
-    elif uniform(world.random) < _STEP and _can_settle(world, rules, mind, room):
-        mind.next_home = room
+    follow(group.style, world, rules, group, mind, room)
 
 
 @kernel

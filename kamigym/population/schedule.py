@@ -3,19 +3,17 @@
 from kamigym.jit.compile import entry, kernel
 from kamigym.jit.random import between, uniform
 from kamigym.jit.store import Block
-from kamigym.population.crowd import Crowd, RivalStyle, as_crowd
+from kamigym.population.crowd import Crowd, as_crowd
 from kamigym.population.errands import seen_at
-from kamigym.population.harvester import visit_harvest
 from kamigym.population.learning import draw_habits, review
-from kamigym.population.predator import scouted_kamis, visit_hunt
 from kamigym.population.purse import close_purse, open_purse, trade
+from kamigym.population.styles.table import HUNTS, begin, visit
 from kamigym.world.rules.codes import NONE, BonusType
 from kamigym.world.rules.compiled import Rules, as_rules
 from kamigym.world.state.offchain import Mind
 from kamigym.world.state.prefetch import warm_visit
 from kamigym.world.state.world import World, as_world
 
-_REACTION_S = 5, 60
 _FORGETFUL_PACE = 3
 
 
@@ -46,14 +44,7 @@ def _warm_second_visit(world: World, rules: Rules, until: int) -> None:
 def _visit(world: World, rules: Rules, crowd: Crowd, mind: Mind) -> int:
     """Returns the seconds until the next."""
     group, opening_gas = crowd.groups[mind.group], open_purse(world, rules, crowd, mind)
-    soonest_s, latest_s, pace = group.visit_s[0], group.visit_s[1], 1.0
-    if group.style != RivalStyle.PREDATOR:
-        if visit_harvest(world, rules, group, mind):
-            soonest_s, latest_s, pace = group.harvest_s[0], group.harvest_s[1], mind.pace
-    elif visit_hunt(world, rules, group, mind):
-        soonest_s, latest_s = rules.cooldown_s + _REACTION_S[0], rules.cooldown_s + _REACTION_S[1]
-    else:
-        pace = mind.pace
+    soonest_s, latest_s, pace = visit(group.style, world, rules, group, mind)
     if world.fair_price and mind.prey == NONE:
         trade(world, rules, group, mind)
     close_purse(world, crowd, mind, opening_gas)
@@ -89,7 +80,7 @@ def _guess_group(world: World, crowd: Crowd, mind: Mind) -> int:
     chosen, seen = 1, 0
     for number in range(1, len(crowd.groups)):
         group = crowd.groups[number]
-        if (group.style == RivalStyle.PREDATOR) == hunts:
+        if HUNTS[group.style] == hunts:
             seen += group.accounts
             if uniform(world.random) * seen < group.accounts:
                 chosen = number
@@ -105,10 +96,9 @@ def draw_minds(world: World, rules: Rules, crowd: Crowd, guess_groups: bool) -> 
             mind.group = _guess_group(world, crowd, mind)
         group = crowd.groups[mind.group]
         mind.first_owned = mind.first_read = world.accounts[mind.account].first_kami
-        if group.style == RivalStyle.PREDATOR:
-            mind.first_read = between(world.random, 0, scouted_kamis(world) - 1)
         mind.prey = mind.killer = mind.supplies[0] = mind.supplies[1] = NONE
         mind.home = mind.next_home = seen_at(world, rules, mind.account)
         mind.purse_wei = group.stake_wei
+        begin(group.style, world, rules, group, mind)
         draw_habits(world, group, mind)
         _sink(world, row, world.now + between(world.random, 1, group.visit_s[1]), row)

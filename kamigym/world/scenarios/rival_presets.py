@@ -1,6 +1,12 @@
-"""The kinds of rival: a set of defaults for a scenario's group. docs/scenarios.md has the sources."""
+"""The styles of rival, and the kinds: sets of defaults for a group. docs/scenarios.md has the sources."""
 
 from typing import Any
+
+# Each is played by the module of its name in `population/styles`.
+STYLES = (
+    "harvester",
+    "predator",
+)
 
 _PLAYER = {"eth": "0.02", "imitation": 0.1, "trade_chance": 0.5}
 _SUPPLIES = {"MUSU": 2000, "Gakki Cookie Sticks": 10, "Maple-Flavor Ghost Gum": 10, "Red Ribbon Gummy": 5}

@@ -20,7 +20,7 @@ from kamigym.files import Model, read_toml, user_path
 from kamigym.units import GAS_PRICE_WEI, MAX_POOL_SHARDS, SHARD_WEI
 from kamigym.world.rules.ruleset import ETHER_SHARD, MUSU, bundled_ruleset
 from kamigym.world.scenarios.builds import BUILDS
-from kamigym.world.scenarios.rival_presets import KINDS
+from kamigym.world.scenarios.rival_presets import KINDS, STYLES
 
 FORMAT = 1
 MAX_FILE_BYTES = 2**20
@@ -138,7 +138,7 @@ class Party(Model):
 
 class Rivals(Party):
     kind: str | None = None
-    style: Literal["harvester", "predator"] = "harvester"
+    style: Literal[STYLES] = "harvester"  # type: ignore[valid-type]
     accounts: Annotated[StrictInt, Field(ge=1, le=MAX_ACCOUNTS)] = 1
     visit_minutes: Annotated[tuple[_Minutes, _Minutes], *_RANGE] = (60, 240)
     harvest_minutes: Annotated[tuple[_Minutes, _Minutes], *_RANGE] = (60, 240)

@@ -1,19 +1,22 @@
 """A rival who keeps its kamis on one node, and looks in on them now and then."""
 
+from kamigym.engine.harvest import check_node
 from kamigym.engine.vitals import health_now
 from kamigym.jit.compile import kernel
 from kamigym.jit.random import uniform
 from kamigym.population.crowd import Group
 from kamigym.population.errands import headcount, restock, train, treat, walk
 from kamigym.population.sending import send_claim, send_start
+from kamigym.population.styles import Gap, Style
 from kamigym.transactions.base import Verb
 from kamigym.world.rules.codes import NONE, ItemGroup, State
-from kamigym.world.rules.compiled import Rules
+from kamigym.world.rules.compiled import UNREACHABLE, Rules
 from kamigym.world.state.core_rows import Kami
 from kamigym.world.state.offchain import Mind
 from kamigym.world.state.world import World
 
 RESTED = 0.85
+_FOLLOW_CHANCE = 0.5
 
 
 @kernel
@@ -39,13 +42,14 @@ def _tend(world: World, rules: Rules, group: Group, mind: Mind, kami: Kami) -> N
 
 
 @kernel
-def visit_harvest(world: World, rules: Rules, group: Group, mind: Mind) -> bool:
-    """Kamis go out together: none starts while half or more still harvest. True if they are left out."""
+def _visit(world: World, rules: Rules, group: Group, mind: Mind) -> Gap:
+    """Kamis go out together: none starts while half or more still harvest."""
     out, owned = headcount(world, mind.account)
+    while_out = group.harvest_s[0], group.harvest_s[1], mind.pace
     if out == 0:
         mind.home = mind.next_home
     if not walk(world, rules, mind.account, mind.home):
-        return True
+        return while_out
     left_out, row = 0, world.accounts[mind.account].first_kami
     while row != NONE:
         kami = world.kamis[row]
@@ -58,4 +62,28 @@ def visit_harvest(world: World, rules: Rules, group: Group, mind: Mind) -> bool:
         left_out, row = left_out + (kami.state == State.HARVESTING), kami.next_owned
     if mind.ran_out:
         restock(world, rules, mind)
-    return 2 * left_out >= owned
+    return while_out if 2 * left_out >= owned else (group.visit_s[0], group.visit_s[1], 1.0)
+
+
+@kernel
+def _can_settle(world: World, rules: Rules, mind: Mind, room: int) -> bool:
+    node, row = rules.rooms[room].node, world.accounts[mind.account].first_kami
+    if node == NONE or rules.nodes[node].item != rules.musu:
+        return False
+    while row != NONE and not check_node(world, rules, world.kamis[row], node):
+        row = world.kamis[row].next_owned
+    return row == NONE and rules.moves[mind.home, room] < UNREACHABLE
+
+
+@kernel
+def _follow(world: World, rules: Rules, group: Group, mind: Mind, room: int) -> None:
+    if uniform(world.random) < _FOLLOW_CHANCE and _can_settle(world, rules, mind, room):
+        mind.next_home = room
+
+
+@kernel
+def _paced_gap_s(group: Group) -> int:
+    return group.harvest_s[1]
+
+
+STYLE = Style(_visit, _paced_gap_s, follow=_follow)

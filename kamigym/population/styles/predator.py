@@ -11,6 +11,7 @@ from kamigym.jit.wide import div, never_inline
 from kamigym.population.crowd import Group
 from kamigym.population.errands import restock, train, treat, walk
 from kamigym.population.sending import send, send_claim, send_start
+from kamigym.population.styles import Gap, Style
 from kamigym.transactions.base import Verb
 from kamigym.world.rules.codes import NONE, ItemGroup, State
 from kamigym.world.rules.compiled import Rules
@@ -19,6 +20,7 @@ from kamigym.world.state.offchain import Mind
 from kamigym.world.state.world import World
 
 _MAX_MEALS = 4
+_REACTION_S = 5, 60
 
 
 @inlined
@@ -50,7 +52,7 @@ def _look_around(world: World, rules: Rules, mind: Mind, node: int) -> int:
 
 
 @kernel
-def scouted_kamis(world: World) -> int:
+def _scouted_kamis(world: World) -> int:
     return world.scouted_kamis or len(world.kamis)
 
 
@@ -62,7 +64,7 @@ def _scout(world: World, rules: Rules, group: Group, mind: Mind) -> None:
     ground = rules.rooms[mind.home].node
     if group.stalks and ground != NONE and rules.moves[account.room, mind.home] <= reach:
         best_rank = _look_around(world, rules, mind, ground)
-    rows, room = scouted_kamis(world), account.room
+    rows, room = _scouted_kamis(world), account.room
     row, mind.first_read = mind.first_read, between(world.random, 0, rows - 1)
     for _ in range(min(group.scouts, rows)):
         victim = world.kamis[row]
@@ -130,8 +132,8 @@ def _withdraw(world: World, rules: Rules, mind: Mind) -> bool:
 
 
 @kernel
-def visit_hunt(world: World, rules: Rules, group: Group, mind: Mind) -> bool:
-    """True while a hunt is on, and the next visit should come as soon as cooldowns allow."""
+def _hunt(world: World, rules: Rules, group: Group, mind: Mind) -> bool:
+    """True while a hunt is on."""
     if mind.prey != NONE and _pursue(world, rules, mind):
         return True
     was_hunting, mind.prey = mind.killer != NONE, NONE
@@ -142,3 +144,28 @@ def visit_hunt(world: World, rules: Rules, group: Group, mind: Mind) -> bool:
         return False
     _scout(world, rules, group, mind)
     return mind.prey != NONE and _pursue(world, rules, mind)
+
+
+@kernel
+def _visit(world: World, rules: Rules, group: Group, mind: Mind) -> Gap:
+    if _hunt(world, rules, group, mind):  # it comes back as soon as cooldowns allow
+        return rules.cooldown_s + _REACTION_S[0], rules.cooldown_s + _REACTION_S[1], 1.0
+    return group.visit_s[0], group.visit_s[1], mind.pace
+
+
+@kernel
+def _paced_gap_s(group: Group) -> int:
+    return group.visit_s[1]
+
+
+@kernel
+def _begin(world: World, rules: Rules, group: Group, mind: Mind) -> None:
+    mind.first_read = between(world.random, 0, _scouted_kamis(world) - 1)
+
+
+@kernel
+def _follow(world: World, rules: Rules, group: Group, mind: Mind, room: int) -> None:
+    mind.home = room
+
+
+STYLE = Style(_visit, _paced_gap_s, _begin, _follow, hunts=True)

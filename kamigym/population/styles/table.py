@@ -1,0 +1,19 @@
+"""The kernels of every style, by the number that a group holds."""
+
+import importlib
+
+import numpy as np
+
+from kamigym.jit.switch import switch
+from kamigym.population.styles import Style
+from kamigym.world.scenarios.rival_presets import STYLES
+
+_STYLES: dict[int, Style] = {
+    number: importlib.import_module(f"{__package__}.{name}").STYLE for number, name in enumerate(STYLES)
+}
+
+visit = switch({number: style.visit for number, style in _STYLES.items()})
+paced_gap_s = switch({number: style.paced_gap_s for number, style in _STYLES.items()})
+begin = switch({number: style.begin for number, style in _STYLES.items()})
+follow = switch({number: style.follow for number, style in _STYLES.items()})
+HUNTS = np.array([style.hunts for style in _STYLES.values()])
