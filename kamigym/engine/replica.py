@@ -263,7 +263,7 @@ class Replica:
             holders = old[_HOLDER_FIELDS[table]][self.world.in_use(table)].tolist()
             if by_holder.keys().isdisjoint(holders):  # the usual case, and much quicker
                 return
-        rows = tables.fill_table(old.dtype, [row for rows in by_holder.values() for row in rows])
+        rows = tables.fill_table(World.TABLES[table], [row for rows in by_holder.values() for row in rows])
         if table in _HOLDER_FIELDS:
             kept = self.world.in_use(table) & ~np.isin(old[_HOLDER_FIELDS[table]], list(by_holder))
             rows = np.concatenate([old[kept], rows], dtype=old.dtype)

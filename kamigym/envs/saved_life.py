@@ -1,7 +1,8 @@
 """A simulated life in a file, hidden state included. docs/env.md has the format."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +12,7 @@ from pydantic import Field
 from kamigym.envs.player import player_of
 from kamigym.envs.recent_actions import logged
 from kamigym.envs.sim import SimEnv
-from kamigym.errors import ConfigError
+from kamigym.errors import ConfigError, printable
 from kamigym.files import Model, check_format, replacing
 from kamigym.files.arrays import open_arrays
 from kamigym.files.json_text import parse_json
@@ -24,11 +25,14 @@ from kamigym.world.rules.ruleset import Ruleset
 from kamigym.world.scenarios.scenario import Scenario
 from kamigym.world.snapshots.checks import check_clock, check_derived, check_players, check_stored
 from kamigym.world.snapshots.ruleset import INCONSISTENCIES, checked_catalog, describe_inconsistency
-from kamigym.world.state.world import LISTS, World
+from kamigym.world.state.world import SIZED_BY, World
 
 FORMAT = 1
 MAX_BYTES = 2**29
 _DESCRIPTION = "life.json"
+# Every life has the arrays of this list. The first ones also had caches, whatever has become of those.
+_FIRST_ARRAYS = resources.files(__package__) / "saved_life.txt"
+_FIRST_CACHES = "views.", "boards.", "party_rates", "nodes.", "kamis.projected_"
 _MAX_ROWS = 2**16
 _MAX_TRAIT_TICKETS = 2**15
 _Count = Annotated[int, Field(ge=0)]
@@ -50,21 +54,6 @@ class _Life(Model):
     ruleset: Ruleset
 
 
-def _leaves(name: str, array: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
-    if not array.dtype.names:
-        yield name, array
-    for field in array.dtype.names or ():
-        yield from _leaves(f"{name}.{field}", array[field])
-
-
-def _arrays(world: World) -> dict[str, np.ndarray]:
-    """Views, each under the names of its table and field, so that a file outlives the layout in memory."""
-    header = world.block[: World.header_dtype.itemsize].view(World.header_dtype)
-    parts = {name: header[name] for name in World.SCALARS if name != "size_bytes"}
-    parts |= {name: getattr(world, name) for name in World.TABLES}
-    return dict(leaf for name, part in parts.items() for leaf in _leaves(name, part))
-
-
 def save_life(path: Path, env: SimEnv, clock: SessionClock) -> None:
     player = player_of(env)
     setup, world = player.setup, player.world
@@ -77,29 +66,26 @@ def save_life(path: Path, env: SimEnv, clock: SessionClock) -> None:
         "ruleset": setup.catalog.ruleset.model_dump(exclude_defaults=True),
     }
     text = np.frombuffer(json.dumps(description, default=float).encode(), np.uint8)
+    arrays = {name: array.view(array.dtype.str) for name, array in world.arrays().items()}  # without metadata
     with replacing(path) as temporary, temporary.open("wb") as file:
-        np.savez_compressed(file, **{_DESCRIPTION: text} | _arrays(world))  # type: ignore[arg-type]
+        np.savez_compressed(file, **{_DESCRIPTION: text} | arrays)  # type: ignore[arg-type]
 
 
 def _world(arrays: Mapping[str, np.ndarray], catalog: Catalog) -> World:
-    def rows(table: str) -> int:
-        shape = arrays[next((name for name in arrays if name.split(".")[0] == table), table)].shape
-        if not shape or shape[0] > _MAX_ROWS:
-            raise ValueError(f"{table} has the wrong shape")
-        return shape[0]
-
-    sizes = {"agents": "ledgers", "questers": "marks"} | {
-        name: name for name in ("accounts", "kamis", "minds", "rival_calls", *LISTS)
-    }
-    world = World.empty(
-        catalog,
-        from_chain=rows("opening_bounties") > 0,
-        **{size: rows(table) for size, table in sizes.items()},
-    )
-    for name, view in _arrays(world).items():
-        if not view.size:
-            continue
-        if (saved := arrays[name]).shape != view.shape:
+    """What the file is too old to have keeps its default, and so does every cache."""
+    for name in _FIRST_ARRAYS.read_text().split():
+        if name not in arrays:
+            raise ValueError(f"it lacks the array {name}")
+    rows = {name.split(".")[0]: array.shape[0] if array.ndim else 0 for name, array in arrays.items()}
+    sizes = {size: min(rows[table], _MAX_ROWS) for size, table in SIZED_BY.items() if table in rows}
+    world = World.empty(catalog, from_chain=rows["opening_bounties"] > 0, **sizes)
+    views, caches = world.arrays(), world.arrays(caches=True)
+    for name, saved in arrays.items():
+        if name not in views:
+            if name in (_DESCRIPTION, *caches) or name.startswith(_FIRST_CACHES):
+                continue
+            raise ValueError(f"it has the array {printable(name)}, perhaps from a newer release of kamigym")
+        if saved.shape != (view := views[name]).shape:
             raise ValueError(f"{name} has the wrong shape")
         with np.errstate(all="ignore"):
             view[...] = saved
@@ -114,7 +100,7 @@ def _checked_setup(life: _Life, world: World, catalog: Catalog) -> Setup:
     setup = Setup.of(Settings.from_keywords(life.settings), life.scenario, catalog, world)
     crowd = setup.crowd
     check_stored(world, catalog)
-    check_derived(world, catalog)
+    check_derived(world)
     check_clock(world, catalog, crowd.eras["rules_offset"].tolist())
     check_players(world, catalog, HUNTS[crowd.groups["style"]].tolist(), idle=crowd.idle)
     logged(world, catalog)  # raises unless each of the rivals' latest calls is a transaction

@@ -95,7 +95,7 @@ class Setup:
         setup = self.around(world, catalog)
         template = setup.template
         wallets = template.ledgers[["operator_wei", "owner_wei"]].tolist()
-        template.ledgers[:] = template.agents[:] = template.views[:] = template.quests_rewarded[:] = 0
+        template.clear("ledgers", "agents", "views", "quests_rewarded")
         template.ledgers[["operator_wei", "owner_wei"]] = wallets
         template.ledgers["account"] = range(len(wallets))
         template.ends_at = template.now + self.horizon_s
@@ -140,8 +140,8 @@ class Setup:
         """A setup whose episodes all begin with what is public of `world`."""
         template = world.copy()
         accounts = template.minds["account"].copy()
-        template.minds[:] = template.wake_ups[:] = template.seed = template.random = template.chance = 0
-        template.minds["account"], template.standings[:] = accounts, 0
+        template.clear("minds", "wake_ups", "standings", "seed", "random", "chance")
+        template.minds["account"] = accounts
         return replace(self, template=template)
 
 

@@ -1,12 +1,16 @@
+import pkgutil
+
 import numpy as np
 import pytest
 
 from kamigym import transactions as tx
+from kamigym.population import styles
 from kamigym.spaces import table
 from kamigym.spaces.layouts import in_units
 from kamigym.world.rules.catalog import bundled_catalog
 from kamigym.world.rules.codes import State
 from kamigym.world.scenarios.builds import BUILDS
+from kamigym.world.scenarios.rival_presets import STYLES
 from tests.support import game_state, make, scenario_file, world_of
 
 LONG_WAIT = tx.Wait(8 * 3600)
@@ -94,3 +98,7 @@ def test_odd_crowds_do_not_stop_the_clock(tmp_path, text):
     wait_days(env.twin(0), 1)
     wait_days(env, 7)
     assert env.statement().elapsed_s == 7 * 86_400
+
+
+def test_every_style_has_a_module_and_every_module_a_row():
+    assert {module.name for module in pkgutil.iter_modules(styles.__path__)} == {*STYLES, "table"}

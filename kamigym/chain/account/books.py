@@ -86,8 +86,8 @@ class Books:
 
     def _restore(self, saved: Saved) -> None:
         world, self._ether = self._mirror.world, saved.ether
-        for name in LEDGER.names or ():
-            world.ledgers[0][name] = saved.ledger.get(name, 0)
+        for name in saved.ledger.keys() & (LEDGER.names or ()):  # a newer field keeps its default
+            world.ledgers[0][name] = saved.ledger[name]
         for name in GIFT_FIELDS:
             world.accounts[0][name] = world.ledgers[0][name]
         for index in set(saved.opening_bounties) & set(self._mirror.party):

@@ -45,12 +45,16 @@ def describe_world(
             yield from _kami(world, entities, row)
 
 
+def _sales(state: np.void) -> dict[str, Any]:
+    return {"balance": int(state["sold"]), "Time.Start": int(state["started_at"])}
+
+
 def _markets(world: World, entities: Entities) -> Described:
     ruleset = entities.catalog.ruleset
     yield "the number of accounts", ACCOUNT_COUNTER, {"value": world.accounts_registered or None}
-    for listing, (sold, started_at) in zip(ruleset.listings, world.listings.tolist(), strict=True):
+    for listing, state in zip(ruleset.listings, world.listings, strict=True):
         label = f"shop {listing.npc}'s listing of item {listing.item}"
-        yield label, ids.listing(listing.npc, listing.item), {"balance": sold, "Time.Start": started_at}
+        yield label, ids.listing(listing.npc, listing.item), _sales(state)
     for pool, state in zip(ruleset.pools, world.pools, strict=True):
         label, entity = f"pool {pool.items}", ids.pool(*pool.items)
         yield label, entity, {"value": int(state["shares"])}
@@ -58,10 +62,10 @@ def _markets(world: World, entities: Entities) -> Described:
             yield from describe_inventory(label, entity, item, reserve)
     for auction, state in zip(ruleset.auctions, world.auctions, strict=True):
         start, end = state["paused"].tolist()
-        values = {"balance": int(state["sold"]), "Time.Start": int(state["started_at"])}
         label, entity = f"the auction of item {auction.item}", ids.indexed("auction", auction.item)
-        yield label, entity, values | {"time.pause": start << 64 | end or None}
-    for goal, (finished, progress) in zip(entities.catalog.clauses.goals, world.goals.tolist(), strict=True):
+        yield label, entity, _sales(state) | {"time.pause": start << 64 | end or None}
+    states = world.goals[["finished", "progress"]].tolist()
+    for goal, (finished, progress) in zip(entities.catalog.clauses.goals, states, strict=True):
         cells = {"is.complete": int(finished) or None, "value": None if progress == ABSENT else progress}
         yield f"goal {goal}", ids.indexed("goal", goal), cells
     if world.vendor_started_at:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from kamigym.world.fields import leaves
 from kamigym.world.rules import fixed_point
 from kamigym.world.rules import ruleset as schema
 
@@ -15,9 +16,11 @@ Span = tuple[int, int]
 
 
 def fill_table(dtype: np.dtype, rows: Iterable[Row] | dict[int, Row]) -> np.ndarray:
-    """A record array from rows in order, or from rows by position. Fields left out are 0."""
+    """A record array from rows in order, or from rows by position. Fields left out have their defaults."""
     placed = rows if isinstance(rows, dict) else dict(enumerate(rows))
     table = np.zeros(max(placed, default=-1) + 1, dtype)
+    for leaf in leaves((), dtype):
+        leaf.within(table)[...] = leaf.default
     for position, row in placed.items():
         for name, value in row.items():
             table[name][position] = value

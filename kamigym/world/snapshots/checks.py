@@ -113,7 +113,7 @@ def _stat_totals(kamis: np.ndarray, bonuses: np.ndarray) -> np.ndarray:
     return np.asarray(totals[:, [Stat.VIOLENCE, Stat.HARMONY]].clip(0))
 
 
-def check_derived(world: World, catalog: Catalog) -> None:
+def check_derived(world: World) -> None:
     """The part that a snapshot works out anew, and a life keeps. After `check_stored`."""
     kamis = world.kamis
     if not np.array_equal(kamis["row"], np.arange(len(kamis))):
@@ -127,9 +127,6 @@ def check_derived(world: World, catalog: Catalog) -> None:
     previous = _check_lists("a node", world.nodes["first_kami"], kamis["next_on_node"], nodes)
     if not np.array_equal(previous[nodes >= 0], kamis["previous_on_node"][nodes >= 0]):
         raise ValueError("the list of a node's kamis is broken")
-    _check_fields("views", world.views, items=(NONE, len(catalog.rules.items)))
-    for slots in ("party", "rivals"):
-        _check_fields(f"views.{slots}", world.views[slots], kami=(0, max(len(kamis), 1)))
 
 
 def _check_lists(what: str, firsts: np.ndarray, links: np.ndarray, belongs_to: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from kamigym.world.state import core_rows
 from kamigym.world.state.full_rows import CommitKind, TradeState
 from kamigym.world.state.world import World
 
+_AUCTION_FIELDS = ["sold", "started_at", "paused"]
 _RECEIPT_FIELDS = ("amount", "tax", "started_at", "due_at", "to_operator", "paused")
 
 
@@ -106,7 +107,10 @@ def describe_dealings(world: World, catalog: Catalog) -> Dealings:
         for receipt in world.receipts[world.in_use("receipts")]
     ]
     progress = zip(catalog.clauses.goals, world.goals["progress"].tolist(), strict=True)
-    states = [(sold, started_at, paused.tolist()) for sold, started_at, paused in world.auctions.tolist()]
+    states = [
+        (sold, started_at, paused.tolist())
+        for sold, started_at, paused in world.auctions[_AUCTION_FIELDS].tolist()
+    ]
     return Dealings.model_validate(
         {
             "goals": {goal: given for goal, given in progress if given >= 0},
@@ -147,7 +151,7 @@ def restore_dealings(world: World, catalog: Catalog, saved: Dealings, holders: d
     for goal, given in saved.goals.items():
         world.goals[catalog.clauses.goals.index(goal)]["progress"] = given
     for row, auction in enumerate(catalog.ruleset.auctions):
-        world.auctions[row] = saved.auctions[auction.item]
+        world.auctions[_AUCTION_FIELDS][row] = saved.auctions[auction.item]
     world.gacha_pending, world.vendor_started_at = saved.gacha_pending, saved.vendor_started_at
     world.market_floor_wei = saved.market_floor_wei
     tables = Entities(catalog).drop_table_rows if saved.commits else {}

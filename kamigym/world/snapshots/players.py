@@ -19,6 +19,7 @@ from kamigym.world.state import core_rows
 from kamigym.world.state.world import World
 
 _ROWLESS_OWNERS = {hex(ids.GACHA): IN_GACHA, hex(0): NOBODY}
+_LISTING_FIELDS = ["sold", "started_at"]
 _ACCOUNT_NUMBERS = ("index", "room", "xp", "registered_at", "stamina_synced_at")
 _KAMI_NUMBERS = ("index", "level", "xp", "skill_points", "health", "synced_at", "ready_at")
 _HARVEST_NUMBERS = {
@@ -115,7 +116,7 @@ def describe_players(world: World, catalog: Catalog) -> Players:
     return Players(
         now=world.now,
         accounts_registered=world.accounts_registered,
-        listings=world.listings.tolist(),
+        listings=world.listings[_LISTING_FIELDS].tolist(),
         pools=tuple((pool["reserves"].tolist(), int(pool["shares"])) for pool in world.pools),
         holders=tuple(
             Holder(
@@ -189,7 +190,8 @@ def restore_players(players: Players, catalog: Catalog) -> World:
     world.now, world.accounts_registered = players.now, players.accounts_registered
     if (len(players.listings), len(players.pools)) != (len(world.listings), len(world.pools)):
         raise ValueError("its shops and pools are not those of its ruleset")
-    world.listings[:], world.pools[:] = list(players.listings), list(players.pools)
+    world.listings[_LISTING_FIELDS][:] = list(players.listings)
+    world.pools[["reserves", "shares"]][:] = list(players.pools)
     if catalog.rules.cash_pool != NONE and players.pools[catalog.rules.cash_pool][0][1] > MAX_POOL_SHARDS:
         raise ValueError(f"the pool holds over {MAX_POOL_SHARDS:,} Ether Shards")
     rows = {holder.entity: row for row, holder in enumerate(players.holders)}
@@ -239,13 +241,9 @@ def _restore_kami(world: World, catalog: Catalog, row: int, saved: Kami, holders
     kami["owner"] = NONE if saved.owner is None else _ROWLESS_OWNERS.get(saved.owner) or holders[saved.owner]
     words, size_bytes = core_rows.to_name(saved.name)
     worn = NONE if saved.wears is None else catalog.item_rows[saved.wears]
-    world.kami_extras[row] = (
-        words,
-        saved.bound_until,
-        saved.rerolls,
-        worn,
-        min(size_bytes, core_rows.MAX_NAME_BYTES),
-    )
+    extras, name_bytes = world.kami_extras[row], min(size_bytes, core_rows.MAX_NAME_BYTES)
+    extras["name_words"], extras["name_bytes"], extras["worn"] = words, name_bytes, worn
+    extras["bound_until"], extras["rerolls"] = saved.bound_until, saved.rerolls
     for part in ("body", "hand"):
         trait = catalog.traits.get((part, saved.traits[TRAIT_KINDS.index(part)]))
         kami[part] = affinity_code(trait.affinity if trait else "")

@@ -8,7 +8,8 @@ from numpy import bool_, int8, int16, int32, int64, uint16
 
 from kamigym.jit.compile import record_type
 from kamigym.jit.store import record
-from kamigym.world.rules.codes import BONUS_TYPES, Stat
+from kamigym.world.fields import field
+from kamigym.world.rules.codes import ABSENT, BONUS_TYPES, NONE, Stat
 from kamigym.world.rules.compiled import MAX_TEMPORARY_BONUSES
 from kamigym.world.rules.ruleset import TRAIT_KINDS
 
@@ -23,7 +24,7 @@ KAMI = record(
     harvest_state=int8,
     body=int8,
     hand=int8,
-    node=int16,
+    node=field(int16, default=NONE),
     tax_bps=int16,
     health=int32,  # as of `synced_at`
     max_health=int32,  # derived, like the next three: bonuses included
@@ -31,7 +32,7 @@ KAMI = record(
     violence=int16,
     harmony=int16,
     level=int16,
-    owner=int16,
+    owner=field(int16, default=NONE),
     row=int16,
     index=int16,
     version=int16,  # changes with the derived fields, so that observers can cache
@@ -39,24 +40,24 @@ KAMI = record(
     synced_at=int64,
     harvest_synced_at=int64,
     harvest_reset_at=int64,
-    bounty=int64,  # as of `harvest_synced_at`, or ABSENT
+    bounty=field(int64, default=ABSENT),  # as of `harvest_synced_at`, or ABSENT
     xp=int64,
     fertility=int32,  # derived: units a second x 10**6
     rest_rate=int32,  # derived: health a second x 10**9
-    projected_for_s=int32,  # the stretch that the next two were last worked out for, or NONE
-    projected_gain=int32,
-    projected_health=int16,
+    projected_for_s=field(int32, default=NONE, cache=True),  # the stretch that the next two are for
+    projected_gain=field(int32, cache=True),
+    projected_health=field(int16, cache=True),
     previous_on_node=int16,
     multiplier=uint16,  # per mille
-    next_on_node=int16,
-    next_owned=int16,
+    next_on_node=field(int16, default=NONE),
+    next_owned=field(int16, default=NONE),
     skill_points=int16,
     endings=int8,  # derived: the `Ending` bits of the temporary bonuses
     overdrawn=bool_,  # derived: a sum of bonuses is below what the contracts can sync with
     bonus=(int16, BONUS_TYPES),  # derived: the sum of each type
     stats=(record(base=int16, shift=int16, boost=int16, current=int16), len(Stat)),
     traits=(int8, len(TRAIT_KINDS)),
-    taxer=int64,
+    taxer=field(int64, default=NONE),
     harvest_started_at=int64,
     temporary=(int64, MAX_TEMPORARY_BONUSES // 64),
 )
@@ -70,7 +71,7 @@ ACCOUNT = record(
     stamina_base=int32,
     stamina_shift=int32,
     stamina_boost=int32,
-    first_kami=int32,  # a list, by kami index
+    first_kami=field(int32, default=NONE),  # a list, by kami index
     stamina_synced_at=int64,
     stock_version=int64,  # changes when an item appears or runs out
     gifted_musu=int64,  # all that other accounts ever sent it, for the meter
@@ -88,12 +89,12 @@ GIFT_FIELDS = ["gifted_musu", "gifted_shards"]
 
 # Derived. `version` changes when a harvester comes, goes or changes its stats.
 NODE_STATE = record(
-    first_kami=int32,
-    version=int32,
-    surveyed_version=int32,
-    surveyed_for=int32,
-    harvesters=int16,
-    top_violence=int16,
+    first_kami=field(int32, default=NONE),
+    version=field(int32, default=1, cache=True),  # so that nothing counts as surveyed at first
+    surveyed_version=field(int32, cache=True),
+    surveyed_for=field(int32, cache=True),
+    harvesters=field(int16, cache=True),
+    top_violence=field(int16, cache=True),
 )
 LISTING_STATE = record(sold=int64, started_at=int64)
 POOL_STATE = record(reserves=(int64, 2), shares=int64)

@@ -9,6 +9,8 @@ from kamigym.jit.codes import Codes
 from kamigym.jit.compile import record_type
 from kamigym.jit.keccak import WORD
 from kamigym.jit.store import record
+from kamigym.world.fields import field
+from kamigym.world.rules.codes import ABSENT, NONE
 from kamigym.world.state.core_rows import MAX_NAME_BYTES
 
 MOST_MINTS = 5
@@ -47,10 +49,10 @@ KAMI_EXTRAS = record(
     name_words=(int64, MAX_NAME_BYTES // 8),
     bound_until=int64,
     rerolls=int32,
-    worn=int16,  # an item's row, or NONE
+    worn=field(int16, default=NONE),  # an item's row
     name_bytes=int8,
 )
-GOAL_STATE = record(finished=bool_, progress=int64)
+GOAL_STATE = record(finished=bool_, progress=field(int64, default=ABSENT))
 AUCTION_STATE = record(sold=int64, started_at=int64, paused=(int64, 2))
 COMMIT = record(
     id=WORD,

@@ -1,5 +1,6 @@
 """One world: all of its tables in one block of memory."""
 
+import functools
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -12,11 +13,11 @@ from kamigym.jit.pcg import PCG
 from kamigym.jit.random import STREAM
 from kamigym.jit.store import Store, record
 from kamigym.transactions.account import BLOCK_S
+from kamigym.world.fields import Leaf, field, leaves, notes, table
 from kamigym.world.rules.catalog import Catalog
 from kamigym.world.rules.codes import ABSENT, BONUS_TYPES, IN_GACHA, NOBODY, NONE
 from kamigym.world.state import core_rows, full_rows, offchain
 
-_BY_ACCOUNT = ("inventory", "scavenge_points", "pool_shares", "marks")
 _OFF_CHAIN = ("ledgers", "agents", "wake_ups", "minds", "standings", "opening_bounties")
 _OFF_CHAIN_SCALARS = (
     *("now", "ends_at", "rival_transactions", "seed", "random", "chance", "entity_nonce", "block_offset"),
@@ -27,12 +28,29 @@ SPARE_ROWS = {"commits": 12, "trades": 10, "receipts": 4}
 """How many of each the accounts that have progress can have open at once, in a simulator."""
 _USE_FIELDS = {"commits": "kind", "trades": "state", "receipts": "amount"}
 LISTS = (*SPARE_ROWS, "gacha", "vendor", "block_hashes")
+SIZED_BY = {"agents": "ledgers", "questers": "marks"} | {
+    name: name for name in ("accounts", "kamis", "minds", "rival_calls", *LISTS)
+}
+"""The sizes that a world's maker chooses, each with a table that has so many rows."""
+
+
+def _catalog_sizes(catalog: Catalog) -> dict[str, int]:
+    from_rules = "pools", "listings", "nodes", "items", "skills", "auctions", "quests"
+    return {
+        **{name: len(getattr(catalog.rules, name)) for name in from_rules},
+        **{
+            name: len(getattr(catalog.clauses, name))
+            for name in ("goals", "kami_counters", "marks", "starts")
+        },
+        "gate_quests": len(catalog.clauses.quests),
+        "bonus_types": BONUS_TYPES,
+    }
 
 
 class World(Store):
     SCALARS = {  # noqa: RUF012
         "now": int64,  # the time of the next block
-        "size_bytes": int64,
+        "size_bytes": field(int64, cache=True),
         "ends_at": int64,
         "next_era_at": int64,  # when the scenario's next event comes, or 0
         "rules_offset": int64,  # where the rules of this era start, in a block that holds those of all
@@ -43,7 +61,7 @@ class World(Store):
         "seed": int64,
         "random": STREAM,  # for drawing players, and for the rivals' choices
         "chance": STREAM,  # for block hashes
-        "entity_nonce": int64,
+        "entity_nonce": field(int64, default=_FIRST_NONCE),
         "block_offset": int64,  # the next block's number, less the number of block times in `now`
         "gacha_size": int64,
         "gacha_pending": int64,
@@ -57,109 +75,84 @@ class World(Store):
         "turn_order": PCG,  # for the order of the agents in a block, and the seeds of their later episodes
     }
     TABLES = {  # noqa: RUF012
-        "ledgers": offchain.LEDGER,
-        "agents": offchain.AGENT,
-        "views": offchain.VIEW,
-        "pools": core_rows.POOL_STATE,
-        "pool_shares": int64,  # by account and pool
-        "listings": core_rows.LISTING_STATE,
-        "goals": full_rows.GOAL_STATE,
-        "wake_ups": offchain.WAKE_UP,  # a binary heap
-        "minds": offchain.MIND,
-        "nodes": core_rows.NODE_STATE,
-        "accounts": core_rows.ACCOUNT,
-        "kamis": core_rows.KAMI,
-        "standings": offchain.STANDING,  # of the agents, as the rivals see them
-        "party_rates": float32,  # by agent and node: a cache, in which 0 is not known yet
-        "inventory": int64,  # by account and item
-        "scavenge_points": int32,  # by account and node
-        "quests_done": int8,  # by account, for the quests that a condition reads
-        "skills": int8,  # by kami and skill
-        "kami_counters": int16,
-        "kami_extras": full_rows.KAMI_EXTRAS,
-        "auctions": full_rows.AUCTION_STATE,
-        "commits": full_rows.COMMIT,
-        "trades": full_rows.TRADE,
-        "receipts": full_rows.RECEIPT,
-        "gacha": record(index=int16),  # kamis, in the contracts' order
-        "vendor": record(index=int16),
-        "block_hashes": full_rows.BLOCK_HASH,  # those that a recording gives; any other is drawn
+        "ledgers": table(offchain.LEDGER, "agents"),
+        "agents": table(offchain.AGENT, "agents"),
+        "views": table(offchain.VIEW, "agents", cache=True),
+        "pools": table(core_rows.POOL_STATE, "pools"),
+        "pool_shares": table(int64, "accounts", "pools", default=ABSENT),
+        "listings": table(core_rows.LISTING_STATE, "listings"),
+        "goals": table(full_rows.GOAL_STATE, "goals"),
+        "wake_ups": table(offchain.WAKE_UP, "minds"),  # a binary heap
+        "minds": table(offchain.MIND, "minds"),
+        "nodes": table(core_rows.NODE_STATE, "nodes"),
+        "accounts": table(core_rows.ACCOUNT, "accounts"),
+        "kamis": table(core_rows.KAMI, "kamis"),
+        "standings": table(offchain.STANDING, "agents"),  # as the rivals see them
+        "party_rates": table(float32, "agents", "nodes", cache=True),  # 0 is not known yet
+        "inventory": table(int64, "accounts", "items", default=ABSENT),
+        "scavenge_points": table(int32, "accounts", "nodes", default=ABSENT),
+        "quests_done": table(int8, "accounts", "gate_quests"),  # the quests that a condition reads
+        "skills": table(int8, "kamis", "skills"),
+        "kami_counters": table(int16, "kamis", "kami_counters"),
+        "kami_extras": table(full_rows.KAMI_EXTRAS, "kamis"),
+        "auctions": table(full_rows.AUCTION_STATE, "auctions"),
+        "commits": table(full_rows.COMMIT, "commits"),
+        "trades": table(full_rows.TRADE, "trades"),
+        "receipts": table(full_rows.RECEIPT, "receipts"),
+        "gacha": table(record(index=int16), "gacha"),  # kamis, in the contracts' order
+        "vendor": table(record(index=int16), "vendor"),
+        "block_hashes": table(full_rows.BLOCK_HASH, "block_hashes"),  # a recording's; any other is drawn
         # Progress is kept only for the first accounts, since rivals never read theirs.
-        "marks": int64,  # by account and `Clauses.marks`
-        "quest_states": int8,
-        "quests_accepted_at": int64,
-        "quests_completed_at": int64,
-        "objective_starts": int64,
-        "quests_rewarded": int8,  # by agent and quest: it has been seen complete
-        "boards": offchain.BOARD,
+        "marks": table(int64, "questers", "marks", default=ABSENT),
+        "quest_states": table(int8, "questers", "quests"),
+        "quests_accepted_at": table(int64, "questers", "quests"),
+        "quests_completed_at": table(int64, "questers", "quests"),
+        "objective_starts": table(int64, "questers", "starts"),
+        "quests_rewarded": table(int8, "agents", "quests"),  # it has been seen complete
+        "boards": table(offchain.BOARD, "agents", cache=True),
         # These two have rows only in a world that comes from a chain.
-        "stray_bonuses": int16,  # by kami and type: what no entry of the ruleset accounts for
-        "opening_bounties": record(musu=int64),  # by kami
-        "rival_calls": offchain.CALL,  # a ring of the latest, for a fork to send and for an agent to read
+        "stray_bonuses": table(int16, "chain_kamis", "bonus_types"),  # what no entry of the ruleset explains
+        "opening_bounties": table(record(musu=int64), "chain_kamis"),
+        # A ring of the latest, for a fork to send and for an agent to read.
+        "rival_calls": table(offchain.CALL, "rival_calls"),
     }
 
     @classmethod
-    def empty(
-        cls,
-        catalog: Catalog,
-        *,
-        accounts: int,
-        kamis: int,
-        agents: int = 0,
-        minds: int = 0,
-        from_chain: bool = False,
-        rival_calls: int = 0,
-        questers: int = 0,
-        **lists: int,
-    ) -> Self:
-        """`questers` accounts have progress, and at least the agents. `lists` has sizes of `LISTS`."""
-        rules, clauses, questers = catalog.rules, catalog.clauses, max(questers, agents)
+    def empty(cls, catalog: Catalog, *, from_chain: bool = False, **given: int) -> Self:
+        """`given` has some of `SIZED_BY`. `questers` accounts have progress, and at least the agents."""
+        sizes = dict.fromkeys(SIZED_BY, 0) | SPARE_ROWS | given | _catalog_sizes(catalog)
+        sizes["questers"] = max(sizes["questers"], sizes["agents"])
+        sizes["chain_kamis"] = sizes["kamis"] * from_chain
         world = cls.allocate(
-            ledgers=agents,
-            agents=agents,
-            views=agents,
-            standings=agents,
-            wake_ups=minds,
-            minds=minds,
-            pools=len(rules.pools),
-            listings=len(rules.listings),
-            goals=len(clauses.goals),
-            nodes=len(rules.nodes),
-            accounts=accounts,
-            kamis=kamis,
-            party_rates=(agents, len(rules.nodes)),
-            inventory=(accounts, len(rules.items)),
-            scavenge_points=(accounts, len(rules.nodes)),
-            pool_shares=(accounts, len(rules.pools)),
-            quests_done=(accounts, len(clauses.quests)),
-            skills=(kamis, len(rules.skills)),
-            kami_counters=(kamis, len(clauses.kami_counters)),
-            stray_bonuses=(kamis * from_chain, BONUS_TYPES),
-            opening_bounties=kamis * from_chain,
-            rival_calls=rival_calls,
-            kami_extras=kamis,
-            auctions=len(rules.auctions),
-            marks=(questers, len(clauses.marks)),
-            quest_states=(questers, len(rules.quests)),
-            quests_accepted_at=(questers, len(rules.quests)),
-            quests_completed_at=(questers, len(rules.quests)),
-            objective_starts=(questers, len(clauses.starts)),
-            quests_rewarded=(agents, len(rules.quests)),
-            boards=agents,
-            **dict.fromkeys(LISTS, 0) | SPARE_ROWS | lists,
+            **{name: tuple(sizes[size] for size in notes(kind)["sizes"]) for name, kind in cls.TABLES.items()}
         )
-        world.size_bytes, world.entity_nonce = world.block.size, _FIRST_NONCE
-        world.ledgers["account"] = np.arange(agents)
-        world.kami_extras["worn"], world.goals["progress"] = NONE, ABSENT
-        for name in _BY_ACCOUNT:
-            getattr(world, name)[...] = ABSENT
-        world.nodes["first_kami"] = world.accounts["first_kami"] = NONE
-        world.kamis["row"] = np.arange(kamis)
-        world.kamis["bounty"] = ABSENT
-        for name in ("owner", "node", "taxer", "next_on_node", "next_owned"):
-            world.kamis[name] = NONE
-        world.goals["finished"] = [goal in catalog.ruleset.finished_goals for goal in clauses.goals]
+        for leaf in cls._leaves():
+            if leaf.default:
+                world._array(leaf)[...] = leaf.default
+        world.size_bytes = world.block.size
+        world.ledgers["account"], world.kamis["row"] = np.arange(sizes["agents"]), np.arange(sizes["kamis"])
+        world.goals["finished"] = [goal in catalog.ruleset.finished_goals for goal in catalog.clauses.goals]
         return world
+
+    @classmethod
+    @functools.cache
+    def _leaves(cls) -> list[Leaf]:
+        return [leaf for name, kind in (cls.SCALARS | cls.TABLES).items() for leaf in leaves((name,), kind)]
+
+    def _array(self, leaf: Leaf) -> np.ndarray:
+        if leaf.path[0] in self.TABLES:
+            return leaf.within(vars(self))
+        return leaf.within(self.block[: self.header_dtype.itemsize].view(self.header_dtype))
+
+    def arrays(self, *, caches: bool = False) -> dict[str, np.ndarray]:
+        """Views of the state, or else of the caches, by names that outlive the layout in memory."""
+        return {".".join(leaf.path): self._array(leaf) for leaf in self._leaves() if leaf.is_cache == caches}
+
+    def clear(self, *names: str) -> None:
+        """Give these scalars and tables their defaults again."""
+        for leaf in self._leaves():
+            if leaf.path[0] in names:
+                self._array(leaf)[...] = leaf.default
 
     def resized(self, catalog: Catalog, **sizes: int) -> Self:
         """A copy with other sizes, which are named as for `empty`."""
@@ -193,16 +186,9 @@ class World(Store):
         return world
 
     def _remade(self, catalog: Catalog, tables: Iterable[str], sizes: dict[str, Any]) -> Self:
-        current: dict[str, Any] = {
-            "accounts": len(self.accounts),
-            "kamis": len(self.kamis),
-            "agents": len(self.ledgers),
-            "minds": len(self.minds),
-            "from_chain": len(self.stray_bonuses) > 0,
-            "questers": len(self.marks),
-            **{name: len(getattr(self, name)) for name in LISTS},
-        }
-        world = self.empty(catalog, **current | sizes)
+        current = {size: len(getattr(self, name)) for size, name in SIZED_BY.items()}
+        sizes = current | {"rival_calls": 0, "from_chain": len(self.stray_bonuses) > 0} | sizes
+        world = self.empty(catalog, **sizes)
         world.adopt(self, tables)
         return world
 
@@ -223,25 +209,23 @@ class World(Store):
             return {IN_GACHA: ids.GACHA, NOBODY: 0}.get(int(row))
         return core_rows.from_words(self.accounts[row]["entity"])
 
-    def row_of(self, table: str, entity: int) -> int:
+    def row_of(self, name: str, entity: int) -> int:
         """Of the commit, trade or receipt with this id."""
-        rows = getattr(self, table)
-        return _first((rows["id"]["lanes"] == core_rows.to_words(entity)).all(axis=1) & self.in_use(table))
+        rows = getattr(self, name)
+        return _first((rows["id"]["lanes"] == core_rows.to_words(entity)).all(axis=1) & self.in_use(name))
 
-    def in_use(self, table: str) -> np.ndarray:
+    def in_use(self, name: str) -> np.ndarray:
         """For each row of commits, trades or receipts."""
-        used: np.ndarray = getattr(self, table)[_USE_FIELDS[table]] != 0
+        used: np.ndarray = getattr(self, name)[_USE_FIELDS[name]] != 0
         return used
 
-    def with_rows(self, catalog: Catalog, table: str, rows: np.ndarray) -> Self:
+    def with_rows(self, catalog: Catalog, name: str, rows: np.ndarray) -> Self:
         """Itself, or a larger copy, with these rows at the start of one of the `LISTS` and no others."""
-        world = (
-            self if len(rows) <= len(getattr(self, table)) else self.resized(catalog, **{table: len(rows)})
-        )
-        getattr(world, table)[:] = 0
-        getattr(world, table)[: len(rows)] = rows
-        if table in ("gacha", "vendor"):
-            setattr(world, f"{table}_size", len(rows))
+        world = self if len(rows) <= len(getattr(self, name)) else self.resized(catalog, **{name: len(rows)})
+        world.clear(name)
+        getattr(world, name)[: len(rows)] = rows
+        if name in ("gacha", "vendor"):
+            setattr(world, f"{name}_size", len(rows))
         return world
 
     def kami_row(self, index: int) -> int:
