@@ -42,11 +42,8 @@ def numbered_name(name: Name, start: tuple[int, int, int], number: int) -> None:
 
 @kernel
 def _rename(extras: Extras, name: Name) -> None:
-    extras.name_words[0], extras.name_words[1], extras.name_bytes = (
-        name.words[0],
-        name.words[1],
-        name.size_bytes,
-    )
+    extras.name_words[0], extras.name_words[1] = name.words[0], name.words[1]
+    extras.name_bytes = name.size_bytes
 
 
 @kernel

@@ -20,11 +20,9 @@ MAX_POOL_AMOUNT = 10**14
 @kernel
 def _find_pool(rules: Rules, call: Call) -> tuple[int, int]:
     for row in range(len(rules.pools)):
+        items = rules.pools[row].items
         for side in range(2):
-            if (
-                rules.pools[row].items[side] == call.items[0]
-                and rules.pools[row].items[1 - side] == call.items[1]
-            ):
+            if items[side] == call.items[0] and items[1 - side] == call.items[1]:
                 return row, side
     return NONE, 0
 
@@ -107,11 +105,8 @@ def _check_open(rules: Rules, pool: int) -> int:
     items = rules.pools[pool].items
     if rules.pools[pool].disabled:
         return Refusal.DISABLED
-    return (
-        Refusal.OK
-        if rules.items[items[0]].tradable and rules.items[items[1]].tradable
-        else Refusal.UNTRADABLE
-    )
+    is_tradable = rules.items[items[0]].tradable and rules.items[items[1]].tradable
+    return Refusal.OK if is_tradable else Refusal.UNTRADABLE
 
 
 @inlined
@@ -155,14 +150,8 @@ def run_pool_call(world: World, rules: Rules, call: Call) -> None:
     _, a, b, shares = _terms(world, rules, call, pool, side)
     _pay_in(world, rules, call.account, pool, side, a)
     _pay_in(world, rules, call.account, pool, 1 - side, b)
-    event = (
-        CounterEvent.REMOVED_LIQUIDITY
-        if shares < 0
-        else CounterEvent.ADDED_LIQUIDITY
-        if shares
-        else CounterEvent.SWAPPED
-    )
-    count(world, rules, call.account, event, 0, 1)
+    moved = CounterEvent.ADDED_LIQUIDITY if shares > 0 else CounterEvent.REMOVED_LIQUIDITY
+    count(world, rules, call.account, moved if shares else CounterEvent.SWAPPED, 0, 1)
     if shares:
         world.pools[pool].shares += shares
         held = max(world.pool_shares[call.account, pool], 0) + shares

@@ -39,10 +39,8 @@ class _Readers(Source):
 
     def copy(self) -> "_Readers":
         other = _Readers()
-        other._first, other._others = (
-            self._first.copy(),
-            {key: rows.copy() for key, rows in self._others.items()},
-        )
+        other._first = self._first.copy()
+        other._others = {key: rows.copy() for key, rows in self._others.items()}
         return other
 
     def claim(self, entity: int, row: Row) -> None:
@@ -101,18 +99,9 @@ class Replica:
     def copy(self, cells: Storage) -> Self:
         """An independent replica, over a copy of the cells."""
         other = copy.copy(self)
-        for name in (
-            "world",
-            "notices",
-            "_holders",
-            "_kamis",
-            "_watched",
-            "_stale",
-            "_readers",
-            "_commits",
-            "_heard_of",
-        ):
-            setattr(other, name, getattr(self, name).copy())
+        for name, value in vars(self).items():
+            if isinstance(value, dict | set | World | _Readers):
+                setattr(other, name, value.copy())
         other.cells = cells
         return other
 
@@ -198,9 +187,8 @@ class Replica:
             catalog, old = catalog_of(ruleset), self.world
             self.catalog, self.world = catalog, old.under(catalog, self.catalog)
             self.world.kamis["index"] = old.kamis["index"]
-            self.world.accounts[["entity", *core_rows.GIFT_FIELDS]] = old.accounts[
-                ["entity", *core_rows.GIFT_FIELDS]
-            ]
+            kept = ["entity", *core_rows.GIFT_FIELDS]
+            self.world.accounts[kept] = old.accounts[kept]
         self._rule_cells, self.entities = rule_cells, Entities(self.catalog)
         self._stale = self._watched.copy()
 
@@ -244,11 +232,8 @@ class Replica:
     def _watch_marks(self, account: int) -> None:
         """They are many, and change less often than the account, so they are reread apart from it."""
         row, marks = self._holders[account], ("marks", account)
-        if (
-            marks not in self._watched
-            and row < len(self.world.marks)
-            and self.world.accounts[row]["registered"]
-        ):
+        has_marks = row < len(self.world.marks) and self.world.accounts[row]["registered"]
+        if has_marks and marks not in self._watched:
             self._watched[marks] = self._stale[marks] = None
 
     def _read_commits(self, reader: RowReader) -> None:

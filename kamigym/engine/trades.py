@@ -92,11 +92,8 @@ def check_step(world: World, rules: Rules, call: Call) -> int:
     if trade.state != (TradeState.EXECUTED if completes else TradeState.PENDING):
         return Refusal.NOT_EXECUTED if completes else Refusal.NOT_PENDING
     if call.verb != Verb.EXECUTE_TRADE:
-        return (
-            _check_funds(world, rules, call, NONE, 0)
-            if trade.maker == call.account
-            else Refusal.NOT_THE_MAKER
-        )
+        is_maker = trade.maker == call.account
+        return _check_funds(world, rules, call, NONE, 0) if is_maker else Refusal.NOT_THE_MAKER
     if trade.taker != NONE and trade.taker != call.account:
         return Refusal.NOT_THE_TAKER
     if trade.maker == call.account:

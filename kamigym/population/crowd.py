@@ -13,7 +13,7 @@ from kamigym.jit.store import Store, record
 from kamigym.world.rules.catalog import Catalog
 from kamigym.world.rules.compiled import SPAN
 from kamigym.world.rules.ruleset import TRAIT_KINDS
-from kamigym.world.rules.tables import fill_table, spans_of
+from kamigym.world.rules.tables import append_rows, fill_table, spans_of
 from kamigym.world.scenarios.builds import BUILDS
 from kamigym.world.scenarios.events import Era
 from kamigym.world.scenarios.rival_presets import STYLES
@@ -80,22 +80,17 @@ def make_crowd(
 ) -> Crowd:
     """`rivals` is the env's keyword."""
     rows: dict[str, list[dict[str, Any]]] = {name: [] for name in Crowd.TABLES}
-
-    def append(table: str, new_rows: list[dict[str, Any]]) -> tuple[int, int]:
-        rows[table] += new_rows
-        return len(rows[table]) - len(new_rows), len(rows[table])
-
-    lessons = {
-        name: append("lessons", [{"skill": catalog.skill_rows[skill], "levels": n} for skill, n in build])
-        for name, build in BUILDS.items()
-    }
+    lessons = {}
+    for name, build in BUILDS.items():
+        steps = [{"skill": catalog.skill_rows[skill], "levels": levels} for skill, levels in build]
+        lessons[name] = append_rows(rows["lessons"], steps)
     for group in (scenario.party, *scenario.rivals):
         builds = [{"lessons": lessons[name], "hunts": name == "predator"} for name in group.builds]
         items = [{"row": catalog.item_rows[index], "amount": amount} for index, amount in group.items.items()]
         spans = {
-            "builds": append("builds", builds),
-            "rooms": append("rooms", [{"room": room} for room in group.rooms]),
-            "items": append("items", items),
+            "builds": append_rows(rows["builds"], builds),
+            "rooms": append_rows(rows["rooms"], [{"room": room} for room in group.rooms]),
+            "items": append_rows(rows["items"], items),
         }
         rows["groups"].append(_habits(group) | spans | (_SET_IN_THEIR_WAYS if rivals == "fixed" else {}))
     rows["eras"] = _era_rows(catalog, eras)

@@ -21,6 +21,7 @@ from kamigym.transactions.base import Signer
 from kamigym.transactions.calldata import UnknownCallError, from_calldata
 from kamigym.world.cells import to_cells
 from kamigym.world.cells.from_cells import OVERSIZED
+from kamigym.world.fields import notes
 from kamigym.world.rules.codes import NONE
 from kamigym.world.state import core_rows
 from kamigym.world.state.full_rows import BLOCK_HASH, MOST_MINTS
@@ -28,9 +29,6 @@ from kamigym.world.state.world import World
 
 _SCORE_EPOCH = ids.hashed("is.config", "SCORE_EPOCH")
 _PORTAL = Deposit.spec.system  # its tokens and its reserve account are outside the world
-_ACCOUNT_TABLES = ("accounts", "inventory", "scavenge_points", "pool_shares", "quests_done")
-_PROGRESS_TABLES = ("marks", "quest_states", "quests_accepted_at", "objective_starts")
-_KAMI_TABLES = ("kamis", "skills", "kami_counters", "kami_extras")
 
 Labelled = dict[Key, tuple[bytes, str]]
 
@@ -71,11 +69,12 @@ def _show(component: str, content: bytes) -> str:
     return hex(value) if isinstance(value, int) and value >= 2**64 else repr(value)
 
 
-def _changed_rows(before: World, after: World, tables: Iterable[str]) -> list[int]:
+def _changed_rows(before: World, after: World, *sizes: str) -> list[int]:
+    """In any table whose number of rows is one of these sizes."""
     rows: set[int] = set()
-    for name in tables:
+    for name, kind in World.TABLES.items():
         old, new = (getattr(world, name) for world in (before, after))
-        if old.size:
+        if old.size and notes(kind)["sizes"][0] in sizes:
             differs = old.view(np.uint8).reshape(len(old), -1) != new.view(np.uint8).reshape(len(new), -1)
             rows.update(np.flatnonzero(differs.any(axis=1)).tolist())
     return sorted(rows)
@@ -179,10 +178,7 @@ class Replay:
 
     def _differences(self, before: World, after: World, play: Play) -> list[tuple[str, str, str]]:
         """Every cell that either side changed and the two leave different."""
-        rows = (
-            _changed_rows(before, after, _ACCOUNT_TABLES + _PROGRESS_TABLES),
-            _changed_rows(before, after, _KAMI_TABLES),
-        )
+        rows = _changed_rows(before, after, "accounts", "questers"), _changed_rows(before, after, "kamis")
         old, new = self._cells(before, *rows), self._cells(after, *rows)
         ours = {key: new.get(key, (b"",))[0] for key in old | new if old.get(key) != new.get(key)}
         self._cover_statistics(after, play.timestamp)

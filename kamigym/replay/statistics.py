@@ -70,10 +70,8 @@ class Statistics:
     def cover_trades(self, world: World) -> None:
         """An escrow counts what it has received, as any holder does."""
         for trade in world.trades[world.in_use("trades")]:
-            items, entity = (
-                self.catalog.rules.items["index"][trade["items"]],
-                core_rows.from_words(trade["id"]),
-            )
+            items = self.catalog.rules.items["index"][trade["items"]]
+            entity = core_rows.from_words(trade["id"])
             self._entities.update(ids.counter(entity, item, "ITEM_TOTAL") for item in items.tolist())
 
     def _scores(self, holder: int, epoch: int, stage: int) -> Iterator[int]:

@@ -144,8 +144,5 @@ def _receipt(world: World, entities: Entities, receipt: np.void) -> Described:
         "is.disabled": int(receipt["paused"]) or None,
     }
     yield "a receipt", entity, values
-    yield (
-        "a receipt's lane",
-        ids.flag(entity, _TO_OPERATOR),
-        {"has.flag": int(receipt["to_operator"]) or None},
-    )
+    if receipt["to_operator"]:
+        yield "a receipt's lane", ids.flag(entity, _TO_OPERATOR), {"has.flag": 1}

@@ -96,11 +96,8 @@ def _account(world: World, entities: Entities, row: int) -> Described:
     }
     yield label, entity, values
     for node, points in _present(world.scavenge_points[row]):
-        yield (
-            f"{label}'s scavenge points at node {node}",
-            ids.scavenge_points(node, entity),
-            {"value": points},
-        )
+        bar = ids.scavenge_points(node, entity)
+        yield f"{label}'s scavenge points at node {node}", bar, {"value": points}
     for column, shares in _present(world.pool_shares[row]):
         pool = ids.pool(*ruleset.pools[column].items)
         values = {"type.entity": "POOL_SHARE", "id.holder": entity, "id.type": pool, "value": shares}
@@ -198,9 +195,8 @@ def _skills_and_bonuses(world: World, entities: Entities, row: int, label: str, 
         for bonus_row in range(*catalog.rules.skills[skill_row]["bonuses"].tolist()):
             yield instance(bonus_row, level, skill)
     for bonus_row in core_rows.from_bits(world.kamis[row]["temporary"]):
-        yield instance(
-            bonus_row, 1, ids.bonus_ending(catalog.clauses.bonus_origins[bonus_row].bonus.ends, kami_id)
-        )
+        ends = catalog.clauses.bonus_origins[bonus_row].bonus.ends
+        yield instance(bonus_row, 1, ids.bonus_ending(ends, kami_id))
 
 
 def _stray_bonuses(sums: np.ndarray, entities: Entities, label: str, kami_id: int) -> Described:

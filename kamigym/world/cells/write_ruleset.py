@@ -1,7 +1,5 @@
 """The component values that a ruleset stands for: the reverse of `read_ruleset`."""
 
-from typing import Any
-
 from kamigym.ecs import ids
 from kamigym.ecs.cells import Described
 from kamigym.world.cells.write_clauses import (
@@ -58,11 +56,7 @@ def _node(node: schema.Node) -> Described:
     )
     values |= {"affiinity": node.affinity, "harvest.multiplier": node.multiplier}
     yield node.name, ids.indexed("node", node.index), values
-    yield (
-        node.name,
-        ids.scavenge_bar(node.index),
-        {"value": node.scavenge_cost or None},
-    )
+    yield node.name, ids.scavenge_bar(node.index), {"value": node.scavenge_cost or None}
     yield from describe_conditions(ids.indexed("node.requirement", node.index), node.conditions)
     yield from describe_bonuses(ids.indexed("node.bonus", node.index), node.bonuses)
 
@@ -76,29 +70,21 @@ def _item(item: schema.Item) -> Described:
     yield item.name, entity, values
     for flag in (item.type, *item.flags):
         kind = ids.hashed("flag.type", "ITEM", flag)
-        yield (
-            flag,
-            ids.flag(entity, flag),
-            {"has.flag": 1, "id.flag.owns": entity, "type": flag, "id.type": kind},
-        )
+        values = {"has.flag": 1, "id.flag.owns": entity, "type": flag, "id.type": kind}
+        yield flag, ids.flag(entity, flag), values
     yield from describe_conditions(ids.hashed("item.requirement", use), item.conditions)
     yield from describe_effects(ids.hashed("item.allo", use), item.effects)
     if item.worn_bonuses:
-        yield from describe_effects(
-            ids.hashed("item.allo", ids.item_use(item.index, "EQUIP")),
-            [schema.Effect(type="BONUS", bonuses=item.worn_bonuses)],
-        )
+        anchor = ids.hashed("item.allo", ids.item_use(item.index, "EQUIP"))
+        yield from describe_effects(anchor, [schema.Effect(type="BONUS", bonuses=item.worn_bonuses)])
 
 
 def _skill(skill: schema.Skill) -> Described:
     values = entry_values(
         "SKILL", skill.name, index_skill=skill.index, type=skill.tree, level=skill.tier, cost=skill.cost
     )
-    yield (
-        skill.name,
-        ids.indexed("registry.skill", skill.index),
-        values | {"max": skill.max_level, "for": skill.target},
-    )
+    values |= {"max": skill.max_level, "for": skill.target}
+    yield skill.name, ids.indexed("registry.skill", skill.index), values
     yield from describe_conditions(ids.indexed("registry.skill.requirement", skill.index), skill.conditions)
     yield from describe_bonuses(ids.indexed("registry.skill.bonus", skill.index), skill.bonuses)
 
@@ -113,18 +99,11 @@ def _trait(trait: schema.Trait) -> Described:
 
 def _markets(ruleset: schema.Ruleset) -> Described:
     for npc in ruleset.shopkeepers:
-        yield (
-            npc.name,
-            ids.indexed("NPC", npc.index),
-            entry_values("NPC", npc.name, index_npc=npc.index, index_room=npc.room),
-        )
+        values = entry_values("NPC", npc.name, index_npc=npc.index, index_room=npc.room)
+        yield npc.name, ids.indexed("NPC", npc.index), values
     for listing in ruleset.listings:
         entity = ids.listing(listing.npc, listing.item)
-        values: dict[str, Any] = {
-            "index.npc": listing.npc,
-            "index.item": listing.item,
-            "index.currency": listing.currency,
-        }
+        values = {"index.npc": listing.npc, "index.item": listing.item, "index.currency": listing.currency}
         yield "a listing", entity, {"type.entity": "LISTING", "value": listing.price, **values}
         yield from describe_conditions(ids.hashed("listing.requirement", entity), listing.conditions)
         for side, pricing in (("listing.buy", listing.buy), ("listing.sell", listing.sell)):

@@ -155,10 +155,8 @@ class Catalog:
         }
 
     def _item(self, item: schema.Item) -> Row:
-        owner, target = (
-            f"item {item.index} ({item.name})",
-            ItemTarget.__members__.get(item.target, ItemTarget.OTHER),
-        )
+        owner = f"item {item.index} ({item.name})"
+        target = ItemTarget.__members__.get(item.target, ItemTarget.OTHER)
         row: Row = {
             "index": item.index,
             "target": target,

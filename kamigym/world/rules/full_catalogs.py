@@ -11,7 +11,7 @@ from kamigym.world.rules.clauses import Clauses
 from kamigym.world.rules.codes import NONE, PriceRule, Quantity
 from kamigym.world.rules.compiled import FACTIONS
 from kamigym.world.rules.counters import CounterEvent, Mark
-from kamigym.world.rules.tables import Row, Span, price_curve
+from kamigym.world.rules.tables import Row, Span, append_rows, price_curve
 from kamigym.world.rules.tasks import task_row
 
 _MOST_UNITS = 2**31 - 1
@@ -35,10 +35,6 @@ class Pursuits:
             "pity_mark": clauses.mark(Mark("PITY")),
             "vendor_mark": clauses.mark(Mark("FLAG", "NEWBIE_VENDOR_PURCHASED")),
         }
-
-    def _append(self, table: str, rows: list[Row]) -> Span:
-        self.rows[table] += rows
-        return len(self.rows[table]) - len(rows), len(self.rows[table])
 
     def _quest(self, quest: schema.Quest) -> Row:
         owner, clauses = f"quest {quest.index} ({quest.name})", self._clauses
@@ -67,7 +63,7 @@ class Pursuits:
                 self._clauses.lacks(owner, f"{amount} of item {item}")
             else:
                 rows.append({"item": row, "amount": amount})
-        return self._append("lots", rows)
+        return append_rows(self.rows["lots"], rows)
 
     def _recipe(self, recipe: schema.Recipe) -> Row:
         owner = f"recipe {recipe.index}"
@@ -102,7 +98,7 @@ class Pursuits:
             "item": clauses.item_rows.get(objective.index, 0),
             "target": min(objective.value, LARGEST),
             "conditions": clauses.own_conditions(owner, goal.conditions),
-            "tiers": self._append("tiers", tiers),
+            "tiers": append_rows(self.rows["tiers"], tiers),
             "contribution_mark": clauses.mark(Mark("CONTRIBUTION", number=goal.index)),
             "claim_mark": clauses.mark(Mark("CLAIM", number=goal.index)),
             "modelled": owner not in clauses.unmodelled,

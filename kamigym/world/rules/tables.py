@@ -27,6 +27,12 @@ def fill_table(dtype: np.dtype, rows: Iterable[Row] | dict[int, Row]) -> np.ndar
     return table
 
 
+def append_rows(table: list[Row], rows: Iterable[Row]) -> Span:
+    start = len(table)
+    table.extend(rows)
+    return start, len(table)
+
+
 def spans_of(sizes: Iterable[int]) -> list[Span]:
     """Where runs of these sizes lie when they are put end to end."""
     return list(itertools.pairwise(itertools.accumulate(sizes, initial=0)))

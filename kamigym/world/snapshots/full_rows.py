@@ -1,6 +1,6 @@
 """Goals, auctions, the gacha, the vendor, commits, trades and receipts, as a snapshot keeps them."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
@@ -15,6 +15,7 @@ from kamigym.world.state import core_rows
 from kamigym.world.state.full_rows import CommitKind, TradeState
 from kamigym.world.state.world import World
 
+_SCALARS = ("gacha_pending", "vendor_started_at", "market_floor_wei")
 _AUCTION_FIELDS = ["sold", "started_at", "paused"]
 _RECEIPT_FIELDS = ("amount", "tax", "started_at", "due_at", "to_operator", "paused")
 
@@ -83,49 +84,41 @@ def describe_dealings(world: World, catalog: Catalog) -> Dealings:
         item, amount = items[trade["items"][side]], int(trade["amounts"][side])
         return Lot(item=item, amount=amount, in_escrow=unless_absent(trade["escrow"][side]))
 
-    commits = [
-        {"id": ident(commit), "kind": CommitKind(commit["kind"]).name, "block": int(commit["block"])}
-        | {"table": None if commit["table"] == NONE else hex(tables[commit["table"]])}
-        | {"value": unless_absent(commit["value"])}
-        for commit in world.commits[world.in_use("commits")]
-    ]
-    trades = [
-        {"id": ident(trade), "maker": holder(trade["maker"]), "taker": holder(trade["taker"])}
-        | {
-            "executed": bool(trade["state"] == TradeState.EXECUTED),
-            "wanted": lot(trade, 0),
-            "offered": lot(trade, 1),
-        }
-        for trade in world.trades[np.isin(world.trades["state"], [TradeState.PENDING, TradeState.EXECUTED])]
-    ]
-    receipts = [
-        {
-            "id": ident(receipt),
-            "item": items[receipt["item"]],
-            **{name: receipt[name].item() for name in _RECEIPT_FIELDS},
-        }
-        for receipt in world.receipts[world.in_use("receipts")]
-    ]
+    def commit(row: np.void) -> Commit:
+        table = None if row["table"] == NONE else hex(tables[row["table"]])
+        fields: Row = {"kind": CommitKind(row["kind"]).name, "block": int(row["block"])}
+        return Commit(id=ident(row), table=table, value=unless_absent(row["value"]), **fields)
+
+    def trade(row: np.void) -> Trade:
+        players: Row = {"maker": holder(row["maker"]), "taker": holder(row["taker"])}
+        executed = bool(row["state"] == TradeState.EXECUTED)
+        return Trade(id=ident(row), executed=executed, wanted=lot(row, 0), offered=lot(row, 1), **players)
+
+    def receipt(row: np.void) -> Receipt:
+        fields = {name: row[name].item() for name in _RECEIPT_FIELDS}
+        return Receipt(id=ident(row), item=items[row["item"]], **fields)
+
+    is_open = np.isin(world.trades["state"], [TradeState.PENDING, TradeState.EXECUTED])
     progress = zip(catalog.clauses.goals, world.goals["progress"].tolist(), strict=True)
-    states = [
-        (sold, started_at, paused.tolist())
-        for sold, started_at, paused in world.auctions[_AUCTION_FIELDS].tolist()
-    ]
-    return Dealings.model_validate(
-        {
-            "goals": {goal: given for goal, given in progress if given >= 0},
-            "auctions": dict(
-                zip((auction.item for auction in catalog.ruleset.auctions), states, strict=True)
-            ),
-            "gacha": world.gacha["index"][: world.gacha_size].tolist(),
-            "vendor": world.vendor["index"][: world.vendor_size].tolist(),
-            **{
-                name: getattr(world, name)
-                for name in ("gacha_pending", "vendor_started_at", "market_floor_wei")
-            },
-            **{"commits": commits, "trades": trades, "receipts": receipts},
-        }
+    auctions = zip(catalog.ruleset.auctions, world.auctions[_AUCTION_FIELDS].tolist(), strict=True)
+    return Dealings(
+        goals={goal: given for goal, given in progress if given >= 0},
+        auctions={auction.item: (sold, at, paused.tolist()) for auction, (sold, at, paused) in auctions},
+        gacha=world.gacha["index"][: world.gacha_size].tolist(),
+        vendor=world.vendor["index"][: world.vendor_size].tolist(),
+        commits=tuple(map(commit, world.commits[world.in_use("commits")])),
+        trades=tuple(map(trade, world.trades[is_open])),
+        receipts=tuple(map(receipt, world.receipts[world.in_use("receipts")])),
+        **{name: getattr(world, name) for name in _SCALARS},
     )
+
+
+def _id(saved: Commit | Trade | Receipt) -> Row:
+    return {"id": core_rows.to_word(int(saved.id, 16))}
+
+
+def _receipt_row(receipt: Receipt, catalog: Catalog) -> Row:
+    return receipt.model_dump(include=set(_RECEIPT_FIELDS)) | {"item": catalog.item_rows[receipt.item]}
 
 
 def _commit_row(commit: Commit, tables: dict[int, int]) -> Row:
@@ -152,23 +145,16 @@ def restore_dealings(world: World, catalog: Catalog, saved: Dealings, holders: d
         world.goals[catalog.clauses.goals.index(goal)]["progress"] = given
     for row, auction in enumerate(catalog.ruleset.auctions):
         world.auctions[_AUCTION_FIELDS][row] = saved.auctions[auction.item]
-    world.gacha_pending, world.vendor_started_at = saved.gacha_pending, saved.vendor_started_at
-    world.market_floor_wei = saved.market_floor_wei
+    for name in _SCALARS:
+        setattr(world, name, getattr(saved, name))
     tables = Entities(catalog).drop_table_rows if saved.commits else {}
-    papers: dict[str, list[tuple[Any, Row]]] = {
-        "commits": [(commit, _commit_row(commit, tables)) for commit in saved.commits],
-        "trades": [(trade, _trade_row(trade, catalog, holders)) for trade in saved.trades],
-        "receipts": [
-            (
-                receipt,
-                receipt.model_dump(include=set(_RECEIPT_FIELDS)) | {"item": catalog.item_rows[receipt.item]},
-            )
-            for receipt in saved.receipts
-        ],
+    lists = {
+        "gacha": [{"index": index} for index in saved.gacha],
+        "vendor": [{"index": index} for index in saved.vendor],
+        "commits": [_id(commit) | _commit_row(commit, tables) for commit in saved.commits],
+        "trades": [_id(trade) | _trade_row(trade, catalog, holders) for trade in saved.trades],
+        "receipts": [_id(receipt) | _receipt_row(receipt, catalog) for receipt in saved.receipts],
     }
-    lists = {name: [{"index": index} for index in getattr(saved, name)] for name in ("gacha", "vendor")}
-    for name, pairs in papers.items():
-        lists[name] = [row | {"id": core_rows.to_word(int(paper.id, 16))} for paper, row in pairs]
     for name, rows in lists.items():
         world = world.with_rows(catalog, name, fill_table(World.TABLES[name], rows))
     return world.with_spare_rows(catalog)

@@ -224,12 +224,9 @@ def _restore_account(world: World, catalog: Catalog, row: int, saved: Account) -
         account[name] = value
     account["registered"], account["name"] = True, core_rows.to_name(saved.name)
     account["operator"] = core_rows.to_words(int(saved.operator, 16))
-    for table, amounts in (
-        (world.scavenge_points, saved.scavenge_points),
-        (world.pool_shares, saved.pool_shares),
-    ):
-        for column, amount in amounts.items():
-            table[row, column] = amount
+    for table in ("scavenge_points", "pool_shares"):
+        for column, amount in getattr(saved, table).items():
+            getattr(world, table)[row, column] = amount
     world.quests_done[row] = [quest in saved.quests_done for quest in catalog.clauses.quests]
 
 
