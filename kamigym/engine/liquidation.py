@@ -43,8 +43,8 @@ def threshold(rules: Rules, killer: Kami, victim: Kami) -> int:
 
 
 @kernel
-def _share(terms: Share, amount: int, power: int, bonus: int) -> int:
-    return amount * min(terms.whole, terms.base + terms.per_power * power + bonus) // terms.whole
+def _share(share: Share, amount: int, power: int, bonus: int) -> int:
+    return amount * min(share.whole, share.base + share.per_power * power + bonus) // share.whole
 
 
 @kernel

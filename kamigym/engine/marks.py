@@ -32,6 +32,6 @@ def _count(world: World, rules: Rules, account: int, event: int, key: int, amoun
 
 @inlined
 def count(world: World, rules: Rules, account: int, event: int, key: int, amount: int) -> None:
-    """Raise the counters of a `Deed` that some condition reads."""
+    """Raise the counters of a `CounterEvent` that some condition reads."""
     if has_progress(world, account):
         _count(world, rules, account, event, key, amount)

@@ -18,8 +18,8 @@ from kamigym.world.state.world import World
 
 @kernel
 def _tax(rules: Rules, call: Call) -> int:
-    terms = rules.import_tax if call.verb == Verb.DEPOSIT else rules.export_tax
-    return mul_div(call.amounts[0], terms.bps, BASIS_POINTS) + terms.flat
+    tax = rules.import_tax if call.verb == Verb.DEPOSIT else rules.export_tax
+    return mul_div(call.amounts[0], tax.bps, BASIS_POINTS) + tax.flat
 
 
 @kernel

@@ -55,7 +55,7 @@ def accept(world: World, rules: Rules, call: Call) -> None:
 
 
 @kernel
-def check_ending(world: World, rules: Rules, call: Call) -> int:
+def check_finish(world: World, rules: Rules, call: Call) -> int:
     """Completing or dropping. `call.holder` is whose instance it names, if not the signer's."""
     row, holder = call.index, call.account if call.holder == NONE else call.holder
     if row == NONE or world.quest_states[holder, row] == QuestState.NOT_TAKEN:

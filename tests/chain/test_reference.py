@@ -23,7 +23,7 @@ from kamigym.replay.recording import read_genesis, read_recording
 from kamigym.transactions.calldata import UnknownCallError, from_calldata, to_calldata
 from kamigym.world.cells import to_cells
 from kamigym.world.cells.entities import Entities
-from kamigym.world.cells.full_rows import describe_dealings
+from kamigym.world.cells.full_rows import describe_full_rows
 from kamigym.world.rules.codes import BonusType, Stat
 
 
@@ -155,7 +155,7 @@ def test_the_mirror_follows_a_recordings_quests_trades_and_commits(reference, na
     assert (ours.marks[0] > 0).sum() > 20
     assert ours.quest_states[0].any() if name.startswith("quests") else ours.in_use("trades").any()
     theirs.commits["kind"][theirs.commits["holder"] != row] = 0
-    dealings = describe_dealings(ours, Entities(mirror.catalog)), describe_dealings(theirs, whole.entities)
+    dealings = describe_full_rows(ours, Entities(mirror.catalog)), describe_full_rows(theirs, whole.entities)
     assert to_cells.encode(dealings[0]) == to_cells.encode(dealings[1])
 
 

@@ -10,7 +10,7 @@ from kamigym.replay.recording import AdminWrites, Play, read_genesis, read_recor
 from kamigym.transactions import StopHarvest
 from kamigym.transactions.calldata import from_calldata
 from kamigym.world.cells import to_cells
-from kamigym.world.cells.write_full_catalogs import describe_pursuits
+from kamigym.world.cells.write_full_catalogs import describe_full_catalogs
 from kamigym.world.rules.catalog import bundled_catalog
 from kamigym.world.rules.ruleset import Condition, MarketTerms, Quest
 from tests.full import ruleset_with
@@ -175,7 +175,7 @@ def test_counters_that_no_quest_reads_yet_rise_as_recorded(reference):
     quest = quest_that_reads_every_counter(lines)
     others = dict.fromkeys(("recipes", "goals", "scavenge_bars", "auctions"), ())
     added = ruleset_with(quests=[quest], sacrifice_tables={}, terms=MarketTerms(), **others)
-    cells = [(*key, content) for key, (content, _) in to_cells.encode(describe_pursuits(added)).items()]
+    cells = [(*key, content) for key, (content, _) in to_cells.encode(describe_full_catalogs(added)).items()]
 
     assert len({condition.type for condition in quest.requirements}) > 55
     check(Replay([*read_genesis(reference / "genesis.jsonl.gz"), *cells]).run(lines), lines)

@@ -12,7 +12,7 @@ from kamigym.transactions.kami import EQUIPMENT_SLOT
 from kamigym.units import MAX_POOL_SHARDS
 from kamigym.world.cells.bonuses import read_bonuses
 from kamigym.world.cells.entities import ACCOUNT_COUNTER, Entities
-from kamigym.world.cells.full_rows import DealingReader
+from kamigym.world.cells.full_rows import FullRowReader
 from kamigym.world.cells.progress import read_quests
 from kamigym.world.rules.catalog import affinity_code
 from kamigym.world.rules.codes import ABSENT, IN_GACHA, NOBODY, NONE, Affinity, HarvestState, Stat, State
@@ -44,8 +44,8 @@ class RowReader:
         self.lists.setdefault(table, {})[holder] = list(rows)
 
     @property
-    def _dealings(self) -> DealingReader:
-        return DealingReader(self.source, self.entities, self.holder_row)
+    def _full_rows(self) -> FullRowReader:
+        return FullRowReader(self.source, self.entities, self.holder_row)
 
     def _amount(self, entity: int) -> int:
         content = self.source.raw("value", entity)
@@ -107,7 +107,7 @@ class RowReader:
     def read_commits(self, commits: Iterable[int], holders: Mapping[int, int]) -> list[int]:
         """Of these ids, those of `holders`, which gives their rows. Returns the ids of the others."""
         found = {commit: holders.get(self.source.get("id.holder", commit)) for commit in commits}
-        rows = (self._dealings.commit(commit, row) for commit, row in found.items() if row is not None)
+        rows = (self._full_rows.commit(commit, row) for commit, row in found.items() if row is not None)
         self._list("commits", NONE, rows)
         return [commit for commit, row in found.items() if row is None]
 
@@ -144,10 +144,10 @@ class RowReader:
         world.quests_done[row] = [
             source.has("is.complete", ids.quest_instance(quest, entity)) for quest in catalog.clauses.quests
         ]
-        self._list("trades", row, self._dealings.trades(row, entity))
+        self._list("trades", row, self._full_rows.trades(row, entity))
         if row < len(world.marks):
             read_quests(source, world, catalog, row, entity, self.notify)
-            self._list("receipts", row, self._dealings.receipts(row, entity))
+            self._list("receipts", row, self._full_rows.receipts(row, entity))
 
     def _inventory(self, holder: int) -> dict[int, int]:
         amounts, rows = {}, self.entities.catalog.item_rows

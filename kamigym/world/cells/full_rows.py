@@ -27,7 +27,7 @@ def _token_units(item: int) -> int:
 
 
 @dataclass(frozen=True)
-class DealingReader:
+class FullRowReader:
     """Each method gives rows of a table. One that names an item that the ruleset lacks is left out."""
 
     source: Source
@@ -93,7 +93,7 @@ class DealingReader:
                 yield receipt
 
 
-def describe_dealings(world: World, entities: Entities) -> Described:
+def describe_full_rows(world: World, entities: Entities) -> Described:
     for commit in world.commits[world.commits["kind"] != CommitKind.FREE]:
         yield from _commit(world, entities, commit)
     for trade in world.trades[world.trades["state"] != TradeState.FREE]:

@@ -35,7 +35,7 @@ INDEX_COMPONENTS = {"index.quest": "registry.quest", "index.recipe": "registry.r
 _LONGEST_GAP = 50
 
 
-def extract_pursuits(
+def read_full_catalogs(
     source: Source, items: Iterable[schema.Item], nodes: Iterable[schema.Node], heard_of: set[int]
 ) -> dict[str, Any]:
     """These fields of a `Ruleset`."""

@@ -17,7 +17,7 @@ from kamigym.world.cells.read_clauses import (
     read_effects,
     read_pricing,
 )
-from kamigym.world.cells.read_full_catalogs import extract_pursuits
+from kamigym.world.cells.read_full_catalogs import read_full_catalogs
 from kamigym.world.rules import ruleset as schema
 
 CONFIG_KEYS = (
@@ -108,7 +108,7 @@ def _extract(source: Source, heard_of: frozenset[int]) -> schema.Ruleset:
         listings=tuple(listing for npc in shopkeepers for listing in _listings(source, npc.index, items)),
         pools=tuple(_pools(source, items)),
         finished_goals=tuple(i for i in GOAL_INDICES if source.has("is.complete", ids.indexed("goal", i))),
-        **extract_pursuits(source, items, nodes, set(heard_of)),
+        **read_full_catalogs(source, items, nodes, set(heard_of)),
     )
 
 

@@ -10,7 +10,7 @@ from kamigym.ecs.cells import Described, Key
 from kamigym.ecs.values import codec
 from kamigym.transactions.kami import EQUIPMENT_SLOT
 from kamigym.world.cells.entities import ACCOUNT_COUNTER, UNKNOWN_SLOT, Entities, describe_inventory
-from kamigym.world.cells.full_rows import describe_dealings
+from kamigym.world.cells.full_rows import describe_full_rows
 from kamigym.world.cells.progress import describe_progress
 from kamigym.world.rules.codes import ABSENT, NONE, HarvestState, Stat, State
 from kamigym.world.rules.ruleset import TRAIT_KINDS
@@ -35,9 +35,9 @@ def _present(amounts: np.ndarray) -> list[tuple[int, int]]:
 def describe_world(
     world: World, entities: Entities, accounts: Iterable[int], kamis: Iterable[int]
 ) -> Described:
-    """The markets and dealings, and these rows of accounts and kamis."""
+    """The markets, commits, trades and receipts, and these rows of accounts and kamis."""
     yield from _markets(world, entities)
-    yield from describe_dealings(world, entities)
+    yield from describe_full_rows(world, entities)
     for row in accounts:
         yield from _account(world, entities, row)
     for row in kamis:

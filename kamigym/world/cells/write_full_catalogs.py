@@ -14,7 +14,7 @@ from kamigym.world.cells.write_clauses import (
 from kamigym.world.rules import ruleset as schema
 
 
-def describe_pursuits(ruleset: schema.Ruleset) -> Described:
+def describe_full_catalogs(ruleset: schema.Ruleset) -> Described:
     yield from _terms(ruleset.terms)
     for quest in ruleset.quests:
         yield from _quest(quest)

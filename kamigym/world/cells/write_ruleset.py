@@ -10,7 +10,7 @@ from kamigym.world.cells.write_clauses import (
     entry_values,
     pricing_values,
 )
-from kamigym.world.cells.write_full_catalogs import describe_pursuits
+from kamigym.world.cells.write_full_catalogs import describe_full_catalogs
 from kamigym.world.rules import ruleset as schema
 
 _PLACEHOLDER_TOKEN = 1  # a ruleset says only that an item is a token, not which
@@ -33,7 +33,7 @@ def describe_ruleset(ruleset: schema.Ruleset) -> Described:
     for trait in ruleset.traits:
         yield from _trait(trait)
     yield from _markets(ruleset)
-    yield from describe_pursuits(ruleset)
+    yield from describe_full_catalogs(ruleset)
 
 
 def _room(room: schema.Room) -> Described:

@@ -23,7 +23,7 @@ from kamigym.world.rules.codes import (
 )
 from kamigym.world.rules.compiled import UNREACHABLE, Rules
 from kamigym.world.rules.config import combat_tables, level_costs, scalar_settings
-from kamigym.world.rules.full_catalogs import Pursuits, deed_tables
+from kamigym.world.rules.full_catalogs import FullCatalogs, event_tables
 from kamigym.world.rules.routes import find_doors, find_routes
 from kamigym.world.rules.tables import Row, Span, fill_table, price_curve, spans_of
 
@@ -110,8 +110,8 @@ class Catalog:
             "grouped_items": [{"row": row} for row in itertools.chain(*item_groups)],
             "levels": [{"cost_xp": cost} for cost in costs],
         }
-        pursuits = Pursuits(ruleset, self.clauses)
-        rows |= pursuits.rows | {
+        full = FullCatalogs(ruleset, self.clauses)
+        rows |= full.rows | {
             "drop_tables": self.clauses.drop_table_rows,
             "drops": self.clauses.drop_rows,
             "conditions": self.clauses.condition_rows,
@@ -123,10 +123,10 @@ class Catalog:
             **tables,
             **routes,
             **combat_tables(config),
-            **deed_tables(self.clauses),
+            **event_tables(self.clauses),
             skill_columns=self._skill_columns(),
         )
-        scalars = scalar_settings(config) | self._scalars(item_groups) | pursuits.scalars
+        scalars = scalar_settings(config) | self._scalars(item_groups) | full.scalars
         for name, value in scalars.items():
             setattr(rules, name, value)
         return rules

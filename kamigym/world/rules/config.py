@@ -32,8 +32,8 @@ def _matchup(hand: Affinity, body: Affinity) -> Matchup:
     return Matchup.SPECIAL if hand is body is Affinity.NORMAL else Matchup.NEUTRAL
 
 
-def _by_matchup(base: int, terms: tuple[int, ...]) -> list[int]:
-    return [base + terms[1], base + terms[2], base - terms[3], base + terms[4]]
+def _by_matchup(base: int, slots: tuple[int, ...]) -> list[int]:
+    return [base + slots[1], base + slots[2], base - slots[3], base + slots[4]]
 
 
 def _share(slots: tuple[int, ...]) -> tuple[int, int, int]:

@@ -17,7 +17,7 @@ from kamigym.world.rules.tasks import task_row
 _MOST_UNITS = 2**31 - 1
 
 
-class Pursuits:
+class FullCatalogs:
     """`rows` are tables of `Rules`, and `scalars` its settings."""
 
     def __init__(self, ruleset: schema.Ruleset, clauses: Clauses) -> None:
@@ -139,7 +139,7 @@ def _terms(terms: schema.MarketTerms) -> Row:
     }
 
 
-def deed_tables(clauses: Clauses) -> dict[str, np.ndarray]:
+def event_tables(clauses: Clauses) -> dict[str, np.ndarray]:
     """Ask last, when every condition has named the counter that it reads."""
     kept = {(mark.name, mark.number): row for row, mark in enumerate(clauses.marks) if mark.kind == "COUNTER"}
     sizes, marks = np.zeros((len(CounterEvent), max(key for _, key in clauses.counters) + 2), np.int16), []

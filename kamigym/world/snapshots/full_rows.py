@@ -54,7 +54,7 @@ class Receipt(Model):
     paused: bool = False
 
 
-class Dealings(Model):
+class FullRows(Model):
     """Commits and receipts are the player's."""
 
     goals: dict[int, Count] = {}  # noqa: RUF012
@@ -71,7 +71,7 @@ class Dealings(Model):
     receipts: tuple[Receipt, ...] = ()
 
 
-def describe_dealings(world: World, catalog: Catalog) -> Dealings:
+def describe_full_rows(world: World, catalog: Catalog) -> FullRows:
     tables, items = Entities(catalog).drop_tables, catalog.rules.items["index"].tolist()
 
     def ident(row: np.void) -> str:
@@ -101,7 +101,7 @@ def describe_dealings(world: World, catalog: Catalog) -> Dealings:
     is_open = np.isin(world.trades["state"], [TradeState.PENDING, TradeState.EXECUTED])
     progress = zip(catalog.clauses.goals, world.goals["progress"].tolist(), strict=True)
     auctions = zip(catalog.ruleset.auctions, world.auctions[_AUCTION_FIELDS].tolist(), strict=True)
-    return Dealings(
+    return FullRows(
         goals={goal: given for goal, given in progress if given >= 0},
         auctions={auction.item: (sold, at, paused.tolist()) for auction, (sold, at, paused) in auctions},
         gacha=world.gacha["index"][: world.gacha_size].tolist(),
@@ -139,7 +139,7 @@ def _trade_row(trade: Trade, catalog: Catalog, holders: dict[str, int]) -> Row:
     }
 
 
-def restore_dealings(world: World, catalog: Catalog, saved: Dealings, holders: dict[str, int]) -> World:
+def restore_full_rows(world: World, catalog: Catalog, saved: FullRows, holders: dict[str, int]) -> World:
     """For a world that has its kamis. Returns it, or a larger one."""
     for goal, given in saved.goals.items():
         world.goals[catalog.clauses.goals.index(goal)]["progress"] = given

@@ -12,7 +12,7 @@ from kamigym.units import MAX_POOL_SHARDS
 from kamigym.world.rules.catalog import Catalog, affinity_code
 from kamigym.world.rules.codes import ABSENT, IN_GACHA, NOBODY, NONE, HarvestState, Stat, State
 from kamigym.world.rules.ruleset import TRAIT_KINDS
-from kamigym.world.snapshots.full_rows import Dealings, describe_dealings, restore_dealings
+from kamigym.world.snapshots.full_rows import FullRows, describe_full_rows, restore_full_rows
 from kamigym.world.snapshots.progress import Progress, describe_progress, restore_progress
 from kamigym.world.snapshots.values import Count, Entity, Time, entries, or_absent, unless_absent
 from kamigym.world.state import core_rows
@@ -99,7 +99,7 @@ class Players(Model):
     holders: Annotated[tuple[Holder, ...], Field(min_length=1, max_length=2**15 - 1)]
     kamis: Annotated[tuple[Kami, ...], Field(max_length=MAX_KAMI_INDEX)]
     progress: Progress = Progress()
-    dealings: Dealings | None = None
+    dealings: FullRows | None = None
     """Format 1 has neither."""
 
 
@@ -128,7 +128,7 @@ def describe_players(world: World, catalog: Catalog) -> Players:
         ),
         kamis=tuple(_describe_kamis(world, catalog, entities)),
         progress=describe_progress(world, catalog),
-        dealings=describe_dealings(world, catalog),
+        dealings=describe_full_rows(world, catalog),
     )
 
 
@@ -211,7 +211,7 @@ def restore_players(players: Players, catalog: Catalog) -> World:
         world.kamis[row]["temporary"] = core_rows.to_bits(bonus_rows[key] for key in kami.bonuses)
     restore_progress(world, catalog, players.progress)
     pool = world.kamis["index"][world.kamis["owner"] == IN_GACHA].tolist()
-    return restore_dealings(world, catalog, players.dealings or Dealings(gacha=pool), rows)
+    return restore_full_rows(world, catalog, players.dealings or FullRows(gacha=pool), rows)
 
 
 def _restore_account(world: World, catalog: Catalog, row: int, saved: Account) -> None:
