@@ -23,13 +23,13 @@ def total(kami: Kami, stat: int) -> int:
 
 
 @kernel
-def _trait_efficacy(efficacy: Efficacy, trait: int, side: int, boost: int) -> int:
+def _trait_efficacy(bonuses: Efficacy, trait: int, side: int, boost: int) -> int:
     """Written without branches, since affinities are random."""
     normal = trait == Affinity.NORMAL
     neutral = normal | (side == Affinity.NORMAL) | (side == Affinity.EMPTY) | (trait == Affinity.EMPTY)
     half_boost = (boost + (boost < 0)) >> 1  # rounded toward zero
-    facing = (trait == side) * (efficacy.match + boost + efficacy.clash) - efficacy.clash
-    return neutral * (efficacy.neutral + normal * half_boost) + (not neutral) * facing
+    facing = (trait == side) * (bonuses.match + boost + bonuses.clash) - bonuses.clash
+    return neutral * (bonuses.neutral + normal * half_boost) + (not neutral) * facing
 
 
 @inlined

@@ -84,7 +84,7 @@ def test_a_life_without_an_array_that_all_have_is_damaged(name, tmp_path):
 
 def test_state_that_this_release_does_not_know_is_not_dropped(tmp_path):
     with pytest.raises(ConfigError, match=r"minds\.grudge, perhaps from a newer release"):
-        Sessions.load(changed_life(tmp_path, **{"minds.grudge": np.zeros(9)}))
+        Sessions.load(changed_life(tmp_path, **{"minds.grudge": np.load(LIFE)["minds.home"]}))
 
 
 @pytest.mark.filterwarnings("error")
