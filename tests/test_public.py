@@ -26,6 +26,7 @@ from kamigym.bench.manifest import DESIGNS
 from kamigym.cli import app
 from kamigym.envs.parallel import SharedWorld
 from kamigym.envs.vector_parallel import SharedVectorEnv
+from kamigym.games.tools import Answer, tools_hash
 from kamigym.harness.config import AgentConfig, Knowledge
 from kamigym.harness.providers import Reply
 from kamigym.harness.session import Llm
@@ -35,8 +36,7 @@ from kamigym.meter.statement import Statement
 from kamigym.sim.settings import Settings
 from kamigym.spaces.dict_verbs import VERBS
 from kamigym.spaces.layouts import LAYOUTS
-from kamigym.text.game_tools import Answer
-from kamigym.text.tools import tools_hash
+from kamigym.text.game_tools import game_tools
 from kamigym.world.scenarios.scenario import bundled_scenarios
 from kamigym.wrappers import Sessions, TextView
 from tests.support import ID
@@ -176,8 +176,10 @@ def tools():
     """A run resumes only with the tools that it started with."""
     yield "\n## Tools, with the hash of their descriptions and schemas"
     for verbs in LAYOUTS:
-        offered = tools_for(AgentConfig(knowledge=Knowledge(search=True)), verbs, is_external=True)
-        yield f"{verbs} {tools_hash(offered.values())}"
+        offered = tools_for(
+            game_tools(verbs), AgentConfig(knowledge=Knowledge(search=True), is_external=True)
+        )
+        yield f"{verbs} {tools_hash(tool.declaration() for tool in offered.values())}"
     for tool in offered.values():
         yield f"{tool.name}({', '.join([*tool.required, *(f'[{name}]' for name in tool.optional)])})"
 

@@ -23,10 +23,11 @@ class PolicyPlayer:
     """Any policy as an agent: it acts until it waits, and sleeps for that long."""
 
     policy: Any
+    env: Any = None
 
     def run_session(self, session: Session) -> None:
         if hasattr(self.policy, "attach"):
-            self.policy.attach(session._seat.env)
+            self.policy.attach(self.env)
         session.set_next_wake(0)  # in case a cap cuts it short
         while not session.is_over:
             session.step(self.policy(session.observation, session.mask))
@@ -51,7 +52,7 @@ class Apprentice:
             notes = now | {"minutes": min(notes["minutes"] * _SLOWER**is_dear, _LONGEST_MINUTES)}
         session.workspace.write(_NOTES, json.dumps(notes))
         PolicyPlayer(_harvest_and_cash_out).run_session(session)
-        session.set_next_wake(max(session._tab.sleep_minutes, notes["minutes"]))
+        session.set_next_wake(max(session.sleep_minutes, notes["minutes"]))
 
 
 def _harvest_and_cash_out(observation: Any, mask: Any) -> int:

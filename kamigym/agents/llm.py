@@ -4,9 +4,10 @@ import json
 from dataclasses import dataclass
 
 from kamigym.errors import ConfigError
+from kamigym.games.tools import Tool, text
+from kamigym.harness.life import Life
 from kamigym.harness.providers import Message
 from kamigym.harness.session import Llm, Session
-from kamigym.text.tools import Tool, text
 
 PLAYBOOK_FILE, REVISIONS_FILE = "playbook.md", "revisions.md"
 _MOST_SILENCES = 2
@@ -20,15 +21,60 @@ _REVISE = Tool(
 
 
 @dataclass(frozen=True)
+class PlaybookOptimiser:
+    life: Life
+    every_s: int
+    playbook_lines: int
+
+    def is_due(self) -> bool:
+        earlier, now = self.life.starts
+        return earlier is None or now // self.every_s != earlier // self.every_s
+
+    def optimise(self, session: Session) -> None:
+        system = (
+            f"{session.instructions}\n\nYou are the optimiser, and send no "
+            "transaction. An executor plays from your playbook, "
+            f"of at most {self.playbook_lines} lines. Write one if there is "
+            "none. Otherwise make at most one change, and only "
+            "with evidence from the log. To change nothing, call no tool."
+        )
+        log = "\n".join(map(json.dumps, self.life.recent_calls)) if self.life.config.memory else ""
+        sections = {
+            "State": session.opening,
+            "Playbook": _note(session, PLAYBOOK_FILE),
+            "Revisions": _note(session, REVISIONS_FILE),
+            "Log": log,
+        }
+        prompt = "\n\n".join(f"# {title}\n{body}" for title, body in sections.items())
+        reply = Llm(self.life, "optimiser").complete(prompt, [_REVISE.declaration()], system)
+        for call in reply.tool_calls[:1]:
+            try:
+                self._revise(session, **_REVISE.checked(call["arguments"]))
+            except ConfigError as error:
+                self.life.record("error", error=f"The optimiser's revision was refused: {error}")
+
+    def _revise(self, session: Session, playbook: str, evidence: str) -> None:
+        if len(playbook.splitlines()) > self.playbook_lines or not evidence.strip():
+            raise ConfigError(
+                f"A playbook has at most {self.playbook_lines} lines, and a change needs evidence."
+            )
+        session.workspace.write(PLAYBOOK_FILE, playbook)
+        revisions = [
+            *_note(session, REVISIONS_FILE).splitlines(),
+            f"session {session.number}: {' '.join(evidence.split())[:500]}",
+        ]
+        session.workspace.write(REVISIONS_FILE, "\n".join(revisions[-_KEPT_REVISIONS:]))
+
+
+@dataclass(frozen=True)
 class LlmAgent:
-    optimise_every_s: int = 0
-    playbook_lines: int = 200
+    optimiser: PlaybookOptimiser | None = None
 
     def run_session(self, session: Session) -> None:
         system = session.instructions
-        if self.optimise_every_s:
-            if self._optimiser_is_due(session):
-                self._optimise(session)
+        if self.optimiser:
+            if self.optimiser.is_due():
+                self.optimiser.optimise(session)
             system += (
                 "\n\nYou are the executor. Follow this playbook, which an "
                 f"optimiser maintains:\n{_note(session, PLAYBOOK_FILE)}"
@@ -50,48 +96,6 @@ class LlmAgent:
                     }
                 )
             messages += [{"role": "user", "content": _NUDGE}] * bool(silences)
-
-    def _optimiser_is_due(self, session: Session) -> bool:
-        earlier, now = session._life.starts
-        return earlier is None or now // self.optimise_every_s != earlier // self.optimise_every_s
-
-    def _optimise(self, session: Session) -> None:
-        system = (
-            f"{session.instructions}\n\nYou are the optimiser, and send no "
-            "transaction. An executor plays from your playbook, "
-            f"of at most {self.playbook_lines} lines. Write one if there is "
-            "none. Otherwise make at most one change, and only "
-            "with evidence from the log. To change nothing, call no tool."
-        )
-        log = "\n".join(
-            json.dumps(event) for event in session._life.recent_calls if session._life.terms.memory
-        )
-        sections = {
-            "State": session.opening,
-            "Playbook": _note(session, PLAYBOOK_FILE),
-            "Revisions": _note(session, REVISIONS_FILE),
-            "Log": log,
-        }
-        prompt = "\n\n".join(f"# {title}\n{body}" for title, body in sections.items())
-        for call in (
-            Llm(session._tab, "optimiser").complete(prompt, [_REVISE.declaration()], system).tool_calls[:1]
-        ):
-            try:
-                self._revise(session, **_REVISE.checked(call["arguments"]))
-            except ConfigError as error:
-                session._life.record("error", error=f"The optimiser's revision was refused: {error}")
-
-    def _revise(self, session: Session, playbook: str, evidence: str) -> None:
-        if len(playbook.splitlines()) > self.playbook_lines or not evidence.strip():
-            raise ConfigError(
-                f"A playbook has at most {self.playbook_lines} lines, and a change needs evidence."
-            )
-        session.workspace.write(PLAYBOOK_FILE, playbook)
-        revisions = [
-            *_note(session, REVISIONS_FILE).splitlines(),
-            f"session {session.number}: {' '.join(evidence.split())[:500]}",
-        ]
-        session.workspace.write(REVISIONS_FILE, "\n".join(revisions[-_KEPT_REVISIONS:]))
 
 
 def _note(session: Session, path: str) -> str:

@@ -1,7 +1,8 @@
 """A run's folder: what it has pinned, and where each world's telemetry is."""
 
-import hashlib
+import functools
 import os
+import pkgutil
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -9,17 +10,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
+from kamigym.bench.host import Host
 from kamigym.bench.manifest import EXTERNAL, Manifest
 from kamigym.bench.telemetry import EventOutline
 from kamigym.errors import ConfigError
 from kamigym.files import JsonLines, Model, read_json, replacing, user_path, write_text
 from kamigym.files.writing import is_leftover
+from kamigym.games.tools import Tool, tools_hash
 from kamigym.harness.session_tools import tools_for
-from kamigym.sim.settings import Settings
-from kamigym.sim.setup import Setup
-from kamigym.text.tools import tools_hash
-from kamigym.world.scenarios.scenario import bundled_scenarios, pinned
-from kamigym.world.snapshots.snapshot import find_snapshot
 
 FORMAT = 1
 MAX_DESCRIPTION_BYTES = 2**24
@@ -72,28 +70,15 @@ def _git(path: Path, *arguments: str) -> str:
     return done.stdout.strip() if done.returncode == 0 else ""
 
 
-def _scenario(manifest: Manifest, origin: Path) -> tuple[Any, str]:
-    """A file is looked for beside the manifest. Its digest is of what it means."""
-    if manifest.scenario in bundled_scenarios():
-        return manifest.scenario, ""
-    path = origin.parent / user_path(manifest.scenario)
-    scenario = path if path.suffix or os.path.exists(path) else manifest.scenario  # noqa: PTH110 (never raises)
-    return scenario, _digest(scenario)
+def _host(manifest: Manifest, home: Path, scenario_copy: Path | None = None) -> Host:
+    return pkgutil.resolve_name("kamigym.bench.kamigotchi:KamigotchiHost")(manifest, home, scenario_copy)
 
 
-def _digest(scenario: Any) -> str:
-    setup = Setup.build(Settings(scenario=scenario))
-    meaning = setup.scenario.model_dump_json(exclude_defaults=True).encode()
-    return pinned(scenario)[1] if find_snapshot(scenario) else hashlib.sha256(meaning).hexdigest()
-
-
-def _tool_hashes(manifest: Manifest) -> dict[str, str]:
-    return {
-        arm.name: tools_hash(
-            tools_for(manifest.terms_of(arm), manifest.verbs, arm.agent == EXTERNAL).values()
-        )
-        for arm in manifest.arms
-    }
+def _game_pins(host: Host) -> dict[str, Any]:
+    fingerprint, tools = host.fingerprint_and_tools()
+    offers = {arm.name: tools_for(tools, host.manifest.config_of(arm)) for arm in host.manifest.arms}
+    hashes = {name: tools_hash(map(Tool.declaration, offer.values())) for name, offer in offers.items()}
+    return {"ruleset": fingerprint, "tools_sha256": hashes}
 
 
 @dataclass(frozen=True)
@@ -113,46 +98,40 @@ class Run:
     @classmethod
     def plan(cls, folder: Path, manifest: Manifest, origin: Path) -> Self:
         """The folder's run if it has one, which must be of this manifest. Nothing is written yet."""
-        scenario, digest = _scenario(manifest, origin)
+        host, home = _host(manifest, origin.parent), str(origin.parent.resolve())
+        digest = host.scenario_sha256()
         if (folder / RUN_FILE).exists():
             run = cls.load(folder)
             if run.description.pins.manifest_sha256 != manifest.digest(digest):
                 raise ConfigError(
                     f"The manifest, its scenario or a flag has changed since {folder} was started. {_REMEDY}"
                 )
-            if digest and _digest(run.scenario) != digest:
-                raise ConfigError(f"{run.scenario} is no longer a copy of {scenario}. {_REMEDY}")
+            if digest and run.host.scenario_sha256() != digest:
+                raise ConfigError(
+                    f"{folder / SCENARIO_FILE} is no longer a copy of {manifest.scenario}. {_REMEDY}"
+                )
             noted = run.manifest.model_copy(update={"notes": manifest.notes})
-            changes = {"agents_folder": str(origin.parent.resolve()), "manifest": noted}
-            return cls(folder, run.description.model_copy(update=changes))
+            return cls(folder, run.description.model_copy(update={"agents_folder": home, "manifest": noted}))
         if folder.exists() and (
             not folder.is_dir()
             or {path.name for path in folder.iterdir() if not is_leftover(path)} - {SCENARIO_FILE}
         ):
             raise ConfigError(f"{folder} is neither a run nor an empty folder. Give --out a new one.")
-        setup = Setup.build(
-            Settings(scenario=scenario, verbs=manifest.verbs),
-            len(manifest.arms) if manifest.shared_world else 1,
-        )
         commit = _git(origin, "log", "-1", "--format=%H") or None
         pins = Pins(
             kamigym=version("kamigym"),
             manifest_sha256=manifest.digest(digest),
             manifest_commit=commit,
             manifest_is_edited=bool(commit and _git(origin, "status", "--porcelain")),
-            ruleset=setup.ruleset_fingerprint,
-            tools_sha256=_tool_hashes(manifest),
+            **_game_pins(host),
         )
-        home = str(origin.parent.resolve())
-        return cls(
-            folder,
-            RunDescription(
-                pins=pins, manifest=manifest.priced(), scenario_file=bool(digest), agents_folder=home
-            ),
+        description = RunDescription(
+            pins=pins, manifest=manifest.priced(), scenario_file=bool(digest), agents_folder=home
         )
+        return cls(folder, description)
 
     def save(self) -> None:
-        kept, home = self.folder / SCENARIO_FILE, Path(self.description.agents_folder)
+        kept, home = self.folder / SCENARIO_FILE, self.host.home
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             if self.description.scenario_file and not (self.folder / RUN_FILE).exists():
@@ -166,11 +145,8 @@ class Run:
 
     def check_pins(self) -> None:
         """Before playing on. A report needs no such check."""
-        pins, setup = (
-            self.description.pins,
-            Setup.build(Settings(scenario=self.scenario, verbs=self.manifest.verbs)),
-        )
-        if (pins.ruleset, pins.tools_sha256) != (setup.ruleset_fingerprint, _tool_hashes(self.manifest)):
+        pins = self.description.pins
+        if pins.model_copy(update=_game_pins(self.host)) != pins:
             raise ConfigError(
                 f"{self.folder} was started with other rules or tools, by kamigym {pins.kamigym}. {_REMEDY}"
             )
@@ -179,21 +155,26 @@ class Run:
     def manifest(self) -> Manifest:
         return self.description.manifest
 
-    @property
-    def scenario(self) -> Any:
-        return self.folder / SCENARIO_FILE if self.description.scenario_file else self.manifest.scenario
+    @functools.cached_property
+    def host(self) -> Host:
+        scenario_copy = self.folder / SCENARIO_FILE if self.description.scenario_file else None
+        return _host(self.manifest, Path(self.description.agents_folder), scenario_copy)
 
     @property
-    def plots(self) -> list[Trial]:
+    def trials(self) -> list[Trial]:
         arms = range(len(self.manifest.arms))
         groups = [tuple(arms)] if self.manifest.shared_world else [(arm,) for arm in arms]
         return [Trial(group, seed) for seed in self.manifest.seeds for group in groups]
 
-    def folder_of(self, plot: Trial) -> Path:
-        return self.folder / "worlds" / plot.name
+    def folder_of(self, trial: Trial) -> Path:
+        return self.folder / "worlds" / trial.name
 
-    def telemetry_of(self, plot: Trial) -> JsonLines:
-        return JsonLines(self.folder_of(plot) / TELEMETRY_FILE, EventOutline)
+    def telemetry_of(self, trial: Trial) -> JsonLines:
+        return JsonLines(self.folder_of(trial) / TELEMETRY_FILE, EventOutline)
 
-    def externals(self, plot: Trial) -> list[int]:
-        return [arm for arm in plot.arms if self.manifest.arms[arm].agent == EXTERNAL]
+    def is_finished(self, trial: Trial) -> bool:
+        events = self.telemetry_of(trial).read()
+        return sum(event.get("event") == "run_complete" for _, event in events) == len(trial.arms)
+
+    def externals(self, trial: Trial) -> list[int]:
+        return [arm for arm in trial.arms if self.manifest.arms[arm].agent == EXTERNAL]

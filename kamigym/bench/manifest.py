@@ -8,7 +8,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StrictBool, StrictInt, model_validator
+from pydantic import Field, StrictBool, StrictInt, model_validator
 
 from kamigym.errors import ConfigError, unknown
 from kamigym.files import Model, read_toml, user_path
@@ -24,12 +24,6 @@ _Seed = Annotated[StrictInt, Field(ge=0, lt=2**32)]
 _Cap = Annotated[StrictInt, Field(ge=0)] | None
 
 
-def _rungs(value: Any) -> Any:
-    return (
-        Knowledge.of([value] if isinstance(value, str) else value) if isinstance(value, list | str) else value
-    )
-
-
 class Optimiser(Model):
     model: LanguageModel | None = None
     every_hours: Annotated[float, Field(ge=0.1, le=10_000)] = 6
@@ -42,7 +36,7 @@ class Arm(Model):
     model: LanguageModel | None = None
     optimiser: Optimiser | None = None
     stand_in: str | None = None
-    knowledge: Annotated[Knowledge, BeforeValidator(_rungs)] = Knowledge()
+    knowledge: Knowledge = Knowledge()
     memory: StrictBool = True
     sleep_minutes: Annotated[float, Field(ge=1, le=10_080)] = 60
     usd_per_session: Usd | None = None
@@ -118,7 +112,7 @@ class Manifest(Model):
             else arm.agent
         )
 
-    def terms_of(self, arm: Arm) -> AgentConfig:
+    def config_of(self, arm: Arm) -> AgentConfig:
         models = {"model": arm.model, "optimiser": arm.optimiser and (arm.optimiser.model or arm.model)}
         flat_usd = (
             self.stand_in_usd_per_session * arm.is_offline
@@ -126,15 +120,14 @@ class Manifest(Model):
             else arm.usd_per_session
         )
         return AgentConfig(
-            objective=self.objective,
             caps=self.caps,
             knowledge=arm.knowledge,
             models={role: model for role, model in models.items() if model and arm.model},
-            eth_usd=self.eth_usd,
             usd_per_session=flat_usd,
             budget_usd=self.budget_usd,
             memory=arm.memory,
             sleep_minutes=arm.sleep_minutes,
+            is_external=arm.agent == EXTERNAL,
         )
 
     def with_models(self, models: list[LanguageModel]) -> Self:

@@ -10,40 +10,20 @@ import numpy as np
 
 from kamigym.bench.charts import Line, chart, stroke, tag
 from kamigym.bench.folder import Run
-from kamigym.bench.results import MILESTONES, Interval, Outcome, interval
+from kamigym.bench.results import Interval, Outcome, interval
+from kamigym.bench.wording import Wording
 from kamigym.evaluation.episodes import ci95
 
-MILLI_ETH = 1e15
 _POINTS = 141
-_WORLDS = {"sim": "in the simulator", "fork": "on a fork", "live": "on a live chain"}
 _STYLE = resources.files(__package__).joinpath("page.css").read_text(encoding="utf-8")
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
-_TITLES = {
-    "balance": "Balance",
-    "profit": "Profit and loss",
-    "realised_earnings": "Realised earnings",
-    "marked_earnings": "Marked earnings",
-    "gas": "Gas",
-    "inference": "Inference",
-}
-_TERMS_NOTE = (
-    "Balance = seed + earnings - gas - inference - rent + transfers. Rent and transfers are drawn if there "
-    "were any. A life that has ended keeps its last value. Bands need three seeds."
-)
+_BALANCE_NOTE = "A life that has ended keeps its last value. Bands need three seeds."
 _LEARNING_NOTE = (
     "A falling cost suggests learning, and under 1 an arm pays its way; a stretch that earned nothing has no "
-    "point. The bend is the marked profit a day in the second half of a life, less that in the first; an "
-    "early one-off cost, such as a first kami, also raises it. With one seed its interval is over stretches "
-    "of that life."
+    "point. The bend is the {profit} a day in the second half of a life, less that in the first; "
+    "{one_off_cost} also raises it. With one seed its interval is over stretches of that life."
 )
-_MILESTONES_NOTE = (
-    "Median game hours until the first time, and how many lives got there. "
-    "Accounts start funded and registered."
-)
-_CREDIT = (
-    "Made by kamigym, which is affiliated with neither KamiBench nor Asphodel Studios. "
-    "A chain cannot confirm inference."
-)
+_MILESTONES_NOTE = "Median game hours until the first time, and how many lives got there."
 
 
 def offline_notice(outcomes: list[Outcome]) -> str:
@@ -57,11 +37,15 @@ def offline_notice(outcomes: list[Outcome]) -> str:
     ) * bool(stand_ins)
 
 
-def with_spread(value: Interval, unit: float = MILLI_ETH, digits: int = 3) -> str:
+def with_spread(value: Interval, unit: float = 1, digits: int = 1) -> str:
     mean, spread = value
     return f"{round(mean / unit, digits) + 0:.{digits}f}" + (
         "" if spread is None else f"\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}{spread / unit:.{digits}f}"
     )
+
+
+def _in_words(term: str) -> str:
+    return term.replace("_", " ")
 
 
 def _table(rows: Iterable[dict[str, Any]]) -> Element:
@@ -71,23 +55,26 @@ def _table(rows: Iterable[dict[str, Any]]) -> Element:
     return tag("div", tag("table", head, *body), class_="scroll")
 
 
-def _over_time(outcomes: list[Outcome], term: str, title: str, unit: float = MILLI_ETH) -> Element:
-    days, lines = np.linspace(0, max(story.days for each in outcomes for story in each.stories), _POINTS), []
+def _over_time(outcomes: list[Outcome], term: str) -> Element:
+    wording = outcomes[0].wording
+    title = ({"profit": "Profit and loss"} | wording.counts).get(term, _in_words(term).capitalize())
+    unit, label = (1, term) if term in wording.counts else (wording.shown_size, wording.shown_unit)
+    days, lines = np.linspace(0, max(life.days for each in outcomes for life in each.lives), _POINTS), []
     for style, outcome in enumerate(outcomes):
-        curves = np.array([story.curve(term, days) for story in outcome.stories]) / unit
+        curves = np.array([life.curve(term, days) for life in outcome.lives]) / unit
         spreads = np.array([ci95(column) for column in curves.T.tolist()]) if len(curves) > 2 else None
         lines.append(Line(style, days, curves.mean(axis=0), spreads))
-    return chart(title, "game days", "milli-ETH" if unit == MILLI_ETH else term, lines)
+    return chart(title, "game days", label, lines)
 
 
 def _survival(style: int, outcome: Outcome) -> Line:
     """Kaplan and Meier's: a life that ends otherwise than by death counts only for as long as it ran."""
-    stories = sorted(outcome.stories, key=lambda story: (story.days, story.ending != "death"))
+    lives = sorted(outcome.lives, key=lambda life: (life.days, life.end_reason != "death"))
     days = [0.0]
     shares = [100.0]
-    for ended, story in enumerate(stories):
-        days += [story.days] * 2
-        shares += [shares[-1], shares[-1] * (1 - (story.ending == "death") / (len(stories) - ended))]
+    for ended, life in enumerate(lives):
+        days += [life.days] * 2
+        shares += [shares[-1], shares[-1] * (1 - (life.end_reason == "death") / (len(lives) - ended))]
     return Line(style, days, shares)
 
 
@@ -101,57 +88,56 @@ def _legend(outcomes: list[Outcome]) -> Element:
 
 
 def _money(outcome: Outcome) -> dict[str, Any]:
-    terms = ("profit", "realised_earnings", "marked_earnings", "gas", "inference")
-    player = (
-        outcome.arm.model.name
-        if outcome.arm.model
-        else outcome.player + " (stand-in)" * outcome.arm.is_offline
-    )
+    arm, wording = outcome.arm, outcome.wording
+    player = arm.model.name if arm.model else outcome.player + " (stand-in)" * arm.is_offline
     return {
         "arm": outcome.arm.name,
         "played by": player,
         "inference is": outcome.metering,
-        **{term.replace("_", " "): with_spread(outcome.final(term), digits=2) for term in terms},
-        "died": f"{sum(story.ending == 'death' for story in outcome.stories)} of {len(outcome.stories)}",
+        **{
+            _in_words(term): with_spread(outcome.final(term), wording.shown_size, 2) for term in wording.drawn
+        },
+        "died": outcome.deaths,
     }
 
 
 def _conduct(outcome: Outcome) -> dict[str, Any]:
-    summary, lives = outcome.summary(), len(outcome.stories)
-    return {
+    summary, size, counts = outcome.summary(), len(outcome.lives), outcome.wording.counts
+    usd = summary["inference_usd"]
+    row = {
         "arm": outcome.arm.name,
-        "quests": with_spread(outcome.final("quests"), 1, 1),
+        **{name: with_spread(outcome.final(name)) for name in counts},
         "sessions": f"{summary['sessions']:,.0f}",
-        "inference, USD": f"{summary['inference_usd']:.2f}",
-        "USD a quest": f"{summary['inference_usd'] / summary['quests']:.2f}" if summary["quests"] else "-",
-        "transactions": f"{(outcome.total('success') + outcome.total('reverted')) / lives:,.0f}",
+        "inference, USD": f"{usd:.2f}",
+    }
+    for name in counts:
+        row[f"USD a {name.removesuffix('s')}"] = f"{usd / summary[name]:.2f}" if summary[name] else "-"
+    if not outcome.wording.has_transactions:
+        return row | {"tool calls": f"{outcome.total('tool_call') / size:,.0f}"}
+    return row | {
+        "transactions": f"{(outcome.total('success') + outcome.total('reverted')) / size:,.0f}",
         "revert rate": "-" if summary["revert_rate"] is None else f"{summary['revert_rate']:.1%}",
-        "refused before sending": f"{outcome.total('rejected') / lives:,.1f}",
+        "refused before sending": f"{outcome.total('rejected') / size:,.1f}",
     }
 
 
 def _milestones(outcome: Outcome) -> dict[str, Any]:
-    reached = {
-        name: [story.milestones[name] for story in outcome.stories if name in story.milestones]
-        for name in MILESTONES
-    }
-    cells = {
-        name: f"{statistics.median(hours):.1f} ({len(hours)})" if hours else "-"
-        for name, hours in reached.items()
-    }
-    return {"arm": outcome.arm.name} | cells
+    row = {"arm": outcome.arm.name}
+    for name in outcome.wording.milestones:
+        hours = [life.milestones[name] for life in outcome.lives if name in life.milestones]
+        row[name] = f"{statistics.median(hours):.1f} ({len(hours)})" if hours else "-"
+    return row
 
 
 def _bend(outcome: Outcome) -> dict[str, Any]:
-    mean, spread = outcome.bend()
+    wording, (mean, spread) = outcome.wording, outcome.bend()
     verdict = (
         "no clear bend" if spread is None or abs(mean) <= spread else "bends up" if mean > 0 else "bends down"
     )
-    days = with_spread(interval([story.days for story in outcome.stories]), 1, 1)
     return {
         "arm": outcome.arm.name,
-        "days lived": days,
-        "bend, milli-ETH a day": with_spread((mean, spread), digits=4),
+        "days lived": with_spread(interval([life.days for life in outcome.lives])),
+        f"bend, {wording.shown_unit} a day": with_spread((mean, spread), wording.shown_size, 4),
         "verdict": verdict,
     }
 
@@ -160,9 +146,9 @@ def _charts(outcomes: list[Outcome], *charts: Element) -> list[Element]:
     return [_legend(outcomes), tag("div", *charts, class_="charts")]
 
 
-def _terms(outcomes: list[Outcome]) -> list[Element]:
-    rare = {term: term.title() for term in ("rent", "transfers") if any(x.final(term)[0] for x in outcomes)}
-    return _charts(outcomes, *(_over_time(outcomes, *each) for each in (_TITLES | rare).items()))
+def _charts_of(outcomes: list[Outcome], terms: Iterable[str], if_any: Iterable[str]) -> list[Element]:
+    terms = [*terms, *(term for term in if_any if any(each.final(term)[0] for each in outcomes))]
+    return _charts(outcomes, *(_over_time(outcomes, term) for term in terms)) if terms else []
 
 
 def _learning(outcomes: list[Outcome]) -> list[Element]:
@@ -172,44 +158,48 @@ def _learning(outcomes: list[Outcome]) -> list[Element]:
         if (pairs := each.unit_costs())
     ]
     alive = chart("Survival", "game days", "alive, %", [_survival(*each) for each in enumerate(outcomes)])
-    unit_costs = chart("Cost per unit earned", "experience: sessions so far", "cost / marked earnings", costs)
+    ratio = f"cost / {_in_words(outcomes[0].wording.gain)}"
+    unit_costs = chart("Cost per unit earned", "experience: sessions so far", ratio, costs)
     return [*_charts(outcomes, alive, unit_costs), _table(map(_bend, outcomes))]
 
 
-def _lives(outcomes: list[Outcome]) -> Element:
-    shown = ("arm", "seed", "ending", "days", "sessions", "quests", "kamis")
-    rows = (story.row() | {"days": f"{story.days:.1f}"} for each in outcomes for story in each.stories)
+def _lives(outcomes: list[Outcome], wording: Wording) -> Element:
+    shown = ("arm", "seed", "ending", "days", "sessions", *wording.counts, *wording.possessions)
+    rows = (life.row() | {"days": f"{life.days:.1f}"} for each in outcomes for life in each.lives)
     table = _table({name: row[name] for name in shown} for row in rows)
     return tag("details", tag("summary", "Each life"), table)
 
 
-def _sections(outcomes: list[Outcome], valuation: str) -> Iterator[tuple[str, str, list[Element]]]:
+def _sections(outcomes: list[Outcome], wording: Wording) -> Iterator[tuple[str, str, list[Element]]]:
     """Each has a title, a note and its parts."""
-    conduct = [_table(map(_conduct, outcomes))]
-    if any(each.final("quests")[0] for each in outcomes):
-        conduct += _charts(outcomes, _over_time(outcomes, "quests", "Quests completed", 1))
-    yield "Result", f"In milli-ETH. Profit uses {valuation} earnings.", [_table(map(_money, outcomes))]
-    yield "The balance and its terms", _TERMS_NOTE, _terms(outcomes)
-    yield "Survival and learning", _LEARNING_NOTE, _learning(outcomes)
-    yield "Quests and conduct", "Means for one life.", conduct
-    yield "Milestones", _MILESTONES_NOTE, [_table(map(_milestones, outcomes))]
-    yield "Lives", "", [_lives(outcomes)]
+    yield "Result", f"In {wording.shown_unit}. {wording.result_note}", [_table(map(_money, outcomes))]
+    balance = _charts_of(outcomes, ("balance", *wording.drawn), wording.drawn_if_any)
+    yield "The balance and its terms", f"{wording.balance_note} {_BALANCE_NOTE}", balance
+    profit = _in_words(wording.gain).replace("earnings", "profit")
+    note = _LEARNING_NOTE.format(profit=profit, one_off_cost=wording.one_off_cost)
+    yield "Survival and learning", note, _learning(outcomes)
+    conduct = [_table(map(_conduct, outcomes)), *_charts_of(outcomes, (), wording.counts)]
+    yield " and ".join([*wording.counts, "conduct"]).capitalize(), "Means for one life.", conduct
+    if wording.milestones:
+        note = f"{_MILESTONES_NOTE} {wording.milestones_note}"
+        yield "Milestones", note, [_table(map(_milestones, outcomes))]
+    yield "Lives", "", [_lives(outcomes, wording)]
 
 
 def _pins(run: Run, outcomes: list[Outcome]) -> Element:
     pins = run.description.pins
     commit = (pins.manifest_commit or "not in git") + ", with uncommitted edits" * pins.manifest_is_edited
-    rulesets = {str(story.start.get("ruleset")) for each in outcomes for story in each.stories}
+    rulesets = {str(life.start.get("ruleset")) for each in outcomes for life in each.lives}
     facts = {
         "kamigym": pins.kamigym,
         "ruleset": ", ".join(sorted(rulesets)) or pins.ruleset,
         "manifest": pins.manifest_sha256,
         "its commit": commit,
         **{f"tools of {name}": digest for name, digest in pins.tools_sha256.items()},
-        "USD an ETH": str(run.manifest.eth_usd),
+        **run.host.wording().pins,
     }
     for each in outcomes:
-        for model in run.manifest.terms_of(each.arm).models.values():
+        for model in run.manifest.config_of(each.arm).models.values():
             facts[f"{model.name}, USD a million tokens"] = ", ".join(
                 f"{key} {price}" for key, price in model.prices or () if price is not None
             )
@@ -217,15 +207,15 @@ def _pins(run: Run, outcomes: list[Outcome]) -> Element:
 
 
 def _body(run: Run, outcomes: list[Outcome]) -> Element:
-    manifest, played = run.manifest, [outcome for outcome in outcomes if outcome.stories]
-    planned = len(manifest.arms) * len(manifest.seeds)
-    ended = sum(story.ending != "unfinished" for outcome in played for story in outcome.stories)
+    manifest, played = run.manifest, [outcome for outcome in outcomes if outcome.lives]
+    wording, planned = outcomes[0].wording, len(manifest.arms) * len(manifest.seeds)
+    ended = sum(life.end_reason != "unfinished" for outcome in played for life in outcome.lives)
     warnings = [
         offline_notice(outcomes),
         f"Unfinished: {ended} of {planned} lives have ended." * (ended < planned),
     ]
     setting = (
-        f"{manifest.days:g} game days {_WORLDS[manifest.backend]}, with the objective {manifest.objective}. "
+        f"{manifest.days:g} game days {wording.setting}. "
         f"Arms play {'in one shared world' if manifest.shared_world else 'apart'}. "
         f"Seeds: {len(manifest.seeds)}. Figures are means over seeds, with 95% intervals."
     )
@@ -235,9 +225,9 @@ def _body(run: Run, outcomes: list[Outcome]) -> Element:
         *(tag("p", text, class_="warning") for text in warnings if text),
         tag("p", manifest.notes, class_="note"),
     ]
-    for title, note, parts in _sections(played, manifest.valuation) if played else ():
+    for title, note, parts in _sections(played, wording) if played else ():
         body += [tag("h2", title), tag("p", note, class_="note"), *parts]
-    return tag("body", *body, tag("h2", "Pins"), _pins(run, played), tag("p", tag("small", _CREDIT)))
+    return tag("body", *body, tag("h2", "Pins"), _pins(run, played), tag("p", tag("small", wording.credit)))
 
 
 def page(run: Run, outcomes: list[Outcome]) -> str:

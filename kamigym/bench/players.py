@@ -9,21 +9,29 @@ from typing import Any
 
 from kamigym.agents.apprentice import PolicyPlayer
 from kamigym.agents.checkpoint import Checkpoint, Spaces
-from kamigym.agents.llm import LlmAgent
+from kamigym.agents.llm import LlmAgent, PlaybookOptimiser
 from kamigym.agents.loading import BUNDLED, load_agent
 from kamigym.agents.simple import Random
 from kamigym.bench.folder import Run
 from kamigym.bench.manifest import LLM, Arm
 from kamigym.errors import ConfigError
+from kamigym.harness.life import Life
 from kamigym.harness.session import Agent
 
 
-def make_agent(run: Run, arm: Arm, seed: int = 0, *, warn: bool = False) -> Agent:
-    """A new one for each session, so that a resumed run has lost nothing. It can `warn` if it is not new."""
+def make_agent(run: Run, arm: Arm, life: Life, seed: int) -> Agent:
+    """A new one for each session, so that a resumed run has lost nothing."""
+    if run.manifest.player_of(arm) == LLM and (slow := arm.optimiser):
+        return LlmAgent(PlaybookOptimiser(life, round(3600 * slow.every_hours), slow.playbook_lines))
+    player = load_player(run, arm, seed)
+    return player if hasattr(player, "run_session") else PolicyPlayer(player, getattr(life.game, "env", None))
+
+
+def load_player(run: Run, arm: Arm, seed: int = 0, *, warn: bool = False) -> Any:
+    """An agent or a policy. It can `warn` if it is not new."""
     name, home = run.manifest.player_of(arm), run.description.agents_folder
     if name == LLM:
-        slow = arm.optimiser
-        return LlmAgent(round(3600 * slow.every_hours), slow.playbook_lines) if slow else LlmAgent()
+        return LlmAgent()
     sys.path += [folder for folder in (home, os.curdir) if folder not in sys.path]
     is_folder = name not in BUNDLED and os.path.isdir(Path(home, name))  # noqa: PTH112 (never raises)
     player = Random(seed) if name == "random" else load_agent(Path(home, name) if is_folder else name)
@@ -36,9 +44,7 @@ def make_agent(run: Run, arm: Arm, seed: int = 0, *, warn: bool = False) -> Agen
         )
     if name == "planner" and run.manifest.shared_world:
         raise ConfigError("The planner needs a twin, which a shared world lacks. Set shared_world = false.")
-    if ":" in name and not is_folder:
-        player = _unshared(player, name, warn)
-    return player if hasattr(player, "run_session") else PolicyPlayer(player)
+    return _unshared(player, name, warn) if ":" in name and not is_folder else player
 
 
 def _unshared(player: Any, name: str, warn: bool) -> Any:

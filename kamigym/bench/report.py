@@ -8,7 +8,7 @@ from typing import Any
 
 from kamigym.bench.folder import Run
 from kamigym.bench.page import page
-from kamigym.bench.results import TERMS, Outcome, read_outcomes
+from kamigym.bench.results import Outcome, read_outcomes
 from kamigym.errors import ConfigError
 from kamigym.files import check_writable, write_text
 
@@ -34,32 +34,22 @@ def write_report(run: Run, out: Path) -> tuple[list[Outcome], dict[str, str]]:
     check_writable(out)
     if out.suffix.lower() not in (".html", ".htm", ".csv"):
         raise ConfigError(f"--out is the page's file, such as report.html, not {out.name!r}.")
-    lives, outcomes = out.with_suffix(".csv"), read_outcomes(run)
+    table, outcomes = out.with_suffix(".csv"), read_outcomes(run)
     paths = {
-        "html": out.with_suffix(".html") if out == lives else out,
-        "csv": lives,
-        "curves_csv": lives.with_stem(f"{out.stem}-curves"),
+        "html": out.with_suffix(".html") if out == table else out,
+        "csv": table,
+        "curves_csv": table.with_stem(f"{out.stem}-curves"),
     }
-    stories = [(outcome, story) for outcome in outcomes for story in outcome.stories]
+    lives = [(outcome, life) for outcome in outcomes for life in outcome.lives]
     write_text(paths["html"], page(run, outcomes))
-    write_text(
-        lives,
-        _csv(
-            story.row() | {"metering": each.metering, "offline": each.arm.is_offline}
-            for each, story in stories
-        ),
-    )
+    rows = (life.row() | {"metering": each.metering, "offline": each.arm.is_offline} for each, life in lives)
+    write_text(paths["csv"], _csv(rows))
     points = (
-        {
-            "arm": story.arm,
-            "seed": story.seed,
-            "elapsed_s": point["age_s"],
-            "sessions": point["sessions"],
-            "quests": point["quests"],
-        }
-        | {f"{term}_wei": point[term] for term in TERMS}
-        for _, story in stories
-        for point in story.points
+        {"arm": life.arm, "seed": life.seed, "elapsed_s": point["age_s"]}
+        | {name: point[name] for name in ("sessions", *life.wording.counts)}
+        | life.amounts(point)
+        for _, life in lives
+        for point in life.points
     )
     write_text(paths["curves_csv"], _csv(points))
     return outcomes, {name: str(path) for name, path in paths.items()}

@@ -10,31 +10,12 @@ import numpy as np
 
 from kamigym.bench.folder import Run
 from kamigym.bench.manifest import Arm
+from kamigym.bench.wording import Wording
 from kamigym.errors import ConfigError
 from kamigym.evaluation.episodes import ci95
 from kamigym.harness.life import BILLS, Event
 from kamigym.units import DAY_S
 
-TERMS = (
-    "balance",
-    "seed",
-    "earnings",
-    "realised_earnings",
-    "marked_earnings",
-    "gas",
-    "inference",
-    "rent",
-    "transfers",
-    "profit",
-)
-MILESTONES = {
-    "buy a kami": ("newbie_vendor_buy", "gacha_reveal", "buy_kami"),
-    "finish a quest": ("complete_quest",),
-    "start a harvest": ("harvest_start",),
-    "bank MUSU": ("harvest_collect", "harvest_stop"),
-    "level up": ("level_up_kami",),
-    "swap": ("pool_swap",),
-}
 _STRETCHES = 8
 Interval = tuple[float, float | None]
 
@@ -45,9 +26,10 @@ def interval(values: list[float]) -> Interval:
 
 
 @dataclass
-class Story:
+class LifeRecord:
     """One arm on one seed. A live account may have a past, so flows count from the run's start."""
 
+    wording: Wording
     arm: str
     seed: int
     start: Event
@@ -57,35 +39,36 @@ class Story:
     milestones: dict[str, float] = field(default_factory=dict)
     transactions: list[Event] = field(default_factory=list)
     usd: Decimal = Decimal(0)
-    billed_wei: int = 0
+    billed: int = 0
     end: Event = field(default_factory=dict)
 
     def take(self, event: Event) -> None:
         kind, age_s = event["event"], event["at"] - self.start["at"]
         self.counts.update([kind, event.get("status", "")])
         if kind in BILLS:
-            self.usd = self.usd + Decimal(event["cost_usd"])
-            self.billed_wei = self.billed_wei + event["cost_wei"]
+            self.usd += Decimal(event["cost_usd"])
+            self.billed += event[f"cost_{self.wording.unit}"]
         if event.get("tx_hash"):
             self.transactions.append(event)
-        for name, tools in MILESTONES.items() if event.get("status") == "success" else ():
+        for name, tools in self.wording.milestones.items() if event.get("status") == "success" else ():
             if event["tool"] in tools:
                 self.milestones.setdefault(name, age_s / 3600)
-        if statement := event.get("statement"):
-            opening = self.start["statement"]
-            point = {term: int(statement[f"{term}_wei"] - opening[f"{term}_wei"]) for term in TERMS}
-            point |= {
-                "balance": int(statement["balance_wei"]),
-                "seed": opening["balance_wei"],
-                "age_s": age_s,
-            }
-            self.points.append(
-                point | {"sessions": int(event["session"]), "quests": statement["quests"] - opening["quests"]}
-            )
+        if "statement" in event:
+            self.points.append(self._flows(event) | {"age_s": age_s, "sessions": int(event["session"])})
             self.last, self.end = event, event if kind == "run_complete" else self.end
 
+    def _flows(self, event: Event) -> dict[str, int]:
+        wording = self.wording
+        now, opening = (
+            {name.removesuffix(f"_{wording.unit}"): figure for name, figure in each["statement"].items()}
+            for each in (event, self.start)
+        )
+        flows = {name: now[name] - opening[name] for name in now.keys() & opening.keys()}
+        flows |= {"balance": now["balance"], "seed": opening["balance"]}
+        return {name: flows[name] for name in (*wording.terms, *wording.counts)}
+
     @property
-    def ending(self) -> str:
+    def end_reason(self) -> str:
         return str(self.end.get("reason", "unfinished"))
 
     @property
@@ -100,33 +83,35 @@ class Story:
         ]
 
     def costs(self, days: np.ndarray) -> np.ndarray:
-        return self.curve("gas", days) + self.curve("inference", days) + self.curve("rent", days)
+        return np.sum([self.curve(term, days) for term in self.wording.costs], axis=0)
 
     def bend(self) -> Interval:
-        """Daily marked profit in the second half, less that in the first. The interval is over stretches."""
+        """Daily net gain in the second half, less that in the first. The interval is over stretches."""
         days = np.linspace(0, self.days, 2 * _STRETCHES + 1)
-        daily = np.diff(self.curve("marked_earnings", days) - self.costs(days)) / max(days[1], 1e-9)
+        daily = np.diff(self.curve(self.wording.gain, days) - self.costs(days)) / max(days[1], 1e-9)
         return interval((daily[_STRETCHES:] - daily[:_STRETCHES]).tolist())
 
+    def amounts(self, point: dict[str, int]) -> dict[str, int]:
+        return {f"{term}_{self.wording.unit}": point[term] for term in self.wording.terms}
+
     def row(self) -> dict[str, Any]:
-        final, sent = self.points[-1], self.counts["success"] + self.counts["reverted"]
+        wording, final = self.wording, self.points[-1]
+        reverted, rejected = self.counts["reverted"], self.counts["rejected"]
+        sent = {"transactions": self.counts["success"] + reverted, "reverted": reverted, "rejected": rejected}
+        hours = {name.lower().replace(" ", "_"): self.milestones.get(name) for name in wording.milestones}
         return {
             "arm": self.arm,
             "seed": self.seed,
-            "ending": self.ending,
+            "ending": self.end_reason,
             "days": round(self.days, 4),
             "sessions": self.counts["session_start"],
-            **{f"{term}_wei": final[term] for term in TERMS},
+            **self.amounts(final),
             "inference_usd": float(self.usd),
-            "quests": final["quests"],
-            "transactions": sent,
-            "reverted": self.counts["reverted"],
-            "rejected": self.counts["rejected"],
-            "bend_wei_per_day": round(self.bend()[0]),
-            **{
-                f"hours_to_{name.lower().replace(' ', '_')}": self.milestones.get(name) for name in MILESTONES
-            },
-            "kamis": ", ".join(map(str, self.end.get("kamis", ()))),
+            **{name: final[name] for name in wording.counts},
+            **(sent if wording.has_transactions else {}),
+            f"bend_{wording.unit}_per_day": round(self.bend()[0]),
+            **{f"hours_to_{name}": value for name, value in hours.items()},
+            **{kind: ", ".join(map(str, self.end.get(kind, ()))) for kind in wording.possessions},
         }
 
 
@@ -134,13 +119,14 @@ class Story:
 class Outcome:
     """One arm."""
 
+    wording: Wording
     arm: Arm
     player: str
     usd_per_session: Decimal
-    stories: list[Story]
+    lives: list[LifeRecord]
 
     def total(self, kind: str) -> int:
-        return sum(story.counts[kind] for story in self.stories)
+        return sum(life.counts[kind] for life in self.lives)
 
     @property
     def metering(self) -> str:
@@ -149,19 +135,23 @@ class Outcome:
             return "self-reported"
         return "metered" if self.total("llm_call") else "unmetered"
 
+    @property
+    def deaths(self) -> str:
+        return f"{sum(life.end_reason == 'death' for life in self.lives)} of {len(self.lives)}"
+
     def final(self, term: str) -> Interval:
-        return interval([story.points[-1][term] for story in self.stories])
+        return interval([life.points[-1][term] for life in self.lives])
 
     def bend(self) -> Interval:
-        bends = [story.bend() for story in self.stories]
+        bends = [life.bend() for life in self.lives]
         return bends[0] if len(bends) == 1 else interval([bend for bend, _ in bends])
 
     def unit_costs(self) -> list[tuple[float, float]]:
         """For each stretch of the run that earned something: sessions so far, and cost over earnings."""
-        days = np.linspace(0, max(story.days for story in self.stories), _STRETCHES + 1)
-        spent = np.diff(np.sum([story.costs(days) for story in self.stories], axis=0))
-        earned = np.diff(np.sum([story.curve("marked_earnings", days) for story in self.stories], axis=0))
-        sessions = np.mean([story.curve("sessions", days[1:]) for story in self.stories], axis=0)
+        days = np.linspace(0, max(life.days for life in self.lives), _STRETCHES + 1)
+        spent = np.diff(np.sum([life.costs(days) for life in self.lives], axis=0))
+        earned = np.diff(np.sum([life.curve(self.wording.gain, days) for life in self.lives], axis=0))
+        sessions = np.mean([life.curve("sessions", days[1:]) for life in self.lives], axis=0)
         return [
             (x, cost / gain)
             for x, cost, gain in zip(sessions, spent, earned, strict=True)
@@ -175,50 +165,50 @@ class Outcome:
             "model": self.arm.model and self.arm.model.name,
             "metering": self.metering,
             "offline": self.arm.is_offline,
-            "lives": len(self.stories),
-            "endings": dict(Counter(story.ending for story in self.stories)),
+            "lives": len(self.lives),
+            "endings": dict(Counter(life.end_reason for life in self.lives)),
         }
-        if not self.stories:
+        if not self.lives:
             return summary
+        wording, unit, count = self.wording, self.wording.unit, len(self.lives)
+        totals = {term: sum(life.points[-1][term] for life in self.lives) for term in wording.terms}
         sent = self.total("success") + self.total("reverted")
-        (bend, spread) = self.bend()
-        usd = sum(s.usd for s in self.stories)
+        reverts = {"revert_rate": self.total("reverted") / sent if sent else None}
+        bend, spread = self.bend()
         return summary | {
-            **{
-                f"mean_{term}_wei": sum(story.points[-1][term] for story in self.stories) // len(self.stories)
-                for term in TERMS
-            },
-            "ci95_wei": round(self.final("profit")[1] or 0),
-            "sessions": self.total("session_start") / len(self.stories),
-            "inference_usd": float(usd) / len(self.stories),
-            "quests": self.final("quests")[0],
-            "revert_rate": self.total("reverted") / sent if sent else None,
-            "bend_wei_per_day": round(bend),
-            "ci95_bend_wei_per_day": spread and round(spread),
+            **{f"mean_{term}_{unit}": total // count for term, total in totals.items()},
+            f"ci95_{unit}": round(self.final("profit")[1] or 0),
+            "sessions": self.total("session_start") / count,
+            "inference_usd": float(sum(life.usd for life in self.lives)) / count,
+            **{name: self.final(name)[0] for name in wording.counts},
+            **(reverts if wording.has_transactions else {}),
+            f"bend_{unit}_per_day": round(bend),
+            f"ci95_bend_{unit}_per_day": spread and round(spread),
         }
 
 
 def read_outcomes(run: Run) -> list[Outcome]:
     """A run that is under way, or was cut short, gives what it has so far."""
-    manifest, stories = run.manifest, dict[tuple[str, int], Story]()
-    for plot in run.plots:
-        log = run.telemetry_of(plot)
+    manifest, wording, lives = run.manifest, run.host.wording(), dict[tuple[str, int], LifeRecord]()
+    for trial in run.trials:
+        log = run.telemetry_of(trial)
         for line, (_, event) in enumerate(log.read(), 1):
             try:
-                key = event["arm"], plot.seed
+                key = event["arm"], trial.seed
                 if event["event"] == "run_start":
-                    stories[key] = Story(*key, event, event)
-                stories[key].take(event)
+                    lives[key] = LifeRecord(wording, *key, event, event)
+                lives[key].take(event)
             except (KeyError, TypeError, ValueError, ArithmeticError):
                 raise ConfigError(
                     f"Line {line} of {log.path} is not an event of this run. Restore the file."
                 ) from None
     return [
         Outcome(
+            wording,
             arm,
             manifest.player_of(arm),
-            manifest.terms_of(arm).usd_per_session,
-            [s for s in stories.values() if s.arm == arm.name],
+            manifest.config_of(arm).usd_per_session,
+            [life for life in lives.values() if life.arm == arm.name],
         )
         for arm in manifest.arms
     ]

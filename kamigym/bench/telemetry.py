@@ -6,9 +6,10 @@ from pydantic import Field, model_validator
 
 from kamigym.files.model import Outline
 from kamigym.harness.life import BILLS
-from kamigym.world.snapshots.values import Count, Time
 
-_Wei = Annotated[int, Field(gt=-(2**256), lt=2**256)]
+_Count = Annotated[int, Field(ge=0, le=2**62)]
+_Time = Annotated[int, Field(ge=0, le=2**36)]
+_Amount = Annotated[int, Field(gt=-(2**256), lt=2**256)]
 _REQUIRED = {
     **dict.fromkeys(BILLS, ("cost_usd", "cost_wei")),
     "run_start": ("statement",),
@@ -24,14 +25,14 @@ _REQUIRED = {
 class EventOutline(Outline):
     arm: str
     event: str
-    at: Time
-    session: Count
-    due_at: Time = 0
-    next_wake_at: Time = 0
-    statement: Annotated[dict[str, _Wei], Field(min_length=1)] = {}  # noqa: RUF012
+    at: _Time
+    session: _Count
+    due_at: _Time = 0
+    next_wake_at: _Time = 0
+    statement: Annotated[dict[str, _Amount], Field(min_length=1)] = {}  # noqa: RUF012
     cost_usd: Annotated[str, Field(pattern=r"^-?[0-9]{1,30}(\.[0-9]+)?$")] = "0"
-    cost_wei: Annotated[_Wei, Field(ge=0)] = 0
-    block: Count = 0
+    cost_wei: Annotated[_Amount, Field(ge=0)] = 0
+    block: _Count = 0
     tool: str = ""
     arguments: dict[str, Any] = {}  # noqa: RUF012
     status: str = ""

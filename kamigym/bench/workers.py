@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from kamigym.bench.folder import RUN_FILE, Trial
-from kamigym.bench.trial_runner import play_world
+from kamigym.bench.trial_runner import play_trial
 from kamigym.errors import ConfigError, KamiError, needs_extra
 
 LOCAL = "local"
@@ -39,19 +39,19 @@ def _end_with_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def in_processes(folder: Path, plots: list[Trial], chain: dict[str, Any], jobs: int) -> Iterator[None]:
+def in_processes(folder: Path, trials: list[Trial], chain: dict[str, Any], jobs: int) -> Iterator[None]:
     """Yields as each world ends."""
-    if min(jobs, len(plots)) <= 1:
-        for plot in plots:
-            play_world(folder, plot, chain)
+    if min(jobs, len(trials)) <= 1:
+        for trial in trials:
+            play_trial(folder, trial, chain)
             yield
         return
     before = set(multiprocessing.active_children())
     with ProcessPoolExecutor(
-        min(jobs, len(plots)), multiprocessing.get_context("spawn"), _end_with_parent
+        min(jobs, len(trials)), multiprocessing.get_context("spawn"), _end_with_parent
     ) as pool:
         try:
-            for done in as_completed([pool.submit(play_world, folder, plot, chain) for plot in plots]):
+            for done in as_completed([pool.submit(play_trial, folder, trial, chain) for trial in trials]):
                 yield done.result()
         except BaseException as error:
             for worker in set(multiprocessing.active_children()) - before:
@@ -61,12 +61,12 @@ def in_processes(folder: Path, plots: list[Trial], chain: dict[str, Any], jobs: 
             raise
 
 
-def _ray_task(folder: Path, plot: Trial, chain: dict[str, Any]) -> str:
+def _ray_task(folder: Path, trial: Trial, chain: dict[str, Any]) -> str:
     """Returns an error's message, which Ray would bury in a traceback."""
     if not (folder / RUN_FILE).is_file():
         return f"A Ray worker cannot see {folder}. Put --out on storage that every node has at that path."
     try:
-        play_world(folder, plot, chain)
+        play_trial(folder, trial, chain)
     except KamiError as error:
         return str(error)
     return ""
@@ -114,10 +114,10 @@ def ray_cluster(address: str, jobs: int) -> Iterator[Any]:
 
 
 def on_ray(
-    folder: Path, plots: list[Trial], chain: dict[str, Any], jobs: int, address: str
+    folder: Path, trials: list[Trial], chain: dict[str, Any], jobs: int, address: str
 ) -> Iterator[None]:
     with ray_cluster(address, jobs) as ray:
-        pending = [ray.remote(_ray_task).remote(folder, plot, chain) for plot in plots]
+        pending = [ray.remote(_ray_task).remote(folder, trial, chain) for trial in trials]
         while pending:
             done, pending = ray.wait(pending)
             if message := ray.get(done[0]):

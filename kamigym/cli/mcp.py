@@ -10,11 +10,6 @@ import typer
 from kamigym.cli import options, output
 from kamigym.errors import ConfigError, flag_of, needs_extra
 
-_INSTRUCTIONS = (
-    "Play Kamigotchi. get_status shows your state, and "
-    "search_reference the rules. Names in quotes are players' data."
-)
-
 
 @options.with_keywords(*(name for name in options.EVERY_KEYWORD if not name.endswith("_mode")))
 def command(
@@ -33,6 +28,8 @@ def command(
     """Serve the game's tools over MCP, on stdio. --json prints the statement once the client has left."""
     with needs_extra("llm"):
         from kamigym.harness.mcp_server import serve
+    from kamigym.wrappers.free_play import FreePlay
+
     given = {
         name: value
         for name, value in (keywords | {"backend": backend}).items()
@@ -40,18 +37,22 @@ def command(
     }
     if arm and not run:
         raise ConfigError("--arm names an arm of a --run. Give that too.")
-    player = _external_arm(run, arm, seed, given) if run else _free_play(backend, keywords, seed or 0)
+    player = (
+        _external_arm(run, arm, seed, given)
+        if run
+        else FreePlay(options.make_env(backend, keywords), seed or 0)
+    )
     with contextlib.closing(player):
-        serve(player.tools, getattr(player, "instructions", _INSTRUCTIONS), player.call)
-        statement = dataclasses.asdict(player.seat.statement())
+        serve(player.tools, player.instructions, player.call)
+        statement = dataclasses.asdict(player.statement())
     if as_json:
         output.print_json(statement)
 
 
 def _external_arm(folder: Path, arm: str | None, seed: int | None, chain: dict[str, Any]) -> Any:
-    from kamigym.bench.external import ExternalArm, find_plot
+    from kamigym.bench.external import ExternalArm, find_trial
     from kamigym.bench.folder import Run
-    from kamigym.bench.launch import fit_for, unpinned
+    from kamigym.bench.nodes import check_fork, fit_for
     from kamigym.files import user_path
 
     run = Run.load(user_path(folder).resolve())
@@ -59,10 +60,5 @@ def _external_arm(folder: Path, arm: str | None, seed: int | None, chain: dict[s
         raise ConfigError(f"A run's manifest sets its {name}. Leave out {flag_of(name)}.")
     fit_for(run.manifest, chain)
     run.check_pins()
-    return ExternalArm(run, find_plot(run, arm, seed), unpinned(run, chain))
-
-
-def _free_play(backend: str, keywords: dict[str, Any], seed: int) -> Any:
-    from kamigym.harness.mcp_server import FreePlay
-
-    return FreePlay(options.make_env(backend, keywords), seed)
+    check_fork(run, chain)
+    return ExternalArm(run, find_trial(run, arm, seed), chain)

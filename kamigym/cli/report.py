@@ -32,20 +32,20 @@ def show(run: "Run", out: Path | None, as_json: bool) -> None:
     from kamigym.bench.report import write_report
 
     outcomes, paths = write_report(run, out or run.folder / PAGE_FILE)
+    wording = run.host.wording()
     rows = {
         each.arm.name: [
             each.metering,
-            with_spread(each.final("profit")),
-            with_spread(each.final("quests"), 1, 1),
-            f"{sum(story.ending == 'death' for story in each.stories)} of {len(each.stories)}",
+            with_spread(each.final("profit"), wording.shown_size, 3),
+            *(with_spread(each.final(name)) for name in wording.counts),
+            each.deaths,
         ]
         for each in outcomes
-        if each.stories
+        if each.lives
     }
     if rows:
-        output.print_table(
-            "Means, with 95% intervals", ["inference", "profit, milli-ETH", "quests", "died"], rows, "arm"
-        )
+        columns = ["inference", f"profit, {wording.shown_unit}", *wording.counts, "died"]
+        output.print_table("Means, with 95% intervals", columns, rows, "arm")
     if notice := offline_notice(outcomes):
         print(notice)
     print(f"Report: {paths['html']}\nCSV: {paths['csv']}, {paths['curves_csv']}")

@@ -56,9 +56,9 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Run an experiment, or go on with it, and write its report."""
-    from kamigym.bench import launch
+    from kamigym.bench import launch, nodes
+    from kamigym.bench.folder import Run
     from kamigym.bench.manifest import find_manifest, load_manifest
-    from kamigym.bench.trial_runner import is_finished
     from kamigym.files import user_path
 
     manifest = load_manifest(origin := find_manifest(design))
@@ -66,13 +66,16 @@ def command(
     manifest = manifest.with_arms(arm) if arm else manifest
     if models := launch.models_from(model or [], base_url, prices):
         manifest = manifest.with_models(models)
+    manifest = nodes.fit_for(launch.quick(manifest) if quick else manifest, keywords, ray)
     try:
-        run = launch.launch(
-            user_path(out), launch.quick(manifest) if quick else manifest, origin, keywords, jobs, ray
-        )
+        run = nodes.with_fork_pins(Run.plan(user_path(out).resolve(), manifest, origin), keywords)
+        unfinished = [trial for trial in run.trials if not run.is_finished(trial)]
+        if trials := [trial for trial in unfinished if not run.externals(trial)]:
+            nodes.check_fork(run, keywords)
+        launch.launch(run, trials, keywords, jobs, ray)
     except KeyboardInterrupt:
         ending.interrupted(as_json, "The same command goes on from here.", run=str(out))
-    if waiting := sum(not is_finished(run, plot) for plot in run.plots if run.externals(plot)):
+    if waiting := len(unfinished) - len(trials):
         print(
             f"External lives to play: {waiting}. Serve each with: "
             f"kamigym mcp --run {shlex.quote(str(run.folder))}"

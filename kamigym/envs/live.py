@@ -125,7 +125,11 @@ class LiveEnv(MirroredEnv):
         return super().twin(seed)
 
     def player(self, watches_others: bool) -> Player:
-        return replace(super().player(watches_others), place=self._place, session_end=self._session_end)
+        player = super().player(watches_others)
+        return replace(player, place=self._place, session_end=self._session_end, can_send=self._can_send)
+
+    def _can_send(self) -> bool:
+        return self._chain.can_send
 
     def _place(self) -> dict[str, Any]:
         return {

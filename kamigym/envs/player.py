@@ -37,6 +37,8 @@ class Player:
     """What an audit needs of a live chain."""
     session_end: Callable[[], int] | None = None
     """Only a live chain has one, in place of a horizon."""
+    can_send: Callable[[], bool] | None = None
+    """Only a live chain may lack a key to sign with."""
 
     @property
     def can_rewind(self) -> bool:

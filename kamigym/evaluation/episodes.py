@@ -14,8 +14,10 @@ from kamigym.envs.player import player_of
 from kamigym.errors import ConfigError
 from kamigym.harness.config import AgentConfig
 from kamigym.harness.life import Life
+from kamigym.harness.session import play_session
 from kamigym.meter.statement import Statement
 from kamigym.progress import progress
+from kamigym.text.game import Kamigotchi
 from kamigym.transactions.arguments import whole_number
 from kamigym.wrappers.sessions import Sessions
 
@@ -53,11 +55,11 @@ def play(env: gym.Env[Any, Any], policy: Policy, seed: int) -> Iterator[Moment]:
 def _live(env: gym.Env[Any, Any], agent: Any, info: dict[str, Any]) -> Iterator[Moment]:
     """An `Agent` has a moment after each session."""
     seat = player_of(env, watches_others=True)
-    life, started_at = Life(seat, AgentConfig(objective=seat.setup.settings.objective)), seat.now
+    life, started_at = Life(Kamigotchi(seat), AgentConfig()), seat.now
     yield Moment(info, 0)
-    while not life.ending:
+    while not life.end_reason:
         if life.wake(seat.ends_at):
-            life.play_session(agent)
+            play_session(life, agent)
         yield Moment(info | {"balance_wei": seat.statement().balance_wei}, seat.now - started_at)
 
 

@@ -11,12 +11,11 @@ from pydantic import Field, StrictBool, StrictInt, field_validator, model_valida
 
 from kamigym.errors import ConfigError, needs_extra, unknown
 from kamigym.files import Model
-from kamigym.meter.inference import ETH_USD, Prices
+from kamigym.meter.inference import Prices
 
 _Count = Annotated[StrictInt, Field(ge=1, le=10**9)]
 _Minutes = Annotated[float, Field(ge=1, le=10_080)]
 PROVIDERS = "anthropic", "openai", "openai-compatible"
-RUNGS = "folder", "orientation", "search", "pushed", "plan"
 
 
 class Caps(Model):
@@ -46,12 +45,15 @@ class Knowledge(Model):
     pushed: StrictBool = False
     plan: StrictBool = False
 
+    @model_validator(mode="before")
     @classmethod
-    def of(cls, names: list[str]) -> Self:
+    def _from_names(cls, data: Any) -> Any:
+        if not isinstance(names := [data] if isinstance(data, str) else data, list):
+            return data
         for name in names:
-            if name not in RUNGS:
-                raise unknown("kind of knowledge", name, RUNGS)
-        return cls(**{name: name in names for name in RUNGS})
+            if name not in list(cls.model_fields):
+                raise unknown("kind of knowledge", name, cls.model_fields)
+        return {name: name in names for name in cls.model_fields}
 
 
 class LanguageModel(Model):
@@ -139,14 +141,13 @@ class LanguageModel(Model):
 
 @dataclass(frozen=True)
 class AgentConfig:
-    objective: str = "balance"
     caps: Caps = field(default_factory=Caps)
     knowledge: Knowledge = field(default_factory=Knowledge)
     models: dict[str, LanguageModel] = field(default_factory=dict)
     """By role: the agent's own is "model"."""
-    eth_usd: Decimal = ETH_USD
     usd_per_session: Decimal = Decimal(0)
     budget_usd: Decimal | None = None
-    """With one, the experimenter pays for inference, and the wallet only for gas."""
+    """With one, the experimenter pays for inference, and the wallet only for the game's own costs."""
     memory: bool = True
     sleep_minutes: float = 60
+    is_external: bool = False

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
-from kamigym.chain.rpc.urls import is_loopback
 from kamigym.errors import ConfigError, KamiError, needs_extra, printable
 from kamigym.harness.config import LanguageModel
+from kamigym.loopback import is_loopback
 from kamigym.meter.inference import Usage
 
 Message = dict[str, Any]

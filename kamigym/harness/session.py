@@ -1,5 +1,6 @@
 """One waking of an agent: what it is told, and what it can call."""
 
+import copy
 import functools
 import json
 from collections.abc import Sequence
@@ -8,19 +9,15 @@ from typing import Any, Protocol
 import numpy as np
 
 from kamigym.errors import ConfigError, printable
+from kamigym.games.protocol import ActionTable
+from kamigym.games.tools import Answer, find_tool, refusal
 from kamigym.harness import prompts
-from kamigym.harness import session_tools as own
+from kamigym.harness.life import Life
 from kamigym.harness.providers import Message, Reply
-from kamigym.harness.usage import SessionUsage
+from kamigym.harness.session_tools import PAGE_CHARS
 from kamigym.harness.workspace import Workspace
-from kamigym.meter.statement import Statement
-from kamigym.text.game_tools import Answer, GameTools, find_tool, refusal
-from kamigym.text.verbs import to_tool_call
-from kamigym.transactions import Transaction, Wait
-from kamigym.transactions.arguments import whole_number
 
 _LOGGED_CHARS = 500
-_SHORTEST_REPLY_TOKENS = 256
 
 
 class Agent(Protocol):
@@ -28,27 +25,24 @@ class Agent(Protocol):
         """Play until it returns, or a cap ends the session."""
 
 
-class Llm:
-    """A model whose every reply is billed, from the provider's own count."""
+def play_session(life: Life, agent: Agent) -> None:
+    with life.session():
+        agent.run_session(Session(life))
 
-    def __init__(self, tab: SessionUsage, role: str) -> None:
-        self._tab, self._role = tab, role
+
+class Llm:
+    """A model whose every reply is billed, from the provider's own count. It lasts for one session."""
+
+    def __init__(self, life: Life, role: str) -> None:
+        self._life, self._usage, self._role = life, life.usage, role
 
     def complete(
         self, messages: str | Sequence[Message], tools: Sequence[Any] = (), system: str = ""
     ) -> Reply:
-        tab = self._tab
-        tab.check_tokens()  # only now, so that the last reply's calls are made
-        tab.check_open()
+        self._usage.check_tokens()  # only now, so that the last reply's calls are made
+        self._usage.check_open()
         said = [{"role": "user", "content": messages}] if isinstance(messages, str) else list(messages)
-        request = {"role": self._role, "system": system, "messages": said, "tools": list(tools)}
-        reply = tab.transcript.recall(request)
-        if reply is None:
-            most_tokens = max(tab.tokens_left, _SHORTEST_REPLY_TOKENS)
-            reply = tab.life.provider(self._role).complete(system, said, list(tools), most_tokens)
-            tab.transcript.note(request, reply)
-        tab.bill_reply(self._role, reply)
-        return reply
+        return self._life.ask_model(self._role, system, said, list(tools))
 
 
 class Session:
@@ -58,25 +52,23 @@ class Session:
     since_last_s: int | None
     workspace: Workspace
 
-    def __init__(self, tab: SessionUsage, since_last_s: int | None) -> None:
-        life = tab.life
-        self.number, self.since_last_s, self.workspace = tab.number, since_last_s, life.workspace
-        self._tab, self._life, self._seat = tab, life, life.seat
-        self._desk = GameTools(life.seat, self._submit, life.terms.knowledge.pushed)
-        self._sent: dict[str, Any] = {}
+    def __init__(self, life: Life) -> None:
+        self.number, self.workspace = life.sessions, life.workspace
+        self.since_last_s = None if life.slept_at is None else life.game.now() - life.slept_at
+        self._life, self._game, self._usage, self._llm = life, life.game, life.usage, Llm(life, "model")
 
     @property
     def is_over(self) -> bool:
-        return bool(self._tab.ending)
+        return bool(self._usage.end_reason)
 
     @property
     def instructions(self) -> str:
-        return prompts.instructions(self._life.terms)
+        return prompts.instructions(self._life)
 
     @functools.cached_property
     def opening(self) -> str:
         """The statement and the state, as they are when this is first read."""
-        return prompts.opening(self._life, self.since_last_s, self._desk.status())
+        return prompts.opening(self._life, self.since_last_s)
 
     @property
     def tools(self) -> list[dict[str, Any]]:
@@ -84,89 +76,114 @@ class Session:
 
     @property
     def llm(self) -> Llm:
-        if "model" not in self._life.terms.models:
+        if "model" not in self._life.config.models:
             raise ConfigError("This agent needs a model. Give its arm a `model` in a manifest.")
-        return Llm(self._tab, "model")
+        return self._llm
+
+    @property
+    def _table(self) -> ActionTable:
+        if not isinstance(self._game, ActionTable):
+            raise ConfigError(
+                "This game has no observation, mask or step, so no policy can play it. "
+                "Write an agent that uses session.call."
+            )
+        return self._game
 
     @property
     def observation(self) -> Any:
-        flat, setup = self._seat.sight()[0], self._seat.setup
-        return flat if setup.settings.obs_mode == "flat" else setup.layout.as_dict(flat)
+        return self._table.observation()
 
     @property
     def mask(self) -> np.ndarray:
-        return self._seat.sight()[1]
+        return self._table.mask()
 
-    def statement(self) -> Statement:
-        return self._seat.statement()
+    def statement(self) -> Any:
+        return self._game.statement()
+
+    @property
+    def sleep_minutes(self) -> float:
+        """What has been asked for so far, or else the arm's default."""
+        return self._usage.sleep_minutes
 
     def set_next_wake(self, minutes: float) -> float:
         """Returns the minutes that it will sleep, which the caps bound."""
-        if (
-            isinstance(minutes, bool)
-            or not isinstance(minutes, int | float | np.number)
-            or minutes != minutes
-        ):
+        is_number = isinstance(minutes, int | float | np.number) and not isinstance(minutes, bool)
+        if not is_number or minutes != minutes:
             raise ConfigError(f"minutes must be a number, not {minutes!r}.")
-        self._tab.sleep_minutes = float(min(max(minutes, 0), 10**9))
-        return self._life.clamped(self._tab.sleep_minutes)
+        self._usage.sleep_minutes = float(min(max(minutes, 0), 10**9))
+        return self._usage.granted_minutes
 
     def end(self) -> None:
-        self._tab.end("agent")
+        self._usage.end("agent")
 
     def record_usage(self, usd: float | None = None, **tokens: int) -> int:
-        """Bill inference from elsewhere: its price, or tokens at the arm's prices. Returns the wei."""
-        return self._tab.bill_reported(usd, tokens)
-
-    def _submit(self, transaction: Transaction) -> dict[str, Any]:
-        info = self._seat.submit(transaction)
-        self._sent = {
-            "arguments": to_tool_call(transaction)[1],
-            "status": info["status"],
-            "tx_hash": info["tx_hash"],
-            "error": printable(info["reason"]),
-        }
-        return info
+        """Bill inference from elsewhere: its price, or tokens at the arm's prices. Returns the amount."""
+        amount, usage = self._life.bill_reported(usd, tokens)
+        self._usage.tokens_left -= usage.tokens
+        self._usage.check_tokens()
+        return amount
 
     def step(self, action: Any) -> Answer:
         """Play an entry of the discrete table. A wait sets the next wake, and ends the session."""
-        self._tab.check_open()
-        (transaction,) = self._seat.decode([whole_number("The action", action, 0, len(self.mask) - 1)])
-        if isinstance(transaction, Wait):
-            self.set_next_wake(transaction.seconds / 60)
-            self.end()
-            return Answer("The session is over.", status="waited")
-        if transaction is None:
-            return self._count("step", Answer("the action's slot is empty", ok=False))
-        info = self._submit(transaction)
-        answer = Answer(
-            f"{info['status']} {info['reason']}".strip(),
-            info["status"] == "success",
-            info["status"],
-            info["tx_hash"],
-        )
-        return self._count(to_tool_call(transaction)[0], answer)
+        self._usage.check_open()
+        if isinstance(played := self._table.step(action), tuple):
+            return self._count(*played, self._game.recorded({}))
+        self.set_next_wake(played / 60)
+        self.end()
+        return Answer("The session is over.", status="waited")
 
     def call(self, name: str, arguments: Any = None, /, **keywords: Any) -> Answer:
         """The arguments are a dict, its JSON, or keywords. A bad call is answered, not raised."""
-        self._tab.check_open()
-        arguments = keywords or arguments
+        self._usage.check_open()
+        arguments, said = keywords or arguments, None
+        reached_game = False
         try:
             tool = find_tool(self._life.tools, name)
             arguments = tool.checked(arguments)
-            answer = own.answer(self, tool.name, arguments) or self._desk.answer(tool.name, arguments)
+            reached_game = (said := self._answer_own(tool.name, arguments)) is None
+            answer = self._game.call(tool.name, copy.deepcopy(arguments)) if said is None else Answer(said)
         except ConfigError as error:
             answer = refusal(error)
         whole = json.dumps(
             arguments, sort_keys=isinstance(arguments, dict) and answer.ok, default=str, skipkeys=True
         )
-        return self._count(printable(str(name))[:64], answer, whole[:_LOGGED_CHARS], f"{name} {whole}")
+        actions = self._game.recorded(arguments) if reached_game else []
+        return self._count(printable(str(name))[:64], answer, actions, whole)
 
-    def _count(
-        self, tool: str, answer: Answer, given: str | None = None, spelled: str | None = None
-    ) -> Answer:
-        sent, self._sent = self._sent, {}
-        unsent = {"given": given, "error": "" if answer.ok else answer.text[:_LOGGED_CHARS]}
-        self._life.record("tool_call", tool=tool, ok=answer.ok, **(sent or unsent))
-        self._tab.count_call(tool, answer.ok, spelled)
+    def _answer_own(self, name: str, arguments: dict[str, Any]) -> str | None:
+        """None for a tool of the game."""
+        match name:
+            case "get_status":
+                return self._game.status()
+            case "workspace_list":
+                files = (f"{path} ({size} characters)" for path, size in self.workspace.list().items())
+                return "\n".join(files) or "There are no files."
+            case "workspace_read":
+                whole, end = self.workspace.read(arguments["path"]), arguments.get("offset", 0) + PAGE_CHARS
+                more = f"\n[It goes on at offset {end}.]" * (end < len(whole))
+                return whole[end - PAGE_CHARS : end] + more or "[empty]"
+            case "workspace_write":
+                self.workspace.write(arguments["path"], arguments["content"])
+                return "Written."
+            case "workspace_delete":
+                self.workspace.delete(arguments["path"])
+                return "Deleted."
+            case "set_next_wake":
+                return f"You will wake {self.set_next_wake(**arguments):g} minutes after this session ends."
+            case "end_session":
+                self.end()
+                return "The session is over."
+            case "record_usage":
+                return f"Billed {self.record_usage(**arguments)} {self._game.currency.unit}."
+            case "llm_complete":
+                return self.llm.complete(arguments["prompt"], system=arguments.get("system", "")).text
+        return None
+
+    def _count(self, tool: str, answer: Answer, actions: list[Any], given: str | None = None) -> Answer:
+        """One event for each action, or one for a call that made none."""
+        error = "" if answer.ok else answer.text[:_LOGGED_CHARS]
+        for action in actions or [{"given": given and given[:_LOGGED_CHARS]}]:
+            fields = {"tool": tool, "ok": answer.ok} | action | {"error": action.get("error", error)}
+            self._life.record("tool_call", **fields)
+        self._usage.count_call(tool, answer.ok, given and f"{tool} {given}")
         return answer

@@ -1,16 +1,13 @@
 """The tools that are about a session itself, not about the game."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
 
+from kamigym.games.tools import SEARCH, Tool, integer, text
 from kamigym.harness.config import AgentConfig
 from kamigym.meter.inference import Usage
-from kamigym.text.game_tools import SEARCH, Answer, game_tools
-from kamigym.text.tools import Tool, integer, text
-
-if TYPE_CHECKING:
-    from kamigym.harness.session import Session
 
 PAGE_CHARS = 12_000
+STATUS = Tool("get_status", "Your situation now.")
 _PATH = {"path": text("such as notes.md")}
 _OWN = [
     Tool("workspace_list", "List your files."),
@@ -35,40 +32,8 @@ _COMPLETE = Tool(
 )
 
 
-def tools_for(terms: AgentConfig, verbs: str, is_external: bool = False) -> dict[str, Tool]:
-    tools = [*game_tools(verbs), *_OWN, *[SEARCH] * terms.knowledge.search]
-    tools += [_USAGE, *[_COMPLETE] * ("model" in terms.models)] * is_external
+def tools_for(game_tools: Sequence[Tool], config: AgentConfig) -> dict[str, Tool]:
+    """A game may describe `get_status` in its own words."""
+    tools = [STATUS, *game_tools, *_OWN, *[SEARCH] * config.knowledge.search]
+    tools += [_USAGE, *[_COMPLETE] * ("model" in config.models)] * config.is_external
     return {tool.name: tool for tool in tools}
-
-
-def answer(session: "Session", name: str, arguments: dict[str, Any]) -> Answer | None:
-    """None for a tool of the game."""
-    match name:
-        case "workspace_list":
-            files = (f"{path} ({size} characters)" for path, size in session.workspace.list().items())
-            return Answer("\n".join(files) or "There are no files.")
-        case "workspace_read":
-            whole, end = session.workspace.read(arguments["path"]), arguments.get("offset", 0) + PAGE_CHARS
-            return Answer(
-                whole[end - PAGE_CHARS : end] + f"\n[It goes on at offset {end}.]" * (end < len(whole))
-                or "[empty]"
-            )
-        case "workspace_write":
-            session.workspace.write(arguments["path"], arguments["content"])
-            return Answer("Written.")
-        case "workspace_delete":
-            session.workspace.delete(arguments["path"])
-            return Answer("Deleted.")
-        case "set_next_wake":
-            return Answer(
-                f"You will wake {session.set_next_wake(arguments['minutes']):g} minutes after this session "
-                "ends."
-            )
-        case "end_session":
-            session.end()
-            return Answer("The session is over.")
-        case "record_usage":
-            return Answer(f"Billed {session.record_usage(**arguments)} wei.")
-        case "llm_complete":
-            return Answer(session.llm.complete(arguments["prompt"], system=arguments.get("system", "")).text)
-    return None

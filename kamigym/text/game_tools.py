@@ -1,19 +1,20 @@
-"""The game's tools, over one seat: each call gets an answer in words."""
+"""The game's tools, for one player: each call gets an answer in words."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
 from kamigym.envs.player import Player
-from kamigym.errors import ConfigError, printable, unknown
+from kamigym.errors import printable
+from kamigym.games.durations import duration
+from kamigym.games.tools import SEARCH, Answer, Tool, integer, text
 from kamigym.spaces import table
-from kamigym.text.reference import reference_of
+from kamigym.text.reference import Reference, reference_of
 from kamigym.text.state import Situation, eth
-from kamigym.text.tools import Tool, integer, text
 from kamigym.text.verbs import spelled, to_tool_call, to_transaction, verb_tools
-from kamigym.text.words import duration, listed, quoted
+from kamigym.text.words import listed, quoted
 from kamigym.transactions import Move, Transaction, Wait
 from kamigym.transactions.arguments import Meaning
 from kamigym.transactions.base import named
@@ -28,43 +29,24 @@ HISTORY = Tool(
         "player": text("only this player's"),
     },
 )
-SEARCH = Tool("search_reference", "Search the game's rules and catalogs.", {"query": text("a few words")})
 WAIT = Tool("wait", "Let time pass.", {"seconds": integer("from 60 to 28800")})
 _EXAMPLES = 4
-
-
-@dataclass(frozen=True)
-class Answer:
-    text: str
-    ok: bool = True
-    status: str = ""
-    """For a transaction, as in a step's `info`; likewise the hash."""
-    tx_hash: str = ""
-
-    def __str__(self) -> str:
-        return self.text
+Submit = Callable[[Transaction], dict[str, Any]]
 
 
 def game_tools(verbs: str) -> list[Tool]:
     return [STATUS, HISTORY, *verb_tools(verbs).values()]
 
 
-def find_tool(tools: dict[str, Tool], name: Any) -> Tool:
-    if not isinstance(name, str) or name not in tools:
-        raise unknown("tool", printable(str(name)), tools)
-    return tools[name]
-
-
 class GameTools:
     """`pushes_facts` adds what the reference says of the items, rooms and rules that a call meets."""
 
-    def __init__(
-        self,
-        seat: Player,
-        submit: Callable[[Transaction], dict[str, Any]] | None = None,
-        pushes_facts: bool = False,
-    ) -> None:
-        self._seat, self._submit, self._pushes_facts = seat, submit or seat.submit, pushes_facts
+    def __init__(self, player: Player, submit: Submit, pushes_facts: bool = False) -> None:
+        self._player, self._submit, self._pushes_facts = player, submit, pushes_facts
+
+    @property
+    def _reference(self) -> Reference:
+        return reference_of(self._player.catalog)
 
     def answer(self, name: str, arguments: dict[str, Any]) -> Answer:
         """The arguments are `Tool.checked`. Bad ones raise `ConfigError`, before anything has changed."""
@@ -73,44 +55,43 @@ class GameTools:
         if name == HISTORY.name:
             return Answer(self._history(**arguments))
         if name == SEARCH.name:
-            return Answer(reference_of(self._seat.catalog).search(arguments["query"]))
+            return Answer(self._reference.search(arguments["query"]))
         if name == WAIT.name:
             info = self._submit(Wait(**arguments))
             return Answer(f"Waited {duration(info['elapsed'])}.", status="waited")
-        return self._send(self.transaction(name, arguments))
-
-    def transaction(self, name: str, arguments: dict[str, Any]) -> Transaction:
-        node = self._seat.catalog.rules.rooms[self._room()]["node"]
-        return to_transaction(name, arguments, max(int(node), 0))
+        node_here = self._player.catalog.rules.rooms[self._room()]["node"]
+        return self._send(to_transaction(name, arguments, max(int(node_here), 0)))
 
     def _room(self) -> int:
-        return int(self._seat.world.accounts[self._seat.row]["room"])
+        return int(self._player.world.accounts[self._player.row]["room"])
 
     def _held(self) -> dict[int, int]:
-        seat = self._seat
-        return dict(zip(seat.catalog.item_rows, seat.world.inventory[seat.row].clip(0).tolist(), strict=True))
+        player = self._player
+        return dict(
+            zip(player.catalog.item_rows, player.world.inventory[player.row].clip(0).tolist(), strict=True)
+        )
 
     def status(self) -> str:
         items = [item for item, amount in self._held().items() if amount]
-        return Situation(self._seat).text() + self._facts(items, [self._room()])
+        return Situation(self._player).text() + self._facts(items, [self._room()])
 
     def _facts(self, items: list[int], rooms: list[int]) -> str:
         if not self._pushes_facts:
             return ""
-        reference = reference_of(self._seat.catalog)
+        reference = self._reference
         facts = [*map(reference.room_facts, rooms), *map(reference.words.item_facts, dict.fromkeys(items))]
         return "".join(f"\nFact: {fact}" for fact in facts)
 
     def _history(self, limit: int = 20, tool: str = "", player: str = "") -> str:
         lines = [
-            f"{duration(self._seat.now - doing.at)} ago, {quoted(doing.player)}: {spelled(doing.transaction)}"
-            for doing in reversed(self._seat.recent_actions())
-            if tool in ("", to_tool_call(doing.transaction)[0]) and player in ("", doing.player)
+            f"{duration(self._player.now - seen.at)} ago, {quoted(seen.player)}: {spelled(seen.transaction)}"
+            for seen in reversed(self._player.recent_actions())
+            if tool in ("", to_tool_call(seen.transaction)[0]) and player in ("", seen.player)
         ]
         return "\n".join(lines[: min(limit, 100)]) or "No other player has been seen doing that lately."
 
     def _send(self, transaction: Transaction) -> Answer:
-        before, held = self._seat.statement(), self._held()
+        before, held = self._player.statement(), self._held()
         info = self._submit(transaction)
         status, reason, tx_hash = info["status"], printable(info["reason"]), info["tx_hash"]
         changes = {
@@ -118,12 +99,10 @@ class GameTools:
             for item, amount in self._held().items()
             if amount != held.get(item, 0)
         }
-        gas = (
-            f"Gas: {eth(self._seat.statement().gas_wei - before.gas_wei)} ETH."
-            + f" Hash: {tx_hash}." * bool(tx_hash)
-        )
+        gas_wei = self._player.statement().gas_wei - before.gas_wei
+        gas = f"Gas: {eth(gas_wei)} ETH." + f" Hash: {tx_hash}." * bool(tx_hash)
         if status == "success":
-            words = reference_of(self._seat.catalog).words
+            words = self._reference.words
             lots = listed((f"{change:+} {words.item(item)}" for item, change in changes.items()), "unchanged")
             said = f"success: {spelled(transaction)}. {gas} Inventory: {lots}."
         elif status == "unconfirmed":
@@ -137,18 +116,18 @@ class GameTools:
 
     def _legal(self) -> list[Transaction]:
         actions = [
-            action for action in np.flatnonzero(self._seat.sight()[1]).tolist() if action >= table.MOVE
+            action for action in np.flatnonzero(self._player.sight()[1]).tolist() if action >= table.MOVE
         ]
-        return list(dict.fromkeys(filter(None, self._seat.decode(actions))))
+        return list(dict.fromkeys(filter(None, self._player.decode(actions))))
 
     def _remedy(self, transaction: Transaction) -> str:
-        name, legal, world = to_tool_call(transaction)[0], self._legal(), self._seat.world
+        name, legal, world = to_tool_call(transaction)[0], self._legal(), self._player.world
         alike = [other for other in legal if other.spec.verb == transaction.spec.verb]
         alike.sort(key=lambda other: -_shared_arguments(other, transaction))
         notes = []
         for index in named(transaction, Meaning.KAMI, Meaning.HARVEST)[:_EXAMPLES]:
             if (row := world.kami_row(index)) >= 0:
-                notes.append(Situation(self._seat).kami(row).removeprefix("- ") + ".")
+                notes.append(Situation(self._player).kami(row).removeprefix("- ") + ".")
         if alike:
             notes.append(f"What would work now: {listed(map(spelled, alike[:_EXAMPLES]))}.")
         else:
@@ -158,13 +137,9 @@ class GameTools:
                 f"{', '.join(others) or 'only letting time pass'}."
             )
         if self._pushes_facts:
-            notes.append(f"Rule: {reference_of(self._seat.catalog).rule_for(name)}")
+            notes.append(f"Rule: {self._reference.rule_for(name)}")
         return "".join(f"\n{note}" for note in notes)
 
 
 def _shared_arguments(one: Transaction, other: Transaction) -> int:
     return sum(getattr(one, field.name) == getattr(other, field.name, None) for field in fields(one))
-
-
-def refusal(error: ConfigError) -> Answer:
-    return Answer(f"invalid call; nothing was done: {error}", ok=False)

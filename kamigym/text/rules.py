@@ -2,7 +2,7 @@
 
 from kamigym.engine.commits import REVEAL_BLOCKS
 from kamigym.engine.conditions import PHASE_S
-from kamigym.text.words import duration
+from kamigym.games.durations import duration
 from kamigym.units import SHARD_WEI
 from kamigym.world.rules.catalog import Catalog
 

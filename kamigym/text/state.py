@@ -8,10 +8,11 @@ import numpy as np
 from kamigym.engine.commits import REVEAL_BLOCKS
 from kamigym.engine.vitals import projected
 from kamigym.envs.player import Player
+from kamigym.games.durations import duration
 from kamigym.meter.statement import Statement
 from kamigym.spaces.layouts import in_units
 from kamigym.text.reference import reference_of
-from kamigym.text.words import duration, label, listed, plain, quoted
+from kamigym.text.words import label, listed, plain, quoted
 from kamigym.transactions.account import BLOCK_S
 from kamigym.units import SHARD_WEI
 from kamigym.world.rules.codes import NONE, Affinity, State
@@ -49,30 +50,32 @@ def kami_name(world: World, row: int) -> str:
     return from_name({"words": extras["name_words"], "size_bytes": extras["name_bytes"]})
 
 
-def own_kamis(seat: Player) -> list[int]:
+def own_kamis(player: Player) -> list[int]:
     """Rows, by index."""
-    rows = np.flatnonzero(seat.world.kamis["owner"] == seat.row)
-    return list(rows[seat.world.kamis["index"][rows].argsort()].tolist())
+    rows = np.flatnonzero(player.world.kamis["owner"] == player.row)
+    return list(rows[player.world.kamis["index"][rows].argsort()].tolist())
 
 
 class Situation:
-    def __init__(self, seat: Player) -> None:
-        self._seat, self._world, self._rules = seat, seat.world, seat.catalog.rules
-        self._reference, self._units = reference_of(seat.catalog), in_units(seat.sight()[0])
-        self._words, self._view = self._reference.words, seat.world.views[seat.row]
+    def __init__(self, player: Player) -> None:
+        self._player, self._world, self._rules = player, player.world, player.catalog.rules
+        self._reference, self._units = reference_of(player.catalog), in_units(player.sight()[0])
+        self._words, self._view = self._reference.words, player.world.views[player.row]
 
     def text(self) -> str:
-        is_full = self._seat.setup.settings.verbs == "full"
+        is_full = self._player.setup.settings.verbs == "full"
         parts = [self._account(), self._party(), self._neighbours(), self._markets()]
-        parts += [self._quests(), self._dealings()] * is_full
-        return "\n".join([statement_text(self._seat.statement()), *(line for part in parts for line in part)])
+        parts += [self._quests(), self._offers_and_claims()] * is_full
+        return "\n".join(
+            [statement_text(self._player.statement()), *(line for part in parts for line in part)]
+        )
 
     def _account(self) -> Iterator[str]:
-        account, features = self._world.accounts[self._seat.row], self._units["account"][0]
-        ledger, room = self._world.ledgers[self._seat.row], int(account["room"])
+        account, features = self._world.accounts[self._player.row], self._units["account"][0]
+        ledger, room = self._world.ledgers[self._player.row], int(account["room"])
         phase = next(name for name in _PHASES if features[name])
         yield (
-            f"Account {quoted(from_name(account['name']))}: {duration(self._seat.statement().elapsed_s)} "
+            f"Account {quoted(from_name(account['name']))}: {duration(self._player.statement().elapsed_s)} "
             f"since the start, {phase}. Stamina {features['stamina']:.0f}, XP {account['xp']}. ETH: "
             f"operator {eth(ledger['operator_wei'])}, owner {eth(ledger['owner_wei'])}."
         )
@@ -82,7 +85,7 @@ class Situation:
             f"You are in {self._words.room(room)}, {here}. Exits: "
             f"{listed(map(self._words.room, self._reference.doors(room)))}."
         )
-        held = zip(self._words.items, self._world.inventory[self._seat.row].tolist(), strict=True)
+        held = zip(self._words.items, self._world.inventory[self._player.row].tolist(), strict=True)
         yield (
             "Inventory: "
             f"{self._words.lots((item, amount) for item, amount in held if amount > 0) or 'empty'}."
@@ -90,12 +93,12 @@ class Situation:
 
     def kami(self, row: int) -> str:
         kami, (health, bounty) = self._world.kamis[row], projected(self._world, self._rules, row)
-        doing = State(kami["state"]).name.lower()
+        activity = State(kami["state"]).name.lower()
         if kami["state"] == State.HARVESTING:
-            doing = f"{'harvesting' if health else 'starving'} on node {kami['node']}, bounty {bounty}"
-        cooldown_s = int(kami["ready_at"]) - self._seat.now
+            activity = f"{'harvesting' if health else 'starving'} on node {kami['node']}, bounty {bounty}"
+        cooldown_s = int(kami["ready_at"]) - self._player.now
         return (
-            f"- kami {kami['index']} {quoted(kami_name(self._world, row))}: {doing}, health "
+            f"- kami {kami['index']} {quoted(kami_name(self._world, row))}: {activity}, health "
             f"{health}/{kami['max_health']}"
             + f", cooldown {cooldown_s} s" * (cooldown_s > 0)
             + (
@@ -106,7 +109,7 @@ class Situation:
         )
 
     def _party(self) -> Iterator[str]:
-        rows, costs = own_kamis(self._seat), self._rules.levels["cost_xp"]
+        rows, costs = own_kamis(self._player), self._rules.levels["cost_xp"]
         lines = dict(self._view["party"][: self._view["party_size"]][["kami", "kill_line"]].tolist())
         yield f"Your kamis: {len(rows)}" + f", of which the first {_MOST_KAMIS} follow" * (
             len(rows) > _MOST_KAMIS
@@ -132,7 +135,7 @@ class Situation:
         if self._rules.cash_pool != NONE:
             reserves = self._world.pools[self._rules.cash_pool]["reserves"].tolist()
             yield f"Pool: {self._words.lots(zip((MUSU, ETHER_SHARD), reserves, strict=True))}."
-        npc = self._rules.rooms[self._world.accounts[self._seat.row]["room"]]["nearest_shop"]
+        npc = self._rules.rooms[self._world.accounts[self._player.row]["room"]]["nearest_shop"]
         if npc != NONE:
             shop = self._rules.npcs[npc]
             goods = zip(
@@ -156,8 +159,8 @@ class Situation:
                 state = "open" if seen["open"] else "can be accepted"
                 yield f"- quest {quest.index} {plain(quest.name)}: {state}. Objectives: {listed(tasks)}."
 
-    def _dealings(self) -> Iterator[str]:
-        world, row, standing = self._world, self._seat.row, self._units["standing"][0]
+    def _offers_and_claims(self) -> Iterator[str]:
+        world, row, standing = self._world, self._player.row, self._units["standing"][0]
         board = world.boards[row]
         if standing["newcomer"]:
             yield (
@@ -191,7 +194,7 @@ class Situation:
                 f"offers {offered} for {wanted}."
             )
         for receipt in (world.receipts[entry] for entry in board["receipts"] if entry != NONE):
-            due = duration(int(receipt["due_at"]) - self._seat.now)
+            due = duration(int(receipt["due_at"]) - self._player.now)
             yield (
                 f"Portal receipt {from_words(receipt['id'])}: {receipt['amount']} "
                 f"{self._item(receipt['item'])}, due in {due}."

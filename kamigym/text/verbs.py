@@ -7,7 +7,7 @@ from dataclasses import MISSING, fields
 from typing import Any
 
 from kamigym import transactions as tx
-from kamigym.text.tools import Schema, Tool, integer, text
+from kamigym.games.tools import Schema, Tool, integer, text
 from kamigym.transactions.arguments import Argument, Meaning
 from kamigym.transactions.base import Verb, arguments_of
 

@@ -9,8 +9,8 @@ import gymnasium as gym
 from kamigym.envs.base import Submission
 from kamigym.envs.player import player_of
 from kamigym.errors import ConfigError
-from kamigym.text.game_tools import SEARCH, STATUS, WAIT, Answer, GameTools, find_tool, game_tools, refusal
-from kamigym.text.tools import MAX_ARGUMENT_CHARS
+from kamigym.games.tools import MAX_ARGUMENT_CHARS, SEARCH, Answer, find_tool, refusal
+from kamigym.text.game_tools import STATUS, WAIT, GameTools, game_tools
 from kamigym.transactions import Transaction
 
 
@@ -25,7 +25,7 @@ class TextView(gym.Wrapper[str, Any, Any, Any], gym.utils.RecordConstructorArgs)
         gym.utils.RecordConstructorArgs.__init__(self)
         super().__init__(env)
         self.observation_space = gym.spaces.Text(MAX_ARGUMENT_CHARS, charset=string.printable)
-        self._desk = GameTools(player_of(env, watches_others=True), self._submit)
+        self._game_tools = GameTools(player_of(env, watches_others=True), self._submit)
         verbs = player_of(env).settings.verbs
         self._tools = {tool.name: tool for tool in (*game_tools(verbs), SEARCH, WAIT)}
         self._step: tuple[Any, ...] = ()
@@ -44,7 +44,7 @@ class TextView(gym.Wrapper[str, Any, Any, Any], gym.utils.RecordConstructorArgs)
     ) -> tuple[str, dict[str, Any]]:
         info = self.env.reset(seed=seed, options=options)[1]
         self._step = 0.0, False, False, info
-        return self._desk.status(), info | {"answer": "", "ok": True}
+        return self._game_tools.status(), info | {"answer": "", "ok": True}
 
     def step(self, action: Any) -> tuple[str, SupportsFloat, bool, bool, dict[str, Any]]:
         if isinstance(action, str) or (isinstance(action, dict) and "verb" not in action):
@@ -54,7 +54,7 @@ class TextView(gym.Wrapper[str, Any, Any, Any], gym.utils.RecordConstructorArgs)
             status, reason = self._step[3]["status"], self._step[3]["reason"]
             answer = Answer(f"{status} {reason}".strip(), status in ("success", "waited"))
         reward, terminated, truncated, info = self._step
-        state = self._desk.status()
+        state = self._game_tools.status()
         said = state if answer.text == state else f"{answer}\n\n{state}"
         text = said.encode("ascii", "backslashreplace").decode()
         return text, reward, terminated, truncated, info | {"answer": answer.text, "ok": answer.ok}
@@ -66,7 +66,7 @@ class TextView(gym.Wrapper[str, Any, Any, Any], gym.utils.RecordConstructorArgs)
         self._step = 0.0, *self._step[1:3], self._step[3] | unmoved
         try:
             tool = find_tool(self._tools, (call := _parsed(call)).get("name"))
-            return self._desk.answer(tool.name, tool.checked(call.get("arguments")))
+            return self._game_tools.answer(tool.name, tool.checked(call.get("arguments")))
         except ConfigError as error:
             self._step[3].update(status="rejected", reason=str(error))
             return refusal(error)

@@ -118,7 +118,7 @@ def test_learner():
 
 def test_run():
     (outcome,) = read_outcomes(Run.load(SAMPLES / "run-1"))
-    row = outcome.stories[0].row()
+    row = outcome.lives[0].row()
     assert (row["sessions"], row["transactions"], row["gas_wei"]) == (6, 1, 20_551_860_000_001)
 
 

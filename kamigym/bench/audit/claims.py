@@ -12,7 +12,7 @@ from typing import Any, Self
 from kamigym.bench.audit.evidence import AuditedTransaction, Evidence
 from kamigym.bench.audit.tally import Tally
 from kamigym.bench.folder import Run
-from kamigym.bench.results import Story, read_outcomes
+from kamigym.bench.results import LifeRecord, read_outcomes
 from kamigym.chain.account.books import Saved
 from kamigym.chain.activity import Span, kept
 from kamigym.chain.rpc.client import number
@@ -73,25 +73,25 @@ class Claims:
     @classmethod
     def of_run(cls, folder: Path) -> Self:
         run = Run.load(folder)
-        stories = [story for outcome in read_outcomes(run) for story in outcome.stories]
-        if run.manifest.backend != "live" or not stories:
+        lives = [life for outcome in read_outcomes(run) for life in outcome.lives]
+        if run.manifest.backend != "live" or not lives:
             raise ConfigError(
                 f"No chain holds the run in {folder}. Only one that has "
                 "played with the backend live can be audited."
             )
-        (story,) = stories
+        (life,) = lives
         entries = {
             event["tx_hash"]: {key: event[key] for key in ("status", "tool", "arguments")}
-            for event in story.transactions
+            for event in life.transactions
         }
-        final = story.points[-1]
+        final = life.points[-1]
         transfers = "transfers_wei" if run.manifest.valuation == "realised" else "marked_transfers_wei"
         totals = {
             "gas_wei": final["gas"],
             "realised_earnings_wei": final["realised_earnings"],
             transfers: final["transfers"],
         }
-        start = story.start
+        start = life.start
         if not final["transfers"] and start["statement"]["elapsed_s"] < _NEW_JOURNAL_S:
             totals["marked_earnings_wei"] = final["marked_earnings"]
         return cls(
@@ -100,9 +100,9 @@ class Claims:
             start["world"],
             entries,
             totals,
-            story.last["block"],
+            life.last["block"],
             start["block"] + 1,
-            contradictions=tuple(_contradictions(story, run.manifest.valuation)),
+            contradictions=tuple(_contradictions(life, run.manifest.valuation)),
         )
 
     def find_first_block(self, span: Span) -> int:
@@ -125,8 +125,8 @@ class Claims:
         return self.first_block
 
 
-def _contradictions(story: Story, valuation: str) -> Iterator[str]:
-    final = story.points[-1]
+def _contradictions(life: LifeRecord, valuation: str) -> Iterator[str]:
+    final = life.points[-1]
     profit_wei = final["earnings"] - final["gas"] - final["inference"] - final["rent"]
     sums = {
         "earnings": final[f"{valuation}_earnings"],
@@ -136,8 +136,8 @@ def _contradictions(story: Story, valuation: str) -> Iterator[str]:
     for term, wei in sums.items():
         if final[term] != wei:
             yield f"The run's {term} is {final[term]}, and its other terms make it {wei}."
-    if story.end and final["inference"] < min(story.billed_wei, MAX_WALLET_WEI):
-        yield f"The run's inference is {final['inference']}, and its own bills add up to {story.billed_wei}."
+    if life.end and final["inference"] < min(life.billed, MAX_WALLET_WEI):
+        yield f"The run's inference is {final['inference']}, and its own bills add up to {life.billed}."
 
 
 def _journal_totals(saved: Saved) -> dict[str, int]:
@@ -154,19 +154,19 @@ def _journal_totals(saved: Saved) -> dict[str, int]:
     }
 
 
-def _on_chain(evidence: Evidence, deed: AuditedTransaction) -> dict[str, Any]:
-    sent, transaction = deed.sent, evidence.activity.transaction_of(deed.sent, evidence.today.account)
+def _on_chain(evidence: Evidence, record: AuditedTransaction) -> dict[str, Any]:
+    sent, transaction = record.sent, evidence.activity.transaction_of(record.sent, evidence.today.account)
     tool, arguments = to_tool_call(transaction) if transaction else (None, None)
     return sent._asdict() | {
-        "status": _LANDED[not deed.succeeded],
+        "status": _LANDED[not record.succeeded],
         "signer": sent.sender,
         "system": evidence.activity.systems.get(sent.to),
-        "fee_wei": evidence.span.network.fee_wei(deed.receipt, sent.sender, sent.gas_limit),
+        "fee_wei": evidence.span.network.fee_wei(record.receipt, sent.sender, sent.gas_limit),
         "action": transaction and repr(transaction),
         "tool": tool,
         "arguments": None if isinstance(transaction, Swap) else arguments,  # the env may have set its minimum
         "raw": sent.hash,
-        "receipt": _essence(deed.receipt),
+        "receipt": _essence(record.receipt),
     }
 
 
@@ -201,8 +201,8 @@ def _transaction_differences(
     claims: Claims, evidence: Evidence, sent: dict[str, AuditedTransaction], is_whole: bool
 ) -> Iterator[str]:
     span, source = evidence.span, claims.source
-    for tx_hash, deed in sent.items():
-        entry, actual, block = claims.entries.get(tx_hash), _on_chain(evidence, deed), deed.sent.block
+    for tx_hash, record in sent.items():
+        entry, actual, block = claims.entries.get(tx_hash), _on_chain(evidence, record), record.sent.block
         if entry:
             yield from _entry_differences(source, entry, actual)
         elif claims.find_first_block(span) <= block <= claims.last_block:
@@ -217,7 +217,7 @@ def _transaction_differences(
 def differences(claims: Claims, evidence: Evidence, notes: list[str]) -> Iterator[str]:
     span, source = evidence.span, claims.source
     first, last = claims.find_first_block(span), claims.last_block
-    sent = {deed.sent.hash: deed for deed in evidence.deeds if deed.sent.sender in evidence.wallets}
+    sent = {record.sent.hash: record for record in evidence.records if record.sent.sender in evidence.wallets}
     is_whole = span.first <= first and last <= span.last
     yield from claims.contradictions
     if last > (head := number(span.rpc.ask("eth_blockNumber"))) + span.network.replica_lag_blocks:

@@ -21,7 +21,7 @@ from kamigym.world.rules.ruleset import ETHER_SHARD, MUSU
 
 ITEMS = MUSU, ETHER_SHARD
 _LOG_SPAN_BLOCKS = 10_000
-_DEALING_SYSTEMS = "system.trade", "system.erc20"
+_ESCROW_SYSTEMS = "system.trade", "system.erc20"
 
 
 class AuditedTransaction(NamedTuple):
@@ -41,7 +41,7 @@ class Evidence:
     today: Mirror
     activity: Activity
     wallets: set[str]
-    deeds: list[AuditedTransaction]
+    records: list[AuditedTransaction]
     """What the wallets sent, what touched the account's money, and what went to no verb's system."""
     states: dict[int, Mirror | None]
 
@@ -115,12 +115,12 @@ def _traces(span: Span, today: Mirror) -> tuple[set[str], set[str]]:
     return operators, {log["transactionHash"] for log in moves}
 
 
-def _deeds(
+def _records(
     span: Span, activity: Activity, names: dict[int, str], is_own: Callable[[Sent], bool]
 ) -> list[AuditedTransaction]:
     """Besides the account's own, those that may end its escrows or change the rules."""
-    plain = {to for to, name in activity.systems.items() if not name.startswith(_DEALING_SYSTEMS)}
-    deeds, earliest = list[AuditedTransaction](), list[Sent]()
+    plain = {to for to, name in activity.systems.items() if not name.startswith(_ESCROW_SYSTEMS)}
+    records, earliest = list[AuditedTransaction](), list[Sent]()
     with progress("Reading blocks", span.last - span.first + 1) as update:
         for part in in_parts(span.first, span.last):
             sents = list(transactions_in(span.rpc, part))
@@ -128,10 +128,10 @@ def _deeds(
             sents = [sent for sent in sents if is_own(sent) or sent.to not in plain]
             for sent, receipt in zip(sents, receipts_of(span.rpc, sents), strict=True):
                 found = abi.decode_logs(receipt["logs"], span.world, names) or [abi.Changes("", [], {}, {})]
-                deeds.append(AuditedTransaction(sent, receipt, found[0]._replace(hash=sent.hash)))
+                records.append(AuditedTransaction(sent, receipt, found[0]._replace(hash=sent.hash)))
             update(part.stop - span.first)
     _check_logs_are_kept(span, earliest)
-    return deeds
+    return records
 
 
 def gather(span: Span, target: Target) -> Evidence:
@@ -145,5 +145,5 @@ def gather(span: Span, target: Target) -> Evidence:
     for mirror in filter(None, (today, *states.values())):
         wallets |= {mirror.owner, mirror.operator}
     names = today.registry.names
-    deeds = _deeds(span, activity, names, lambda sent: sent.sender in wallets or sent.hash in moves)
-    return Evidence(span, target, today, activity, wallets, deeds, states)
+    records = _records(span, activity, names, lambda sent: sent.sender in wallets or sent.hash in moves)
+    return Evidence(span, target, today, activity, wallets, records, states)

@@ -37,7 +37,7 @@ def rule_changes(evidence: Evidence) -> list[dict[str, Any]]:
     components = {abi.component_id(component): component for component, _ in labels}
     contracts = components | {ids.hashed(name): name for name in evidence.today.registry.systems}
     found = []
-    for sent, receipt, _ in evidence.deeds:
+    for sent, receipt, _ in evidence.records:
         is_play = sent.to in evidence.activity.systems
         for changes in abi.decode_logs(receipt["logs"], evidence.span.world, {} if is_play else components):
             entries = [

@@ -39,10 +39,10 @@ class Totals:
     notes: list[str] = field(default_factory=list)
 
 
-def _writes(deed: AuditedTransaction, entity: int) -> list[int]:
+def _writes(record: AuditedTransaction, entity: int) -> list[int]:
     return [
         int.from_bytes(content or b"")
-        for name, key, content in deed.changes.writes
+        for name, key, content in record.changes.writes
         if (name, key) == ("value", entity)
     ]
 
@@ -54,8 +54,8 @@ class Tally:
         self._evidence, self._first, self.totals = evidence, first, Totals()
         self._opening, self._closing = evidence.state_after(first - 1), evidence.state_after(last)
         self._account, self._network = evidence.today.account, evidence.span.network
-        self._deeds = [deed for deed in evidence.deeds if first <= deed.sent.block <= last]
-        own = {deed.sent.hash for deed in self._deeds if deed.sent.sender in evidence.wallets}
+        self._records = [record for record in evidence.records if first <= record.sent.block <= last]
+        own = {record.sent.hash for record in self._records if record.sent.sender in evidence.wallets}
         held = (
             held_by(self._opening) if self._opening else {item: self._opening_amount(item) for item in ITEMS}
         )
@@ -66,9 +66,9 @@ class Tally:
         if self._opening and self._closing:
             self._open_books(self._opening)
         opening_shards = self._owned()[ETHER_SHARD]
-        for deed in self._deeds:
-            self._book_ether(deed, deed.sent.hash in own)
-            self._book_items(deed, deed.sent.hash in own)
+        for record in self._records:
+            self._book_ether(record, record.sent.hash in own)
+            self._book_items(record, record.sent.hash in own)
         self._close(self._owned()[ETHER_SHARD] - opening_shards)
 
     def _open_books(self, opening: Mirror) -> None:
@@ -80,23 +80,25 @@ class Tally:
 
     def _cleared_at(self, kami: int) -> float:
         harvest = ids.harvest(ids.kami(kami))
-        return min((deed.sent.block for deed in self._deeds if 0 in _writes(deed, harvest)), default=math.inf)
+        return min(
+            (record.sent.block for record in self._records if 0 in _writes(record, harvest)), default=math.inf
+        )
 
-    def _transaction(self, deed: AuditedTransaction) -> Any:
-        return self._evidence.activity.transaction_of(deed.sent, self._account)
+    def _transaction(self, record: AuditedTransaction) -> Any:
+        return self._evidence.activity.transaction_of(record.sent, self._account)
 
     def _opening_amount(self, item: int) -> int:
         """A log gives only the new amount. The old one is in an earlier log, or follows from the call."""
         entity = ids.inventory(self._account, item)
-        deed = next((deed for deed in self._deeds if _writes(deed, entity)), None)
-        if deed is None:
+        record = next((record for record in self._records if _writes(record, entity)), None)
+        if record is None:
             return 0  # it never changes, so its level does not matter
         if (earlier := self._evidence.earlier_amount(item, self._first)) is not None:
             return earlier
-        after = _writes(deed, entity)[0]
-        sent = self._transaction(deed)
-        is_own = deed.sent.sender in self._evidence.wallets
-        for swap in abi.game_events(deed.receipt["logs"], "POOL_SWAP"):
+        after = _writes(record, entity)[0]
+        sent = self._transaction(record)
+        is_own = record.sent.sender in self._evidence.wallets
+        for swap in abi.game_events(record.receipt["logs"], "POOL_SWAP"):
             return (
                 after
                 + swap[_AMOUNT_IN] * (swap[_SWAP_IN] == item)
@@ -121,36 +123,40 @@ class Tally:
             owned[escrow.owned[0]] += escrow.owned[1]
         return owned
 
-    def _book_ether(self, deed: AuditedTransaction, is_own: bool) -> None:
-        sent, totals, wallets = deed.sent, self.totals, {int(wallet, 16) for wallet in self._evidence.wallets}
+    def _book_ether(self, record: AuditedTransaction, is_own: bool) -> None:
+        sent, totals, wallets = (
+            record.sent,
+            self.totals,
+            {int(wallet, 16) for wallet in self._evidence.wallets},
+        )
         if is_own:
-            fee_wei = self._network.fee_wei(deed.receipt, sent.sender, sent.gas_limit)
+            fee_wei = self._network.fee_wei(record.receipt, sent.sender, sent.gas_limit)
             totals.gas_wei, totals.transactions = totals.gas_wei + fee_wei, totals.transactions + 1
-            totals.reverted_gas_wei += fee_wei * (not deed.succeeded)
-            totals.reverts += not deed.succeeded
+            totals.reverted_gas_wei += fee_wei * (not record.succeeded)
+            totals.reverts += not record.succeeded
         system = self._evidence.activity.systems.get(sent.to, "")
         is_payout = not is_own and "portal" in system  # which is booked with its receipt
-        if not deed.succeeded or is_payout:
+        if not record.succeeded or is_payout:
             return
-        moves = self._network.ether_moves(deed.receipt)
+        moves = self._network.ether_moves(record.receipt)
         if is_own and system:
             logged_wei = sum(wei * ((sender in wallets) - (to in wallets)) for sender, to, wei in moves)
-            if isinstance(deposit := self._transaction(deed), tx.Deposit):
+            if isinstance(deposit := self._transaction(record), tx.Deposit):
                 self._game_wei -= deposit.amount * SHARD_WEI * (deposit.item == ETHER_SHARD)
             elif sent.value_wei:
-                self._game_wei -= logged_wei or self._kept_wei(deed)
+                self._game_wei -= logged_wei or self._kept_wei(record)
             return
         for sender, to, wei in moves or [(int(sent.sender, 16), int(sent.to or "0", 16), sent.value_wei)]:
             self._topped_up_wei += wei * (to in wallets and sender not in wallets)
             self._lost_wei += wei * (sender in wallets and to not in wallets)
 
-    def _kept_wei(self, deed: AuditedTransaction) -> int:
+    def _kept_wei(self, record: AuditedTransaction) -> int:
         """Of the ETH that a transaction carried. The game returns any excess."""
-        price_wei = value_wei = deed.sent.value_wei
-        if self._opening and isinstance(purchase := self._transaction(deed), tx.BuyListedKamis):
-            prices = self._values(list(purchase.listings), deed.sent.block - 1)
+        price_wei = value_wei = record.sent.value_wei
+        if self._opening and isinstance(purchase := self._transaction(record), tx.BuyListedKamis):
+            prices = self._values(list(purchase.listings), record.sent.block - 1)
             price_wei = min(sum(prices), value_wei) if all(prices) else value_wei
-        return paid_wei(Payment(value_wei, price_wei), deed.receipt)
+        return paid_wei(Payment(value_wei, price_wei), record.receipt)
 
     def _values(self, entities: list[int], block: int) -> list[int]:
         today = self._evidence.today
@@ -159,11 +165,11 @@ class Tally:
         )
         return [*map(int.from_bytes, abi.decode_contents(answer, len(entities)))]
 
-    def _book_items(self, deed: AuditedTransaction, is_own: bool) -> None:
+    def _book_items(self, record: AuditedTransaction, is_own: bool) -> None:
         before = self._owned()
-        self._income.see(self._evidence.today, deed.changes)
+        self._income.see(self._evidence.today, record.changes)
         gifts, claimed_wei = self._income.take()
-        if is_own and isinstance(self._transaction(deed), tx.AddLiquidity | tx.RemoveLiquidity):
+        if is_own and isinstance(self._transaction(record), tx.AddLiquidity | tx.RemoveLiquidity):
             moved = self._owned()
             self._pooled.update({item: before[item] - moved[item] for item in ITEMS})
         after = self._owned()
@@ -172,9 +178,9 @@ class Tally:
         self._marked_gifts_wei += gifts[ETHER_SHARD] * SHARD_WEI
         self.totals.transfers_wei += gifts[ETHER_SHARD] * SHARD_WEI
         if gifts[MUSU] and self._opening and self._closing:
-            musu = after[MUSU] + sum(self._unclaimed(deed.sent.block).values())
-            without_gift_wei = self._worth_wei(max(0, musu - gifts[MUSU]), deed)
-            self._marked_gifts_wei += self._worth_wei(musu, deed) - without_gift_wei
+            musu = after[MUSU] + sum(self._unclaimed(record.sent.block).values())
+            without_gift_wei = self._worth_wei(max(0, musu - gifts[MUSU]), record)
+            self._marked_gifts_wei += self._worth_wei(musu, record) - without_gift_wei
         sold = before[MUSU] + gifts[MUSU] - after[MUSU]
         bought = after[ETHER_SHARD] - gifts[ETHER_SHARD] - before[ETHER_SHARD]
         if sold > 0 and bought > 0:  # gifts are swapped first
@@ -182,12 +188,12 @@ class Tally:
             self._unsold_gifts -= swapped
             self.totals.transfers_wei += bought * SHARD_WEI * swapped // sold
 
-    def _worth_wei(self, musu: int, deed: AuditedTransaction) -> int:
+    def _worth_wei(self, musu: int, record: AuditedTransaction) -> int:
         """What the pool would have paid after this transaction's block."""
         today, pool = self._evidence.today, ids.pool(*ITEMS)
         if today.catalog.rules.cash_pool == NONE:
             return 0
-        reserve, shards = self._values([ids.inventory(pool, item) for item in ITEMS], deed.sent.block)
+        reserve, shards = self._values([ids.inventory(pool, item) for item in ITEMS], record.sent.block)
         offered = musu * (BASIS_POINTS - today.catalog.ruleset.pools[today.catalog.rules.cash_pool].fee_bps)
         return int(offered and offered * shards * SHARD_WEI // (BASIS_POINTS * reserve + offered))
 

@@ -8,14 +8,11 @@ from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
 from kamigym.errors import ConfigError
+from kamigym.loopback import is_loopback
 
 _HIDDEN = "***"
 _SHORTEST_SECRET = 6
 _in_use: "weakref.WeakValueDictionary[int, SecretUrl]" = weakref.WeakValueDictionary()
-
-
-def is_loopback(host: str) -> bool:
-    return host in ("localhost", "::1") or bool(re.fullmatch(r"127(\.\d+){3}", host))
 
 
 class SecretUrl(str):

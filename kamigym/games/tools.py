@@ -59,10 +59,33 @@ class Tool:
         return {name: _as_type(name, schemas[name], value) for name, value in given.items()}
 
     def _usage(self) -> str:
-        return (
-            "It takes: "
-            f"{', '.join([*self.required, *(f'{name} (optional)' for name in self.optional)]) or 'nothing'}."
-        )
+        names = [*self.required, *(f"{name} (optional)" for name in self.optional)]
+        return f"It takes: {', '.join(names) or 'nothing'}."
+
+
+SEARCH = Tool("search_reference", "Search the game's rules and catalogs.", {"query": text("a few words")})
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    ok: bool = True
+    status: str = ""
+    """For a transaction, as in a step's `info`; likewise the hash."""
+    tx_hash: str = ""
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def find_tool(tools: dict[str, Tool], name: Any) -> Tool:
+    if not isinstance(name, str) or name not in tools:
+        raise unknown("tool", printable(str(name)), tools)
+    return tools[name]
+
+
+def refusal(error: ConfigError) -> Answer:
+    return Answer(f"invalid call; nothing was done: {error}", ok=False)
 
 
 def _as_type(name: str, schema: Schema, value: Any) -> Any:
@@ -85,6 +108,6 @@ def _as_type(name: str, schema: Schema, value: Any) -> Any:
     raise ConfigError(f"{name} must be {wanted}, not {printable(repr(value)[:60])}.")
 
 
-def tools_hash(tools: Iterable[Tool]) -> str:
-    declarations = sorted((tool.declaration() for tool in tools), key=lambda entry: entry["name"])
+def tools_hash(declarations: Iterable[dict[str, Any]]) -> str:
+    declarations = sorted(declarations, key=lambda entry: entry["name"])
     return hashlib.sha256(json.dumps(declarations, sort_keys=True).encode()).hexdigest()

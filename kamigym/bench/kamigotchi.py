@@ -1,0 +1,115 @@
+"""Kamigotchi's worlds for a run, and its words for a report."""
+
+import contextlib
+import hashlib
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+
+from kamigym.bench.host import Host
+from kamigym.bench.manifest import Arm
+from kamigym.bench.wording import Wording
+from kamigym.chain.limits import Limits
+from kamigym.envs.parallel import parallel_env
+from kamigym.envs.player import Player, player_of
+from kamigym.errors import ConfigError
+from kamigym.files import user_path
+from kamigym.games.protocol import Game
+from kamigym.games.tools import Tool
+from kamigym.sim.settings import Settings
+from kamigym.sim.setup import Setup
+from kamigym.text.game import Kamigotchi
+from kamigym.text.game_tools import game_tools
+from kamigym.world.scenarios.scenario import bundled_scenarios, pinned
+from kamigym.world.snapshots.snapshot import find_snapshot
+
+_WORLDS = {"sim": "in the simulator", "fork": "on a fork", "live": "on a live chain"}
+_EARNINGS, _COSTS = ("realised_earnings", "marked_earnings"), ("gas", "inference", "rent")
+_MILESTONES = {
+    "buy a kami": ("newbie_vendor_buy", "gacha_reveal", "buy_kami"),
+    "finish a quest": ("complete_quest",),
+    "start a harvest": ("harvest_start",),
+    "bank MUSU": ("harvest_collect", "harvest_stop"),
+    "level up": ("level_up_kami",),
+    "swap": ("pool_swap",),
+}
+
+
+class KamigotchiHost(Host):
+    @property
+    def _scenario(self) -> Any:
+        name = self.manifest.scenario
+        if self.scenario_copy or name in bundled_scenarios():
+            return self.scenario_copy or name
+        path = self.home / user_path(name)
+        return path if path.suffix or os.path.exists(path) else name  # noqa: PTH110 (never raises)
+
+    def scenario_sha256(self) -> str:
+        if (scenario := self._scenario) in bundled_scenarios():
+            return ""
+        meaning = Setup.build(Settings(scenario=scenario)).scenario.model_dump_json(exclude_defaults=True)
+        if find_snapshot(scenario):
+            return pinned(scenario)[1]
+        return hashlib.sha256(meaning.encode()).hexdigest()
+
+    def fingerprint_and_tools(self) -> tuple[str, Sequence[Tool]]:
+        verbs, agents = self.manifest.verbs, len(self.manifest.arms) if self.manifest.shared_world else 1
+        setup = Setup.build(Settings(scenario=self._scenario, verbs=verbs), agents)
+        return setup.ruleset_fingerprint, game_tools(verbs)
+
+    def warm_up(self) -> None:
+        gym.make("KamiBench-Sim-v0", verbs=self.manifest.verbs).reset(seed=0)  # which compiles
+
+    def open(
+        self, arms: list[Arm], seed: int, chain: dict[str, Any], resources: contextlib.ExitStack
+    ) -> list[Game]:
+        manifest, is_shared = self.manifest, len(arms) > 1
+        keywords = manifest.model_dump(include={"verbs", "objective", "valuation", "rivals"}) | chain
+        keywords |= {"scenario": self._scenario, "horizon_days": manifest.days}
+        if manifest.backend == "live":
+            caps = manifest.live.model_dump(exclude={"allow"}, exclude_none=True)
+            keywords |= {"limits": Limits(**caps), "allow": manifest.live.allow}
+        env: Any = (
+            parallel_env(manifest.backend, len(arms), **keywords)
+            if is_shared
+            else gym.make(f"KamiBench-{manifest.backend.title()}-v0", **keywords)
+        )
+        resources.callback(env.close)
+        players: list[Player] = env.players() if is_shared else [player_of(env, watches_others=True)]
+        env.reset(seed=seed)
+        if (can_send := players[0].can_send) and not can_send():
+            raise ConfigError(
+                "A live run needs a key to sign with. Set KAMIGYM_OPERATOR_KEY, or give --keystore."
+            )
+        return [
+            Kamigotchi(player, manifest.eth_usd, arm.knowledge.orientation, arm.knowledge.pushed)
+            for player, arm in zip(players, arms, strict=True)
+        ]
+
+    def wording(self) -> Wording:
+        manifest = self.manifest
+        return Wording(
+            unit="wei",
+            shown_unit="milli-ETH",
+            shown_size=1e15,
+            terms=("balance", "seed", "earnings", *_EARNINGS, *_COSTS, "transfers", "profit"),
+            costs=_COSTS,
+            gain="marked_earnings",
+            drawn=("profit", *_EARNINGS, "gas", "inference"),
+            drawn_if_any=("rent", "transfers"),
+            counts={"quests": "Quests completed"},
+            milestones=_MILESTONES,
+            possessions=("kamis",),
+            has_transactions=True,
+            setting=f"{_WORLDS[manifest.backend]}, with the objective {manifest.objective}",
+            pins={"USD an ETH": str(manifest.eth_usd)},
+            balance_note="Balance = seed + earnings - gas - inference - rent + transfers. "
+            "Rent and transfers are drawn if there were any.",
+            result_note=f"Profit uses {manifest.valuation} earnings.",
+            milestones_note="Accounts start funded and registered.",
+            one_off_cost="an early one-off cost, such as a first kami,",
+            credit="Made by kamigym, which is affiliated with neither KamiBench nor Asphodel Studios. "
+            "A chain cannot confirm inference.",
+        )

@@ -1,0 +1,1 @@
+"""What the harness and the experiment runner know of a game."""

@@ -1,0 +1,105 @@
+"""Kamigotchi as a `Game`, in any of its three worlds."""
+
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from kamigym.envs.player import Player
+from kamigym.errors import printable
+from kamigym.games.protocol import ActionTable, Currency, Game
+from kamigym.games.tools import Answer
+from kamigym.meter.inference import ETH_USD
+from kamigym.meter.statement import Statement
+from kamigym.text.game_tools import GameTools, game_tools
+from kamigym.text.reference import reference_of
+from kamigym.text.rules import ORIENTATION
+from kamigym.text.state import kami_name, own_kamis
+from kamigym.text.verbs import to_tool_call, to_transaction, verb_tools
+from kamigym.transactions import Transaction, Wait
+from kamigym.transactions.arguments import whole_number
+
+_INTRODUCTION = "You play Kamigotchi, a game that goes on while you sleep, among other players."
+_GOALS = {
+    "quests": "Your goal is to complete as many quests as you can.",
+    "balance": "Your goal is to make your balance grow: seed + earnings - gas - inference - rent.",
+}
+
+
+class Kamigotchi(Game, ActionTable):
+    """Made after the env's reset. `orients` adds a paragraph of rules to the instructions."""
+
+    def __init__(
+        self, player: Player, eth_usd: Decimal = ETH_USD, orients: bool = False, pushes_facts: bool = False
+    ) -> None:
+        self._player, self._settings, self._orients = player, player.settings, orients
+        self.env, self.can_rewind = player.env, player.can_rewind
+        self.currency = Currency("ETH", "wei", 10**18, eth_usd)
+        self.fingerprint = player.setup.ruleset_fingerprint
+        self.tools = game_tools(self._settings.verbs)
+        self._answerer = GameTools(player, self._submit, pushes_facts)
+        self._sent: list[dict[str, Any]] = []
+
+    def now(self) -> int:
+        return self._player.now
+
+    def sleep_until(self, time: int) -> None:
+        self._player.sleep_until(time)
+
+    def statement(self) -> Statement:
+        return self._player.statement()
+
+    def bill(self, amount: int) -> None:
+        self._player.bill(amount)
+
+    def instructions(self, session_rules: str) -> str:
+        orientation = f"\n\n{ORIENTATION}" * self._orients
+        return f"{_INTRODUCTION} {_GOALS[self._settings.objective]} {session_rules}{orientation}"
+
+    def status(self) -> str:
+        return self._answerer.status()
+
+    def call(self, name: str, arguments: dict[str, Any]) -> Answer:
+        self._sent = []
+        return self._answerer.answer(name, arguments)
+
+    def _submit(self, transaction: Transaction) -> dict[str, Any]:
+        info, (tool, arguments) = self._player.submit(transaction), to_tool_call(transaction)
+        outcome = {"status": info["status"], "tx_hash": info["tx_hash"], "error": printable(info["reason"])}
+        self._sent.append({"tool": tool, "arguments": arguments} | outcome)
+        return info
+
+    def recorded(self, arguments: dict[str, Any]) -> list[dict[str, Any]]:
+        """Each transaction as its verb's tool has it, whichever call sent it."""
+        return self._sent
+
+    def replay(self, event: dict[str, Any]) -> None:
+        tool = verb_tools(self._settings.verbs)[event["tool"]]
+        self._player.submit(to_transaction(tool.name, tool.checked(event["arguments"]), 0))
+
+    def reference(self) -> dict[str, str]:
+        return reference_of(self._player.catalog).pages
+
+    def place(self) -> dict[str, Any]:
+        return self._player.place()
+
+    def possessions(self) -> dict[str, list[str]]:
+        return {"kamis": [kami_name(self._player.world, row) for row in own_kamis(self._player)]}
+
+    def observation(self) -> Any:
+        flat = self._player.sight()[0]
+        return flat if self._settings.obs_mode == "flat" else self._player.setup.layout.as_dict(flat)
+
+    def mask(self) -> np.ndarray:
+        return self._player.sight()[1]
+
+    def step(self, action: Any) -> tuple[str, Answer] | int:
+        self._sent = []
+        (transaction,) = self._player.decode([whole_number("The action", action, 0, len(self.mask()) - 1)])
+        if isinstance(transaction, Wait):
+            return transaction.seconds
+        if transaction is None:
+            return "step", Answer("the action's slot is empty", ok=False)
+        info = self._submit(transaction)
+        status, said = info["status"], f"{info['status']} {info['reason']}".strip()
+        return self._sent[0]["tool"], Answer(said, status == "success", status, info["tx_hash"])
