@@ -1,6 +1,6 @@
 """One audit, from its flags to its result."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from kamigym.bench.audit.claims import Claims, differences
@@ -18,7 +18,8 @@ INFERENCE = (
 
 def audit(target: Target, first: int | None, last: int | None, claims: Claims | None) -> dict[str, Any]:
     if claims:
-        target = replace(target, account=target.account or claims.account, world=target.world or claims.world)
+        account, world = target.account or claims.account, target.world or claims.world
+        target = Target(rpc_url=target.rpc_url, network=target.network, world=world, account=account)
         first = claims.first_block if first is None else first
     if not target.account or first is None:
         raise ConfigError(
