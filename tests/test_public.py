@@ -36,7 +36,7 @@ from kamigym.meter.statement import Statement
 from kamigym.sim.settings import Settings
 from kamigym.spaces.dict_verbs import VERBS
 from kamigym.spaces.layouts import LAYOUTS
-from kamigym.text.game_tools import game_tools
+from kamigym.text.tool_sets import DEFAULT_TOOLS, TOOL_SETS
 from kamigym.world.scenarios.scenario import bundled_scenarios
 from kamigym.wrappers import Sessions, TextView
 from tests.support import ID
@@ -177,11 +177,13 @@ def tools():
     yield "\n## Tools, with the hash of their descriptions and schemas"
     for verbs in LAYOUTS:
         offered = tools_for(
-            game_tools(verbs), AgentConfig(knowledge=Knowledge(search=True), is_external=True)
+            DEFAULT_TOOLS.tools(verbs), AgentConfig(knowledge=Knowledge(search=True), is_external=True)
         )
         yield f"{verbs} {tools_hash(tool.declaration() for tool in offered.values())}"
     for tool in offered.values():
         yield f"{tool.name}({', '.join([*tool.required, *(f'[{name}]' for name in tool.optional)])})"
+    yield "\n## Tool sets, each with its own hash"
+    yield from (f"{each.name} {verbs} {each.sha256(verbs)}" for each in TOOL_SETS for verbs in LAYOUTS)
 
 
 def interface():

@@ -21,7 +21,7 @@ from kamigym.games.tools import Tool
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup
 from kamigym.text.game import Kamigotchi
-from kamigym.text.game_tools import game_tools
+from kamigym.text.tool_sets import find_tool_set
 from kamigym.world.scenarios.scenario import bundled_scenarios, pinned
 from kamigym.world.snapshots.snapshot import find_snapshot
 
@@ -57,7 +57,7 @@ class KamigotchiHost(Host):
     def fingerprint_and_tools(self) -> tuple[str, Sequence[Tool]]:
         verbs, agents = self.manifest.verbs, len(self.manifest.arms) if self.manifest.shared_world else 1
         setup = Setup.build(Settings(scenario=self._scenario, verbs=verbs), agents)
-        return setup.ruleset_fingerprint, game_tools(verbs)
+        return setup.ruleset_fingerprint, find_tool_set(self.manifest.tools).tools(verbs)
 
     def warm_up(self) -> None:
         gym.make("KamiBench-Sim-v0", verbs=self.manifest.verbs).reset(seed=0)  # which compiles
@@ -83,8 +83,9 @@ class KamigotchiHost(Host):
             raise ConfigError(
                 "A live run needs a key to sign with. Set KAMIGYM_OPERATOR_KEY, or give --keystore."
             )
+        tool_set = find_tool_set(manifest.tools)
         return [
-            Kamigotchi(player, manifest.eth_usd, arm.knowledge.orientation, arm.knowledge.pushed)
+            Kamigotchi(player, manifest.eth_usd, tool_set, arm.knowledge.orientation, arm.knowledge.pushed)
             for player, arm in zip(players, arms, strict=True)
         ]
 

@@ -3,12 +3,13 @@
 import hashlib
 import json
 import os
+from collections.abc import Collection
 from decimal import Decimal
 from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StrictBool, StrictInt, model_validator
+from pydantic import Field, StrictBool, StrictInt, model_serializer, model_validator
 
 from kamigym.errors import ConfigError, unknown
 from kamigym.files import Model, read_toml, user_path
@@ -19,9 +20,21 @@ FORMAT = 1
 MAX_FILE_BYTES = 2**20
 DESIGNS = "stack-validation", "knowledge-delivery", "sustainability"
 LLM, EXTERNAL = "llm", "external"
+_DEFAULT_TOOLS = "kamigym"
 _Name = Annotated[str, Field(min_length=1, max_length=100)]
 _Seed = Annotated[StrictInt, Field(ge=0, lt=2**32)]
 _Cap = Annotated[StrictInt, Field(ge=0)] | None
+
+
+class Sparse(Model):
+    """Its dumps leave out the keys that do not apply, so a run that uses no later key is stored as ever."""
+
+    def unused_keys(self) -> Collection[str]:
+        raise NotImplementedError
+
+    @model_serializer(mode="wrap")
+    def _without_unused_keys(self, dump: Any) -> dict[str, Any]:
+        return {key: value for key, value in dump(self).items() if key not in self.unused_keys()}
 
 
 class Optimiser(Model):
@@ -60,13 +73,14 @@ class Live(Model):
     musu_per_day: _Cap = None
 
 
-class Manifest(Model):
+class Manifest(Sparse):
     format: Annotated[int, Field(ge=1, le=FORMAT)] = FORMAT
     name: _Name = "experiment"
     notes: Annotated[str, Field(max_length=5000)] = ""
     backend: Literal["sim", "fork", "live"] = "sim"
     scenario: str = "default"
     verbs: Literal["core", "full"] = "core"
+    tools: _Name = _DEFAULT_TOOLS
     objective: Literal["balance", "quests"] = "balance"
     valuation: Literal["realised", "marked"] = "realised"
     rivals: Literal["fixed", "idle"] | None = None
@@ -95,6 +109,9 @@ class Manifest(Model):
         for message in filter(faults.get, faults):
             raise ValueError(message)
         return self
+
+    def unused_keys(self) -> Collection[str]:
+        return ["tools"] * (self.tools == _DEFAULT_TOOLS)
 
     def changed(self, **changes: Any) -> Self:
         return self.parse(self.model_dump() | changes, "With these flags")

@@ -11,10 +11,10 @@ from kamigym.games.protocol import ActionTable, Currency, Game
 from kamigym.games.tools import Answer
 from kamigym.meter.inference import ETH_USD
 from kamigym.meter.statement import Statement
-from kamigym.text.game_tools import GameTools, game_tools
 from kamigym.text.reference import reference_of
 from kamigym.text.rules import ORIENTATION
 from kamigym.text.state import kami_name, own_kamis
+from kamigym.text.tool_sets import DEFAULT_TOOLS, ToolSet
 from kamigym.text.verbs import to_tool_call, to_transaction, verb_tools
 from kamigym.transactions import Transaction, Wait
 from kamigym.transactions.arguments import whole_number
@@ -30,14 +30,19 @@ class Kamigotchi(Game, ActionTable):
     """Made after the env's reset. `orients` adds a paragraph of rules to the instructions."""
 
     def __init__(
-        self, player: Player, eth_usd: Decimal = ETH_USD, orients: bool = False, pushes_facts: bool = False
+        self,
+        player: Player,
+        eth_usd: Decimal = ETH_USD,
+        tool_set: ToolSet = DEFAULT_TOOLS,
+        orients: bool = False,
+        pushes_facts: bool = False,
     ) -> None:
         self._player, self._settings, self._orients = player, player.settings, orients
         self.env, self.can_rewind = player.env, player.can_rewind
         self.currency = Currency("ETH", "wei", 10**18, eth_usd)
         self.fingerprint = player.setup.ruleset_fingerprint
-        self.tools = game_tools(self._settings.verbs)
-        self._answerer = GameTools(player, self._submit, pushes_facts)
+        self.tools = tool_set.tools(self._settings.verbs)
+        self._answerer = tool_set.answerer(player, self._submit, pushes_facts)
         self._sent: list[dict[str, Any]] = []
 
     def now(self) -> int:
@@ -74,7 +79,7 @@ class Kamigotchi(Game, ActionTable):
         return self._sent
 
     def replay(self, event: dict[str, Any]) -> None:
-        tool = verb_tools(self._settings.verbs)[event["tool"]]
+        tool = verb_tools("all")[event["tool"]]
         self._player.submit(to_transaction(tool.name, tool.checked(event["arguments"]), 0))
 
     def reference(self) -> dict[str, str]:
