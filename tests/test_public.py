@@ -26,6 +26,7 @@ from kamigym.bench.manifest import DESIGNS
 from kamigym.cli import app
 from kamigym.envs.parallel import SharedWorld
 from kamigym.envs.vector_parallel import SharedVectorEnv
+from kamigym.games import Game
 from kamigym.games.tools import Answer, tools_hash
 from kamigym.harness.config import AgentConfig, Knowledge
 from kamigym.harness.providers import Reply
@@ -42,7 +43,7 @@ from kamigym.wrappers import Sessions, TextView
 from tests.support import ID
 
 PROMISED = Path(__file__).with_name("public.txt")
-MODULES = ("", ".agents", ".agents.quester", ".transactions", ".transactions.calldata", ".wrappers")
+MODULES = ("", ".agents", ".agents.quester", ".games", ".transactions", ".transactions.calldata", ".wrappers")
 INTERNAL = {"farewell", "player", "players", "started_in"}
 """The envs' methods for kamigym's own packages. No page names them."""
 RETURNED = Answer, Llm, Reply, SharedVectorEnv, SharedWorld, Statement, Workspace
@@ -80,7 +81,7 @@ def definition(name, value):
     elif issubclass(value, Exception):
         yield f"{name}({', '.join(base.__name__ for base in value.__bases__)})"
     else:
-        yield name + ("" if value in (Agent, Session) else parameters(value))  # no user makes these
+        yield name + ("" if value in (Agent, Game, Session) else parameters(value))  # no user makes these
         yield from members(value)
 
 

@@ -19,6 +19,7 @@ from kamigym.files import user_path
 Policy: TypeAlias = Callable[[Any, Any], Any]
 """`(observation, mask) -> action`. One with a method `attach(env)` is given the env before each episode."""
 
+IMPORT_NAME = r"\w[\w.]*:\w[\w.]*"
 BUNDLED: dict[str, Callable[[], Any]] = {
     "idle": Idle,
     "random": Random,
@@ -45,12 +46,14 @@ def load_agent(name: str | os.PathLike[str]) -> Any:
         return BUNDLED[str(name)]()
     if name and os.path.isdir(folder := user_path(name)):  # noqa: PTH112 (never raises)
         return Checkpoint.load(folder)
-    if re.fullmatch(r"\w[\w.]*:\w[\w.]*", str(name)):
-        return _import(*str(name).split(":"))
+    if re.fullmatch(IMPORT_NAME, str(name)):
+        return _import_player(str(name))
     raise unknown("agent", str(name), [*BUNDLED, "the folder of a training run", "module:attribute"])
 
 
-def _import(module: str, attribute: str) -> Policy:
+def import_named(name: str) -> Any:
+    """From "module:attribute"."""
+    module, attribute = name.split(":")
     try:
         found: Any = importlib.import_module(module)
     except ModuleNotFoundError as error:
@@ -61,10 +64,15 @@ def _import(module: str, attribute: str) -> Policy:
                 f"attribute of {module}", part, [name for name in dir(found) if not name.startswith("_")]
             )
         found = getattr(found, part)
+    return found
+
+
+def _import_player(name: str) -> Policy:
+    found = import_named(name)
     policy: Policy = found() if isinstance(found, type) else found
     if not callable(policy) and not hasattr(policy, "run_session"):
         raise ConfigError(
-            f"{module}:{attribute} must be a function (observation, mask) -> action, "
+            f"{name} must be a function (observation, mask) -> action, "
             "an object with run_session(session), or a class of either."
         )
     return policy

@@ -5,17 +5,19 @@ import os
 import pkgutil
 import shutil
 import subprocess
+from collections.abc import Collection
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
 from kamigym.bench.host import Host
-from kamigym.bench.manifest import EXTERNAL, Manifest
+from kamigym.bench.manifest import EXTERNAL, KAMIGOTCHI, Manifest, Sparse
 from kamigym.bench.telemetry import EventOutline
 from kamigym.errors import ConfigError
 from kamigym.files import JsonLines, Model, read_json, replacing, user_path, write_text
 from kamigym.files.writing import is_leftover
+from kamigym.games.protocol import Currency
 from kamigym.games.tools import Tool, tools_hash
 from kamigym.harness.session_tools import tools_for
 
@@ -26,7 +28,7 @@ _REMEDY = "Restore it, or give --out a new folder."
 ForkPin = Literal["block", "world", "account"]
 
 
-class Pins(Model):
+class Pins(Sparse):
     kamigym: str
     manifest_sha256: str
     manifest_commit: str | None
@@ -37,6 +39,11 @@ class Pins(Model):
     """By arm."""
     fork: dict[ForkPin, int | str | None] = {}  # noqa: RUF012
     """The block, World and account of a forked node."""
+    currency: Currency | None = None
+    """Another game's."""
+
+    def unused_keys(self) -> Collection[str]:
+        return ["currency"] * (self.currency is None)
 
 
 class RunDescription(Model):
@@ -70,15 +77,17 @@ def _git(path: Path, *arguments: str) -> str:
     return done.stdout.strip() if done.returncode == 0 else ""
 
 
-def _host(manifest: Manifest, home: Path, scenario_copy: Path | None = None) -> Host:
-    return pkgutil.resolve_name("kamigym.bench.kamigotchi:KamigotchiHost")(manifest, home, scenario_copy)
+def _host(manifest: Manifest, home: Path, *stored: Any) -> Host:
+    """By name, so that the runner imports no game."""
+    name = "kamigotchi:KamigotchiHost" if manifest.game == KAMIGOTCHI else "other_game:OtherGameHost"
+    return pkgutil.resolve_name(f"kamigym.bench.{name}")(manifest, home, *stored)
 
 
 def _game_pins(host: Host) -> dict[str, Any]:
     fingerprint, tools = host.fingerprint_and_tools()
     offers = {arm.name: tools_for(tools, host.manifest.config_of(arm)) for arm in host.manifest.arms}
     hashes = {name: tools_hash(map(Tool.declaration, offer.values())) for name, offer in offers.items()}
-    return {"ruleset": fingerprint, "tools_sha256": hashes}
+    return {"ruleset": fingerprint, "tools_sha256": hashes, "currency": host.currency()}
 
 
 @dataclass(frozen=True)
@@ -158,7 +167,8 @@ class Run:
     @functools.cached_property
     def host(self) -> Host:
         scenario_copy = self.folder / SCENARIO_FILE if self.description.scenario_file else None
-        return _host(self.manifest, Path(self.description.agents_folder), scenario_copy)
+        home = Path(self.description.agents_folder)
+        return _host(self.manifest, home, scenario_copy, self.description.pins.currency)
 
     @property
     def trials(self) -> list[Trial]:

@@ -1,6 +1,8 @@
 """What a run needs of its game as a whole, besides the `Game` of each life."""
 
 import contextlib
+import os
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +11,7 @@ from typing import Any
 
 from kamigym.bench.manifest import Arm, Manifest
 from kamigym.bench.wording import Wording
-from kamigym.games.protocol import Game
+from kamigym.games.protocol import Currency, Game
 from kamigym.games.tools import Tool
 
 
@@ -19,6 +21,7 @@ class Host(ABC):
     home: Path
     """Where the files and modules that the manifest names are looked for."""
     scenario_copy: Path | None = None
+    pinned_currency: Currency | None = None
 
     @abstractmethod
     def fingerprint_and_tools(self) -> tuple[str, Sequence[Tool]]:
@@ -32,6 +35,13 @@ class Host(ABC):
 
     @abstractmethod
     def wording(self) -> Wording: ...
+
+    def currency(self) -> Currency | None:
+        """To pin, so that a report needs none of the game's code."""
+        return None
+
+    def make_modules_importable(self) -> None:
+        sys.path += [folder for folder in (str(self.home.resolve()), os.curdir) if folder not in sys.path]
 
     def scenario_sha256(self) -> str:
         """Of what the scenario means, if it is a file."""

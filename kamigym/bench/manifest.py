@@ -20,7 +20,9 @@ FORMAT = 1
 MAX_FILE_BYTES = 2**20
 DESIGNS = "stack-validation", "knowledge-delivery", "sustainability"
 LLM, EXTERNAL = "llm", "external"
-_DEFAULT_TOOLS = "kamigym"
+KAMIGOTCHI, _DEFAULT_TOOLS = "kamigotchi", "kamigym"
+_KAMIGOTCHI_KEYS = {"backend", "scenario", "verbs", "tools", "objective", "valuation", "rivals"}
+_KAMIGOTCHI_KEYS |= {"shared_world", "eth_usd", "live"}
 _Name = Annotated[str, Field(min_length=1, max_length=100)]
 _Seed = Annotated[StrictInt, Field(ge=0, lt=2**32)]
 _Cap = Annotated[StrictInt, Field(ge=0)] | None
@@ -77,6 +79,9 @@ class Manifest(Sparse):
     format: Annotated[int, Field(ge=1, le=FORMAT)] = FORMAT
     name: _Name = "experiment"
     notes: Annotated[str, Field(max_length=5000)] = ""
+    game: Annotated[str, Field(max_length=200)] = KAMIGOTCHI
+    settings: dict[str, Any] = {}  # noqa: RUF012
+    """Another game's."""
     backend: Literal["sim", "fork", "live"] = "sim"
     scenario: str = "default"
     verbs: Literal["core", "full"] = "core"
@@ -110,8 +115,23 @@ class Manifest(Sparse):
             raise ValueError(message)
         return self
 
+    @model_validator(mode="after")
+    def _fits_its_game(self) -> Self:
+        if self.game == KAMIGOTCHI:
+            if self.settings:
+                raise ValueError("settings is for another game. Name it with game, or write a scenario.")
+            return self
+        for key in sorted(self.model_fields_set & _KAMIGOTCHI_KEYS):
+            raise ValueError(f"{key} is only for Kamigotchi. Remove it, or move it into [settings].")
+        for arm in self.arms:
+            if arm.knowledge.orientation or arm.knowledge.search or arm.knowledge.pushed:
+                raise ValueError(f"In {self.game}, knowledge is folder or plan. Change the arm {arm.name!r}.")
+        return self
+
     def unused_keys(self) -> Collection[str]:
-        return ["tools"] * (self.tools == _DEFAULT_TOOLS)
+        if self.game != KAMIGOTCHI:
+            return _KAMIGOTCHI_KEYS
+        return ["game", "settings", *["tools"] * (self.tools == _DEFAULT_TOOLS)]
 
     def changed(self, **changes: Any) -> Self:
         return self.parse(self.model_dump() | changes, "With these flags")
@@ -169,7 +189,8 @@ class Manifest(Sparse):
             if name not in known:
                 raise unknown("arm", name, known)
         arms = [arm for arm in self.arms if arm.name in names]
-        return self.changed(arms=arms, shared_world=self.shared_world and len(arms) > 1)
+        apart = {"shared_world": False} if self.shared_world and len(arms) < 2 else {}
+        return self.changed(arms=arms, **apart)
 
     def priced(self) -> Self:
         arms = self.model_dump()["arms"]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, get_args
 
 from kamigym.bench.folder import ForkPin, Run
-from kamigym.bench.manifest import Manifest
+from kamigym.bench.manifest import KAMIGOTCHI, Manifest
 from kamigym.chain.connection import find_block, find_network
 from kamigym.chain.rpc.client import Rpc
 from kamigym.chain.rpc.target import Target
@@ -15,6 +15,8 @@ from kamigym.errors import ConfigError, flag_of
 
 def fit_for(manifest: Manifest, chain: dict[str, Any], ray: str | None = None) -> Manifest:
     """Raises unless it can be played on its backend with these keywords. A live chain has no seeds."""
+    for name in chain if manifest.game != KAMIGOTCHI else ():
+        raise ConfigError(f"{flag_of(name)} is only for Kamigotchi. Leave it out.")
     for name in chain.keys() - set(CHAIN_KEYWORDS[manifest.backend]):
         raise ConfigError(
             f"{flag_of(name)} does not apply to the backend {manifest.backend}. "

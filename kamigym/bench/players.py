@@ -2,7 +2,6 @@
 
 import copy
 import os
-import sys
 import warnings
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from kamigym.agents.llm import LlmAgent, PlaybookOptimiser
 from kamigym.agents.loading import BUNDLED, load_agent
 from kamigym.agents.simple import Random
 from kamigym.bench.folder import Run
-from kamigym.bench.manifest import LLM, Arm
+from kamigym.bench.manifest import KAMIGOTCHI, LLM, Arm
 from kamigym.errors import ConfigError
 from kamigym.harness.life import Life
 from kamigym.harness.session import Agent
@@ -32,7 +31,12 @@ def load_player(run: Run, arm: Arm, seed: int = 0, *, warn: bool = False) -> Any
     name, home = run.manifest.player_of(arm), run.description.agents_folder
     if name == LLM:
         return LlmAgent()
-    sys.path += [folder for folder in (home, os.curdir) if folder not in sys.path]
+    run.host.make_modules_importable()
+    if run.manifest.game != KAMIGOTCHI and (":" not in name or not hasattr(load_agent(name), "run_session")):
+        raise ConfigError(
+            f"{name} plays only Kamigotchi. Give the arm {arm.name!r} a model, or an agent or "
+            'stand_in "module:attribute" that has run_session.'
+        )
     is_folder = name not in BUNDLED and os.path.isdir(Path(home, name))  # noqa: PTH112 (never raises)
     player = Random(seed) if name == "random" else load_agent(Path(home, name) if is_folder else name)
     if isinstance(player, Checkpoint) and (

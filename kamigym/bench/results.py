@@ -64,6 +64,7 @@ class LifeRecord:
             for each in (event, self.start)
         )
         flows = {name: now[name] - opening[name] for name in now.keys() & opening.keys()}
+        flows.setdefault("profit", flows["earnings"] - sum(flows[term] for term in wording.costs))
         flows |= {"balance": now["balance"], "seed": opening["balance"]}
         return {name: flows[name] for name in (*wording.terms, *wording.counts)}
 

@@ -7,11 +7,12 @@ from pydantic import Field, model_validator
 from kamigym.files.model import Outline
 from kamigym.harness.life import BILLS
 
+LATEST_TIME = 2**36
 _Count = Annotated[int, Field(ge=0, le=2**62)]
-_Time = Annotated[int, Field(ge=0, le=2**36)]
+_Time = Annotated[int, Field(ge=0, le=LATEST_TIME)]
 _Amount = Annotated[int, Field(gt=-(2**256), lt=2**256)]
 _REQUIRED = {
-    **dict.fromkeys(BILLS, ("cost_usd", "cost_wei")),
+    **dict.fromkeys(BILLS, ("cost_usd",)),
     "run_start": ("statement",),
     "session_start": ("due_at",),
     "session_end": ("statement", "next_wake_at"),

@@ -1,13 +1,17 @@
 """A game, as one agent's life meets it."""
 
+import contextlib
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, Protocol
+from typing import Annotated, Any, Protocol
 
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+
+from kamigym.errors import ConfigError
 from kamigym.games.tools import Answer, Tool
 
 
@@ -15,14 +19,18 @@ from kamigym.games.tools import Answer, Tool
 class Currency:
     """One `name` is `size` of `unit`, and is worth `usd`. Every amount is a whole number of `unit`."""
 
-    name: str
-    unit: str
-    size: int
-    usd: Decimal
+    name: Annotated[str, Field(min_length=1, max_length=40)]
+    unit: Annotated[str, Field(pattern="^[a-z]{1,40}$")]
+    size: Annotated[int, Field(ge=1, le=10**36)]
+    usd: Annotated[Decimal, Field(ge=Decimal("1e-18"), le=10**18)]
+
+    def __post_init__(self) -> None:
+        if self.unit == "usd":
+            raise ConfigError("The unit usd is that of the model's prices. Choose another, such as cents.")
 
     def units_for(self, usd: Decimal) -> int:
         """Rounded up, so that no call is free."""
-        return math.ceil(Fraction(usd) * self.size / Fraction(str(self.usd)))
+        return math.ceil(Fraction(usd) * self.size / Fraction(self.usd))
 
 
 class Game(Protocol):
@@ -61,14 +69,15 @@ class Game(Protocol):
 
     @abstractmethod
     def call(self, name: str, arguments: dict[str, Any]) -> Answer:
-        """The arguments fit the tool's schema."""
+        """The arguments have the types of the tool's schema. A `ConfigError` refuses the call."""
 
     def recorded(self, arguments: dict[str, Any]) -> list[dict[str, Any]]:
         """After each call: the fields of a `tool_call` event for each action that `replay` must repeat."""
         return [{"arguments": arguments}]
 
     def replay(self, event: dict[str, Any]) -> None:
-        self.call(event["tool"], event["arguments"])
+        with contextlib.suppress(ConfigError):  # it was refused the first time too
+            self.call(event["tool"], event["arguments"])
 
     def reference(self) -> Mapping[str, str]:
         """Pages that an agent may read, by their paths."""

@@ -93,7 +93,8 @@ def _as_type(name: str, schema: Schema, value: Any) -> Any:
     if kind == "array":
         entries = value if isinstance(value, list | tuple | np.ndarray) else [value]
         return [_as_type(name, schema["items"], entry) for entry in entries]
-    if kind == "integer" or "pattern" in schema:  # an id, which travels as text
+    is_number = kind == "integer" or "0x" in schema.get("pattern", "")  # an id travels as text
+    if is_number:
         if isinstance(value, str) and re.fullmatch(r"[0-9]{1,78}|0x[0-9a-fA-F]{1,64}", value.strip()):
             return int(value, 16 if "x" in value else 10)
         is_whole = isinstance(value, np.integer) or (isinstance(value, float) and value.is_integer())
@@ -104,7 +105,7 @@ def _as_type(name: str, schema: Schema, value: Any) -> Any:
         return value.encode(errors="replace").decode()
     elif (kind, type(value)) in (("boolean", bool), ("number", int), ("number", float), ("object", dict)):
         return value
-    wanted = "a whole number from 0 up" if kind == "integer" or "pattern" in schema else f"a {kind}"
+    wanted = "a whole number from 0 up" if is_number else f"a {kind}"
     raise ConfigError(f"{name} must be {wanted}, not {printable(repr(value)[:60])}.")
 
 

@@ -170,6 +170,8 @@ class Life:
         """Sleep until the next session. False if the life ends instead, which is checked only now."""
         due_at, budget_usd = min(self.wakes_at, ends_at), self.config.budget_usd
         self.game.sleep_until(due_at)
+        if self.game.now() < due_at:
+            raise ConfigError(f"After sleep_until({due_at}) the game's clock says {self.game.now()}. Fix it.")
         funds, needed = self._funds_and_need()
         reasons = {
             "t_max": self.game.now() >= ends_at,

@@ -144,6 +144,8 @@ class Session:
             answer = self._game.call(tool.name, copy.deepcopy(arguments)) if said is None else Answer(said)
         except ConfigError as error:
             answer = refusal(error)
+        if not isinstance(answer, Answer):
+            raise ConfigError(f"The game answered {name} with a {type(answer).__name__}. Return an Answer.")
         whole = json.dumps(
             arguments, sort_keys=isinstance(arguments, dict) and answer.ok, default=str, skipkeys=True
         )

@@ -30,6 +30,7 @@ _USAGE = Tool(
 _COMPLETE = Tool(
     "llm_complete", "Ask your arm's model, at its metered price.", {"prompt": text("")}, {"system": text("")}
 )
+RESERVED_NAMES = {tool.name for tool in (*_OWN, _USAGE, _COMPLETE)}
 
 
 def tools_for(game_tools: Sequence[Tool], config: AgentConfig) -> dict[str, Tool]:

@@ -140,6 +140,8 @@ class Reader(contextlib.ExitStack):
             self._run_in_process(words)
 
     def _filled(self, word):
+        if word.startswith("examples/"):
+            return str(ROOT / word)
         if "://" in word:
             return f"{self._models_url}/v1"
         values = {

@@ -55,3 +55,14 @@ def test_own_agent():
     flags = re.findall(r"`(--agent) (\S+)`", (EXAMPLES / "own_agent.py").read_text("utf-8"))
     result = command("eval", *sum(flags, ()), "--episodes", 1, "--horizon-days", 2, "--json")
     assert [each["mean_profit_wei"] > 0 for each in result.json["agents"].values()] == [True, True]
+
+
+def test_other_world(tmp_path):
+    result = command("run", EXAMPLES / "other_world.toml", "--out", tmp_path, "--jobs", 1, "--json")
+    learner, control = result.json["arms"]
+    assert (
+        learner["mean_profit_pence"] - learner["ci95_pence"]
+        > control["mean_profit_pence"] + control["ci95_pence"]
+    )
+    assert learner["bend_pence_per_day"] > learner["ci95_bend_pence_per_day"]
+    assert abs(control["bend_pence_per_day"]) < control["ci95_bend_pence_per_day"]
