@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from kamigym.chain.activity import Action, Activity, in_parts, open_range, transactions_in
 from kamigym.chain.rpc.client import address_of
 from kamigym.chain.rpc.faults import NodeError
-from kamigym.chain.rpc.genesis import genesis_hash
+from kamigym.chain.rpc.networks import genesis_hash
 from kamigym.chain.rpc.target import Target
 from kamigym.errors import ConfigError
 from kamigym.files import Model, read_json, replacing, write_text

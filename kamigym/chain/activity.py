@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from kamigym.chain.connection import find_block, find_network
+from kamigym.chain.connection import connected, find_block
 from kamigym.chain.local import image
 from kamigym.chain.mirror import follower
 from kamigym.chain.rpc import abi
@@ -12,7 +12,7 @@ from kamigym.chain.rpc.client import BACKOFF_S, Request, Rpc, address_of, number
 from kamigym.chain.rpc.faults import Fault, NodeError
 from kamigym.chain.rpc.networks import Network
 from kamigym.chain.rpc.registry import Registry, call
-from kamigym.chain.rpc.target import URL_VARIABLE, Target
+from kamigym.chain.rpc.target import Target
 from kamigym.ecs import ids
 from kamigym.ecs.values import codec
 from kamigym.errors import ChainError, ConfigError
@@ -111,10 +111,7 @@ class Span(NamedTuple):
 def open_range(target: Target, first: int, last: int | None) -> Iterator[Span]:
     """By default up to the head. A range that starts in pruned blocks is refused at once."""
     target = target.with_variables()
-    if not target.rpc_url:
-        raise ConfigError(f"Name the node to read, with --rpc-url or {URL_VARIABLE}.")
-    with contextlib.closing(Rpc(target.rpc_url)) as rpc:
-        network = find_network(rpc, target)
+    with connected(target) as (rpc, network):
         last = find_block(rpc, network, last)
         if first > last:
             raise ConfigError(

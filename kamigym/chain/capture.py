@@ -1,18 +1,16 @@
 """A chain's whole world, as a snapshot."""
 
-import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from kamigym.chain.connection import find_block, find_network, open_mirror
+from kamigym.chain.connection import connected, find_block, open_mirror
 from kamigym.chain.local.sandbox import origin_failure
 from kamigym.chain.mirror.mirror import Mirror
 from kamigym.chain.rpc.client import Rpc
 from kamigym.chain.rpc.faults import NodeError
 from kamigym.chain.rpc.keys import load_keys
 from kamigym.chain.rpc.networks import Network
-from kamigym.chain.rpc.target import URL_VARIABLE, Target
-from kamigym.errors import ConfigError
+from kamigym.chain.rpc.target import Target
 from kamigym.transactions.account import BLOCK_S
 from kamigym.world.snapshots.snapshot import Origin, save_snapshot
 
@@ -37,11 +35,8 @@ def read_whole_world(
 def capture(target: Target, block: int | None, path: Path) -> Mirror:
     """Without a block the reading follows the head, so the node need not keep any old state."""
     target = target.with_variables()
-    if not target.rpc_url:
-        raise ConfigError(f"Name the node to read, with --rpc-url or {URL_VARIABLE}.")
     target = target if target.account else target.for_keys(load_keys(()))
-    with contextlib.closing(Rpc(target.rpc_url)) as rpc:
-        network = find_network(rpc, target)
+    with connected(target) as (rpc, network):
         mirror = read_whole_world(rpc, network, target, block and find_block(rpc, network, block))
     origin = Origin(
         chain_id=network.chain_id,

@@ -1,6 +1,7 @@
 """From settings to a mirror: finding the network, the World and the account."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 
 from kamigym.chain.local import image
 from kamigym.chain.local.devkeys import dev_key
@@ -10,7 +11,7 @@ from kamigym.chain.rpc.client import Rpc, number
 from kamigym.chain.rpc.faults import Fault, NodeError
 from kamigym.chain.rpc.networks import YOMINET, Network, network_of
 from kamigym.chain.rpc.registry import Registry, call
-from kamigym.chain.rpc.target import Target
+from kamigym.chain.rpc.target import URL_VARIABLE, Target
 from kamigym.errors import ConfigError
 
 _TRIES = 4
@@ -24,6 +25,14 @@ def find_network(rpc: Rpc, target: Target) -> Network:
             "Check the URL, or leave out `network`."
         )
     return network
+
+
+@contextlib.contextmanager
+def connected(target: Target) -> Iterator[tuple[Rpc, Network]]:
+    if not target.rpc_url:
+        raise ConfigError(f"Name the node to read, with --rpc-url or {URL_VARIABLE}.")
+    with contextlib.closing(Rpc(target.rpc_url)) as rpc:
+        yield rpc, find_network(rpc, target)
 
 
 def find_block(rpc: Rpc, network: Network, block: int | None) -> int:

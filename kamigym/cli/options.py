@@ -94,7 +94,6 @@ def make_env(backend: str, keywords: dict[str, Any]) -> Any:
     """On a live chain, an episode is a session that lasts for the horizon."""
     import gymnasium as gym
 
-    from kamigym.chain.limits import Limits
     from kamigym.evaluation.live_log import Shifts
 
     if backend not in _BACKENDS:
@@ -104,7 +103,7 @@ def make_env(backend: str, keywords: dict[str, Any]) -> Any:
         raise ConfigError(f"{flag_of(name)} needs --backend {users}.")
     if backend != "live":
         return gym.make(f"KamiBench-{backend.title()}-v0", **keywords)
-    limits = Limits(**{name: cap for name, cap in keywords.items() if name in _CAPS})
+    limits = {name: cap for name, cap in keywords.items() if name in _CAPS}
     others = {name: value for name, value in keywords.items() if name not in _CAPS}
     return Shifts(gym.make("KamiBench-Live-v0", limits=limits, **others), hours=24 * keywords["horizon_days"])
 

@@ -74,11 +74,11 @@ def print_leads(evaluations: "dict[str, Evaluation]", seeds: range) -> None:
 def print_profits(evaluations: "dict[str, Evaluation]", seeds: range) -> None:
     has_interval, rows = len(seeds) > 1, {}
     for name, evaluation in evaluations.items():
-        terms = ("marked_earnings_wei", "realised_earnings_wei", "gas_wei")
+        amounts = ("marked_earnings_wei", "realised_earnings_wei", "gas_wei")
         rows[name] = [
             f"{evaluation.mean('profit_wei') / 1e18:+.6f}",
             f"±{evaluation.ci95_wei / 1e18:.6f}" if has_interval else "-",
-            *(f"{evaluation.mean(term) / 1e18:.6f}" for term in terms),
+            *(f"{evaluation.mean(amount) / 1e18:.6f}" for amount in amounts),
             f"{evaluation.quests:.1f}" + f" ±{evaluation.ci95_quests:.1f}" * has_interval,
         ]
     headings = ["profit", "95%\ninterval", "marked\nearnings", "realised\nearnings", "gas"]

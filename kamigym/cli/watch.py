@@ -10,7 +10,6 @@ from typing import Annotated, Any
 import typer
 
 from kamigym.cli import options, output
-from kamigym.errors import ConfigError
 
 _CLEAR_SCREEN = "\x1b[H\x1b[2J"
 
@@ -36,9 +35,10 @@ def command(
     """Show an agent playing one episode, step by step."""
     from kamigym.envs.render.picture import MAX_GIF_FRAMES, save_gif
     from kamigym.evaluation.episodes import play
+    from kamigym.files import check_writable
 
     if gif:
-        _check_place(gif)
+        check_writable(gif)
         steps = min(steps or MAX_GIF_FRAMES, MAX_GIF_FRAMES - 1)
     with options.make_env(backend, keywords | {"render_mode": "rgb_array" if gif else "ansi"}) as env:
         player = options.load_player(agent, env, any_ruleset)
@@ -71,15 +71,6 @@ class _Narrator:
         action = self._policy(observation, mask)
         self.last_action = str(self._decode(action))
         return action
-
-
-def _check_place(gif: Path) -> None:
-    if gif.is_dir():
-        raise ConfigError(f"{gif} is a folder. Give --gif the name of a file, such as episode.gif.")
-    if not gif.parent.is_dir():
-        raise ConfigError(
-            f"The folder {gif.parent} does not exist. Create it, or choose another place for --gif."
-        )
 
 
 def _show(frame: str, fps: float) -> None:

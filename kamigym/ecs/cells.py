@@ -95,25 +95,25 @@ class Watched(Source):
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._cells: dict[Key, bytes] = {}
-        self._lists: set[Key] = set()
+        self.cells: dict[Key, bytes] = {}
+        self.lists: dict[Key, tuple[int, ...]] = {}
+        self._listed: dict[Key, bytes] = {}
 
     @property
     def misses(self) -> int:  # type: ignore[override]
         return self._source.misses
 
     def raw(self, component: str, entity: int) -> bytes:
-        content = self._cells[component, entity] = self._source.raw(component, entity)
+        content = self.cells[component, entity] = self._source.raw(component, entity)
         return content
 
     def find(self, component: str, value: int) -> Sequence[int]:
-        self._lists.add((component, value))
-        entities = self._source.find(component, value)
-        self._cells.update({(component, entity): word(value) for entity in entities})
+        entities = self.lists[component, value] = tuple(self._source.find(component, value))
+        self._listed.update({(component, entity): word(value) for entity in entities})
         return entities
 
     def is_touched_by(self, write: Write) -> bool:
         component, entity, content = write
-        if (component, entity) in self._cells:
-            return self._cells[component, entity] != (content or b"")
-        return content is not None and (component, int.from_bytes(content)) in self._lists
+        if (old := self._listed.get((component, entity), self.cells.get((component, entity)))) is not None:
+            return old != (content or b"")
+        return content is not None and (component, int.from_bytes(content)) in self.lists

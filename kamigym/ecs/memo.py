@@ -1,29 +1,12 @@
 """Reading again what has been read before: all questions at once, and no work if the answers are the same."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
-from kamigym.ecs.cells import Key, Source
+from kamigym.ecs.cells import Key, Source, Watched
 
 A = TypeVar("A", bound=Hashable)
 T = TypeVar("T")
-
-
-class _Answers(Source):
-    """Passes on each question, and keeps its answer."""
-
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self.cells: dict[Key, bytes] = {}
-        self.lists: dict[Key, tuple[int, ...]] = {}
-
-    def raw(self, component: str, entity: int) -> bytes:
-        content = self.cells[component, entity] = self._source.raw(component, entity)
-        return content
-
-    def find(self, component: str, value: int) -> Sequence[int]:
-        entities = self.lists[component, value] = tuple(self._source.find(component, value))
-        return entities
 
 
 class Memo(Generic[A, T]):
@@ -43,7 +26,7 @@ class Memo(Generic[A, T]):
             now = [source.raw(*key) for key in cells], [tuple(source.find(*key)) for key in lists]
             if source.misses != misses or now == ([*cells.values()], [*lists.values()]):
                 return result
-        answers = _Answers(source)
+        answers = Watched(source)
         result = self._read(answers, argument)
         if source.misses == misses:
             self._last = argument, answers.cells, answers.lists, result

@@ -44,11 +44,12 @@ def _pack_text(text: str) -> bytes:
     return word(WORD_BYTES) + word(len(data)) + data + bytes(-len(data) % WORD_BYTES)
 
 
-def _unpack_list(raw: bytes) -> tuple[int, ...]:
-    return tuple(_number(raw[start:]) for start in range(2 * WORD_BYTES, len(raw), WORD_BYTES))
+def unpack_list(raw: bytes) -> tuple[int, ...]:
+    starts = range(2 * WORD_BYTES, len(raw), WORD_BYTES)
+    return tuple([int.from_bytes(raw[at : at + WORD_BYTES]) for at in starts])
 
 
-def _pack_list(numbers: Sequence[int]) -> bytes:
+def pack_list(numbers: Sequence[int]) -> bytes:
     return b"".join(map(word, (WORD_BYTES, len(numbers), *numbers)))
 
 
@@ -65,7 +66,7 @@ _GROUPS = {
     Codec(_unpack_text, _pack_text): (
         "affiinity description description.alt for logictype mediaURI name state subtype type type.entity"
     ),
-    Codec(_unpack_list, _pack_list): "blacklist exits keys values weights whitelist",
+    Codec(unpack_list, pack_list): "blacklist exits keys values weights whitelist",
     Codec(lambda raw: stat_fields(_number(raw)), _pack_lanes): (
         "stat.harmony stat.health stat.power stat.slots stat.stamina stat.violence"
     ),

@@ -40,7 +40,7 @@ class _Incomes(list[Income]):
 
     def see(self, mirror: Mirror, changes: abi.Changes) -> None:
         for agent, income in enumerate(self):
-            income.see(mirror.seat(agent), changes)
+            income.see(mirror.for_agent(agent), changes)
 
     def bridge(self, mirror: Mirror, after: int, until: int) -> None:
         raise AssertionError("A fork's mirror is given every block.")
@@ -52,7 +52,7 @@ class ForkPlay:
     def __init__(self, point: ForkPoint, mirror: Mirror, setup: Setup) -> None:
         self._point, self._mirror, self._setup = point, mirror, setup
         self.recent_actions: deque[PlayerAction] = deque(maxlen=REMEMBERED)
-        views = [mirror.seat(agent) for agent in range(len(mirror.world.ledgers))]
+        views = [mirror.for_agent(agent) for agent in range(len(mirror.world.ledgers))]
         self._own_hashes = [[""] for _ in views]
         mirror.listener = self._incomes = _Incomes(
             Income(view.account, held_by(view), escrows_of(view), self._own_hashes[view.row])
@@ -61,7 +61,7 @@ class ForkPlay:
 
     def send(self, agent: int, transaction: Transaction, expected: Forecast) -> TxOutcome:
         """Its system must be deployed."""
-        view, quote = self._mirror.seat(agent), expected.quote
+        view, quote = self._mirror.for_agent(agent), expected.quote
         payment = payment_of(transaction, expected, self._mirror)
         # Older contracts take only the owner for `OWNER_FIRST`. The meter bills the wallet that could pay.
         sender = (
@@ -100,7 +100,7 @@ class ForkPlay:
     def read_holdings(self, agent: int) -> int:
         """Returns the wei that the portal has paid out since last time."""
         self._mirror.refresh()
-        claimed_wei = self._incomes[agent].hand_over(self._mirror.seat(agent))
+        claimed_wei = self._incomes[agent].hand_over(self._mirror.for_agent(agent))
         books.read_holdings(self._mirror.world, self._mirror.catalog.rules, agent)
         return claimed_wei
 

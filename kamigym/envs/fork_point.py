@@ -55,7 +55,7 @@ class ChainPoint(ForkPoint):
             origin, network, target, find_block(origin, network, block), others
         )
         mirror.fill_wallets()
-        for other in map(mirror.seat, range(1, 1 + len(others))):
+        for other in map(mirror.for_agent, range(1, 1 + len(others))):
             other.read_wallets()
             other.fill_wallets()
         self._setup, self.keys = setup.opening(mirror.world, mirror.catalog), {}

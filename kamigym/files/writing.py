@@ -27,10 +27,10 @@ def _naming(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        remedy = "Create the folder" if isinstance(error, FileNotFoundError) else "Check the disk"
-        raise ConfigError(
-            f"Cannot write {path}: {error.strerror or error}. {remedy}, or choose another place."
-        ) from None
+        cause = f"{error.strerror or error}. Check the disk"
+        if isinstance(error, FileNotFoundError):
+            cause = "its folder does not exist. Create the folder"
+        raise ConfigError(f"Cannot write {path}: {cause}, or choose another place.") from None
 
 
 def check_writable(path: Path) -> None:

@@ -65,17 +65,17 @@ class Income:
 
     def see(self, mirror: Mirror, changes: abi.Changes) -> None:
         self.escrows.update(escrows_opened(mirror, changes))
-        was_dealing, amounts = self._see_dealings(changes), self._amounts(changes)
+        was_escrow, amounts = self._see_escrows(changes), self._amounts(changes)
         if not amounts:
             return
         rises = {item: amount - self.held[item] for item, amount in amounts.items()}
         self.held |= amounts
         if changes.hash in self._own:
             self._on_spending(changes.hash, max(0, -rises.get(MUSU, 0)))
-        elif not was_dealing:
+        elif not was_escrow:
             self._see_foreign(mirror, changes, rises)
 
-    def _see_dealings(self, changes: abi.Changes) -> bool:
+    def _see_escrows(self, changes: abi.Changes) -> bool:
         """Book a transaction that executes a trade or closes an escrow, whoever sent it. False for others."""
         executed = [
             entity for name, entity, content in changes.writes if (name, content) == ("state", _EXECUTED)

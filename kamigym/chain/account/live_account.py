@@ -5,9 +5,8 @@ import contextlib
 from kamigym.chain.account.books import Books, saved_books
 from kamigym.chain.account.guards import Guards
 from kamigym.chain.account.live_settings import LiveSettings, journal_path
-from kamigym.chain.connection import find_network, open_mirror
+from kamigym.chain.connection import connected, open_mirror
 from kamigym.chain.rpc import abi
-from kamigym.chain.rpc.client import Rpc
 from kamigym.chain.rpc.keys import KEY_VARIABLES, load_keys
 from kamigym.chain.rpc.target import check_keys
 from kamigym.chain.sending.journal import Journal
@@ -31,8 +30,8 @@ class LiveAccount:
         target.require()
         self.can_send, self._dry_run = bool(keys) and not settings.dry_run, settings.dry_run
         with contextlib.ExitStack() as resources:
-            rpc = resources.enter_context(contextlib.closing(Rpc(target.rpc_url)))
-            network = self.network = find_network(rpc, target)
+            rpc, network = resources.enter_context(connected(target))
+            self.network = network
             if self.can_send and network.name and target.network != network.name:
                 raise ConfigError(
                     f"{rpc.url} is {network.name}, where gas is real money. To send there, pass "

@@ -10,9 +10,8 @@ from pydantic import PlainValidator, StrictBool
 from kamigym.chain.account.guards import permissions
 from kamigym.chain.limits import DEFAULT_LIMITS, Limits, limits_from
 from kamigym.chain.mirror.mirror import Mirror
-from kamigym.chain.rpc.genesis import genesis_hash
 from kamigym.chain.rpc.keys import KEY_VARIABLES
-from kamigym.chain.rpc.networks import Network
+from kamigym.chain.rpc.networks import Network, genesis_hash
 from kamigym.chain.rpc.target import Target
 from kamigym.chain.sending.journal import default_path
 from kamigym.errors import ConfigError

@@ -12,7 +12,7 @@ import threading
 import weakref
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from kamigym.errors import ChainError, ConfigError
 
@@ -55,7 +55,7 @@ def _from_npm(folders: Iterable[Path]) -> Path | None:
     return None
 
 
-class Anvil:
+class Anvil(contextlib.AbstractContextManager["Anvil"]):
     """An anvil on 127.0.0.1 that ends with this object or this process, however that ends.
 
     `flags` are anvil's own. Port 0 takes a free port.
@@ -108,9 +108,6 @@ class Anvil:
     def close(self) -> None:
         """Returns once anvil has ended and its files are gone."""
         self._stop()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

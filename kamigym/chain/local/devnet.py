@@ -1,15 +1,16 @@
 """A local chain that holds a world, in our own contracts."""
 
+import contextlib
 import secrets
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from kamigym.chain.local import image
 from kamigym.chain.local.anvil import Anvil
 from kamigym.chain.local.devkeys import dev_key, dev_secret
-from kamigym.chain.rpc.client import Rpc
+from kamigym.chain.rpc.client import Request, Rpc
 from kamigym.ecs.cells import Described
 from kamigym.ecs.values import codec
 from kamigym.transactions.account import BLOCK_S
@@ -40,15 +41,12 @@ def _cells(described: Described) -> Iterator[tuple[str, int, bytes]]:
                 yield component, entity, codec(component).encode(value)
 
 
-def _set_code(rpc: Rpc, codes: Iterable[tuple[str, bytes]]) -> None:
-    for address, code in codes:
-        rpc.ask("anvil_setCode", address, f"0x{code.hex()}")
+def _set_code(codes: Iterable[tuple[str, bytes]]) -> Iterator[Request]:
+    return (("anvil_setCode", [address, f"0x{code.hex()}"]) for address, code in codes)
 
 
 def install_contracts(rpc: Rpc) -> None:
-    rpc.gather(
-        [("anvil_setCode", [address, f"0x{code.hex()}"]) for address, code in image.contract_code().items()]
-    )
+    rpc.gather([*_set_code(image.contract_code().items())])
 
 
 def install_world(
@@ -65,10 +63,11 @@ def install_world(
         yield from _cells(describe_ruleset(catalog.ruleset))
         yield from _cells(describe_world(world, Entities(catalog), range(len(world.accounts)), counted()))
 
-    _set_code(rpc, image.cell_code(cells()))
+    for request in _set_code(image.cell_code(cells())):  # each is a megabyte
+        rpc.gather([request])
 
 
-class Devnet:
+class Devnet(contextlib.AbstractContextManager["Devnet"]):
     """It mines a block for each transaction, and one every two seconds, on the world's own clock.
 
     Every account gets new addresses, whose keys are in `accounts`.
@@ -83,17 +82,9 @@ class Devnet:
         history_blocks: int = HISTORY_BLOCKS,
         on_kamis: Callable[[int], None] = lambda done: None,
     ) -> None:
-        flags = anvil_flags(
-            _HUGE_GAS_LIMIT + secrets.randbelow(10**9)
-        )  # so that each has its own first block
-        flags += [
-            "--timestamp",
-            "1",
-            "--base-fee",
-            str(GAS_PRICE_WEI),
-            "--prune-history",
-            str(history_blocks),
-        ]
+        gas_limit = _HUGE_GAS_LIMIT + secrets.randbelow(10**9)  # so that each has its own first block
+        flags = [*anvil_flags(gas_limit), "--timestamp", "1", "--base-fee", str(GAS_PRICE_WEI)]
+        flags += ["--prune-history", str(history_blocks)]
         self.anvil = Anvil(*flags, "--block-time", str(BLOCK_S), "--mixed-mining", port=port)
         self.rpc_url, self.world = self.anvil.url, image.WORLD
         self.accounts: list[dict[str, str]] = []
@@ -122,9 +113,6 @@ class Devnet:
 
     def close(self) -> None:
         self.anvil.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: Any) -> None:
         self.close()

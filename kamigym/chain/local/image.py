@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import eth_abi
 import numpy as np
 
+from kamigym.chain.rpc.client import address_of
 from kamigym.ecs import ids
 from kamigym.ecs.values import PREFIX, WORD_BYTES, word
 from kamigym.errors import ConfigError
@@ -46,10 +47,6 @@ def _columns() -> dict[str, int]:
     return {name: component["column"] for name, component in _artifact()["components"].items()}
 
 
-def _hex(address: int) -> str:
-    return f"0x{address:040x}"
-
-
 def _component_id(name: str) -> int:
     return ids.hashed(name if name.startswith(_UNPREFIXED) else PREFIX + name)
 
@@ -61,13 +58,13 @@ def system_names() -> list[str]:
 def contract_code() -> dict[str, bytes]:
     """Runtime code by address. It is the same for every world."""
     artifact = _artifact()
-    code = {WORLD: bytes.fromhex(artifact["world"]), _hex(_EMITTER): bytes.fromhex(artifact["emitter"])}
+    code = {WORLD: bytes.fromhex(artifact["world"]), address_of(_EMITTER): bytes.fromhex(artifact["emitter"])}
     view = bytes.fromhex(artifact["component"])
     for component in artifact["components"].values():
         column, shape = component["column"], _SHAPES.get(component["type"], 0)
-        code[_hex(_FIRST_COMPONENT + column)] = view + bytes([column, shape])
+        code[address_of(_FIRST_COMPONENT + column)] = view + bytes([column, shape])
     for address, system in enumerate(artifact["systems"].values(), _FIRST_SYSTEM):
-        code[_hex(address)] = bytes.fromhex(system)
+        code[address_of(address)] = bytes.fromhex(system)
     return code
 
 
@@ -205,7 +202,7 @@ def cell_code(cells: Iterable[tuple[str, int, bytes]]) -> Iterator[tuple[str, by
     given = (cell for cell in cells if cell[0] not in _REGISTRIES)
     image = _lay_out(_gather(_checked(itertools.chain(_registry_cells(), given))))
     for address, start in enumerate(range(0, len(image), _CHUNK_BYTES), _FIRST_CHUNK):
-        yield _hex(address), b"\0" + image[start : start + _CHUNK_BYTES + WORD_BYTES]
+        yield address_of(address), b"\0" + image[start : start + _CHUNK_BYTES + WORD_BYTES]
 
 
 def _calldata(function: str, types: list[str], *values: object) -> bytes:

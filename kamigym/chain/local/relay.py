@@ -4,6 +4,7 @@ It keeps the origin's URL off anvil's command line, retries as our own reads do,
 origin has dropped the fork's block, which anvil would only report as a transaction that never mines.
 """
 
+import contextlib
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -24,12 +25,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def handle(self) -> None:
         self._rpc = Rpc(self.server.origin_url)
-        try:
+        with contextlib.closing(self._rpc), contextlib.suppress(ConnectionError):
             super().handle()
-        except ConnectionError:
-            pass
-        finally:
-            self._rpc.close()
 
     def do_POST(self) -> None:
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))

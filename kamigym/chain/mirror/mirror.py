@@ -74,10 +74,8 @@ class Mirror:
         self._follows_trades = False
         self._moving, self._pinned_at = moving, time.time()
         self._reader, self._cells = Reader(registry), PartialCells()
-        self._replica, self._census = (
-            Replica(self._cells, agents=[account, *others]),
-            harvest_index.HarvestIndex(),
-        )
+        self._replica = Replica(self._cells, agents=[account, *others])
+        self._harvests = harvest_index.HarvestIndex()
         self._addresses: tuple[str, ...] = ()
         self._party: list[int] = []
         self._notices = Notices()
@@ -114,11 +112,11 @@ class Mirror:
 
     def copy(self) -> Self:
         other = copy.copy(self)
-        other._cells, other._census = self._cells.copy(), self._census.copy()
+        other._cells, other._harvests = self._cells.copy(), self._harvests.copy()
         other._replica = self._replica.copy(other._cells)
         return other
 
-    def seat(self, row: int) -> Self:
+    def for_agent(self, row: int) -> Self:
         """For reading, until the next `refresh`: this mirror as another of its agents has it."""
         if row == self.row:
             return self
@@ -218,9 +216,9 @@ class Mirror:
             misses = self._cells.misses
             self._watch_party()
             if look_around and not self._replica.everyone:
-                self._census.read(self._cells)
+                self._harvests.read(self._cells)
                 if hasattr(self._replica, "world") and self._cells.misses == misses:
-                    self._replica.watch(kamis=self._census.harvesters(self._nodes_in_view()))
+                    self._replica.watch(kamis=self._harvests.harvesters(self._nodes_in_view()))
             self._replica.refresh(self._fetch)
             self._fetch()
         if not self.world.accounts[0]["registered"]:
@@ -292,7 +290,7 @@ class Mirror:
             moved |= self.registry.follow(changes)
             self._replica.note(changes.writes)
             if not self._replica.everyone:
-                self._census.note(changes.writes)
+                self._harvests.note(changes.writes)
             if self._follows_trades:
                 self._watch_makers(changes)
             if self.listener:
@@ -304,7 +302,7 @@ class Mirror:
     def _start_over(self) -> None:
         self._restarts += 1
         self._cells.forget_all()
-        self._census = harvest_index.HarvestIndex()
+        self._harvests = harvest_index.HarvestIndex()
         self._replica.start_over()
         self.registry.forget()
 

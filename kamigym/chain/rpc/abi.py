@@ -8,7 +8,7 @@ from kamigym.chain.rpc.client import number
 from kamigym.chain.rpc.faults import Fault, NodeError
 from kamigym.ecs import ids
 from kamigym.ecs.cells import Write
-from kamigym.ecs.values import PREFIX, WORD_BYTES
+from kamigym.ecs.values import PREFIX, WORD_BYTES, pack_list, unpack_list
 
 VALUE_SET = ids.hashed("ComponentValueSet(uint256,address,uint256,bytes)")
 VALUE_REMOVED = ids.hashed("ComponentValueRemoved(uint256,address,uint256)")
@@ -42,10 +42,7 @@ def writes_filter(world: str, component: str, entities: Iterable[int]) -> dict[s
 
 
 def get_raw(entities: Sequence[int]) -> str:
-    return (
-        _GET_RAW
-        + b"".join(word.to_bytes(WORD_BYTES) for word in (WORD_BYTES, len(entities), *entities)).hex()
-    )
+    return _GET_RAW + pack_list(entities).hex()
 
 
 def find(value: int) -> str:
@@ -81,9 +78,7 @@ def _words(data: bytes) -> tuple[int, ...]:
     end = WORD_BYTES * (2 + _word(data, WORD_BYTES))
     if end > len(data):
         raise _malformed()
-    return tuple(
-        [int.from_bytes(data[at : at + WORD_BYTES]) for at in range(2 * WORD_BYTES, end, WORD_BYTES)]
-    )
+    return unpack_list(data[:end])
 
 
 def decode_entities(answer: Any) -> tuple[int, ...]:
@@ -135,7 +130,6 @@ def decode_logs(logs: Iterable[dict[str, Any]], world: str, names: Mapping[int, 
             content = _content(_bytes(log["data"]), WORD_BYTES) if event == VALUE_SET else None
             changes.writes.append((names[subject], number(topics[3]), content))
         elif event in (SYSTEM_REGISTERED, COMPONENT_REGISTERED):
-            (changes.systems if event == SYSTEM_REGISTERED else changes.components)[subject] = number(
-                topics[2]
-            )
+            addresses = changes.systems if event == SYSTEM_REGISTERED else changes.components
+            addresses[subject] = number(topics[2])
     return list(transactions.values())

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from kamigym.chain.rpc.client import number
+from kamigym.chain.rpc.client import Rpc, number
 from kamigym.chain.rpc.faults import LONGEST_LAG_BLOCKS
 from kamigym.meter.tariff import fee_wei
 from kamigym.units import GAS_PRICE_WEI
@@ -83,3 +83,9 @@ YOMINET = _MiniEvm(
 
 def network_of(chain_id: int) -> Network:
     return YOMINET if chain_id == YOMINET.chain_id else Network(chain_id)
+
+
+def genesis_hash(rpc: Rpc) -> str | None:
+    """Local chains share a chain id and a World's address, but not this. None if the node lacks the block."""
+    first = rpc.ask("eth_getBlockByNumber", "0x0", False)
+    return f"0x{number(first['hash']):064x}" if first else None

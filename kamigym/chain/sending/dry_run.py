@@ -46,10 +46,8 @@ def revert_reason(
     rpc: Rpc, signer: str, to: str, calldata: str, block: int | str, value_wei: int = 0
 ) -> str | None:
     """Why the call fails on the state after this block. None if it does not, or if the node cannot say."""
-    request = (
-        "eth_call",
-        [_message(signer, to, calldata, value_wei), block if isinstance(block, str) else hex(block)],
-    )
+    tag = block if isinstance(block, str) else hex(block)
+    request: Request = "eth_call", [_message(signer, to, calldata, value_wei), tag]
     try:
         (answer,) = rpc.gather([request], keep=[Fault.REVERT])
     except ChainError:

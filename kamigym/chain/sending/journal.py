@@ -101,6 +101,10 @@ class Journal:
         except sqlite3.Error as error:
             raise ChainError(f"Cannot write the journal {self.path}: {error}. Check the disk.") from None
 
+    def _write(self, query: str, *values: Any) -> None:
+        with self._writing() as database:
+            database.execute(query, values)
+
     def _one(self, query: str, *values: Any) -> Any:
         return self._database.execute(query, values).fetchone()
 
@@ -110,22 +114,17 @@ class Journal:
             return row and load_json(row[0])
 
     def set_fact(self, name: str, value: Any) -> None:
-        with self._writing() as database:
-            database.execute("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
+        self._write("REPLACE INTO facts VALUES (?, ?)", name, json.dumps(value))
 
     def add(self, entry: Entry) -> None:
         """It may replace itself: signing a shelved transaction again gives the same hash."""
         marks = ", ".join("?" * len(_COLUMNS))
-        with self._writing() as database:
-            database.execute(
-                f"REPLACE INTO transactions ({', '.join(_COLUMNS)}) VALUES ({marks})", astuple(entry)
-            )
+        self._write(f"REPLACE INTO transactions ({', '.join(_COLUMNS)}) VALUES ({marks})", *astuple(entry))
 
     def mark(self, entry: Entry, status: str, reason: str) -> None:
-        with self._writing() as database:
-            database.execute(
-                "UPDATE transactions SET status = ?, reason = ? WHERE hash = ?", (status, reason, entry.hash)
-            )
+        self._write(
+            "UPDATE transactions SET status = ?, reason = ? WHERE hash = ?", status, reason, entry.hash
+        )
 
     def book(
         self, entry: Entry, status: str, reason: str, block: int, fee_wei: int, paid_wei: int, receipt: Any
@@ -154,8 +153,7 @@ class Journal:
             )
 
     def note_spending(self, tx_hash: str, musu: int) -> None:
-        with self._writing() as database:
-            database.execute("UPDATE transactions SET spent_musu = ? WHERE hash = ?", (musu, tx_hash))
+        self._write("UPDATE transactions SET spent_musu = ? WHERE hash = ?", musu, tx_hash)
 
     def __contains__(self, tx_hash: object) -> bool:
         return bool(self._one("SELECT 1 FROM transactions WHERE hash = ?", tx_hash))
@@ -202,11 +200,8 @@ class Journal:
         return (high << 32) + low, musu
 
     def times_out_of_gas(self, system: str) -> int:
-        return int(
-            self._one(
-                "SELECT count(*) FROM transactions WHERE reason = ? AND system = ?", OUT_OF_GAS, system
-            )[0]
-        )
+        query = "SELECT count(*) FROM transactions WHERE reason = ? AND system = ?"
+        return int(self._one(query, OUT_OF_GAS, system)[0])
 
 
 @contextlib.contextmanager

@@ -68,9 +68,7 @@ class Sender:
             signed_at=self._mirror.block_time,
             spent_wei=most_wei(plan.gas_limit) + payment.held_wei + payment.pledged_wei,
             spent_musu=spent_musu,
-            value_wei=payment.value_wei,
-            paid_wei=payment.paid_wei,
-            pledged_wei=payment.pledged_wei,
+            **payment._asdict(),
         )
         self._journal.add(entry)
         try:
