@@ -2,27 +2,30 @@
 """Install kamigym into `.venv`, then use it. Needs only Python 3.11 or newer.
 
 python3 bootstrap.py train [flags of `kamigym train`]
-python3 bootstrap.py test [flags of pytest]    (also needs npm)
+python3 bootstrap.py test [--quick | --lowest] [flags of pytest]    (also needs npm)
+
+--quick leaves out the slow tests. --lowest runs the quick ones in `.venv-lowest`, on the oldest
+release of each dependency that pyproject.toml allows. Those need Python 3.11.
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import venv
+from collections.abc import Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
-WARM_UP = """
-import gymnasium, kamigym
-for verbs in "core", "full":
-    env = gymnasium.make("KamiBench-Sim-v0", verbs=verbs).unwrapped
-    env.reset(seed=0), env.decode(0)
-shared = kamigym.parallel_env(num_agents=2)
-shared.reset(seed=0), shared.step(dict.fromkeys(shared.agents, 0))
-"""
-BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+LOWEST_VENV = ROOT / ".venv-lowest"
+SCRIPTS = "Scripts" if os.name == "nt" else "bin"
+BIN = VENV / SCRIPTS
+EXTRAS = "train,llm,data,ray"
+CHECKS = ["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]
+PYTEST = "-m", "pytest", "--numprocesses=logical", "--maxprocesses=4", "--dist=worksteal"
+QUICK = "-m", "not slow and not trial"
 TESTED_TORCH = "torch==2.13.0"
 
 
@@ -41,20 +44,31 @@ def succeeds(*command: object) -> bool:
     return subprocess.run([str(part) for part in command], capture_output=True).returncode == 0
 
 
-def install(extras: str, *pip_flags: str) -> None:
+def install(extras: str, *pip_flags: str, folder: Path = VENV, besides: Sequence[str] = ()) -> None:
     """Skipped if these extras were installed from the same pyproject.toml."""
-    stamp, project = VENV / f"installed-{extras}", (ROOT / "pyproject.toml").read_bytes()
+    stamp, project = folder / f"installed-{extras}", (ROOT / "pyproject.toml").read_bytes()
     if stamp.exists() and stamp.read_bytes() == project:
         return
-    print(f"Installing kamigym[{extras}] into {VENV}. This takes a few minutes, once.", file=sys.stderr)
-    if not list(BIN.glob("pip*")):
-        venv.create(VENV, with_pip=True)
-    pip = [str(BIN / "python"), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    pip += pip_flags
-    if "train" in extras and not succeeds(BIN / "python", "-c", "import torch"):
+    print(f"Installing kamigym[{extras}] into {folder}. This takes a few minutes, once.", file=sys.stderr)
+    if not list((folder / SCRIPTS).glob("pip*")):
+        venv.create(folder, with_pip=True)
+    python = folder / SCRIPTS / "python"
+    pip = [python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *pip_flags]
+    if "train" in extras and not succeeds(python, "-c", "import torch"):
         succeeds(*pip, TESTED_TORCH)  # if there is no such build, pip picks one below
-    run(*pip, "--editable", f"{ROOT}[{extras}]", stdout=sys.stderr)
+    run(*pip, *besides, "--editable", f"{ROOT}[{extras}]", stdout=sys.stderr)
     stamp.write_bytes(project)
+
+
+def lowest_requirements() -> list[str]:
+    """Each of a user's dependencies at its lower bound, and what the tests need besides."""
+    import tomllib  # older Pythons lack it, and must get as far as the advice in `main`
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    extras = project["optional-dependencies"]
+    users = project["dependencies"] + [line for extra in EXTRAS.split(",") for line in extras[extra]]
+    testing = [line for line in extras["dev"] if not re.match("import-linter|mypy|ruff", line)]
+    return [line.replace(">=", "==", 1) for line in users] + testing
 
 
 def install_dev_tools() -> None:
@@ -71,6 +85,27 @@ def install_dev_tools() -> None:
     stamp.write_bytes(tools)
 
 
+def test(*flags: str) -> None:
+    install_dev_tools()
+    # Bytecode is made for what the tests import, and kept for the many processes that they start.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    others = [flag for flag in flags if flag not in ("--quick", "--lowest")]
+    if "--lowest" in flags:
+        install(EXTRAS, "--no-compile", folder=LOWEST_VENV, besides=lowest_requirements())
+        python = LOWEST_VENV / SCRIPTS / "python"
+        os.environ["NUMBA_CACHE_DIR"] = str(LOWEST_VENV / "numba_cache")
+        run(python, "-m", "tests.warm_up", cwd=ROOT)
+    else:
+        install("dev", "--no-compile")
+        python = BIN / "python"
+        os.environ.setdefault("NUMBA_CACHE_DIR", str(ROOT / ".numba_cache"))  # installed copies share it
+        with subprocess.Popen([python, "-m", "tests.warm_up"], cwd=ROOT):  # on a core that would be idle
+            install(f"{EXTRAS},dev", "--no-compile")
+            for program, *words in CHECKS:
+                run(BIN / program, *words, cwd=ROOT)
+    run(python, *PYTEST, *(QUICK if len(others) < len(flags) else ()), *others, cwd=ROOT)
+
+
 def main(task: str = "", *flags: str) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("kamigym needs Python 3.11 or newer. Run this with one.")
@@ -78,16 +113,7 @@ def main(task: str = "", *flags: str) -> None:
         install("train")
         run(BIN / "kamigym", "train", *flags)
     elif task == "test":
-        install_dev_tools()
-        # Bytecode is made for what the tests import, and kept for the many processes that they start.
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        install("dev", "--no-compile")
-        os.environ.setdefault("NUMBA_CACHE_DIR", str(ROOT / ".numba_cache"))  # installed copies share it
-        with subprocess.Popen([BIN / "python", "-c", WARM_UP], cwd=ROOT):  # on a core that would be idle
-            install("train,llm,data,ray,dev", "--no-compile")
-            for check in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]):
-                run(BIN / check[0], *check[1:], cwd=ROOT)
-        run(BIN / "pytest", "--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile", *flags, cwd=ROOT)
+        test(*flags)
     else:
         print(__doc__)
         sys.exit(0 if task in ("-h", "--help") else 2)

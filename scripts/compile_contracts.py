@@ -1,5 +1,6 @@
 """Compile contracts/ into kamigym/chain/local/data/devnet.json, with the solc that `npm install` fetches."""
 
+import hashlib
 import json
 import re
 import subprocess
@@ -38,6 +39,13 @@ def solc(sources: dict[str, str]) -> dict[str, Any]:
     return {name: result for file in output["contracts"].values() for name, result in file.items()}
 
 
+def digest(artifact: dict[str, Any]) -> str:
+    """Of the artifact and all that it is made from, so that a test can tell a stale one without compiling."""
+    made = {key: value for key, value in artifact.items() if key != "digest"}
+    version = json.loads((ROOT / "package.json").read_text("utf-8"))["devDependencies"]["solc"]
+    return hashlib.sha256(json.dumps([version, SETTINGS, read_sources(), made]).encode()).hexdigest()
+
+
 def build() -> str:
     sources = read_sources()
     contracts = solc(sources)
@@ -53,7 +61,7 @@ def build() -> str:
             for column, name, kind in _COLUMN.findall(sources["store/Columns.sol"])
         },
     }
-    return json.dumps(artifact, indent=1) + "\n"
+    return json.dumps(artifact | {"digest": digest(artifact)}, indent=1) + "\n"
 
 
 if __name__ == "__main__":

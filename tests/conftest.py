@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -6,6 +7,12 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 pytest_plugins = ["tests.chain.fixtures"]
+
+# The workers fill the cores already, and the spare threads of torch and NumPy spin while they wait.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+# With Numba, web3 and torch loaded, each full collection visits a million objects.
+gc.set_threshold(50_000)
+SLOW_FIXTURES = {"start_net", "reference"}
 
 # Seeded, and with no deadline because a first call compiles.
 settings.register_profile(
@@ -20,6 +27,13 @@ settings.load_profile("kamigym")
 
 # A shell starts a background job with Ctrl-C ignored, and some tests press it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES & {*item.fixturenames} and not item.get_closest_marker("quick"):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")

@@ -19,7 +19,7 @@ from kamigym.chain.local.anvil import find_anvil
 from kamigym.installation import install_command
 from tests.docs.pages import ROOT, commands
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")]
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check"]

@@ -1,4 +1,4 @@
-"""The invariants of benchmarks/soak.py notice damage. tests/docs runs the script itself."""
+"""The invariants of benchmarks/soak.py notice damage."""
 
 import runpy
 

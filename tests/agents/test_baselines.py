@@ -31,6 +31,7 @@ def test_the_baselines_cash_out(name):
     assert daily_musu_per_kami(kamigym.load_agent(name), 2, valuation="realised") >= 800
 
 
+@pytest.mark.slow
 def test_the_planner_beats_scripted_and_leaves_the_world_alone():
     env, planner = gym.make(ID, obs_mode="flat"), kamigym.load_agent("planner")
     planned, scripted = (evaluate(env, policy, range(2)) for policy in (planner, Scripted()))

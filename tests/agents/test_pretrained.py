@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import gymnasium as gym
+import pytest
 
 import kamigym
 from kamigym.evaluation.episodes import evaluate, play
@@ -20,6 +21,7 @@ def test_it_needs_neither_torch_nor_stable_baselines():
     assert "pretrained   +0.000" in subprocess.check_output([sys.executable, "-c", code], text=True)
 
 
+@pytest.mark.slow
 def test_it_earns_on_a_fork_what_it_earns_in_the_simulator():
     policy = kamigym.load_agent("pretrained")
     simulated = evaluate(gym.make(ID, horizon_days=0.5), policy, range(1))

@@ -22,6 +22,8 @@ from kamigym.training.rewards import SECRETS
 from kamigym.training.run import start_learner, train
 from tests.support import ID, command, make, play_randomly, scenario_file
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):

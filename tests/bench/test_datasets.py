@@ -1,12 +1,13 @@
-import subprocess
-import sys
 from pathlib import Path
 
 import minari
 import numpy as np
 import pytest
 
+from tests.docs.programs import run_script
 from tests.support import command
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("obs_mode", ["dict", "flat"])
@@ -33,4 +34,4 @@ def test_a_dataset_plays_again_in_its_env_and_the_example_learns_from_it(tmp_pat
     assert np.array_equal([step[4]["action_mask"] for step in steps], episode.infos["action_mask"][1:])
     if obs_mode == "flat":
         example = Path(__file__).parents[2] / "examples" / "learn_from_dataset.py"
-        assert float(subprocess.check_output([sys.executable, example, "kamigym/a-v0"]).split()[-1]) > 0
+        assert float(run_script(example, "kamigym/a-v0", "--updates", 300).split()[-1]) > 0

@@ -5,11 +5,14 @@ import re
 import sys
 
 import anyio
+import pytest
 from mcp import Client, StdioServerParameters
 
 from tests.bench.provider import Provider
 from tests.bench.runs import events, run
 from tests.support import command
+
+pytestmark = pytest.mark.slow
 
 
 def with_client(play, *flags):

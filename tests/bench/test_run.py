@@ -64,6 +64,7 @@ def test_each_session_has_a_new_agent_or_the_user_is_told_once(tmp_path, agent):
 
 
 @pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.slow
 def test_each_design_runs_offline_and_says_so(tmp_path, design):
     arms = ["--arm", "E planning"] * (design == "knowledge-delivery")  # offline, its five are alike
     result = command("run", design, "--out", tmp_path, "--quick", "--json", "--jobs", 1, *arms)
@@ -77,6 +78,7 @@ def test_each_design_runs_offline_and_says_so(tmp_path, design):
     )
 
 
+@pytest.mark.slow
 def test_a_killed_run_that_is_resumed_equals_a_whole_one(tmp_path):
     text = "shared_world = true" + TWO.replace("0.5", "2")
     assert run(tmp_path, text, out="whole").code == 0
@@ -101,6 +103,7 @@ def test_a_killed_run_that_is_resumed_equals_a_whole_one(tmp_path):
     assert files(tmp_path / "run") == files(tmp_path / "whole")
 
 
+@pytest.mark.slow
 def test_a_fork_gives_the_simulators_balances_and_resumes_from_half_a_line(tmp_path):
     text = "shared_world = true" + TWO.replace("0.5", "0.06").replace("[1, 2]", "[1]")
     simulated, forked = run(tmp_path, text, out="sim"), run(tmp_path, text, "--backend", "fork")
@@ -111,6 +114,7 @@ def test_a_fork_gives_the_simulators_balances_and_resumes_from_half_a_line(tmp_p
     assert files(tmp_path / "run") == whole
 
 
+@pytest.mark.slow
 def test_ray_gives_what_local_processes_give(tmp_path):
     assert run(tmp_path, TWO, out="local").code == 0
     assert run(tmp_path, TWO, "--ray", "--jobs", 1, out="ray").code == 0
@@ -183,6 +187,7 @@ def test_telemetry_that_the_world_contradicts_is_not_resumed(tmp_path):
     assert "does not give session" in run(tmp_path, TWO).err
 
 
+@pytest.mark.slow
 def test_wiped_memory_keeps_the_apprentice_from_learning(tmp_path):
     arms = run(tmp_path, 'days = 4\n[[arms]]\nname = "a"\n[[arms]]\nname = "b"\nmemory = false').json["arms"]
     assert arms[0]["sessions"] < arms[1]["sessions"] * 0.7

@@ -38,13 +38,30 @@ def unread_rules(monkeypatch):
     monkeypatch.setattr(read_ruleset._memo, "_last", None)
 
 
+@pytest.fixture(scope="session")
+def spare_nets():
+    """By bundled scenario: a devnet that an earlier test has left as it found it."""
+    nets = {}
+    yield nets
+    for net in nets.values():
+        net.devnet.close()
+
+
 @pytest.fixture
-def start_net(monkeypatch, hurried):
-    """Starts a devnet whose clock moves when the env sleeps, and sets its player's key."""
+def start_net(monkeypatch, hurried, spare_nets):
+    """Gives a new or rewound devnet whose clock moves when the env sleeps, and sets its player's key."""
+
+    def hand_back(scenario, net):
+        if isinstance(scenario, str) and scenario not in spare_nets and net.rewind():
+            spare_nets[scenario] = net
+        else:
+            net.devnet.close()
+
     with contextlib.ExitStack() as stack:
 
-        def start(*arguments):
-            net = stack.enter_context(Net(*arguments))
+        def start(scenario="default"):
+            net = spare_nets.pop(scenario, None) or Net(scenario)
+            stack.callback(hand_back, scenario, net)
             monkeypatch.setenv("KAMIGYM_OPERATOR_KEY", net.player["operator_key"])
             monkeypatch.setattr(live, "time", SimpleNamespace(sleep=net.sleep, monotonic=time.monotonic))
             if len(net.start.kamis) < 1000:  # sweeping every possible index is half of a test's time

@@ -6,7 +6,7 @@ import time
 import gymnasium as gym
 
 from kamigym.chain.local import image
-from kamigym.chain.local.devnet import Devnet
+from kamigym.chain.local.devnet import CHAIN_ID, Devnet
 from kamigym.chain.rpc.client import Rpc
 from kamigym.chain.rpc.registry import Registry, first_address
 from kamigym.ecs import ids
@@ -34,6 +34,20 @@ class Net:
         self.rpc.ask("anvil_autoImpersonateAccount", True)
         self.rpc.ask("anvil_mine", "0x8")
         self._registry = Registry(self.rpc, image.WORLD, "latest")
+        self._base_fee = self.rpc.ask("eth_feeHistory", "0x1", "latest", [])["baseFeePerGas"][-1]
+        self._mark = self.rpc.ask("evm_snapshot")
+
+    def rewind(self):
+        """Make it as new, for another test. False if that cannot be done."""
+        # A transaction that is left in the pool would be mined later, or take a new one's place.
+        if not self.devnet.anvil.running or any(int(n, 16) for n in self.rpc.ask("txpool_status").values()):
+            return False
+        assert self.rpc.ask("evm_revert", self._mark)
+        self.rpc.ask("anvil_setChainId", CHAIN_ID)  # a snapshot holds none of these
+        self.rpc.ask("evm_setAutomine", True)
+        self.rpc.ask("anvil_setNextBlockBaseFeePerGas", self._base_fee)
+        self._mark = self.rpc.ask("evm_snapshot")
+        return True
 
     def __enter__(self):
         return self

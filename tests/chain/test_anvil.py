@@ -64,7 +64,7 @@ def owner():
     processes = []
 
     def start(code):
-        script = f"import os, sys, time\nfrom kamigym.chain.anvil import Anvil\nnode = Anvil()\n{code}"
+        script = f"import os, sys, time\nfrom kamigym.chain.local.anvil import Anvil\nnode = Anvil()\n{code}"
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         processes.append(subprocess.Popen([sys.executable, "-uc", script], start_new_session=True, **pipes))
         return processes[-1], int(processes[-1].stdout.readline())

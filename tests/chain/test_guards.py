@@ -160,6 +160,7 @@ def test_a_wrong_limit_is_refused(keywords):
         Limits(**keywords)
 
 
+@pytest.mark.quick
 def test_keys_come_from_keystores_too(net, attach, monkeypatch, tmp_path):
     path = tmp_path / "operator.json"
     keystore = eth_account.Account.encrypt(net.player["operator_key"], "open up", kdf="pbkdf2", iterations=10)
@@ -199,6 +200,7 @@ def test_a_url_shows_no_secret(url, shown):
     assert API_KEY not in secret.scrubbed(f"bad {url}") + repr(vars(secret))
 
 
+@pytest.mark.quick
 def test_no_key_and_no_api_key_shows_anywhere(net, proxy, caplog, capfd, tmp_path, monkeypatch):
     caplog.set_level(logging.DEBUG)
     url, texts = f"{proxy.url}/v2/{API_KEY}?token={API_KEY}", []

@@ -16,6 +16,7 @@ from tests.support import command, scenario_file
 SMALL = "[[rivals]]\nkamis = 2"
 
 
+@pytest.mark.slow
 def test_a_devnet_says_where_it_is_mines_on_its_own_and_ends_cleanly(tmp_path, monkeypatch):
     arguments = [
         sys.executable,

@@ -4,7 +4,7 @@ import pytest
 
 from kamigym.world.rules import fixed_point
 from scripts import compile_contracts
-from tests.contracts.support import address
+from tests.contracts.support import ARTIFACT, address
 
 PROBE = """// SPDX-License-Identifier: MIT
 pragma solidity ^0.8.30;
@@ -23,6 +23,11 @@ contract Probe {
 """
 
 
+def test_the_shipped_artifact_was_compiled_from_these_sources():
+    assert ARTIFACT["digest"] == compile_contracts.digest(ARTIFACT), "Run scripts/compile_contracts.py."
+
+
+@pytest.mark.trial
 def test_the_shipped_artifact_is_a_fresh_compile():
     if compile_contracts.build() != compile_contracts.ARTIFACT.read_text():
         pytest.fail("devnet.json is out of date. Run scripts/compile_contracts.py.")

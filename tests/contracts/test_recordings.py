@@ -15,6 +15,8 @@ from tests.contracts import crowd
 from tests.contracts.replay import replay
 from tests.contracts.support import ARTIFACT, Devnet, address, calldata, unhex
 
+pytestmark = pytest.mark.slow
+
 EXCERPTS = Path(__file__).parents[1] / "replay" / "excerpts"
 REGISTRIES = {"world.component.components": "components()", "world.component.systems": "systems()"}
 REORDERED = {"kamis of an account", "kamis in the gacha pool", "inventories of an account"}

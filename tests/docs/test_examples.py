@@ -19,6 +19,7 @@ def test_every_example_is_run_here_or_by_a_page():
     assert {path.name for path in EXAMPLES.glob("*.py")} - run == set()
 
 
+@pytest.mark.slow
 def test_train_sb3(tmp_path):
     out = run_script(EXAMPLES / "train_sb3.py", "--steps", 1, "--days", 0.2, "--out", tmp_path / "ppo.zip")
     assert MaskablePPO.load(tmp_path / "ppo.zip").num_timesteps == 2048
@@ -31,6 +32,7 @@ def test_many_agents():
     assert min(first, second) > idle > random
 
 
+@pytest.mark.slow
 def test_train_on_fork():
     out = run_script(EXAMPLES / "train_on_fork.py", "--steps", 32)
     assert {line.split()[0] for line in out.splitlines()} <= {"success", "waited"}

@@ -1,5 +1,6 @@
 """The benchmarks and scripts that the manual names. They run in a copy, since some write into the clone."""
 
+import contextlib
 import gzip
 import json
 import os
@@ -29,7 +30,7 @@ def each_of(snippets):
 def clone(tmp_path, monkeypatch):
     for name in ("benchmarks", "scripts", *GENERATED):
         shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for path in [ROOT / "node_modules", *ROOT.glob("tests/*.toml")]:
+    for path in [ROOT / "node_modules", ROOT / "package.json", *ROOT.glob("tests/*.toml")]:
         (tmp_path / path.relative_to(ROOT)).symlink_to(path)
     monkeypatch.chdir(tmp_path)
     return tmp_path
@@ -53,6 +54,13 @@ def content(path):
 
 
 @each_of(commands("benchmarks"))
+def test_a_benchmark_imports_and_has_the_manuals_flags(snippet):
+    usage = run_script(ROOT / snippet.words[1], "--help")
+    assert [word for word in (*snippet.words, "--quick") if word.startswith("--") and word not in usage] == []
+
+
+@pytest.mark.trial
+@each_of(commands("benchmarks"))
 def test_a_benchmark_prints_figures(snippet, clone, request):
     """In a process of its own, since it may set threads, variables or Numba's options."""
     paths = os.pathsep.join([str(ROOT), *filter(None, [os.environ.get("PYTHONPATH")])])
@@ -75,7 +83,7 @@ def test_a_script_writes_what_is_in_the_repository(snippet, clone, request):
 
 
 def test_the_compiler_writes_the_code_of_the_contracts_beside_it(clone):
-    """Of three empty ones: tests/contracts compiles the real ones, which takes half a minute."""
+    """Of three empty ones, since the real ones take half a minute."""
     source = "// SPDX-License-Identifier: MIT\npragma solidity ^0.8.0;\n"
     (clone / "contracts/store").mkdir(parents=True)
     names = "World", "Emitter", "Component"
@@ -84,12 +92,28 @@ def test_the_compiler_writes_the_code_of_the_contracts_beside_it(clone):
     assert 0 < len(json.loads((clone / "kamigym/chain/local/data/devnet.json").read_text())["world"]) < 100
 
 
-@each_of(commands("bootstrap.py"))
-def test_bootstrap_installs_and_then_does_its_task(snippet, tmp_path, monkeypatch):
+@each_of([each for each in commands("bootstrap.py") if each.words[2] == "test"])
+def test_bootstrap_checks_and_then_runs_the_tests_that_were_asked_for(snippet, monkeypatch):
+    """Nothing is started, as this is the command that runs this test."""
+    main, ran, installs = runpy.run_path(str(ROOT / "bootstrap.py"))["main"], [], []
+    main.__globals__.update(
+        install_dev_tools=lambda: None,
+        install=lambda *_, besides=(), **__: installs.extend(besides),
+        run=lambda program, *words, **_: ran.append(" ".join([Path(program).name, *words])),
+    )
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    monkeypatch.setattr(subprocess, "Popen", lambda *_, **__: contextlib.nullcontext())
+    main(*snippet.words[2:])
+    is_lowest, is_quick = "--lowest" in snippet.words, bool({"--quick", "--lowest"} & {*snippet.words})
+    assert ("-m pytest" in ran[-1], "not slow" in ran[-1], "--quick" in ran[-1]) == (True, is_quick, False)
+    assert ("mypy" in ran, any(line.startswith("numba==") for line in installs)) == (not is_lowest, is_lowest)
+    assert "\npython3 bootstrap.py test\n" in (ROOT / ".ci/run").read_text("utf-8")
+
+
+@pytest.mark.slow
+@each_of([each for each in commands("bootstrap.py") if each.words[2] == "train"])
+def test_bootstrap_installs_and_then_trains(snippet, tmp_path, monkeypatch):
     """Installing is left out, as it would change the venv that is in use."""
-    if snippet.words[2] == "test":  # the command that runs this test
-        assert " ".join(snippet.words) in (ROOT / ".ci/run").read_text("utf-8")
-        return
     main, done = runpy.run_path(str(ROOT / "bootstrap.py"))["main"], []
     steps = {
         "install": done.append,

@@ -74,6 +74,7 @@ def test_a_snapshot_and_a_fork_of_one_block_agree_for_1000_steps(start_net, tmp_
 
 
 @pytest.mark.parametrize("keywords", [{}, {"scenario": BUSY, "validate": False, "valuation": "realised"}])
+@pytest.mark.slow
 def test_a_seed_gives_the_simulators_episode_with_its_rivals(keywords):
     sim, random = make(obs_mode="flat", horizon_days=0.5, **keywords), np.random.default_rng(0)
     with fork(horizon_days=0.5, **keywords) as forked:
@@ -105,6 +106,7 @@ def test_a_reset_goes_back_to_the_fork_point():
         assert (env.render(), held(env.twin(0), 1)) == (picture, 2000)
 
 
+@pytest.mark.slow
 def test_it_passes_gymnasiums_checker(tmp_path):
     with fork(scenario=scenario_file(tmp_path, "[[rivals]]\nkamis = 2")) as env:
         check_env(env)
@@ -162,6 +164,7 @@ def test_anvil_starts_at_the_first_reset_and_ends_with_the_env():
         env.step(0)
 
 
+@pytest.mark.slow
 def test_anvil_ends_when_python_is_killed():
     code = (
         "import gymnasium as gym, time; env = gym.make('kamigym:KamiBench-Fork-v0').unwrapped; env.reset();"

@@ -94,6 +94,7 @@ def puppet_fork(**keywords):
     return env
 
 
+@pytest.mark.slow
 def test_a_fork_plays_the_full_game_as_the_simulator_does():
     with puppet_fork(objective="quests") as env:
         twin, kinds = make(scenario=RICH, objective="quests", **KEYWORDS), set()

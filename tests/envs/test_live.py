@@ -74,6 +74,7 @@ def test_a_wrong_keyword_is_refused_at_once(keywords, words):
     assert "1212" not in str(error.value)
 
 
+@pytest.mark.quick
 def test_it_attaches_once_and_never_uses_a_test_method(net, proxy):
     with gym.make(LIVE, rpc_url=proxy.url) as env:
         assert proxy.batches == []
@@ -105,6 +106,7 @@ def test_a_wait_takes_real_time_and_a_rejection_none(net, attach, monkeypatch):
     assert env.submit(Wait(1500))[4]["elapsed"] == sum(slept) == 1500
 
 
+@pytest.mark.quick
 def test_sessions_pass_the_env_checker_and_go_on_in_one_life(net):
     with Sessions(gym.make(LIVE, rpc_url=net.url), steps=2) as env:
         with warnings.catch_warnings():

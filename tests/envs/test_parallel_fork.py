@@ -10,6 +10,8 @@ from pettingzoo.test import parallel_api_test
 import kamigym
 from tests.envs.test_parallel import HOUR, START, hunt, sampled
 
+pytestmark = pytest.mark.slow
+
 
 def forked(**keywords):
     return contextlib.closing(kamigym.parallel_env("fork", obs_mode="flat", **keywords))

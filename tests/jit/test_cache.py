@@ -23,6 +23,8 @@ from kamigym.engine.rule import rule
 from kamigym.jit.compile import entry
 from kamigym.jit.memory import viewer
 from kamigym.jit.store import Block, Store, record
+
+pytestmark = pytest.mark.slow
 class Toy(Store):
     SCALARS, TABLES = {}, {"rows": record(x=int64)}
 as_toy = viewer(Toy)

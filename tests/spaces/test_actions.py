@@ -37,6 +37,7 @@ def test_the_mask_knows_what_the_wallet_can_prepay(seed, wallet_wei):
     assert_mask_is_exact(env)
 
 
+@pytest.mark.slow
 def test_every_verb_survives_action_transaction_and_calldata():
     kinds = set()
 
@@ -64,6 +65,7 @@ def test_every_verb_survives_action_transaction_and_calldata():
 
 @settings(max_examples=15)
 @given(seeds, st.integers(0, 60))
+@pytest.mark.slow
 def test_every_entry_that_decodes_encodes_again(seed, steps):
     env = make(seed, scenario=BUSY)
     play_randomly(env, steps, seed)

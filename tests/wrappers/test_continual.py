@@ -35,6 +35,7 @@ def trace(env, steps):
     return seen
 
 
+@pytest.mark.slow
 def test_a_life_goes_on_alike_in_another_process_without_its_scenario_file(tmp_path):
     path = scenario_file(tmp_path, f"{EVENTS}\n[[events]]\nday = 3\nfertility = 0.5")
     env = life(scenario=path)
