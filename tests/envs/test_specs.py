@@ -11,10 +11,9 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AutoresetMode
 
 import kamigym
-from kamigym.envs.keywords import json_form
 from kamigym.meter.inference import Prices
 from kamigym.transactions import BurnItems, TransferItems
-from kamigym.world.scenarios.scenario import Scenario, bundled_scenarios, load_scenario
+from kamigym.world.scenarios.scenario import Scenario, bundled_scenarios
 from kamigym.wrappers import InferenceCost, Sessions, TextView
 from tests.chain.net import FORK, LIVE
 from tests.support import BUSY, ID
@@ -27,6 +26,10 @@ GIVING = {"burn", "transfer"}
 
 def stored(env):
     return EnvSpec.from_json(env.spec.to_json())
+
+
+def scenario_of(env):
+    return Scenario.load(env.unwrapped._settings.scenario)
 
 
 def again(env, make=gym.make):
@@ -63,25 +66,27 @@ def test_a_live_keyword_comes_back(name, given, expected):
 
 
 def test_a_forks_block_comes_back():
-    assert again(gym.make(FORK, rpc_url=URL, block=np.uint64(7))).unwrapped._block == 7
+    assert again(gym.make(FORK, rpc_url=URL, block=np.uint64(7))).spec.kwargs["block"] == 7
 
 
 @pytest.mark.parametrize("env_id", [ID, FORK, LIVE])
 @pytest.mark.parametrize("days", [np.float32(0.5), np.longdouble(0.5), Fraction(1, 2), Decimal("0.5")])
 def test_the_shared_keywords_come_back(env_id, days):
-    setup = again(gym.make(env_id, scenario=BUSY, horizon_days=days)).unwrapped._setup
-    assert (setup.scenario, setup.horizon_s) == (load_scenario(BUSY), 43_200)
+    env = again(gym.make(env_id, scenario=BUSY, horizon_days=days))
+    assert (scenario_of(env), env.unwrapped._settings.horizon_days) == (Scenario.load(BUSY), 0.5)
 
 
 def test_a_path_is_not_taken_for_a_bundled_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("default").write_text("[party]\nkamis = 3")
-    assert again(gym.make(ID, scenario=Path("default"))).unwrapped._setup.scenario.party.kamis == 3
+    assert scenario_of(again(gym.make(ID, scenario=Path("default")))).party.kamis == 3
 
 
 @pytest.mark.parametrize("name", [*bundled_scenarios(), BUSY], ids=lambda name: Path(name).stem)
-def test_a_models_json_form_is_the_same_model(name):
-    assert Scenario.parse(json_form([load_scenario(name)])[0], "JSON") == load_scenario(name)
+def test_a_scenario_comes_back_as_an_object_or_a_dict(name):
+    scenario = Scenario.load(name)
+    for given in (scenario, scenario.model_dump()):
+        assert scenario_of(again(gym.make(ID, scenario=given))) == scenario
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,10 @@ import pytest
 from kamigym import ConfigError
 from kamigym.bench.manifest import load_manifest
 from kamigym.files import JsonLines, read_json
-from kamigym.world.scenarios.scenario import load_scenario
+from kamigym.world.scenarios.scenario import Scenario
 
 KEY = "c0ffee12" * 8
-TOML_READERS = pytest.mark.parametrize("read", [load_scenario, load_manifest])
+TOML_READERS = pytest.mark.parametrize("read", [Scenario.load, load_manifest])
 JSON_READERS = pytest.mark.parametrize(
     "read", [lambda path: read_json(path, 1, 2**22), lambda path: list(JsonLines(path).read())]
 )
@@ -45,7 +45,7 @@ def test_json_shows_the_line(read, tmp_path):
     assert r'column 11: `{"format":\xa01}`' in refusal(read, tmp_path, '{"format":\xa01}\n')
 
 
-@pytest.mark.parametrize("read", [load_scenario, lambda path: read_json(path, 1, 2**22)])
+@pytest.mark.parametrize("read", [Scenario.load, lambda path: read_json(path, 1, 2**22)])
 @pytest.mark.parametrize(
     "line",
     [
