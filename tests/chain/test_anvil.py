@@ -171,12 +171,12 @@ def test_the_search_passes_over_the_npm_launcher_and_explains_a_miss(tmp_path, m
 
     monkeypatch.setattr(launcher, "_WATCHDOG", tmp_path / "watchdog.py")  # as if installed from a wheel
     monkeypatch.setenv("PATH", str(tools))
-    assert find_anvil() == native
+    assert find_anvil().samefile(native)
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(ConfigError, match="npm install"):
         find_anvil()
     monkeypatch.setenv("KAMIGYM_ANVIL", str(native))
-    assert find_anvil() == native
+    assert find_anvil().samefile(native)
     monkeypatch.setenv("KAMIGYM_ANVIL", str(tmp_path / "absent"))
     with pytest.raises(ConfigError, match="KAMIGYM_ANVIL"):
         find_anvil()
