@@ -1,4 +1,4 @@
-"""Compile every entry into Numba's cache, or each of pytest's workers would compile it for itself.
+"""Compile every entry and callback into Numba's cache, or each of pytest's workers would compile it for itself.
 
 One process does them all, since they share most of their kernels.
 """
@@ -12,9 +12,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 
 
-def entries():
+def decorated(decorator):
     for path in sorted((ROOT / "kamigym").rglob("*.py")):
-        for name in re.findall(r"^@entry\ndef (\w+)", path.read_text("utf-8"), re.MULTILINE):
+        for name in re.findall(rf"^@{decorator}\ndef (\w+)", path.read_text("utf-8"), re.MULTILINE):
             yield getattr(
                 importlib.import_module(".".join(path.relative_to(ROOT).with_suffix("").parts)), name
             )
@@ -22,6 +22,8 @@ def entries():
 
 if __name__ == "__main__":
     gc.set_threshold(100_000)  # compiling makes millions of objects, and keeps most of them
-    for entry in entries():
+    for entry in decorated("entry"):
         with contextlib.suppress(TypeError):  # it compiles before it looks at its arguments
             entry()
+    for callback in decorated("callback"):
+        assert callback.address
