@@ -4,6 +4,7 @@ A digest that changes breaks a promise to users, so none is ever written again. 
 public interface: `python tests/test_released_episodes.py` prints the digests of the installed release.
 """
 
+import functools
 import hashlib
 import itertools
 import json
@@ -18,6 +19,7 @@ import kamigym
 ID = "KamiBench-Sim-v0"
 PINNED = Path(__file__).with_name("released_episodes.json")
 SCENARIOS = "default", "newcomer", "predators", "questing"
+VERBS = "core", "full"
 INFO_KEYS = "status", "reason", "elapsed", "balance_wei", "action_mask"
 CORE_FEATURES, CORE_ACTIONS = 433, 329
 SEED, STEPS = 11, 700
@@ -62,8 +64,8 @@ def vector(choose, **keywords):
     yield map(repr, envs.unwrapped.statements())
 
 
-def parallel(choose, **keywords):
-    env = kamigym.parallel_env(num_agents=5, **keywords)
+def parallel(choose, num_agents=5, **keywords):
+    env = kamigym.parallel_env(num_agents=num_agents, **keywords)
     observations, infos = env.reset(seed=SEED)
     for _ in range(STEPS):
         for name, info in infos.items():
@@ -77,15 +79,21 @@ def parallel(choose, **keywords):
             observations, infos = env.reset()
 
 
-FORMS = {"single": single, "vector": vector, "parallel": parallel}
+FORMS = {
+    "single": single,
+    "vector": vector,
+    "parallel": parallel,
+    "many": functools.partial(parallel, num_agents=12),
+}
 CASES = [
     " ".join(case)
-    for case in itertools.product(SCENARIOS, ("core", "full"), FORMS, ("scripted", "pretrained", "stirring"))
-]
+    for case in itertools.product(SCENARIOS, VERBS, [*FORMS][:3], ("scripted", "pretrained", "stirring"))
+] + [" ".join(case) for case in itertools.product(["crowded"], VERBS, FORMS, ("scripted", "stirring"))]
 
 
 def digest(case):
     scenario, verbs, form, agent = case.split()
+    scenario = scenario if scenario in SCENARIOS else str(PINNED.with_name(f"{scenario}.toml"))
     days = 0.25 if form == "parallel" else 2  # short enough that a second, unseeded episode begins
     keywords = {"scenario": scenario, "verbs": verbs, "obs_mode": "flat", "horizon_days": days}
     hashed = hashlib.sha256()
