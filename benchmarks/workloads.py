@@ -7,10 +7,11 @@ import gymnasium as gym
 import numpy as np
 from common import Runner
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
 
+import kamigym
+from kamigym.jit.wide import trailing_zeros
+from kamigym.spaces.table import WAITS_S
 from kamigym.units import DAY_S
-from kamigym.world.state.world import World
 
 ID = "kamigym:KamiBench-Sim-v0"
 
@@ -22,15 +23,16 @@ def funded_default(operator_eth: float) -> str:
 
 
 @njit(cache=True)
-def legal_actions(masks: np.ndarray, rolls: np.ndarray) -> np.ndarray:
-    """One of each row's legal actions. The masks are read eight entries at a time, as most are 0."""
-    size = masks.shape[1]
-    actions, legal = np.empty(len(masks), np.int64), np.empty(size, np.int64)
+def legal_actions(masks: np.ndarray, rolls: np.ndarray, first: int = 0) -> np.ndarray:
+    """One of each row's legal actions from `first` on, or 0. Masks are read by the word, as most are 0."""
+    size, entries = masks.shape[1], masks.ravel()
+    actions, legal = np.zeros(len(masks), np.int64), np.empty(size, np.int64)
     padded = np.zeros(size + 8 - size % 8, np.int8)
     words = padded.view(np.int64)
     for row in range(len(masks)):
-        for action in range(size):
-            padded[action] = masks[row, action]
+        mask = entries[row * size + first : (row + 1) * size]
+        for action in range(len(mask)):
+            padded[action] = mask[action]
         count = 0
         for position in range(len(words)):
             word = words[position]
@@ -38,7 +40,8 @@ def legal_actions(masks: np.ndarray, rolls: np.ndarray) -> np.ndarray:
                 legal[count] = 8 * position + trailing_zeros(word) // 8
                 word &= word - 1
                 count += 1
-        actions[row] = legal[int(rolls[row] * count)]
+        if count:
+            actions[row] = first + legal[int(rolls[row] * count)]
     return actions
 
 
@@ -59,8 +62,7 @@ class Vector:
         return np.count_nonzero(self.info["elapsed"])  # a call that only resets a world is no step
 
     def _rivals_sent(self) -> np.ndarray:
-        headers = self.envs.unwrapped._batch.blocks[:, : World.header_dtype.itemsize].view(World.header_dtype)
-        return headers["rival_transactions"][:, 0].copy()
+        return self.envs.unwrapped._batch.headers["rival_transactions"].copy()
 
     def watch(self, calls: int) -> PerStep:
         """Play on, untimed, and make sure that the worlds advance."""
@@ -74,6 +76,27 @@ class Vector:
             elapsed_s += self.info["elapsed"].sum()
         assert steps > 0.9 * calls * self.envs.num_envs and transactions > steps, "the worlds did not advance"
         return PerStep(transactions / steps, elapsed_s / DAY_S / steps)
+
+
+class ManyAgents:
+    """64 agents a world, with ten kamis each and no rivals. Each sends a random legal transaction.
+
+    One that has none waits for a minute. Neither that wait nor its sleep counts as a step.
+    """
+
+    def __init__(self, worlds: int, threads: int = 1, **keywords: Any) -> None:
+        scenario = kamigym.Scenario.load("default").replace(rivals=[])
+        self.envs = kamigym.vector_parallel_env(
+            worlds, 64, threads=threads, scenario=scenario, obs_mode="flat", max_episode_steps=256, **keywords
+        )
+        self.info, self._random = self.envs.reset(seed=0)[1], np.random.default_rng(0)
+
+    def __call__(self) -> int:
+        masks = self.info["action_mask"]
+        rows = masks.reshape(-1, masks.shape[-1])
+        actions = legal_actions(rows, self._random.random(len(rows)), len(WAITS_S)).reshape(masks.shape[:2])
+        self.info = self.envs.step(actions)[-1]
+        return np.count_nonzero(actions * self.info["elapsed"])  # a call that only resets a world is no step
 
 
 def single(chunk: int = 500) -> Runner:

@@ -9,7 +9,7 @@ from kamigym.jit.compile import entry, kernel
 from kamigym.jit.store import Block
 from kamigym.world.rules.codes import NONE, HarvestState
 from kamigym.world.rules.compiled import MAX_TEMPORARY_BONUSES, Rules, as_rules
-from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.core_rows import STATS_CHANGE, Kami
 from kamigym.world.state.world import World, as_world
 
 
@@ -31,7 +31,7 @@ def _derive(world_block: Block, rules_block: Block) -> None:
     world, rules = as_world(world_block), as_rules(rules_block)
     for place in world.nodes:
         place.first_kami = NONE
-        place.version += 1
+        place.version += STATS_CHANGE
     for account in world.accounts:
         account.first_kami = NONE
         account.stock_version += 1

@@ -148,8 +148,12 @@ def _pay_in(world: World, rules: Rules, account: int, pool: int, side: int, amou
 def run_pool_call(world: World, rules: Rules, call: Call) -> None:
     pool, side = _find_pool(rules, call)
     _, a, b, shares = _terms(world, rules, call, pool, side)
+    account = world.accounts[call.account]
+    stock_version = account.stock_version
     _pay_in(world, rules, call.account, pool, side, a)
     _pay_in(world, rules, call.account, pool, 1 - side, b)
+    if pool == rules.cash_pool:  # money fills no slot, so no observer has to look through the stock again
+        account.stock_version = stock_version
     moved = CounterEvent.ADDED_LIQUIDITY if shares > 0 else CounterEvent.REMOVED_LIQUIDITY
     count(world, rules, call.account, moved if shares else CounterEvent.SWAPPED, 0, 1)
     if shares:

@@ -44,13 +44,15 @@ def _harvested(rules: Rules, kami: Kami, now: int) -> int:
     rate = kami.fertility + intensity(rules, kami, div(max(0, now - kami.harvest_reset_at), 60))
     boost = max(0, rules.bounty_boost + kami.bonus[BonusType.HARV_BOUNTY_BOOST])
     bounty = mul_div(rate * (now - kami.harvest_synced_at), boost, rules.bounty_divisor)
+    bounty = min(bounty, _MAX_STRETCH_BOUNTY)
     numerator, denominator = strain_ratio(rules, kami)
-    return min(bounty, div(kami.health * denominator, numerator)) if numerator > 0 else bounty
+    starves = numerator > 0 and bounty * numerator > kami.health * denominator
+    return div(kami.health * denominator, numerator) if starves else bounty
 
 
 @kernel
 def _project_harvest(rules: Rules, kami: Kami, now: int) -> None:
-    harvested = min(_harvested(rules, kami, now), _MAX_STRETCH_BOUNTY)
+    harvested = _harvested(rules, kami, now)
     multiplier = kami.multiplier if kami.multiplier else rules.nodes[kami.node].multiplier
     kami.projected_gain = div(harvested * multiplier + PER_MILLE // 2, PER_MILLE)
     kami.projected_health = adjusted_health(kami, -strain(rules, kami, harvested))

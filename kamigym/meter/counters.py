@@ -25,21 +25,22 @@ def unclaimed_bounty(world_block: Block, rules_at: int, account: int) -> int:
     return bounty
 
 
-def counters_of(agents: np.ndarray, bounties: Sequence[int], shape: tuple[int, ...]) -> dict[str, Any]:
-    """From rows of `World.agents`. Each is an array of this shape, or a number if the shape is empty."""
+def counters_of(
+    agents: np.ndarray, by_verb: np.ndarray, bounties: Sequence[int], shape: tuple[int, ...]
+) -> dict[str, Any]:
+    """From rows of a world's tables. Each is an array of this shape, or a number if the shape is empty."""
 
     def shaped(values: Any) -> Any:
         array = np.array(values, np.int64).reshape(shape)
         return array if shape else int(array)
 
-    by_verb = agents["transactions"].T
     return {
         "decisions": shaped(agents["decisions"]),
-        "kills": shaped(by_verb[Verb.LIQUIDATE]),
+        "kills": shaped(by_verb[:, Verb.LIQUIDATE]),
         "deaths": shaped(agents["deaths"]),
         "unclaimed_bounty": shaped(bounties),
         "reverts": shaped(agents["reverts"]),
-        "transactions": {verb.name.lower(): shaped(by_verb[verb]) for verb in Verb if verb != Verb.WAIT},
+        "transactions": {verb.name.lower(): shaped(by_verb[:, verb]) for verb in Verb if verb != Verb.WAIT},
     }
 
 
@@ -59,4 +60,4 @@ class ChainCounter:
         counters["deaths"] += len(self._dead - was_dead)
         counters["reverts"] += status == "reverted"
         if transaction and status == "success":
-            counters["transactions"][transaction.spec.verb] += 1
+            world.transaction_counts[self._agent, transaction.spec.verb] += 1

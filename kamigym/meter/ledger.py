@@ -52,8 +52,8 @@ def _count_opening_bounty(world: World, rules: Rules, ledger: Ledger, opening: b
 
 
 @kernel
-def read_holdings(world: World, rules: Rules, ledger: Ledger) -> None:
-    """Bring the books up to date with what the account owns now."""
+def read_amounts(world: World, rules: Rules, ledger: Ledger) -> None:
+    """Bring the books up to date with what the account owns now, but not with what its MUSU is worth."""
     account = world.accounts[ledger.account]
     musu, shards = in_liquidity(world, rules, ledger.account)
     if ledger.opening_bounty and len(world.opening_bounties):
@@ -64,15 +64,13 @@ def read_holdings(world: World, rules: Rules, ledger: Ledger) -> None:
         musu += in_escrow(world, rules, ledger.account, rules.musu)
         shards += in_escrow(world, rules, ledger.account, rules.ether_shard)
         shards += in_portal(world, ledger.account, rules.ether_shard)
-    value_wei = musu_value_wei(world, rules, ledger.account, musu)
     new_musu, new_shards = (
         account.gifted_musu - ledger.gifted_musu,
         account.gifted_shards - ledger.gifted_shards,
     )
     if new_musu:
-        ledger.marked_transfers += value_wei - musu_value_wei(
-            world, rules, ledger.account, max(0, musu - new_musu)
-        )
+        ledger.marked_transfers += musu_value_wei(world, rules, ledger.account, musu)
+        ledger.marked_transfers -= musu_value_wei(world, rules, ledger.account, max(0, musu - new_musu))
         ledger.unsold_gifts += new_musu
     ledger.marked_transfers += new_shards * SHARD_WEI
     ledger.realised_transfers += new_shards * SHARD_WEI
@@ -84,8 +82,14 @@ def read_holdings(world: World, rules: Rules, ledger: Ledger) -> None:
         gifts = min(sold, ledger.unsold_gifts)
         ledger.unsold_gifts -= gifts
         ledger.realised_transfers += mul_div(bought * SHARD_WEI, gifts, sold)
-    ledger.musu, ledger.shards, ledger.musu_value = musu, shards, value_wei
+    ledger.musu, ledger.shards = musu, shards
     ledger.gifted_musu, ledger.gifted_shards = account.gifted_musu, account.gifted_shards
+
+
+@kernel
+def read_holdings(world: World, rules: Rules, ledger: Ledger) -> None:
+    read_amounts(world, rules, ledger)
+    ledger.musu_value = musu_value_wei(world, rules, ledger.account, ledger.musu)
 
 
 @kernel

@@ -8,7 +8,7 @@ from kamigym.engine.refusals import Refusal
 from kamigym.jit.codes import Codes
 from kamigym.jit.compile import kernel
 from kamigym.jit.store import Block
-from kamigym.meter.ledger import pay, read_holdings, read_quests
+from kamigym.meter.ledger import pay, read_amounts, read_quests
 from kamigym.meter.tariff import (
     Tariff,
     check_sendable,
@@ -60,10 +60,9 @@ def act(
     pay(ledger, by_owner and not pays_operator(world, call), 0, call.paid_wei)
     if call.verb == Verb.COMPLETE_QUEST:
         read_quests(world, ledger.account)  # agents have the first rows
-    read_holdings(world, rules, ledger)
-    counters = world.agents[ledger.account]
-    counters.reverts += refusal != Refusal.OK
-    counters.transactions[call.verb] += refusal == Refusal.OK
+    read_amounts(world, rules, ledger)
+    world.agents[ledger.account].reverts += refusal != Refusal.OK
+    world.transaction_counts[ledger.account, call.verb] += refusal == Refusal.OK
     return Status.REVERTED if refusal else Status.SUCCESS, refusal
 
 

@@ -195,11 +195,12 @@ class Batch:
         return make_statement(self.world(number), self.setups[number].tariff, agent)
 
     def counters(self, rows: Iterable[int], shape: tuple[int, ...] = ()) -> dict[str, Any]:
-        agents, bounties = [], []
+        agents, by_verb, bounties = [], [], []
         for number, agent in (divmod(row, self.agents) for row in rows):
             agents.append(self.world(number).agents[agent])
+            by_verb.append(self.world(number).transaction_counts[agent])
             bounties.append(unclaimed_bounty(self.blocks[number], self._bindings[number]["rules_at"], agent))
-        return counters_of(np.array(agents), bounties, shape)
+        return counters_of(np.array(agents), np.array(by_verb), bounties, shape)
 
 
 def _binding(setup: Setup) -> tuple[int, ...]:

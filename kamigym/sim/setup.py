@@ -95,7 +95,7 @@ class Setup:
         setup = self.around(world, catalog)
         template = setup.template
         wallets = template.ledgers[["operator_wei", "owner_wei"]].tolist()
-        template.clear("ledgers", "agents", "views", "quests_rewarded")
+        template.clear("ledgers", "agents", "transaction_counts", "views", "quests_rewarded")
         template.ledgers[["operator_wei", "owner_wei"]] = wallets
         template.ledgers["account"] = range(len(wallets))
         template.ends_at = template.now + self.horizon_s

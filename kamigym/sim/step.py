@@ -17,7 +17,15 @@ from kamigym.jit.compile import array_type, caller, entry, kernel, record_type
 from kamigym.jit.memory import copy_block, stack_allocator
 from kamigym.jit.pcg import PCG, up_to
 from kamigym.jit.store import Block, record
-from kamigym.meter.ledger import balance_wei, bill_rent, profit_wei, read_holdings, score, spendable_wei
+from kamigym.meter.ledger import (
+    balance_wei,
+    bill_rent,
+    profit_wei,
+    read_amounts,
+    read_holdings,
+    score,
+    spendable_wei,
+)
 from kamigym.meter.tariff import Tariff, as_tariff, check_sendable
 from kamigym.population.crowd import as_crowd
 from kamigym.sim.action import Status, act, duration_s
@@ -28,7 +36,7 @@ from kamigym.transactions.account import LONGEST_WAIT_S
 from kamigym.transactions.base import Verb
 from kamigym.world.rules.compiled import Rules, as_rules
 from kamigym.world.state.offchain import CALL
-from kamigym.world.state.prefetch import warm_rivals_in_view, warm_surroundings, warm_visit
+from kamigym.world.state.prefetch import warm_books, warm_surroundings, warm_visit
 from kamigym.world.state.world import World, as_world
 
 
@@ -62,6 +70,7 @@ OUTCOME = record(
 )
 
 Binding = Annotated[Any, record_type(BINDING)]
+Outcome = Annotated[Any, record_type(OUTCOME)]
 Options = Annotated[Any, record_type(OPTIONS)]
 Integers = Annotated[np.ndarray, array_type(int64)]
 Turns = Annotated[np.ndarray, array_type(TURN)]
@@ -137,7 +146,7 @@ def _apply(
             outcome.status = Status.REJECTED
         else:
             if is_shared:
-                read_holdings(world, rules, ledger)  # a gift earlier in the block is not this call's doing
+                read_amounts(world, rules, ledger)  # a gift earlier in the block is not this call's doing
             outcome.status, outcome.refusal = act(
                 block, spare, rules, tariff, ledger, call, validate and not is_shared
             )
@@ -180,16 +189,14 @@ def _score(world: World, binding: Binding, elapsed_s: int, turns: Turns, outcome
 
 @kernel
 def _show(
-    world: World, binding: Binding, options: Options, observations: Rows, masks: Masks, outcomes: Outcomes
+    world: World, binding: Binding, options: Options, agent: int, seen: _Row, mask: _Mask, outcome: Outcome
 ) -> None:
-    rules, tariff = rules_of(world, binding.rules_at), as_tariff(binding.tariff_at)
-    for agent in range(len(outcomes)):
-        outcome, mask = outcomes[agent], masks[agent]
-        _observe(options.observe_at, world, rules, tariff, agent, observations[agent], mask)
-        outcome.balance_wei = balance_wei(world.ledgers[agent], tariff.marked)
-        outcome.awake = world.agents[agent].wakes_at <= world.now and not world.agents[agent].has_left
-        for action in range(1, 0 if outcome.awake else len(mask)):  # which leaves the shortest wait
-            mask[action] = 0
+    tariff = as_tariff(binding.tariff_at)
+    _observe(options.observe_at, world, rules_of(world, binding.rules_at), tariff, agent, seen, mask)
+    outcome.balance_wei = balance_wei(world.ledgers[agent], tariff.marked)
+    outcome.awake = world.agents[agent].wakes_at <= world.now and not world.agents[agent].has_left
+    for action in range(1, 0 if outcome.awake else len(mask)):  # which leaves the shortest wait
+        mask[action] = 0
 
 
 @kernel
@@ -250,11 +257,13 @@ def step(
             _score(world, binding, world.now - started_at, turns, outcomes)
         elif orders[0] >= Order.NEXT_EPISODE:
             _reset(block, binding, orders[0], agents)
-        if warms:
-            warm_rivals_in_view(upcoming)
-        _show(world, binding, options, observations[first:stop], masks[first:stop], outcomes)
-        if warms:
-            warm_surroundings(upcoming, upcoming_rules)
+        for agent in range(agents):
+            if warms:
+                warm_books(upcoming, agent)
+            row = first + agent
+            _show(world, binding, options, agent, observations[row], masks[row], all_outcomes[row])
+            if warms:
+                warm_surroundings(upcoming, upcoming_rules, agent)
         for agent in range(0 if is_alone else agents):
             world.agents[agent].has_left = outcomes[agent].terminated
 

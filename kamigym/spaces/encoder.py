@@ -26,7 +26,7 @@ from kamigym.spaces.features import (
     KamiFeatures,
     Observation,
 )
-from kamigym.spaces.outlook import survey
+from kamigym.spaces.neighbours import survey
 from kamigym.world.rules.codes import NONE, PriceRule, State
 from kamigym.world.rules.compiled import Rules
 from kamigym.world.state.core_rows import Kami
@@ -155,7 +155,7 @@ def _nodes(world: World, rules: Rules, view: View, account: int, out: Observatio
                 rules.nodes[node].affinities[0],
                 rules.nodes[node].affinities[1],
             )
-            features.harvesters, features.top_violence = survey(world, node, account)
+            features.harvesters, features.top_violence = survey(world, view, node, account)
 
 
 @kernel

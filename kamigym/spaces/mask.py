@@ -129,7 +129,7 @@ def fill_mask(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, view: 
     account = ledger.account
     usable = _usable_items(world, rules, view, account)
     for slot in range(view.party_size):
-        warm_first_tables(world, slot)
+        warm_first_tables(world, view, slot)
         kami = world.kamis[view.party[slot].kami]
         if usable and not items.check_patient(world, rules, account, kami):
             _doses(world, rules, view, kami, slot, usable, mask)

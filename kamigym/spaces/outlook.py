@@ -4,14 +4,14 @@ These change rarely, so each is kept until the versions that it was made from ch
 """
 
 from kamigym.engine.harvest import check_node
-from kamigym.engine.liquidation import threshold
 from kamigym.engine.stats import HOUR_S, fertility
 from kamigym.engine.vitals import intensity, strain_ratio
 from kamigym.jit.compile import kernel
 from kamigym.jit.wide import never_inline
+from kamigym.spaces.neighbours import update_kill_line
 from kamigym.world.rules.codes import NONE, BonusType, State
 from kamigym.world.rules.compiled import Rules
-from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.core_rows import STATS_CHANGE, Kami
 from kamigym.world.state.offchain import EXIT_SLOTS, Member
 from kamigym.world.state.world import World
 
@@ -40,21 +40,15 @@ def _assess_yield(world: World, rules: Rules, member: Member, kami: Kami, node: 
 
 
 @kernel
-def _kill_line(world: World, rules: Rules, kami: Kami, node: int) -> int:
-    line, row = 0, NONE if node == NONE else world.nodes[node].first_kami
-    while row != NONE:
-        if world.kamis[row].owner != kami.owner:
-            line = max(line, threshold(rules, world.kamis[row], kami))
-        row = world.kamis[row].next_on_node
-    return line
-
-
-@kernel
-def _reassess(world: World, rules: Rules, member: Member, kami: Kami, node: int, key: int) -> None:
+def _reassess(
+    world: World, rules: Rules, member: Member, kami: Kami, node: int, key: int, version: int
+) -> None:
     never_inline()
     if member.key != key:
         _assess_yield(world, rules, member, kami, node)
-    member.key, member.kill_line = key, _kill_line(world, rules, kami, node)
+    changes = version - member.node_version if member.key == key else STATS_CHANGE
+    update_kill_line(world, rules, member, kami, node, changes)
+    member.key, member.node_version = key, version
 
 
 @kernel
@@ -116,8 +110,7 @@ def update_outlook(world: World, rules: Rules, agent: int) -> None:
         key = (own_key << 16) + 2 * (node + 2) + (kami.state == State.HARVESTING)
         version = 0 if node == NONE else world.nodes[node].version
         if member.key != key or member.node_version != version:
-            member.node_version = version
-            _reassess(world, rules, member, kami, node, key)
+            _reassess(world, rules, member, kami, node, key, version)
     if view.party_key != party_key:
         view.party_key, view.prospects_room = party_key, NONE
         for node in range(len(rules.nodes)):
@@ -125,24 +118,3 @@ def update_outlook(world: World, rules: Rules, agent: int) -> None:
     if view.prospects_room != room:
         view.prospects_room = room
         _find_prospects(world, rules, agent, room)
-
-
-@kernel
-def survey(world: World, node: int, account: int) -> tuple[int, int]:
-    """How many kamis of other players are on the node, and their highest violence."""
-    place = world.nodes[node]
-    if place.surveyed_version != place.version or place.surveyed_for != account:
-        place.surveyed_version, place.surveyed_for, place.harvesters, place.top_violence = (
-            place.version,
-            account,
-            0,
-            0,
-        )
-        row = place.first_kami
-        while row != NONE:
-            kami = world.kamis[row]
-            if kami.owner != account:
-                place.harvesters += 1
-                place.top_violence = max(place.top_violence, kami.violence)
-            row = kami.next_on_node
-    return place.harvesters, place.top_violence

@@ -157,7 +157,11 @@ def test_odd_arguments_change_nothing_unless_they_succeed_and_never_make_money(s
     env, random = make_full(seed, validate=False), np.random.default_rng(seed)
     play_whole(env, 40 * seed, seed)
     state, opening, statuses = env.clone_state(), env.statement(), Counter()
-    tables = [name for name in world_of(env).TABLES if name not in ("ledgers", "views", "boards", "kamis")]
+    tables = [
+        name
+        for name in world_of(env).TABLES
+        if name not in ("ledgers", "agents", "transaction_counts", "views", "boards", "kamis")
+    ]
     for kind in [kind for kind in tx.KINDS if kind is not tx.Wait] * 7:
         transaction = odd_transaction(env, kind, random)
         observation, *_, info = env.submit(transaction)

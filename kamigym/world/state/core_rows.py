@@ -87,14 +87,16 @@ ACCOUNT = record(
 STAMINA_FIELDS = ["stamina_base", "stamina_shift", "stamina_boost", "stamina"]
 GIFT_FIELDS = ["gifted_musu", "gifted_shards"]
 
-# Derived. `version` changes when a harvester comes, goes or changes its stats.
+STATS_CHANGE = 2**16
+# Derived. `version` rises by 1 when a harvester comes or goes, and by `STATS_CHANGE` for any other change.
 NODE_STATE = record(
     first_kami=field(int32, default=NONE),
     version=field(int32, default=1, cache=True),  # so that nothing counts as surveyed at first
     surveyed_version=field(int32, cache=True),
-    surveyed_for=field(int32, cache=True),
     harvesters=field(int16, cache=True),
     top_violence=field(int16, cache=True),
+    top_owner=field(int16, cache=True),
+    other_violence=field(int16, cache=True),  # the highest that another owner has
 )
 LISTING_STATE = record(sold=int64, started_at=int64)
 POOL_STATE = record(reserves=(int64, 2), shares=int64)

@@ -43,20 +43,19 @@ LEDGER = record(
     quests=int64,  # first completions since the start
 )
 
-MOST_VERBS = 128  # room to grow, so that a new verb changes no stored shape
 AGENT = record(
     wakes_at=int64,  # in a world that several agents share, like the next
     has_left=bool_,
     decisions=int64,
     deaths=int64,
     reverts=int64,
-    transactions=(int32, MOST_VERBS),  # those that succeeded, by verb
 )
 
 # What the slots of the last observation stand for. A `key` says what a cached part was made from.
 SIGHTING = record(kami=int32, health=int32, bounty=int64)
 MEMBER = record(
-    kami=int32,
+    kami=int16,
+    killer=int16,  # the rival that the kill line is from
     health=int32,
     key=int64,
     bounty=int64,
@@ -65,11 +64,14 @@ MEMBER = record(
     first_rate=float32,  # units an hour at the start of a harvest
     rate_growth=float32,  # what each hour of intensity adds to that
     strain=float32,
+    killer_version=int16,
 )
 _PROSPECT = record(rate=float32, best_rate=float32, best_moves=float32, best_score=float32)
 VIEW = record(
-    party_size=int64,
-    rival_count=int64,
+    party_size=int32,
+    rival_count=int32,
+    first_unseen=int32,  # the row of the first own kami that has no slot
+    party_nodes=(int16, PARTY_SLOTS),  # where each harvests, or NONE
     party=(MEMBER, PARTY_SLOTS),
     batches=(int16, NAMED_BATCHES),  # a bit for each party slot
     rivals=(SIGHTING, RIVAL_SLOTS),
@@ -79,6 +81,9 @@ VIEW = record(
     prospects_room=int64,
     prospects=(_PROSPECT, 1 + EXIT_SLOTS),
 )
+
+RANKED = 8  # more than `RIVAL_SLOTS`, since some may be the agent's own
+RANKING = record(at=int64, version=int64, keys=(int64, RANKED))
 
 # The further slots of `verbs="full"`, by the number of each. Those that are not in use come last, as NONE.
 BOARD_SLOTS = {
@@ -145,7 +150,7 @@ CALL = record(
 )
 
 Ledger = Annotated[Any, record_type(LEDGER)]
-AgentRow = Annotated[Any, record_type(AGENT)]
+Ranking = Annotated[Any, record_type(RANKING)]
 Board = Annotated[Any, record_type(BOARD)]
 View = Annotated[Any, record_type(VIEW)]
 Member = Annotated[Any, record_type(MEMBER)]

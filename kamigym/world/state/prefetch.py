@@ -14,11 +14,11 @@ from kamigym.jit.memory import prefetch
 from kamigym.world.rules.codes import NONE
 from kamigym.world.rules.compiled import Rules
 from kamigym.world.state.core_rows import HOT_KAMI_BYTES, Kami
-from kamigym.world.state.offchain import KAMI_ITEM_SLOTS, Mind
+from kamigym.world.state.offchain import ITEM_SLOTS, LEDGER, Mind, View
 from kamigym.world.state.world import World
 
 _HELPING_BYTES = 192  # one for each party slot covers an observation
-_TABLES_HELPING_BYTES = 256  # likewise, from the header to the rivals' minds
+_LEDGER_BYTES = LEDGER.itemsize + 56  # it may begin anywhere in a cache line
 _MASK_BYTES = 384
 _MAX_KAMIS = 8
 _INVENTORY_HELPING_BYTES = 768  # two cover an account's
@@ -31,9 +31,12 @@ def warm_same_kami_in_next_world(world: World, kami: Kami) -> None:
 
 
 @kernel
-def warm_first_tables(world: World, helping: int) -> None:
-    """Two worlds ahead, because these tables say what else to ask for."""
-    prefetch(world, 2 * world.size_bytes + helping * _TABLES_HELPING_BYTES, _TABLES_HELPING_BYTES)
+def warm_first_tables(world: World, view: View, helping: int) -> None:
+    """Two worlds ahead, because these tables say what else to ask for. Ten helpings cover them."""
+    ahead = 2 * world.size_bytes
+    prefetch(world, ahead + helping * 72, 1)
+    prefetch(view, ahead + helping * 96, 96)
+    prefetch(world.pools, ahead + helping * 160, 160)
 
 
 @kernel
@@ -52,26 +55,29 @@ def _warm_item(world: World, account: int, item: int) -> None:
 
 
 @kernel
-def warm_surroundings(world: World, rules: Rules) -> None:
+def warm_books(world: World, agent: int) -> None:
+    prefetch(world.ledgers[agent], 0, _LEDGER_BYTES)
+    prefetch(world.agents[agent], 0, 1)
+    prefetch(world.transaction_counts[agent], 0, 1)
+    view = world.views[agent]
+    for slot in range(view.rival_count if len(world.ledgers) == 1 else 0):  # else they are in some party
+        prefetch(world.kamis[view.rivals[slot].kami], 0, HOT_KAMI_BYTES)
+
+
+@kernel
+def warm_surroundings(world: World, rules: Rules, agent: int) -> None:
     """What the agent's last observation read, outside its party."""
-    view = world.views[0]
-    prefetch(world.accounts[0], 0, 1)
-    _warm_item(world, 0, rules.musu)
-    _warm_item(world, 0, rules.ether_shard)
-    for slot in range(KAMI_ITEM_SLOTS):
+    view = world.views[agent]
+    prefetch(world.accounts[agent], 0, 1)
+    _warm_item(world, agent, rules.musu)
+    _warm_item(world, agent, rules.ether_shard)
+    for slot in range(ITEM_SLOTS):
         if view.items[slot] != NONE:
-            _warm_item(world, 0, view.items[slot])
+            _warm_item(world, agent, view.items[slot])
     prefetch(world.nodes, view.prospects_room * world.nodes.itemsize, 1)
     doors = rules.rooms[view.prospects_room].doors
     for door in range(doors.start, doors.stop):
         prefetch(world.nodes, rules.doors[door].room * world.nodes.itemsize, 1)
-
-
-@kernel
-def warm_rivals_in_view(world: World) -> None:
-    view = world.views[0]
-    for slot in range(view.rival_count):
-        prefetch(world.kamis[view.rivals[slot].kami], 0, HOT_KAMI_BYTES)
 
 
 @kernel

@@ -18,7 +18,7 @@ from kamigym.world.rules.catalog import Catalog
 from kamigym.world.rules.codes import ABSENT, BONUS_TYPES, IN_GACHA, NOBODY, NONE
 from kamigym.world.state import core_rows, full_rows, offchain
 
-_OFF_CHAIN = ("ledgers", "agents", "wake_ups", "minds", "standings", "opening_bounties")
+_OFF_CHAIN = ("ledgers", "agents", "transaction_counts", "wake_ups", "minds", "standings", "opening_bounties")
 _OFF_CHAIN_SCALARS = (
     *("now", "ends_at", "rival_transactions", "seed", "random", "chance", "entity_nonce", "block_offset"),
     *("scouted_kamis", "auctions_have_buyers", "fair_price", "era", "next_era_at"),
@@ -44,6 +44,7 @@ def _catalog_sizes(catalog: Catalog) -> dict[str, int]:
         },
         "gate_quests": len(catalog.clauses.quests),
         "bonus_types": BONUS_TYPES,
+        "verbs": 96,  # room to grow, so that a new verb changes no stored shape
     }
 
 
@@ -88,6 +89,7 @@ class World(Store):
         "accounts": table(core_rows.ACCOUNT, "accounts"),
         "kamis": table(core_rows.KAMI, "kamis"),
         "standings": table(offchain.STANDING, "agents"),  # as the rivals see them
+        "rankings": table(offchain.RANKING, "shared_nodes", cache=True),  # only if there are several agents
         "party_rates": table(float32, "agents", "nodes", cache=True),  # 0 is not known yet
         "inventory": table(int64, "accounts", "items", default=ABSENT),
         "scavenge_points": table(int32, "accounts", "nodes", default=ABSENT),
@@ -109,6 +111,7 @@ class World(Store):
         "quests_completed_at": table(int64, "questers", "quests"),
         "objective_starts": table(int64, "questers", "starts"),
         "quests_rewarded": table(int8, "agents", "quests"),  # it has been seen complete
+        "transaction_counts": table(int32, "agents", "verbs"),  # of those that succeeded
         "boards": table(offchain.BOARD, "agents", cache=True),
         # These two have rows only in a world that comes from a chain.
         "stray_bonuses": table(int16, "chain_kamis", "bonus_types"),  # what no entry of the ruleset explains
@@ -123,6 +126,7 @@ class World(Store):
         sizes = dict.fromkeys(SIZED_BY, 0) | SPARE_ROWS | given | _catalog_sizes(catalog)
         sizes["questers"] = max(sizes["questers"], sizes["agents"])
         sizes["chain_kamis"] = sizes["kamis"] * from_chain
+        sizes["shared_nodes"] = sizes["nodes"] * (sizes["agents"] > 1)
         world = cls.allocate(
             **{name: tuple(sizes[size] for size in notes(kind)["sizes"]) for name, kind in cls.TABLES.items()}
         )
