@@ -22,6 +22,7 @@ from kamigym.world.state import core_rows
 
 ID = "KamiBench-Sim-v0"
 BUSY = Path(__file__).parent / "busy.toml"
+CROWDED = BUSY.with_name("crowded.toml")
 seeds = st.integers(0, 2**32)
 
 

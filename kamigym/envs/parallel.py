@@ -92,14 +92,9 @@ class SharedWorld(interface.Interface, ParallelEnv[str, Any, Any]):
         return self._shown()
 
     def _restart(self, seed: int | None, options: Mapping[str, Any]) -> None:
-        batch = self._simulated
-        if "scenario" in options:
-            batch.deal(options["scenario"], [0])
-        if seed is not None or not self._started:
-            batch.seed(0, int(seeding.np_random()[0].integers(2**63)) if seed is None else seed)
-        order = Order.NEXT_EPISODE if seed is None else Order.RESET
-        batch.prepare(np.array([order]))
-        batch.tell(order)
+        if seed is None and not self._started:
+            self._batch.seed(0, int(seeding.np_random()[0].integers(2**63)))
+        self._batch.tell(self._simulated.prepare({0: seed}, options)[0])
 
     def _play(self, orders: np.ndarray, calls: np.ndarray) -> None:
         self._batch.run(orders, calls, self._batch.result)

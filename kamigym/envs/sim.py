@@ -44,20 +44,13 @@ class SimEnv(WorldEnv):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        order, options = (
-            Order.NEXT_EPISODE if seed is None else Order.RESET,
-            dict(self._reset_options(options)),
-        )
-        if self._continues(options):
-            order = Order.OBSERVE
-        else:
+        given, order = self._reset_options(options), int(Order.OBSERVE)
+        if not self._continues(options):
             world_seed = None if seed is None else interface.world_seed(seed)
-            if "scenario" in options:
-                self._batch.deal(options["scenario"], [0])
             super().reset(seed=None if seed is None else int(seed))
-            if world_seed is not None or not self._started:
-                self._batch.seed(0, int(self.np_random.integers(2**63)) if world_seed is None else world_seed)
-            self._batch.prepare(np.array([order]))
+            if seed is None and not self._started:
+                self._batch.seed(0, int(self.np_random.integers(2**63)))
+            (order,) = self._batch.prepare({0: world_seed}, given)
         self._started = True
         observation, *_, info = self._run(order)
         return observation, info

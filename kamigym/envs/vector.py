@@ -88,15 +88,11 @@ class SimVectorEnv(interface.Interface, KeepsKeywords, VectorEnv[Any, Any, Any])
             if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
                 raise ConfigError(f"reset_mask must be a bool array of shape ({self.num_envs},).")
         seeds, numbers = self._seeds(seed), np.flatnonzero(chosen).tolist()
-        if "scenario" in given:
-            self._batch.deal(given["scenario"], numbers)
-        orders = np.where(chosen, Order.NEXT_EPISODE, Order.OBSERVE)
         for number in numbers:
-            if seeds[number] is not None:
-                self._batch.seed(number, seeds[number])
-                orders[number] = Order.RESET
-            elif not self._started:
+            if seeds[number] is None and not self._started:
                 self._batch.seed(number, int(self.np_random.integers(2**63)))
+        orders = np.full(self.num_envs, Order.OBSERVE)
+        orders[chosen] = self._batch.prepare({number: seeds[number] for number in numbers}, given)
         self._order_worlds(orders)
         self._ended, self._steps, self._started = self._ended & ~chosen, self._steps * ~chosen, True
         return self._shown(self._batch.result)
@@ -110,21 +106,19 @@ class SimVectorEnv(interface.Interface, KeepsKeywords, VectorEnv[Any, Any, Any])
         return [None if each is None else interface.world_seed(each) for each in seed]
 
     def _order_worlds(self, orders: np.ndarray, into: Result | None = None) -> None:
-        rows = orders.astype(np.int64).repeat(self._batch.agents)
-        self._batch.prepare(rows)
-        self._batch.run(rows, into=into)
+        self._batch.run(orders.astype(np.int64).repeat(self._batch.agents), into=into)
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         batch, was_ended = self._started_batch(), self._ended
         orders, calls = self._orders(actions)
         if was_ended.any():
+            ended = np.flatnonzero(was_ended).tolist()
             if self.autoreset_mode is AutoresetMode.DISABLED:
-                ended = np.flatnonzero(was_ended).tolist()
                 raise gym.error.ResetNeeded(
                     f"Worlds {ended} have ended. Call reset(options={{'reset_mask': ...}})."
                 )
+            batch.prepare(dict.fromkeys(ended))
             orders.reshape(self._shape)[was_ended] = Order.NEXT_EPISODE
-            batch.prepare(orders)
         result = batch.run(orders, calls)
         outcomes = result.outcomes.reshape(self._shape)
         rewards, terminated, truncated = (
@@ -176,8 +170,9 @@ class SimVectorEnv(interface.Interface, KeepsKeywords, VectorEnv[Any, Any, Any])
         """Replace the rows of the worlds that have ended, and return what those rows held."""
         ended, finals = self._ended, np.full(self.num_envs, None, object)
         observations, info = self._shown(result._replace(masks=result.masks.copy()), ended)
-        for number in np.flatnonzero(ended).tolist():
+        for number in (numbers := np.flatnonzero(ended).tolist()):
             finals[number] = row_of(observations, number)
+        self._batch.prepare(dict.fromkeys(numbers))
         self._order_worlds(np.where(ended, Order.NEXT_EPISODE, Order.SKIP), result)
         self._ended, self._steps = np.zeros_like(ended), self._steps * ~ended
         return {

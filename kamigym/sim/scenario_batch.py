@@ -1,7 +1,7 @@
 """A batch whose worlds are dealt scenarios, and can be cloned and restored one by one."""
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,6 +16,8 @@ from kamigym.world.scenarios.scenario import Scenario
 from kamigym.world.state.world import World
 
 _MOST_KEPT_SETUPS = 256
+Dealt = dict[int, Setup | Callable[[np.random.Generator], Any]]
+"""What each world plays in its next episodes. It is empty while all play the scenario they were made with."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,13 +51,12 @@ class ScenarioBatch(Batch):
     def __init__(self, setup: Setup, size: int, threads: int | None = 1, scenario: Any = None) -> None:
         """`scenario` is the env's keyword, and `setup` the `first_setup` of its settings."""
         super().__init__(setup, size, threads)
-        self._dealt: dict[int, Setup | Callable[[np.random.Generator], Any]] = {}
+        self._dealt: Dealt = {}
         self._built: dict[str, Setup] = {}
         if _varies(scenario):
-            self.deal(scenario, range(size))
+            self._dealt = self._deal(scenario, range(size))
 
-    def deal(self, scenario: Any, numbers: Iterable[int]) -> None:
-        """From their next episodes on, these worlds play a scenario, those of a list, or a function's."""
+    def _deal(self, scenario: Any, numbers: Iterable[int]) -> Dealt:
         scenarios = scenario if isinstance(scenario, list | tuple) else [scenario]
         if not scenarios:
             raise ConfigError("The list of scenarios is empty. Give it at least one.")
@@ -63,11 +64,11 @@ class ScenarioBatch(Batch):
             warnings.warn(
                 f"Only the first {len(self.blocks)} of {len(scenarios)} scenarios are played, one in each "
                 "world. To draw one for each episode, pass a function: lambda rng: rng.choice(scenarios).",
-                stacklevel=4,
+                stacklevel=5,
             )
         self._built.clear()  # a file may have changed
         choices = [each if callable(each) else self._build(each) for each in scenarios]
-        self._dealt = (self._dealt or dict(enumerate(self.setups))) | {
+        return (self._dealt or dict(enumerate(self.setups))) | {
             number: choices[number % len(choices)] for number in numbers
         }
 
@@ -80,20 +81,26 @@ class ScenarioBatch(Batch):
             self._built[key] = self.setup.with_scenario(scenario)
         return self._built[key]
 
-    def prepare(self, orders: np.ndarray) -> None:
-        """Before `run`: give each world that is about to start an episode its scenario."""
-        if not self._dealt:
-            return
-        orders, setups = orders[:: self.agents], {}
-        for number in np.flatnonzero((orders == Order.RESET) | (orders == Order.NEXT_EPISODE)).tolist():
-            dealt = self._dealt[number]
-            if callable(dealt):  # from the world's seed, so that the draw is repeatable
-                entropy = int(self.headers[number]["seed"]), -int(orders[number])
-                dealt = self._build(dealt(np.random.default_rng(entropy)))
-            setups[number] = dealt
-        for number, setup in setups.items():
-            if setup is not self.setups[number]:
-                self.bind(number, setup)
+    def prepare(self, seeds: Mapping[int, int | None], options: Mapping[str, Any] = {}) -> list[int]:
+        """Make these worlds ready for new episodes, all or none, and return the orders that start them.
+
+        `options` are those of `reset`. With the seed None, a world's seed follows from its last.
+        """
+        dealt = self._deal(options["scenario"], seeds) if "scenario" in options else self._dealt
+        setups = {number: self._draw(dealt, number, seed) for number, seed in seeds.items() if dealt}
+        self._dealt = dealt
+        for number, seed in seeds.items():
+            if dealt and setups[number] is not self.setups[number]:
+                self.bind(number, setups[number])
+            if seed is not None:
+                self.seed(number, seed)
+        return [Order.NEXT_EPISODE if seed is None else Order.RESET for seed in seeds.values()]
+
+    def _draw(self, dealt: Dealt, number: int, seed: int | None) -> Setup:
+        if not callable(choice := dealt[number]):
+            return choice
+        entropy = (int(self.headers[number]["seed"]), 2) if seed is None else (seed, 1)
+        return self._build(choice(np.random.default_rng(entropy)))
 
     def log_rivals(self, calls: int) -> None:
         """From now on the worlds keep this many of their rivals' latest calls."""

@@ -97,3 +97,14 @@ def test_a_damaged_cache_is_compiled_again(package):
 @pytest.mark.parametrize("row", [1, -2])
 def test_numbas_bounds_checks_reach_the_tables_of_a_store(package, row):
     assert "IndexError" in run(package, row, NUMBA_BOUNDSCHECK="1").stderr
+
+
+def test_a_file_that_an_entry_does_not_import_can_change_without_a_compile(package):
+    run(package)
+    (package / "engine" / "unused.py").write_text("BONUS = 5")
+
+    assert "compiling" not in run(package).stderr
+
+
+def test_numbas_switch_for_plain_python_is_refused_by_name(package):
+    assert "Unset NUMBA_DISABLE_JIT" in run(package, NUMBA_DISABLE_JIT="1").stderr
