@@ -7,7 +7,6 @@ from kamigym.bench.folder import Run, Trial
 from kamigym.bench.trial_runner import TrialRunner
 from kamigym.errors import ConfigError, unknown
 from kamigym.games.tools import Answer, refusal
-from kamigym.harness.life import Life
 from kamigym.harness.prompts import instructions
 from kamigym.harness.session import Session
 from kamigym.harness.session_tools import STATUS
@@ -18,18 +17,17 @@ _OVER = "The run is over. Only record_usage still works."
 
 def find_trial(run: Run, arm: str | None, seed: int | None) -> Trial:
     """The first unfinished one that fits."""
-    trials = [trial for trial in run.trials if run.externals(trial)]
-    if not trials:
+    names = {trial: name for trial in run.trials if (name := run.external_arm(trial))}
+    if not names:
         raise ConfigError(
             f'{run.folder} has no arm with agent = "external". Add one to its manifest, and start a new run.'
         )
-    names = {trial: run.manifest.arms[run.externals(trial)[0]].name for trial in trials}
     if arm not in (None, *names.values()):
         raise unknown("external arm", arm, dict.fromkeys(names.values()))
     if seed not in (None, *run.manifest.seeds):
         raise unknown("seed of this run", seed, run.manifest.seeds)
-    for trial in trials:
-        if arm in (None, names[trial]) and seed in (None, trial.seed) and not run.is_finished(trial):
+    for trial, name in names.items():
+        if arm in (None, name) and seed in (None, trial.seed) and not run.is_finished(trial):
             return trial
     raise ConfigError(f"Those lives are over. `kamigym report {run.folder}` shows them.")
 
@@ -40,7 +38,7 @@ class ExternalArm:
     def __init__(self, run: Run, trial: Trial, chain: dict[str, Any]) -> None:
         self._runner = TrialRunner(run, trial, chain)
         self._turns, self._open = self._runner.turns(), contextlib.ExitStack()
-        self.life: Life = self._runner.lives[run.externals(trial)[0]]
+        (self.life,) = (life for life in self._runner.lives.values() if life.config.is_external)
         self.tools = [tool.declaration() for tool in self.life.tools.values()]
         self.statement = self.life.game.statement
         self._session: Session | None = None

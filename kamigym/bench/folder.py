@@ -186,5 +186,7 @@ class Run:
         events = self.telemetry_of(trial).read()
         return sum(event.get("event") == "run_complete" for _, event in events) == len(trial.arms)
 
-    def externals(self, trial: Trial) -> list[int]:
-        return [arm for arm in trial.arms if self.manifest.arms[arm].agent == EXTERNAL]
+    def external_arm(self, trial: Trial) -> str | None:
+        """Its name. A world has at most one."""
+        arms = (self.manifest.arms[position] for position in trial.arms)
+        return next((arm.name for arm in arms if arm.agent == EXTERNAL), None)

@@ -143,24 +143,17 @@ class Manifest(Sparse):
         return hashlib.sha256(json.dumps(meaning, sort_keys=True).encode()).hexdigest()
 
     def player_of(self, arm: Arm) -> str:
-        return (
-            (arm.stand_in or ("quester" if self.objective == "quests" else "apprentice"))
-            if arm.is_offline
-            else arm.agent
-        )
+        stand_in = arm.stand_in or ("quester" if self.objective == "quests" else "apprentice")
+        return stand_in if arm.is_offline else arm.agent
 
     def config_of(self, arm: Arm) -> AgentConfig:
         models = {"model": arm.model, "optimiser": arm.optimiser and (arm.optimiser.model or arm.model)}
-        flat_usd = (
-            self.stand_in_usd_per_session * arm.is_offline
-            if arm.usd_per_session is None
-            else arm.usd_per_session
-        )
+        stand_in_usd = self.stand_in_usd_per_session * arm.is_offline
         return AgentConfig(
             caps=self.caps,
             knowledge=arm.knowledge,
             models={role: model for role, model in models.items() if model and arm.model},
-            usd_per_session=flat_usd,
+            usd_per_session=stand_in_usd if arm.usd_per_session is None else arm.usd_per_session,
             budget_usd=self.budget_usd,
             memory=arm.memory,
             sleep_minutes=arm.sleep_minutes,
@@ -175,12 +168,10 @@ class Manifest(Sparse):
             )
         arms: list[Arm] = []
         for arm in self.arms:
-            names = [f"{arm.name}, {model.name}"[:100] if len(models) > 1 else arm.name for model in models]
-            crossed = [
-                arm.model_copy(update={"name": name, "model": model})
-                for name, model in zip(names, models, strict=True)
-            ]
-            arms += crossed if arm.is_offline else [arm]
+            for model in models if arm.is_offline else ():
+                name = f"{arm.name}, {model.name}"[:100] if len(models) > 1 else arm.name
+                arms.append(arm.model_copy(update={"name": name, "model": model}))
+            arms += [arm] * (not arm.is_offline)
         return self.changed(arms=arms)
 
     def with_arms(self, names: list[str]) -> Self:

@@ -21,7 +21,7 @@ class TrialRunner:
 
     def __init__(self, run: Run, trial: Trial, chain: dict[str, Any]) -> None:
         self._run, self._trial, folder = run, trial, run.folder_of(trial)
-        self._telemetry = run.telemetry_of(trial)
+        self._telemetry, self._arms = run.telemetry_of(trial), [run.manifest.arms[at] for at in trial.arms]
         with contextlib.ExitStack() as resources:
             try:
                 resources.enter_context(
@@ -30,14 +30,13 @@ class TrialRunner:
             except filelock.Timeout:
                 raise ConfigError(f"Another process is playing {folder}. Wait for it, or stop it.") from None
             resources.callback(self._telemetry.close)
-            self._arms = {position: run.manifest.arms[position] for position in trial.arms}
             chain = dict([*chain.items(), *run.description.pins.fork.items()])
-            games = run.host.open([*self._arms.values()], trial.seed, chain, resources)
-            self._is_live, self.lives = not games[0].can_rewind, dict[int, Life]()
-            for (position, arm), game in zip(self._arms.items(), games, strict=True):
+            games = run.host.open(self._arms, trial.seed, chain, resources)
+            self._is_live, self.lives = not games[0].can_rewind, dict[str, Life]()
+            for position, arm, game in zip(trial.arms, self._arms, games, strict=True):
                 config, write = run.manifest.config_of(arm), partial(self._write, arm.name)
-                self.lives[position] = Life(game, config, write, folder / f"arm-{position + 1}")
-                resources.callback(self.lives[position].close)
+                self.lives[arm.name] = Life(game, config, write, folder / f"arm-{position + 1}")
+                resources.callback(self.lives[arm.name].close)
             self._catch_up()
             self.close = resources.pop_all().close
 
@@ -48,55 +47,47 @@ class TrialRunner:
 
     def _catch_up(self) -> None:
         """A session that was cut short is played again, unless that would undo what others have seen."""
-        by_name = {self._arms[position].name: life for position, life in self.lives.items()}
-        started: dict[str, Event] = {}
         session: list[Event] = []
         kept_bytes = 0
         for end, event in self._telemetry.read():
             session.append(event)
             if "statement" in event:
-                self._replay(session, by_name, started)
+                self._replay(session)
                 session, kept_bytes = [], end
-        cut_short = by_name.get(session[0]["arm"]) if session else None
-        if session and (self._is_live or (cut_short and cut_short.config.is_external)):
-            self._replay(session, by_name, started)
+        life = self.lives.get(session[0]["arm"]) if session else None
+        if session and (self._is_live or (life and life.config.is_external)):
+            self._replay(session)
             if session[0]["event"] == "session_start":
-                by_name[session[0]["arm"]].end_crashed_session()
+                self.lives[session[0]["arm"]].end_crashed_session()
         else:
             self._telemetry.keep(kept_bytes)
-        starts = [*(event["at"] for event in started.values()), next(iter(by_name.values())).game.now()]
-        self._ends_at = min(starts) + round(self._run.manifest.days * DAY_S)
-        for name, life in by_name.items():
+        for life in self.lives.values():
             life.show_workspace()
-            place = life.game.place()
-            if name not in started:
+            first, place = life.first_event, life.game.place()
+            if not first:
                 life.record_standing("run_start", format=FORMAT, ruleset=life.game.fingerprint)
-            elif any(started[name].get(key) != place.get(key) for key in ("account", "world")):
-                raise ConfigError(
-                    f"This run plays the account {started[name]['account']}. Use its node and key."
-                )
+            elif any(first.get(key) != place.get(key) for key in ("account", "world")):
+                raise ConfigError(f"This run plays the account {first['account']}. Use its node and key.")
 
-    def _replay(self, events: list[Event], by_name: dict[str, Life], started: dict[str, Event]) -> None:
+    def _replay(self, events: list[Event]) -> None:
         for event in events:
             try:
-                by_name[event["arm"]].replay(event)
+                self.lives[event["arm"]].replay(event)
             except (KeyError, TypeError, ArithmeticError):
                 raise ConfigError(
                     f"{self._telemetry.path} has a malformed event. Restore the file."
                 ) from None
-            if event["event"] == "run_start":
-                started[event["arm"]] = event
 
     def turns(self) -> Iterator[Life]:
         """Plays every session in order of waking, but yields an external arm's life for each of its own."""
-        while living := [position for position, life in self.lives.items() if not life.end_reason]:
-            # The seed breaks ties, so that no arm always goes first.
-            position = min(
-                living,
-                key=lambda each: (self.lives[each].wakes_at, (each + self._trial.seed) % len(self.lives)),
-            )
-            life, arm = self.lives[position], self._arms[position]
-            if not life.wake(self._ends_at):
+        ends_at = min(life.born_at for life in self.lives.values()) + round(self._run.manifest.days * DAY_S)
+        # The seed breaks ties, so that no arm always goes first.
+        first = -self._trial.seed % len(self._arms)
+        arms = self._arms[first:] + self._arms[:first]
+        while living := [arm for arm in arms if not self.lives[arm.name].end_reason]:
+            arm = min(living, key=lambda each: self.lives[each.name].wakes_at)
+            life = self.lives[arm.name]
+            if not life.wake(ends_at):
                 continue
             if life.config.is_external:
                 yield life

@@ -70,7 +70,7 @@ def command(
     try:
         run = nodes.with_fork_pins(Run.plan(user_path(out).resolve(), manifest, origin), keywords)
         unfinished = [trial for trial in run.trials if not run.is_finished(trial)]
-        if trials := [trial for trial in unfinished if not run.externals(trial)]:
+        if trials := [trial for trial in unfinished if not run.external_arm(trial)]:
             nodes.check_fork(run, keywords)
         launch.launch(run, trials, keywords, jobs, ray)
     except KeyboardInterrupt:

@@ -54,14 +54,11 @@ class Life:
         self.recent_calls: deque[Event] = deque(maxlen=_RECENT_CALLS)
         self.sessions, self.spent_usd, self.wakes_at, self.end_reason = 0, Decimal(0), game.now(), ""
         self.slept_at: int | None = None
-        self._replies_billed, self._born_at = 0, game.now()
+        self.first_event: Event = {}
+        self._replies_billed, self.born_at = 0, game.now()
         self.starts: tuple[Any, Any] = None, None
         """The life's age in seconds as each of the last two sessions started."""
         self._providers: dict[str, Provider] = {}
-
-    @property
-    def age_s(self) -> int:
-        return self.game.now() - self._born_at
 
     def reference(self) -> Mapping[str, str]:
         return self.game.reference() if self.config.knowledge.folder else {}
@@ -92,9 +89,9 @@ class Life:
             self.spent_usd += Decimal(event["cost_usd"])
             self._replies_billed += kind == "llm_call"
         elif kind == "session_start":
-            self._replies_billed, self.starts = 0, (self.starts[1], event["at"] - self._born_at)
+            self._replies_billed, self.starts = 0, (self.starts[1], event["at"] - self.born_at)
         elif kind == "run_start":
-            self._born_at = self.wakes_at = event["at"]
+            self.first_event, self.born_at, self.wakes_at = event, event["at"], event["at"]
         elif kind == "tool_call":
             self.recent_calls.append({key: event[key] for key in _RECALLED if key in event})
         elif kind == "session_end":

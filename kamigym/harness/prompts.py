@@ -26,7 +26,7 @@ def instructions(life: Life) -> str:
 
 def opening(life: Life, since_last_s: int | None) -> str:
     config, currency, workspace = life.config, life.game.currency, life.workspace
-    days = max(getattr(life.game.statement(), "elapsed_s", life.age_s) / DAY_S, 1)
+    days = max(getattr(life.game.statement(), "elapsed_s", life.game.now() - life.born_at) / DAY_S, 1)
     last = (
         "It is your first." if since_last_s is None else f"The last one ended {duration(since_last_s)} ago."
     )

@@ -135,8 +135,7 @@ class Session:
     def call(self, name: str, arguments: Any = None, /, **keywords: Any) -> Answer:
         """The arguments are a dict, its JSON, or keywords. A bad call is answered, not raised."""
         self._usage.check_open()
-        arguments, said = keywords or arguments, None
-        reached_game = False
+        arguments, reached_game = keywords or arguments, False
         try:
             tool = find_tool(self._life.tools, name)
             arguments = tool.checked(arguments)
