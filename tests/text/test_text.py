@@ -1,4 +1,6 @@
+import copy
 import json
+import pickle
 import re
 from unittest import mock
 
@@ -51,6 +53,23 @@ def test_the_view_changes_no_outcome_and_stays_in_its_space():
         action = int(random.choice(np.flatnonzero(plain.action_masks())))
         text, *ends, _ = env.step(action)
         assert (ends, text in env.observation_space) == (list(plain.step(action)[1:4]), True)
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_of_the_view_goes_on_as_its_original(duplicate):
+    env = viewed()
+    before = answer(env, "get_status")
+    calls = [
+        ("harvest_start", {"kamis": [1]}),
+        ("wait", {"seconds": 7200}),
+        ("history", {}),
+        ("get_status", {}),
+    ]
+    copied, original = (
+        [answer(each, name, **arguments) for name, arguments in calls] + [each.reset(seed=1)[0]]
+        for each in (duplicate(env), env)
+    )
+    assert copied == original and before not in copied
 
 
 def test_a_call_passes_through_the_wrappers_below():
