@@ -1,4 +1,4 @@
-"""Compile every entry and callback into Numba's cache, or each of pytest's workers would compile it for itself.
+"""Fill Numba's cache with every entry and callback, or each of pytest's workers would compile its own.
 
 One process does them all, since they share most of their kernels.
 """
