@@ -10,6 +10,8 @@ import pytest
 
 import kamigym
 
+pytestmark = pytest.mark.slow
+
 RULE = """
 from kamigym.jit.compile import kernel
 BONUS = {bonus}
@@ -23,8 +25,6 @@ from kamigym.engine.rule import rule
 from kamigym.jit.compile import entry
 from kamigym.jit.memory import viewer
 from kamigym.jit.store import Block, Store, record
-
-pytestmark = pytest.mark.slow
 class Toy(Store):
     SCALARS, TABLES = {}, {"rows": record(x=int64)}
 as_toy = viewer(Toy)
