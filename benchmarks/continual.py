@@ -14,7 +14,7 @@ from workloads import funded_default
 
 import kamigym
 from kamigym.agents.checkpoint import Checkpoint
-from kamigym.evaluation.episodes import ci95
+from kamigym.evaluation.results import ci95
 from kamigym.training.jobs import new_job
 from kamigym.training.run import start_learner
 from kamigym.units import DAY_S
@@ -54,7 +54,7 @@ def daily_profits(keywords: dict, policies: list[Checkpoint]) -> np.ndarray:
         masks, days = envs.unwrapped.action_masks(), (age_s // DAY_S).clip(0, DAYS - 1)
         for policy in {id(policies[day]): policies[day] for day in days[living]}.values():
             rows = [row for row in range(SEEDS) if policies[days[row]] is policy]
-            actions[rows] = policy.choose_all(observations[rows], masks[rows])
+            actions[rows] = policy.batch(observations[rows], masks[rows])[0]
         observations, rewards, died, _, info = envs.step(actions * living)
         musu[np.arange(SEEDS), days] += rewards * MUSU_A_SHARD * living
         age_s += info["elapsed"] * living

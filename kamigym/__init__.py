@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from kamigym.chain.limits import Limits
     from kamigym.envs.parallel import aec_env, parallel_env
     from kamigym.envs.vector_parallel import vector_parallel_env
+    from kamigym.evaluation.running import evaluate
     from kamigym.world.scenarios.scenario import Scenario
 
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "ResetDisabledError",
     "Scenario",
     "aec_env",
+    "evaluate",
     "load_agent",
     "parallel_env",
     "transactions",
@@ -31,6 +33,7 @@ _HOMES = {  # imported at their first use, so that `import kamigym` is quick
     "Limits": "chain.limits",
     "Scenario": "world.scenarios.scenario",
     "aec_env": "envs.parallel",
+    "evaluate": "evaluation.running",
     "load_agent": "agents",
     "parallel_env": "envs.parallel",
     "vector_parallel_env": "envs.vector_parallel",

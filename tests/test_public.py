@@ -26,6 +26,7 @@ from kamigym.bench.manifest import DESIGNS
 from kamigym.cli import app
 from kamigym.envs.parallel import SharedWorld
 from kamigym.envs.vector_parallel import SharedVectorEnv
+from kamigym.evaluation.results import Evaluation
 from kamigym.games import Game
 from kamigym.games.tools import Answer, tools_hash
 from kamigym.harness.config import AgentConfig, Knowledge
@@ -44,9 +45,9 @@ from tests.support import ID
 
 PROMISED = Path(__file__).with_name("public.txt")
 MODULES = ("", ".agents", ".agents.quester", ".games", ".transactions", ".transactions.calldata", ".wrappers")
-INTERNAL = {"farewell", "player", "players", "started_in"}
+INTERNAL = {"copy_of_world", "farewell", "player", "players", "started_in"}
 """The envs' methods for kamigym's own packages. No page names them."""
-RETURNED = Answer, Llm, Reply, SharedVectorEnv, SharedWorld, Statement, Workspace
+RETURNED = Answer, Evaluation, Llm, Reply, SharedVectorEnv, SharedWorld, Statement, Workspace
 """Users are given these, but neither import nor make them."""
 IDS = [name for name in gym.registry if name.startswith("Kami")]
 

@@ -16,7 +16,7 @@ import numpy as np
 from pydantic import Field
 
 from kamigym.agents import network
-from kamigym.agents.simple import table_mask
+from kamigym.agents.simple import table_mask, table_rows
 from kamigym.errors import ConfigError
 from kamigym.files import Model, read_json
 from kamigym.files.arrays import open_arrays
@@ -66,12 +66,14 @@ class Checkpoint:
     arrays: dict[str, np.ndarray]
 
     def __call__(self, observation: Any, mask: Any) -> int:
-        legal, values = table_mask(mask), as_flat(observation)
-        self._check_actions(len(legal))
-        return int(self.choose_all(values[None], legal[None])[0])
+        legal = table_mask(mask)
+        return int(self._choose(as_flat(observation)[None], legal[None])[0])
 
-    def choose_all(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        """An action for each row of flat observations."""
+    def batch(self, observations: Any, masks: Any, memory: None = None) -> tuple[np.ndarray, None]:
+        return self._choose(*table_rows(observations, masks)), None
+
+    def _choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        self._check_actions(masks.shape[1])
         if self.description.format == 1:
             return np.asarray(np.where(masks, self._stacked_logits(observations), -np.inf).argmax(axis=1))
         logits = np.where(masks, network.forward(np, self.arrays, observations)[0], -np.inf)
@@ -87,7 +89,7 @@ class Checkpoint:
         values = np.clip((values - arrays["mean"]) / arrays["std"], -clip, clip)
         for layer in range(self.description.layers):
             inputs = np.tanh(values) if layer else values
-            values = inputs @ arrays[f"weight_{layer}"].T + arrays[f"bias_{layer}"]
+            values = network.affine_by_row(inputs, arrays[f"weight_{layer}"].T, arrays[f"bias_{layer}"])
         return values
 
     def _check_actions(self, count: Any) -> None:

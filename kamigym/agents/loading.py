@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from kamigym.agents.apprentice import Apprentice
+from kamigym.agents.batches import BatchOfOne, batch_method
 from kamigym.agents.checkpoint import Checkpoint
 from kamigym.agents.planner import Planner
 from kamigym.agents.quester import Quester
@@ -47,7 +48,7 @@ def load_agent(name: str | os.PathLike[str]) -> Any:
     if name and os.path.isdir(folder := user_path(name)):  # noqa: PTH112 (never raises)
         return Checkpoint.load(folder)
     if re.fullmatch(IMPORT_NAME, str(name)):
-        return _import_player(str(name))
+        return as_player(import_named(str(name)), str(name))
     raise unknown("agent", str(name), [*BUNDLED, "the folder of a training run", "module:attribute"])
 
 
@@ -67,12 +68,14 @@ def import_named(name: str) -> Any:
     return found
 
 
-def _import_player(name: str) -> Policy:
-    found = import_named(name)
-    policy: Policy = found() if isinstance(found, type) else found
-    if not callable(policy) and not hasattr(policy, "run_session"):
+def as_player(given: Any, name: str) -> Any:
+    """A class is made into an object."""
+    player = given() if isinstance(given, type) else given
+    if callable(player) or hasattr(player, "run_session"):
+        return player
+    if not batch_method(player):
         raise ConfigError(
-            f"{name} must be a function (observation, mask) -> action, "
-            "an object with run_session(session), or a class of either."
+            f"{name} must be a function (observation, mask) -> action, an object with "
+            "batch(observations, masks, memory) or run_session(session), or a class of these."
         )
-    return policy
+    return BatchOfOne(player)

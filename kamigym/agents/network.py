@@ -6,6 +6,8 @@ One function serves NumPy, for playing, and torch, for learning: `xp` is either 
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from kamigym.spaces import features, table
 from kamigym.spaces.layouts import CORE
 from kamigym.spaces.outlook import LOOKAHEAD_MOVES, MOVE_DISCOUNT
@@ -113,14 +115,30 @@ def _inputs(xp: Any, observations: Any) -> tuple[Any, Any, Any, Any]:
     return party, nodes, parts["rivals"], xp.concatenate(rest, axis=1)
 
 
+def affine_by_row(values: np.ndarray, weights: np.ndarray, bias: np.ndarray) -> Any:
+    """One product of all rows would round a row otherwise than alone, and so change close decisions."""
+    if values.ndim == 2:
+        return (values[:, None] @ weights)[:, 0] + bias
+    # NumPy is fastest along long runs of memory, so a slot's rows lie together, and the bias is as long.
+    rows, slots, _ = values.shape
+    outputs = np.empty((slots, rows, len(bias)), np.result_type(values, weights)).swapaxes(0, 1)
+    np.matmul(values, weights, out=outputs)
+    outputs += bias[None, None].repeat(rows, axis=0)
+    return outputs
+
+
 def forward(xp: Any, arrays: Mapping[str, Any], observations: Any) -> tuple[Any, Any]:
     """For each row of flat observations, the logits, and a summary for a critic to read."""
 
     def layer(name: str, values: Any) -> Any:
-        return values @ arrays[f"{name}_weight"] + arrays[f"{name}_bias"]
+        weights, bias = arrays[f"{name}_weight"], arrays[f"{name}_bias"]
+        return affine_by_row(values, weights, bias) if xp is np else values @ weights + bias
 
     def relu(values: Any) -> Any:
-        return values.relu() if hasattr(values, "relu") else values.clip(0)
+        if xp is not np:
+            return values.relu()
+        zeros = np.zeros_like(values[:, :1] if values.ndim == 3 else values)  # faster than one number
+        return np.maximum(values, zeros, out=values)
 
     party, nodes, rivals, rest = (2 * part - 0.5 for part in _inputs(xp, observations))
     kamis, places, prey = relu(layer("kami", party)), relu(layer("node", nodes)), relu(layer("rival", rivals))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kamigym.agents import scripted_kernel
-from kamigym.agents.simple import table_mask
+from kamigym.agents.simple import table_mask, table_rows
 from kamigym.spaces.layouts import as_flat
 
 
@@ -43,6 +43,10 @@ class Scripted:
 
     def __call__(self, observation: Any, mask: Any) -> int:
         return int(choose_all(as_flat(observation)[None], table_mask(mask)[None], self._style)[0])
+
+    def batch(self, observations: Any, masks: Any, memory: None = None) -> tuple[np.ndarray, None]:
+        flat, legal = table_rows(observations, masks)
+        return choose_all(flat, legal, self._style.repeat(len(flat))), None
 
 
 def styles_of(players: Sequence[Scripted]) -> np.ndarray:

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from kamigym.envs.vector import row_of
 from kamigym.errors import ConfigError
 from kamigym.spaces import table
-from kamigym.spaces.layouts import CORE, FULL
+from kamigym.spaces.layouts import CORE, FULL, LAYOUTS, as_flat
 
 
 def table_mask(mask: Any) -> np.ndarray:
@@ -19,12 +20,27 @@ def table_mask(mask: Any) -> np.ndarray:
     return np.asarray(mask, bool)
 
 
+def table_rows(observations: Any, masks: Any) -> tuple[np.ndarray, np.ndarray]:
+    """A batch of any mode as flat observations and boolean masks."""
+    count = len(table_mask(masks[0] if np.ndim(masks) == 2 else None))
+    if isinstance(observations, dict):
+        observations = observations.get("observation", observations)  # with `mask_in_obs`
+    as_flat(row_of(observations, 0))  # raises unless it is one of ours
+    if isinstance(observations, dict):
+        layout = next(layout for layout in LAYOUTS.values() if layout.action_count == count)
+        observations = np.concatenate([observations[name] for name in layout.sections], axis=1)
+    return np.asarray(observations), np.asarray(masks, bool)
+
+
 class Idle:
     """Waits for as long as it can, every time."""
 
     def __call__(self, observation: Any, mask: Any) -> int:
         table_mask(mask)
         return table.RANGES["wait"][-1]
+
+    def batch(self, observations: Any, masks: Any, memory: None = None) -> tuple[np.ndarray, None]:
+        return np.full(len(table_rows(observations, masks)[1]), table.RANGES["wait"][-1]), None
 
 
 class Random:

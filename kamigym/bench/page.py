@@ -12,7 +12,7 @@ from kamigym.bench.charts import Line, chart, stroke, tag
 from kamigym.bench.folder import Run
 from kamigym.bench.results import Interval, Outcome, interval
 from kamigym.bench.wording import Wording
-from kamigym.evaluation.episodes import ci95
+from kamigym.evaluation.results import ci95
 
 _POINTS = 141
 _STYLE = resources.files(__package__).joinpath("page.css").read_text(encoding="utf-8")

@@ -12,7 +12,7 @@ from kamigym.bench.folder import Run
 from kamigym.bench.manifest import Arm
 from kamigym.bench.wording import Wording
 from kamigym.errors import ConfigError
-from kamigym.evaluation.episodes import ci95
+from kamigym.evaluation.results import ci95
 from kamigym.harness.life import BILLS, Event
 from kamigym.units import DAY_S
 

@@ -33,7 +33,7 @@ def command(
         print(f"{'ok' if check.passed else 'FAILED':7}{check.name:9}{check.text}")
     if forecast:
         print(f"\nIn the simulator, {setup.settings.horizon_days:g} days from now, with our own rivals:")
-        output.print_profits({"scripted": forecast}, range(episodes))
+        output.print_profits({"scripted": forecast})
     passed = all(check.passed for check in checks)
     if as_json:
         result = {"passed": passed, "checks": [check._asdict() for check in checks]}

@@ -24,7 +24,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Play episodes with one agent or several, on the same seeds, and print the mean profits."""
-    from kamigym.evaluation.episodes import evaluate_all
+    from kamigym.evaluation.running import evaluate_all
 
     names = list(dict.fromkeys(agent))
     if backend == "live" and len(names) > 1:
@@ -40,8 +40,8 @@ def command(
                 raise
             statement = dataclasses.asdict(env.unwrapped.statement())  # what was spent stays spent
             ending.interrupted(as_json, agent=names[0], statement=statement)
-    output.print_profits(evaluations, seeds)
-    output.print_leads(evaluations, seeds)
+    output.print_profits(evaluations)
+    output.print_leads(evaluations)
     if as_json:
         first = evaluations[names[0]]
         agents = {name: output.summary(each) | output.lead(each, first) for name, each in evaluations.items()}

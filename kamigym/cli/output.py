@@ -1,12 +1,15 @@
 """Results, which go to stdout. Names from users are never read as markup."""
 
 import json
+import statistics
 from typing import TYPE_CHECKING, Any
 
 from kamigym.errors import printable
 
 if TYPE_CHECKING:
-    from kamigym.evaluation.episodes import Evaluation
+    from kamigym.evaluation.results import Evaluation
+
+_PARTS_OF_PROFIT = "marked_earnings_wei", "realised_earnings_wei", "gas_wei"
 
 
 def print_json(result: dict[str, Any]) -> None:
@@ -14,15 +17,16 @@ def print_json(result: dict[str, Any]) -> None:
 
 
 def summary(evaluation: "Evaluation") -> dict[str, float]:
+    from kamigym.evaluation.results import ci95
+
+    episodes, quests = len(evaluation.seeds), evaluation.values("quests")
     return {
-        "episodes": len(evaluation.episodes),
-        "mean_profit_wei": evaluation.mean("profit_wei"),
+        "episodes": episodes,
+        "mean_profit_wei": evaluation.mean_profit_wei,
         "ci95_wei": evaluation.ci95_wei,
-        "mean_marked_earnings_wei": evaluation.mean("marked_earnings_wei"),
-        "mean_realised_earnings_wei": evaluation.mean("realised_earnings_wei"),
-        "mean_gas_wei": evaluation.mean("gas_wei"),
-        "quests": evaluation.quests,
-        "ci95_quests": evaluation.ci95_quests,
+        **{f"mean_{field}": sum(evaluation.values(field)) // episodes for field in _PARTS_OF_PROFIT},
+        "quests": statistics.mean(quests),
+        "ci95_quests": ci95(quests),
     }
 
 
@@ -51,10 +55,10 @@ def print_table(title: str, headings: list[str], rows: dict[str, list[str]], sub
     Console().print(table)
 
 
-def print_leads(evaluations: "dict[str, Evaluation]", seeds: range) -> None:
+def print_leads(evaluations: "dict[str, Evaluation]") -> None:
     """Of each agent over the first. Pairing by seed takes the luck of the world out of the interval."""
     (first_name, first), *others = evaluations.items()
-    first_wei, has_interval, rows = first.mean("profit_wei"), len(seeds) > 1, {}
+    first_wei, has_interval, rows = first.mean_profit_wei, len(first.seeds) > 1, {}
     for name, evaluation in others:
         (lead_wei, ci95_wei), quests = evaluation.lead_over(first), evaluation.lead_over(first, "quests")
         rows[name] = [
@@ -65,22 +69,22 @@ def print_leads(evaluations: "dict[str, Evaluation]", seeds: range) -> None:
             else "-",
             f"{quests[0]:+.1f}" + f" ±{quests[1]:.1f}" * has_interval,
         ]
-    has_quests = any(evaluation.quests for evaluation in evaluations.values())
+    has_quests = any(any(evaluation.values("quests")) for evaluation in evaluations.values())
     if rows:
         headings = ["profit", "95% interval", "as a share", *["quests"] * has_quests]
         print_table(f"Lead over {first_name}, seed by seed", headings, rows)
 
 
-def print_profits(evaluations: "dict[str, Evaluation]", seeds: range) -> None:
-    has_interval, rows = len(seeds) > 1, {}
-    for name, evaluation in evaluations.items():
-        amounts = ("marked_earnings_wei", "realised_earnings_wei", "gas_wei")
+def print_profits(evaluations: "dict[str, Evaluation]") -> None:
+    summaries, rows = {name: summary(evaluation) for name, evaluation in evaluations.items()}, {}
+    seeds = next(iter(evaluations.values())).seeds
+    for name, means in summaries.items():
         rows[name] = [
-            f"{evaluation.mean('profit_wei') / 1e18:+.6f}",
-            f"±{evaluation.ci95_wei / 1e18:.6f}" if has_interval else "-",
-            *(f"{evaluation.mean(amount) / 1e18:.6f}" for amount in amounts),
-            f"{evaluation.quests:.1f}" + f" ±{evaluation.ci95_quests:.1f}" * has_interval,
+            f"{means['mean_profit_wei'] / 1e18:+.6f}",
+            f"±{means['ci95_wei'] / 1e18:.6f}" if len(seeds) > 1 else "-",
+            *(f"{means[f'mean_{field}'] / 1e18:.6f}" for field in _PARTS_OF_PROFIT),
+            f"{means['quests']:.1f}" + f" ±{means['ci95_quests']:.1f}" * (len(seeds) > 1),
         ]
     headings = ["profit", "95%\ninterval", "marked\nearnings", "realised\nearnings", "gas"]
-    headings += ["quests"] * any(evaluation.quests for evaluation in evaluations.values())
+    headings += ["quests"] * any(means["quests"] for means in summaries.values())
     print_table(f"Mean of an episode in ETH, seeds {seeds[0]} to {seeds[-1]}", headings, rows)

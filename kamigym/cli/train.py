@@ -102,13 +102,14 @@ def command(
 
 def _compare(checkpoint: Any, env: Any, seeds: range, folder: Path) -> dict[str, Any]:
     from kamigym.agents.loading import baselines_for
-    from kamigym.evaluation.episodes import evaluate_all
     from kamigym.evaluation.plot import plot_profits
+    from kamigym.evaluation.running import evaluate_all
 
     baselines = baselines_for(env.spec.kwargs["verbs"])
-    evaluations = evaluate_all(env, {"ppo": checkpoint, **baselines}, seeds)
-    plot_profits(evaluations, folder / PLOT_FILE)
-    output.print_profits(evaluations, seeds)
+    curves: dict[str, Any] = {name: [] for name in ("ppo", *baselines)}
+    evaluations = evaluate_all(env, {"ppo": checkpoint, **baselines}, seeds, curves)
+    plot_profits(curves, folder / PLOT_FILE)
+    output.print_profits(evaluations)
     print(f"Checkpoint: {folder}\nPlot: {folder / PLOT_FILE}")
     summaries = {name: output.summary(evaluations[name]) for name in baselines}
     paths = {"out": str(folder), "plot": str(folder / PLOT_FILE)}

@@ -11,6 +11,7 @@ from gymnasium.vector.utils import batch_space
 
 from kamigym.envs import interface
 from kamigym.envs.keywords import KeepsKeywords
+from kamigym.envs.sim import SimEnv
 from kamigym.errors import ConfigError, unknown
 from kamigym.meter.statement import Statement
 from kamigym.sim.batch import MAX_BYTES, NO_CALLS, Result
@@ -231,6 +232,13 @@ class SimVectorEnv(interface.Interface, KeepsKeywords, VectorEnv[Any, Any, Any])
             replace(batch.clone(number), steps=int(self._steps[number]), has_ended=bool(self._ended[number]))
             for number in self._numbers(indices)
         ]
+
+    def copy_of_world(self, number: int) -> SimEnv:
+        """For kamigym's own adapters: a single env that stands where this world does."""
+        state = self._started_batch().clone(number)
+        env = SimEnv.started_in(self._batch.setups[number], 0)
+        env.restore_state(state)
+        return env
 
     def restore_state(self, state: SimState | Sequence[SimState], indices: Indices = None) -> Any:
         """Put a state in each of these worlds, or one in all of them. Returns every world's observation."""

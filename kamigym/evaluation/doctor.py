@@ -11,7 +11,8 @@ from kamigym.chain.account.live_settings import LiveSettings
 from kamigym.chain.rpc.keys import KEY_VARIABLES
 from kamigym.envs.sim import SimEnv
 from kamigym.errors import ChainError, KamiError
-from kamigym.evaluation.episodes import Evaluation, evaluate
+from kamigym.evaluation.results import Evaluation
+from kamigym.evaluation.running import evaluate_in
 from kamigym.progress import progress
 from kamigym.sim.setup import Setup
 from kamigym.units import GAS_PRICE_WEI
@@ -94,7 +95,7 @@ def _forecast(chain: LiveAccount, setup: Setup, episodes: int) -> Evaluation:
     chain.read_everyone()
     env = SimEnv.started_in(setup.opening(chain.mirror.world, chain.mirror.catalog), 0)
     with progress("Simulating", episodes) as update:
-        return evaluate(env, Scripted(), range(episodes), update)
+        return evaluate_in(env, Scripted(), range(episodes), update)
 
 
 def check_up(settings: LiveSettings, setup: Setup, episodes: int) -> Checkup:

@@ -1,11 +1,11 @@
 """The profit-and-loss plot."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from kamigym.evaluation.episodes import Evaluation
 from kamigym.files import replacing
 from kamigym.units import DAY_S
 
@@ -19,22 +19,19 @@ _COLOURS = {
 }
 
 
-def _curves_eth(evaluation: Evaluation, times_s: np.ndarray) -> np.ndarray:
-    """Each episode's change of balance. It holds its last value between steps, and after the end."""
-    curves = []
-    for episode in evaluation.episodes:
-        changes = np.array(episode.balances_wei) - episode.balances_wei[0]
-        curves.append(changes[np.searchsorted(episode.times_s, times_s, side="right") - 1] / 1e18)
-    return np.array(curves)
+def _changes_eth(curve: np.ndarray, times_s: np.ndarray) -> Any:
+    """Of an episode's balance. It holds its last value between steps, and after the end."""
+    return (curve[1] - curve[1, 0])[np.searchsorted(curve[0], times_s, side="right") - 1] / 1e18
 
 
-def plot_profits(evaluations: dict[str, Evaluation], path: Path) -> None:
-    episodes = [episode for evaluation in evaluations.values() for episode in evaluation.episodes]
-    times_s = np.linspace(0, max(episode.times_s[-1] for episode in episodes), _POINTS)
+def plot_profits(curves_by_agent: dict[str, list[np.ndarray]], path: Path) -> None:
+    """Each episode's curve is a row of times and a row of balances."""
+    ends_s = [curve[0, -1] for episodes in curves_by_agent.values() for curve in episodes]
+    times_s = np.linspace(0, max(ends_s), _POINTS)
     figure = Figure(figsize=(8, 4.2), layout="constrained")
     axes = figure.subplots()
-    for name, evaluation in evaluations.items():
-        curves = 1000 * _curves_eth(evaluation, times_s)
+    for name, episodes in curves_by_agent.items():
+        curves = 1000 * np.array([_changes_eth(curve, times_s) for curve in episodes], float)
         label = f"{name} ({curves[:, -1].mean():+.2f})"
         axes.plot(times_s / DAY_S, curves.mean(axis=0), label=label, color=_COLOURS.get(name))
         axes.fill_between(
@@ -44,7 +41,7 @@ def plot_profits(evaluations: dict[str, Evaluation], path: Path) -> None:
             alpha=0.15,
             lw=0,
         )
-    title = f"Profit and loss: mean and middle half of {len(episodes) // len(evaluations)} unseen worlds"
+    title = f"Profit and loss: mean and middle half of {len(episodes)} unseen worlds"
     axes.set(
         title=title,
         xlabel="game days",

@@ -10,11 +10,11 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 from stable_baselines3.common.callbacks import BaseCallback
 
-from kamigym.agents.scripted import Scripted, choose_all, styles_of
+from kamigym.agents.scripted import Scripted
 from kamigym.spaces import table
 from kamigym.training.policy import SlotPolicy
 from kamigym.training.recipe import Job
-from kamigym.training.rewards import Shaping
+from kamigym.training.rewards import SECRETS, Shaping
 
 _IMITATION_DOUBT = 0.06  # of the teacher's choice is spread over the others, so that PPO still tries them
 _LARGEST_KL = 0.02
@@ -92,8 +92,8 @@ class Learner(MaskablePPO):
         for _ in range(self.n_epochs):
             for batch in self.rollout_buffer.get(self.job.recipe.batch_size // 2):
                 masks: Any = batch.action_masks
-                styles = styles_of([Scripted()]).repeat(len(masks))
-                taught = torch.from_numpy(choose_all(batch.observations.numpy(), masks.numpy(), styles))
+                features = batch.observations[:, :-SECRETS].numpy()
+                taught = torch.from_numpy(Scripted().batch(features, masks.numpy())[0])
                 logs, values = self.policy.assess(batch.observations, masks)
                 weights = 1 + (_TRANSACTION_WEIGHT - 1) * (taught >= table.MOVE)
                 loss = -(weights * logs.gather(1, taught[:, None])[:, 0]).mean()

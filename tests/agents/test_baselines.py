@@ -4,7 +4,8 @@ import pytest
 
 import kamigym
 from kamigym.agents.scripted import Scripted
-from kamigym.evaluation.episodes import Episode, Evaluation, evaluate, play
+from kamigym.evaluation.episodes import play
+from kamigym.evaluation.results import Evaluation
 from kamigym.meter.statement import Statement
 from tests.support import BUSY, ID, command
 
@@ -12,7 +13,7 @@ MUSU_WEI = 15_827 * 10**13 / 9_521_225
 
 
 def daily_musu_per_kami(policy, seeds=4, **keywords):
-    return evaluate(gym.make(ID, **keywords), policy, range(seeds)).mean("profit_wei") / MUSU_WEI / 70
+    return kamigym.evaluate(policy, seeds, **keywords).mean_profit_wei / MUSU_WEI / 70
 
 
 def test_skill_profits_and_carelessness_loses():
@@ -34,7 +35,7 @@ def test_the_baselines_cash_out(name):
 @pytest.mark.slow
 def test_the_planner_beats_scripted_and_leaves_the_world_alone():
     env, planner = gym.make(ID, obs_mode="flat"), kamigym.load_agent("planner")
-    planned, scripted = (evaluate(env, policy, range(2)) for policy in (planner, Scripted()))
+    planned, scripted = (kamigym.evaluate(policy, 2, obs_mode="flat") for policy in (planner, Scripted()))
     assert planned.lead_over(scripted)[0] > 0
 
     observation, info = env.reset(seed=0)
@@ -67,16 +68,14 @@ def test_bundled_agents_play_only_legal_actions(name, scenario):
 
 
 def test_the_interval_is_students():
-    def episode(profit):
-        return Episode(Statement(**dict.fromkeys(Statement.__dataclass_fields__, profit)), [], [])
-
-    halves = [Evaluation([episode(10**6 * n) for n in range(count)]).ci95_wei for count in (1, 2, 5, 20)]
+    statements = [Statement(**dict.fromkeys(Statement.__dataclass_fields__, 10**6 * n)) for n in range(20)]
+    halves = [Evaluation(range(count), statements[:count]).ci95_wei for count in (1, 2, 5, 20)]
     assert halves == pytest.approx([0, 6.353e6, 1.963e6, 2.769e6], rel=0.005)
 
 
 def test_an_endless_env_cannot_be_evaluated():
     with pytest.raises(kamigym.ConfigError, match="horizon_days"):
-        evaluate(gym.make(ID, horizon_days=None), kamigym.load_agent("idle"), range(1))
+        kamigym.evaluate("idle", horizon_days=None)
 
 
 @pytest.mark.parametrize(

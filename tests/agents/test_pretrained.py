@@ -7,10 +7,10 @@ import gymnasium as gym
 import pytest
 
 import kamigym
-from kamigym.evaluation.episodes import evaluate, play
+from kamigym.evaluation.episodes import play
+from kamigym.evaluation.running import evaluate_in
 from kamigym.wrappers import Sessions
 from tests.chain.net import FORK, LIVE
-from tests.support import ID
 
 
 def test_it_needs_neither_torch_nor_stable_baselines():
@@ -24,11 +24,11 @@ def test_it_needs_neither_torch_nor_stable_baselines():
 @pytest.mark.slow
 def test_it_earns_on_a_fork_what_it_earns_in_the_simulator():
     policy = kamigym.load_agent("pretrained")
-    simulated = evaluate(gym.make(ID, horizon_days=0.5), policy, range(1))
+    simulated = kamigym.evaluate(policy, 1, horizon_days=0.5)
     with gym.make(FORK, horizon_days=0.5) as env:
-        assert evaluate(env, policy, range(1)) == simulated
+        assert evaluate_in(env, policy, range(1)) == simulated
         policy.check_fits(env)
-    assert simulated.mean("profit_wei") > 0
+    assert simulated.mean_profit_wei > 0
 
 
 def test_it_plays_live_on_a_devnet(net):

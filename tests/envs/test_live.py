@@ -12,7 +12,7 @@ from gymnasium.utils.env_checker import check_env
 import kamigym
 from kamigym.chain.local.image import ADMIN
 from kamigym.ecs import ids
-from kamigym.evaluation.episodes import evaluate
+from kamigym.evaluation.running import evaluate_in
 from kamigym.spaces import table
 from kamigym.transactions import (
     CollectHarvest,
@@ -121,14 +121,10 @@ def test_sessions_pass_the_env_checker_and_go_on_in_one_life(net):
 
 def test_sessions_cut_a_simulated_life_by_game_time():
     env = Sessions(gym.make("KamiBench-Sim-v0", horizon_days=None), hours=2)
-    evaluation = evaluate(
+    evaluation = evaluate_in(
         Sessions(gym.make("KamiBench-Sim-v0"), hours=9), kamigym.load_agent("scripted"), range(2)
     )
-    assert (
-        evaluation.episodes[1].statement.seed_wei
-        == evaluation.episodes[0].statement.balance_wei
-        != 2 * 10**16
-    )
+    assert evaluation.statements[1].seed_wei == evaluation.statements[0].balance_wei != 2 * 10**16
     env.reset(seed=0)
     assert [env.step(table.WAITS_S.index(3600))[3] for _ in range(2)] == [False, True]
     env.reset(seed=1)
