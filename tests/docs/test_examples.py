@@ -1,14 +1,17 @@
 """Each example at a tiny size. The one that needs a dataset is run with its page."""
 
 import re
+import runpy
 
+import gymnasium as gym
 import pytest
+import torch
 from sb3_contrib import MaskablePPO
 
 import kamigym
 from tests.docs.pages import ROOT, commands
 from tests.docs.programs import run_script
-from tests.support import command
+from tests.support import ID, command
 
 EXAMPLES = ROOT / "examples"
 
@@ -24,6 +27,30 @@ def test_train_sb3(tmp_path):
     out = run_script(EXAMPLES / "train_sb3.py", "--steps", 1, "--days", 0.2, "--out", tmp_path / "ppo.zip")
     assert MaskablePPO.load(tmp_path / "ppo.zip").num_timesteps == 2048
     assert re.search(r"on unseen seeds: -?\d+\.\d\d$", out)
+
+
+def test_ppo():
+    flags = "--steps 1024 --num-envs 8 --days 0.1 --eval-episodes 2"
+    out = run_script(EXAMPLES / "ppo.py", *flags.split())
+    assert re.search(r"1,024 steps, return +-?\d+\.\d\d\n.*unseen seeds: [-+]0\.\d+ ±0\.\d+$", out)
+
+
+def test_ppo_bootstraps_from_the_last_observation_and_skips_the_reset():
+    example = runpy.run_path(str(EXAMPLES / "ppo.py"))
+    options = example["Options"](num_envs=1, rollout_steps=4, days=0.01, half_life_h=1e9, step_discount=1)
+    names = gym.make(ID).unwrapped.feature_names
+    model = example["ActorCritic"](len(names), 329)
+    model.actor[-1].bias.data[11] = 1e3  # the longest wait, so each episode has one decision
+    model.value = lambda seen: torch.where(seen[..., names.index("account.time_left")] == 0, 7.0, 100.0)
+    rollout = example["collect"](example["Worlds"](options), model, options)
+    assert (rollout["targets"] - rollout["rewards"]).tolist() == pytest.approx([7, 7], abs=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL is tested using")
+def test_torchrl_many_agents():
+    out = run_script(EXAMPLES / "torchrl_many_agents.py", "--updates", 2, "--steps", 30, "--days", 0.05)
+    decisions = re.findall(r"(\d+) decisions, reward for an agent's day +-?\d+\.\d\d", out)
+    assert [30 <= int(count) < 30 * 4 for count in decisions] == [True, True]  # no sleeper's step is one
 
 
 def test_many_agents():
