@@ -1,6 +1,7 @@
 """Where a fork's episodes start: a block of another chain, or a scenario in our own contracts."""
 
 import contextlib
+import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -107,6 +108,7 @@ class Fork:
         self.setup, self._target, self._others = setup, target, others
         self._block = None if block is None else whole_number("block", block, 0, 2**63 - 1)
         self.point: Any = None
+        self._process = 0  # that made the point
 
     @property
     def is_open(self) -> bool:
@@ -124,13 +126,17 @@ class Fork:
         with self.closing_on_failure():
             if not self.is_open and self._target.rpc_url:
                 self.point = ChainPoint(self.setup, self._target, self._block, self._others)
-            self.point = self.point or ScenarioPoint(self.setup)
+            self.point, self._process = self.point or ScenarioPoint(self.setup), os.getpid()
             mirror: Mirror = self.point.rewind(seed, random)
         return mirror
 
     @contextlib.contextmanager
     def closing_on_failure(self) -> Iterator[None]:
         """After a failure half-way the node and the world may differ, so the next reset starts anew."""
+        if self.is_open and self._process != os.getpid():
+            raise ConfigError(
+                "A running fork cannot be copied to a child process. Make the env in the child."
+            )
         try:
             yield
         except BaseException as error:
@@ -143,5 +149,5 @@ class Fork:
 
     def close(self) -> None:
         point, self.point = self.point, None
-        if point:
+        if point and self._process == os.getpid():  # a child leaves its parent's node alone
             point.sandbox.close()

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import os
 import time
 import warnings
 from collections import deque
@@ -75,7 +76,7 @@ class LiveEnv(MirroredEnv):
 
     def close(self) -> None:
         """Harvesting kamis go on harvesting."""
-        if self._started:
+        if self._started and self._process == os.getpid():  # a child leaves its parent's journal alone
             self._started = False
             self._chain.close()
 
@@ -84,6 +85,8 @@ class LiveEnv(MirroredEnv):
             raise ResetDisabledError(
                 "This live env is closed. Make a new one, which goes on from its journal."
             )
+        if self._has_attached and self._process != os.getpid():
+            raise ConfigError("A live env has one life, so it cannot be copied to a child process.")
         return super()._started_batch()
 
     def reset(
@@ -92,6 +95,7 @@ class LiveEnv(MirroredEnv):
         super().reset(seed=None if seed is None else interface.world_seed(seed))
         given = interface.read_options(options, NEXT_SESSION)
         if self._continues(options):
+            self._started_batch()
             self._chain.catch_up()
             self._chain.books.save()
             self._observe()
@@ -104,6 +108,7 @@ class LiveEnv(MirroredEnv):
             is_full = self._setup.settings.verbs == "full"
             self._chain = LiveAccount(self._live, self._setup.tariff, with_trades=is_full)
             self._chain.mirror.world.ends_at, self._has_attached = NEVER_S, True
+            self._process = os.getpid()
             self._begin(self._chain.mirror, self._setup)
             self._rewarded = self.statement()  # between sessions it waits for the next step
         self._last_at, advice = self._mirror.world.now, self._chain.advice().values()
