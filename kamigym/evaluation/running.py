@@ -50,10 +50,11 @@ def evaluate(
     if len(scenarios) > len(seeds):
         warnings.warn(f"Only the first {len(seeds)} of {len(scenarios)} scenarios are played.", stacklevel=2)
     bar = progress("Evaluating", len(seeds)) if sys.stderr.isatty() else contextlib.nullcontext(_ignore)
-    with gym.make(_SIM, **keywords | ({"scenario": scenarios[0]} if scenarios else {})) as env, bar as update:
-        if isinstance(player, Checkpoint):
-            env.reset(seed=first)
-            player.check_fits(env, any_ruleset=any_ruleset)
+    env = gym.make(_SIM, **keywords | ({"scenario": scenarios[0]} if scenarios else {}))
+    env.reset(seed=first)  # compiles, with its message, before the bar starts
+    if isinstance(player, Checkpoint):
+        player.check_fits(env, any_ruleset=any_ruleset)
+    with bar as update:
         return evaluate_in(env, player, seeds, update, scenarios=scenarios, num_envs=num_envs)
 
 

@@ -21,8 +21,9 @@ def play_together(
     curves: list[np.ndarray] | None = None,
 ) -> list[Statement]:
     """The worlds start together. One that has ended loses its row, in the memory too."""
-    count, horizon_s = len(seeds), DAY_S * keywords.get("horizon_days", Settings.horizon_days)
-    envs = SimVectorEnv(count, threads=1, **keywords | {"numeric_info": True})
+    keywords = {"horizon_days": Settings.horizon_days} | keywords | {"numeric_info": True}
+    count, horizon_s = len(seeds), DAY_S * keywords["horizon_days"]
+    envs = SimVectorEnv(count, threads=1, **keywords)
     observations, info = envs.reset(seed=seeds[0])
     statements, playing, memory = envs.statements(), np.arange(count), None
     # The row whose action each world takes. Nobody looks at a world that has ended, so any will do for it.

@@ -36,4 +36,4 @@ def make_envs(backend: str, keywords: dict[str, Any], count: int, players: int) 
         return SelfPlayVecEnv(count, players, backend=backend, **keywords)
     if backend == "fork":
         return DummyVecEnv([lambda: _NewWorlds(gym.make("KamiBench-Fork-v0", **keywords))] * count)
-    return SB3VecEnv(_WatchingEnvs(count, threads=1, **keywords))
+    return SB3VecEnv(_WatchingEnvs(count, threads=1, numeric_info=True, **keywords))

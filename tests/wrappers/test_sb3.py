@@ -1,16 +1,19 @@
+import itertools
 import warnings
+from operator import methodcaller
 
 import gymnasium as gym
 import numpy as np
 import pytest
-from gymnasium.utils.env_checker import data_equivalence
+from gymnasium.wrappers import vector
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from stable_baselines3.common.env_checker import check_env
-from stable_baselines3.common.env_util import make_vec_env
-from stable_baselines3.common.vec_env import VecMonitor, VecNormalize
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecNormalize
 
 import kamigym
+from kamigym.transactions import Wait
 from kamigym.wrappers import SB3VecEnv
 from tests.support import ID
 
@@ -22,24 +25,119 @@ def test_sb3s_checker_passes_without_warnings(obs_mode, verbs):
         check_env(gym.make(ID, obs_mode=obs_mode, verbs=verbs))
 
 
-@pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"])
-def test_it_behaves_as_sb3s_own_vector_of_single_envs(mode):
-    ours = SB3VecEnv(gym.make_vec(ID, 3, horizon_days=0.3, autoreset_mode=mode))
-    theirs = make_vec_env(ID, 3, seed=7, env_kwargs={"horizon_days": 0.3})
-    ours.seed(7)
-    assert data_equivalence(ours.reset(), dict(theirs.reset()), exact=True)
-    endings = 0
-    for step in range(60):
-        masks = ours.env_method("action_masks")
-        assert np.array_equal(masks, theirs.env_method("action_masks"))
+def pair(mode="NextStep", **keywords):
+    """Ours, and SB3's own vector of single envs, each with Gymnasium's episode statistics."""
+    keywords = {"horizon_days": 0.3} | keywords
+    ours = SB3VecEnv(vector.RecordEpisodeStatistics(gym.make_vec(ID, 3, autoreset_mode=mode, **keywords)))
+    theirs = DummyVecEnv([lambda: gym.wrappers.RecordEpisodeStatistics(gym.make(ID, **keywords))] * 3)
+    assert ours.seed(7) == theirs.seed(7)
+    return ours, theirs
+
+
+def plain(value):
+    """Without the wall-clock time of an episode, and with one type for each kind of container."""
+    if isinstance(value, dict):
+        return {key: plain(part) for key, part in value.items() if key != "t"}
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.tolist()
+    return [*map(plain, value)] if isinstance(value, list | tuple) else value
+
+
+def same(envs, call):
+    ours, theirs = map(call, envs)
+    assert plain(ours) == plain(theirs)
+    return ours
+
+
+def play_alike(envs, steps):
+    """Returns the infos of the episodes that ended."""
+    last_infos = []
+    for step in range(steps):
+        masks = same(envs, lambda each: list(each.env_method("action_masks")))
         actions = np.array([legal[step * 5 % len(legal)] for legal in map(np.flatnonzero, masks)])
-        a, b = ours.step(actions), theirs.step(actions)
-        assert data_equivalence(a[:3], (dict(b[0]), *b[1:3]), exact=True)
-        for number in np.flatnonzero(a[2]):
-            keys = ("terminal_observation", "TimeLimit.truncated", "balance_wei")
-            assert all(data_equivalence(a[3][number][key], b[3][number][key], exact=True) for key in keys)
-            endings += 1
-    assert endings >= 3
+        *_, ended, infos = same(envs, methodcaller("step", actions))
+        same(envs, lambda each: each.reset_infos)
+        last_infos += itertools.compress(infos, ended)
+    return last_infos
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"])
+@pytest.mark.parametrize(
+    "keywords",
+    [{}, {"obs_mode": "flat", "numeric_info": True, "mask_in_obs": True, "max_episode_steps": 9}],
+    ids=["default", "numeric"],
+)
+def test_it_behaves_as_sb3s_own_vector_of_single_envs(mode, keywords):
+    envs = pair(mode, **keywords)
+    same(envs, lambda each: (each.reset(), each.reset_infos))
+    last_infos = play_alike(envs, 60)
+    assert len(last_infos) >= 3
+    assert all({"episode", "action_mask", "terminal_observation"} <= info.keys() for info in last_infos)
+
+
+@pytest.mark.parametrize("options", [{"scenario": "predators"}, [{}, {"scenario": "newcomer"}, {}]])
+def test_options_reach_their_worlds(options):
+    envs = pair()
+    for each in envs:
+        each.set_options(options)
+    assert plain(same(envs, methodcaller("reset"))) != plain(pair()[0].reset())
+    same(envs, lambda each: each.reset_infos)
+    play_alike(envs, 20)
+    same(envs, methodcaller("reset"))
+
+
+def test_a_single_envs_methods_act_on_the_chosen_worlds_only():
+    envs = ours, _ = pair(render_mode="ansi")
+    same(envs, methodcaller("reset"))
+    states = {id(each): each.env_method("clone_state", indices=0)[0] for each in envs}
+    for call in (
+        methodcaller("env_method", "reset", indices=[0]),
+        methodcaller("env_method", "reset", seed=3, options={"scenario": "predators"}, indices=[2, 1]),
+        methodcaller("env_method", "submit", Wait(777), indices=-1),
+        methodcaller("env_method", "encode", Wait(60), indices=1),
+        methodcaller("env_method", "decode", 17),
+        *(methodcaller("env_method", name, indices=[2, 0]) for name in ("statement", "counters", "render")),
+        lambda each: [twin.step(9) for twin in each.env_method("twin", 5, indices=1)],
+        lambda each: each.env_method("restore_state", states[id(each)], indices=0),
+        lambda each: each.get_attr("action_masks", 1)[0](),
+    ):
+        same(envs, call)
+        play_alike(envs, 3)
+    assert ours.env_method("statements") == ours.env_method("statement")
+    with pytest.raises(kamigym.ConfigError, match="together"):
+        ours.env_method("step", 0, indices=0)
+    with pytest.raises(kamigym.ConfigError, match="all worlds"):
+        ours.env_method("close", indices=0)
+
+
+def test_without_wrappers_one_world_can_be_reset_and_stepped_first():
+    envs = SB3VecEnv(gym.make_vec(ID, 2)), DummyVecEnv([lambda: gym.make(ID)] * 2)
+    same(envs, methodcaller("env_method", "reset", seed=4, indices=1))
+    same(envs, methodcaller("env_method", "step", 17, indices=1))
+    assert same(envs, methodcaller("env_method", "statement", indices=1))[0].gas_wei > 0
+
+
+def test_attributes_are_those_of_single_envs():
+    envs = ours, _ = pair(render_mode="rgb_array")
+    same(envs, methodcaller("reset"))
+    same(envs, methodcaller("set_attr", "difficulty", 1))
+    same(envs, methodcaller("set_attr", "difficulty", 2, indices=[1]))
+    assert same(envs, methodcaller("get_attr", "difficulty")) == [1, 2, 1]
+    names = (
+        "action_space observation_space metadata render_mode np_random_seed ruleset_fingerprint action_names"
+    )
+    for name in names.split():
+        same(envs, methodcaller("get_attr", name, [2, 0]))
+    for name in ("difficulty", "statement", "action_masks", "nothing"):
+        same(envs, methodcaller("has_attr", name))
+    for wrapper in (gym.wrappers.RecordEpisodeStatistics, Monitor):
+        same(envs, methodcaller("env_is_wrapped", wrapper))
+    assert same(envs, lambda each: each.metadata)["render_fps"] == 4  # which VecVideoRecorder reads
+    assert np.array_equal(*(each.render() for each in envs))
+    with pytest.raises(AttributeError):
+        ours.get_attr("nothing")
+    with pytest.raises(kamigym.ConfigError, match="share render_mode"):
+        ours.set_attr("render_mode", "ansi", indices=0)
 
 
 def test_maskable_ppo_finds_the_masks_through_sb3s_wrappers():
@@ -71,7 +169,12 @@ def test_a_single_env_takes_what_predict_returns():
 
 @pytest.mark.parametrize(
     ("envs", "message"),
-    [(lambda: gym.make(ID), "make_vec"), (lambda: gym.make_vec(ID, action_mode="dict"), "discrete")],
+    [
+        (lambda: gym.make(ID), "make_vec"),
+        (lambda: gym.make_vec(ID, action_mode="dict"), "discrete"),
+        (lambda: gym.make_vec(ID, mask_in_obs=True), "flat"),
+        (lambda: kamigym.vector_parallel_env(2, 2), "SelfPlayVecEnv"),
+    ],
 )
 def test_what_sb3_cannot_use_is_refused(envs, message):
     with pytest.raises(kamigym.ConfigError, match=message):
