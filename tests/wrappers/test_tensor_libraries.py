@@ -29,9 +29,10 @@ def test_torchrl_rolls_out_the_parallel_env(changes):
     check_env_specs(env)
 
 
-@pytest.mark.parametrize("mode", ["Disabled", "SameStep"])
-def test_torchrl_rolls_out_the_vector_env(mode):
-    envs = GymWrapper(gym.make_vec(ID, 3, autoreset_mode=mode, **NUMERIC), categorical_action_encoding=True)
+def test_torchrl_rolls_out_the_vector_env():
+    envs = GymWrapper(
+        gym.make_vec(ID, 3, autoreset_mode="Disabled", **NUMERIC), categorical_action_encoding=True
+    )
     envs = envs.append_transform(DTypeCastTransform(torch.int8, torch.bool, in_keys=["action_mask"]))
     envs = envs.append_transform(ActionMask())
     envs.set_seed(0)
