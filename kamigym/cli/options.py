@@ -94,7 +94,7 @@ def make_env(backend: str, keywords: dict[str, Any]) -> Any:
     """On a live chain, an episode is a session that lasts for the horizon."""
     import gymnasium as gym
 
-    from kamigym.evaluation.live_log import Shifts
+    from kamigym.evaluation.live_log import LoggedSessions
 
     if backend not in _BACKENDS:
         raise unknown("backend", backend, _BACKENDS)
@@ -105,7 +105,9 @@ def make_env(backend: str, keywords: dict[str, Any]) -> Any:
         return gym.make(f"KamiBench-{backend.title()}-v0", **keywords)
     limits = {name: cap for name, cap in keywords.items() if name in _CAPS}
     others = {name: value for name, value in keywords.items() if name not in _CAPS}
-    return Shifts(gym.make("KamiBench-Live-v0", limits=limits, **others), hours=24 * keywords["horizon_days"])
+    return LoggedSessions(
+        gym.make("KamiBench-Live-v0", limits=limits, **others), hours=24 * keywords["horizon_days"]
+    )
 
 
 def load_player(agent: str, env: Any, any_ruleset: bool) -> Any:

@@ -36,7 +36,7 @@ def play(env: gym.Env[Any, Any], policy: Policy, seed: int, scenario: Any = None
     options = None if scenario is None else {"scenario": scenario}
     observation, info = env.reset(seed=whole_number("seed", seed, 0, MAX_SEED), options=options)
     if hasattr(policy, "run_session"):
-        yield from _live(env, policy, info)
+        yield from _sessions(env, policy, info)
         return
     if hasattr(policy, "attach"):
         policy.attach(env)
@@ -50,15 +50,15 @@ def play(env: gym.Env[Any, Any], policy: Policy, seed: int, scenario: Any = None
         yield Moment(info, elapsed_s, (observation, action, reward, terminated, truncated))
 
 
-def _live(env: gym.Env[Any, Any], agent: Any, info: dict[str, Any]) -> Iterator[Moment]:
+def _sessions(env: gym.Env[Any, Any], agent: Any, info: dict[str, Any]) -> Iterator[Moment]:
     """An `Agent` has a moment after each session."""
-    seat = player_of(env, watches_others=True)
-    life, started_at = Life(Kamigotchi(seat), AgentConfig()), seat.now
+    player = player_of(env, watches_others=True)
+    life, started_at = Life(Kamigotchi(player), AgentConfig()), player.now
     yield Moment(info, 0)
     while not life.end_reason:
-        if life.wake(seat.ends_at):
+        if life.wake(player.ends_at):
             play_session(life, agent)
-        yield Moment(info | {"balance_wei": seat.statement().balance_wei}, seat.now - started_at)
+        yield Moment(info | {"balance_wei": player.statement().balance_wei}, player.now - started_at)
 
 
 def play_through(

@@ -13,7 +13,7 @@ def _tell(*words: object) -> None:
     print(*filter(None, words), file=sys.stderr)
 
 
-class Shifts(Sessions):
+class LoggedSessions(Sessions):
     """Each step is told on stderr, and at the end, however it comes, how the account is left."""
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:

@@ -1,6 +1,5 @@
 """`MaskablePPO`, with a discount by game time, a fading hint, and imitation first if wanted."""
 
-from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +7,6 @@ import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
-from stable_baselines3.common.callbacks import BaseCallback
 
 from kamigym.agents.scripted import Scripted
 from kamigym.spaces import table
@@ -43,11 +41,11 @@ class Learner(MaskablePPO):
     """Its schedules run on the steps so far, so it can stop and go on."""
 
     policy: SlotPolicy
+    rollout_buffer: TimedBuffer
 
     def __init__(self, envs: Shaping, job: Job) -> None:
         torch.set_num_threads(1)  # a second gains little here, and loses much on a busy machine
         self.job, self.shaping, self.num_timesteps = job, envs, 0
-        self.episode_rewards: deque[float] = deque(maxlen=job.recipe.envs)
         super().__init__(
             SlotPolicy,
             envs,
@@ -107,32 +105,25 @@ class Learner(MaskablePPO):
 
     def update(self, on_step: Callable[[], bool] = lambda: True) -> bool:
         """One rollout, and the learning from it. If `on_step` returns False, the rollout does not count."""
-        steps, clock = self.num_timesteps, _Clock(self, on_step)
+        steps, goes_on = self.num_timesteps, True
+
+        def after_step(*_: Any) -> bool:
+            nonlocal goes_on
+            self._record_time()
+            return (goes_on := on_step())
+
         torch.set_flush_denormal(True)  # unlikely actions' gradients underflow, which is slow
         try:
-            self.learn(1, clock, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+            self.learn(1, after_step, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         finally:
             torch.set_flush_denormal(False)
-        if clock.was_stopped:
+        if not goes_on:
             self.num_timesteps = steps
-        return not clock.was_stopped
+        return goes_on
 
-
-class _Clock(BaseCallback):
-    """Gives the buffer each step's discount and hint."""
-
-    def __init__(self, learner: Learner, on_step: Callable[[], bool]) -> None:
-        super().__init__()
-        self._learner, self._go_on, self.was_stopped = learner, on_step, False
-
-    def _on_step(self) -> bool:
-        learner, infos, buffer = self._learner, self.locals["infos"], self.locals["rollout_buffer"]
-        recipe, hours = learner.job.recipe, learner.shaping.hours
-        buffer.discounts[buffer.pos] = recipe.step_discount * 0.5 ** (hours / recipe.half_life_h)
-        if 0 <= learner.ppo_steps < recipe.hint_steps:
-            buffer.hints[buffer.pos] = learner.shaping.hints * (1 - learner.ppo_steps / recipe.hint_steps)
-        learner.episode_rewards += [
-            infos[row]["episode_reward"] for row in np.flatnonzero(self.locals["dones"])
-        ]
-        self.was_stopped = not self._go_on()
-        return not self.was_stopped
+    def _record_time(self) -> None:
+        """Give the buffer the last step's discount and hint."""
+        recipe, buffer = self.job.recipe, self.rollout_buffer
+        buffer.discounts[buffer.pos] = recipe.step_discount * 0.5 ** (self.shaping.hours / recipe.half_life_h)
+        if 0 <= self.ppo_steps < recipe.hint_steps:
+            buffer.hints[buffer.pos] = self.shaping.hints * (1 - self.ppo_steps / recipe.hint_steps)

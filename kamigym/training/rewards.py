@@ -1,5 +1,6 @@
 """What the learner is paid, and what its critic is told. None of it touches a reported profit."""
 
+from collections import deque
 from typing import Any
 
 import gymnasium as gym
@@ -56,6 +57,7 @@ class Shaping(VecEnvWrapper):
         self._weight = keywords.get("objective") != "quests"
         self._horizon_h = 24 * (keywords.get("horizon_days", Settings.horizon_days) or np.inf)
         self.hints, self.hours, self.age_h, self._returns, self._meals = np.zeros((5, venv.num_envs))
+        self.episode_rewards: deque[float] = deque(maxlen=venv.num_envs)
 
     def reset(self) -> Any:
         self.age_h[:] = self._returns[:] = self._meals[:] = 0
@@ -92,14 +94,15 @@ class Shaping(VecEnvWrapper):
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, ended, infos = self.venv.step_wait()
         self.hours = np.array([info["elapsed"] for info in infos]) / 3600
-        self.age_h, self._returns = ~ended * (self.age_h + self.hours), self._returns + rewards
+        returns = self._returns + rewards
+        self.episode_rewards.extend(returns[ended])
+        self.age_h, self._returns = ~ended * (self.age_h + self.hours), ~ended * returns
         before, meals = self._units, self._meals
         seen = self._seen(observations, ~ended * (meals + _change_in_meals(before, self._actions)))
         self.hints = self._weight * ~ended * self._hints(before, meals)
         closing = np.where(ended, 0, self._worth(self._units))
         for number in np.flatnonzero(ended).tolist():
-            info, last = infos[number], _in_units(infos[number].pop("terminal_observation")[None])
-            info["episode_reward"], self._returns[number] = self._returns[number], 0
+            last = _in_units(infos[number].pop("terminal_observation")[None])
             unsold = _in_shards(last, last["account"]["musu"][:, 0])[0]
             closing[number] -= self._weight * _UNSOLD_PENALTY * unsold  # published scores are realised ones
         return seen, (_SCALE * (rewards + closing - self._worth(before))).astype(np.float32), ended, infos

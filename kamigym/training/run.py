@@ -96,8 +96,8 @@ def _save(learner: Learner, folder: Path, ruleset: str) -> Checkpoint:
 
 
 def _log(learner: Learner, seconds: float) -> None:
-    if learner.episode_rewards:
-        learner.logger.record("rollout/ep_rew_mean", statistics.fmean(learner.episode_rewards))
+    if rewards := learner.shaping.episode_rewards:
+        learner.logger.record("rollout/ep_rew_mean", statistics.fmean(rewards))
     learner.logger.record("time/fps", learner.job.recipe.steps_per_update / seconds)
     learner.logger.dump(learner.num_timesteps)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.vector.utils import concatenate, create_empty_array
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from kamigym.envs.interface import METADATA, TEXT_KEYS
@@ -93,8 +94,6 @@ class SelfPlayVecEnv(DummyVecEnv):
     def _play(self, observations: list[Any], masks: list[np.ndarray]) -> Any:
         if not hasattr(self._opponent, "predict"):
             return list(map(self._opponent, observations, masks))
-        if isinstance(observations[0], dict):
-            stacked: Any = {key: np.stack([seen[key] for seen in observations]) for key in observations[0]}
-        else:
-            stacked = np.stack(observations)
+        space = self.observation_space
+        stacked = concatenate(space, observations, create_empty_array(space, len(observations)))
         return self._opponent.predict(stacked, action_masks=np.stack(masks))[0].tolist()
