@@ -180,7 +180,8 @@ class SB3VecEnv(VecEnv):
             observations, infos = self._reset([number], seeds, *args, **kwargs)
             return row_of(observations, number), infos[number]
         if name == "restore_state":
-            return row_of(self._base.restore_state(*args, **kwargs | {"indices": number}), number)
+            kwargs["indices"] = number
+            return row_of(self._base.restore_state(*args, **kwargs), number)
         if name == "clone_state":
             return self._base.clone_state(number)[0]
         if name == "action_masks":

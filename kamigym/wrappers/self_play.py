@@ -94,6 +94,6 @@ class SelfPlayVecEnv(DummyVecEnv):
     def _play(self, observations: list[Any], masks: list[np.ndarray]) -> Any:
         if not hasattr(self._opponent, "predict"):
             return list(map(self._opponent, observations, masks))
-        space = self.observation_space
-        stacked = concatenate(space, observations, create_empty_array(space, len(observations)))
+        empty: Any = create_empty_array(self.observation_space, len(observations))
+        stacked = concatenate(self.observation_space, observations, empty)
         return self._opponent.predict(stacked, action_masks=np.stack(masks))[0].tolist()

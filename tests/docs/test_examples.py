@@ -38,9 +38,12 @@ def test_ppo():
 def test_ppo_bootstraps_from_the_last_observation_and_skips_the_reset():
     example = runpy.run_path(str(EXAMPLES / "ppo.py"))
     options = example["Options"](num_envs=1, rollout_steps=4, days=0.01, half_life_h=1e9, step_discount=1)
-    names = gym.make(ID).unwrapped.feature_names
+    base = gym.make(ID).unwrapped
+    names = base.feature_names
     model = example["ActorCritic"](len(names), 329)
-    model.actor[-1].bias.data[11] = 1e3  # the longest wait, so each episode has one decision
+    model.actor[-1].bias.data[base.action_names.index("wait(28800)")] = (
+        1e3  # so each episode has one decision
+    )
     model.value = lambda seen: torch.where(seen[..., names.index("account.time_left")] == 0, 7.0, 100.0)
     rollout = example["collect"](example["Worlds"](options), model, options)
     assert (rollout["targets"] - rollout["rewards"]).tolist() == pytest.approx([7, 7], abs=1e-4)

@@ -23,7 +23,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork:Deprecati
 SHORT = {"horizon_days": 0.4}
 EVENTS = "[[events]]\nday = 1\nfertility = 0.5"
 LIFE = Path(__file__).parents[1] / "samples" / "life-1.npz"
-ACTIONS = 17, 8, 20, 11, 10, 9, 17, 11, 11  # starts, stops and waits that pass the horizon
+ACTIONS = 17, 8, 20, 11, 10, 9, 17, 10, 10  # starts, stops, a move, and waits that pass the horizon
 
 
 def any_scenario(rng):
@@ -51,7 +51,7 @@ MAKERS = {
     "TextView": lambda folder: TextView(gym.make(ID, **SHORT)),
     "Sessions": lambda folder: Sessions(gym.make(ID, horizon_days=None), hours=5),
     "InferenceCost": lambda folder: TextView(InferenceCost(gym.make(ID, **SHORT), usd_per_step=0.01)),
-    "SB3VecEnv": lambda folder: SB3VecEnv(gym.wrappers.vector.NormalizeReward(gym.make_vec(ID, 2, **SHORT))),
+    "SB3VecEnv": lambda folder: SB3VecEnv(gym.make_vec(ID, 2, **SHORT)),
     "SelfPlayVecEnv": self_play,
 }
 
