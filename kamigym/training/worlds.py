@@ -28,6 +28,10 @@ class _NewWorlds(gym.Wrapper[Any, Any, Any, Any]):
 class _WatchingEnvs(SimVectorEnv):
     _batch_class = RepeatingWaits
 
+    def step(self, actions: Any) -> Any:
+        *results, info = super().step(actions)
+        return *results, {"elapsed": info["elapsed"]}  # a dict for each world is costly, and no more is read
+
 
 def make_envs(backend: str, keywords: dict[str, Any], count: int, players: int) -> VecEnv:
     """With flat observations, which have the same features and are cheaper to learn from."""

@@ -28,23 +28,22 @@ def check_spaces(observation_space: spaces.Space[Any], action_space: spaces.Spac
         raise ConfigError('Stable-Baselines3 cannot use nested dicts. With mask_in_obs pass obs_mode="flat".')
 
 
-def _infos(info: dict[str, Any], count: int) -> list[dict[str, Any]]:
+def _infos(info: dict[str, Any], count: int, rows: slice | list[int] = slice(None)) -> list[dict[str, Any]]:
     """A vector env's info, by world. Gymnasium's key `_name` says which worlds have the key `name`."""
-    columns = {key: _column(value, count) for key, value in info.items() if not key.startswith("_")}
+    columns = {key: _column(value, count, rows) for key, value in info.items() if not key.startswith("_")}
     infos = list(map(dict, map(zip, repeat(columns), zip(*columns.values(), strict=True))))
-    for key in columns:
-        if f"_{key}" in info and not info[f"_{key}"].all():
-            for number in np.flatnonzero(~info[f"_{key}"]).tolist():
-                del infos[number][key]
-    return infos or [{} for _ in range(count)]
+    for key in (key for key in columns if f"_{key}" in info):
+        for row in np.flatnonzero(~info[f"_{key}"][rows]).tolist():
+            del infos[row][key]
+    return infos or [{} for _ in np.arange(count)[rows]]
 
 
-def _column(value: Any, count: int) -> list[Any]:
+def _column(value: Any, count: int, rows: slice | list[int]) -> list[Any]:
     if isinstance(value, dict):
-        return _infos(value, count)
-    if np.shape(value)[:1] != (count,):  # a wrapper's one value for all
-        return [value] * count
-    return np.asarray(value).tolist() if np.ndim(value) == 1 else list(np.array(value))
+        return _infos(value, count, rows)
+    if (array := np.asarray(value)).shape[:1] != (count,):  # a wrapper's one value for all
+        return [value for _ in np.arange(count)[rows]]
+    return array[rows].tolist() if array.ndim == 1 else list(array[rows].copy())
 
 
 class SB3VecEnv(VecEnv):
@@ -73,15 +72,16 @@ class SB3VecEnv(VecEnv):
         are_alike = all(each == options[0] for each in options)
         for numbers in [worlds] if are_alike else [[number] for number in worlds]:
             observations, infos = self._reset(numbers, self._seeds, options[numbers[0]])
-            for number in numbers:
-                self.reset_infos[number] = infos[number]
+            for number, info in zip(numbers, infos, strict=True):
+                self.reset_infos[number] = info
         self._reset_seeds()
         self._reset_options()
         return observations
 
     def _reset(self, numbers: list[int], seeds: Any, options: Any = None) -> tuple[Any, list[dict[str, Any]]]:
-        """Of these worlds only. What it returns is of all."""
-        chosen, given = np.isin(range(self.num_envs), numbers), dict(options or {})
+        """Of these worlds only. Returns the observations of all, and the infos of these."""
+        chosen, given = np.zeros(self.num_envs, bool), dict(options or {})
+        chosen[numbers] = True
         if not chosen.all():
             given["reset_mask"] = chosen
         try:
@@ -92,7 +92,7 @@ class SB3VecEnv(VecEnv):
         for number in numbers:
             if seeds and seeds[number] is not None:
                 self._attributes[number]["np_random_seed"] = seeds[number]
-        return observations, _infos(info, self.num_envs)
+        return observations, _infos(info, self.num_envs, numbers)
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
@@ -109,9 +109,9 @@ class SB3VecEnv(VecEnv):
                 infos[number] |= last_info | {"terminal_observation": infos[number].pop("final_obs")}
         elif numbers:
             last, (observations, reset_infos) = observations, self._reset(numbers, None)
-            for number in numbers:
+            for number, reset_info in zip(numbers, reset_infos, strict=True):
                 infos[number]["terminal_observation"] = row_of(last, number)
-                self.reset_infos[number] = reset_infos[number]
+                self.reset_infos[number] = reset_info
         return observations, rewards.astype(np.float32), ended, infos
 
     def action_masks(self) -> np.ndarray:
@@ -178,7 +178,7 @@ class SB3VecEnv(VecEnv):
         if name == "reset":
             seeds = [kwargs.pop("seed", None)] * self.num_envs
             observations, infos = self._reset([number], seeds, *args, **kwargs)
-            return row_of(observations, number), infos[number]
+            return row_of(observations, number), infos[0]
         if name == "restore_state":
             kwargs["indices"] = number
             return row_of(self._base.restore_state(*args, **kwargs), number)
