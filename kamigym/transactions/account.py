@@ -1,7 +1,5 @@
 """Transactions about the account itself."""
 
-from dataclasses import dataclass
-
 from kamigym.transactions.arguments import Address, Amount, Item, Place, Text, whole_number
 from kamigym.transactions.base import Gas, Signer, Spec, Transaction, Verb
 
@@ -10,7 +8,6 @@ SHORTEST_WAIT_S = 60
 LONGEST_WAIT_S = 8 * 3600
 
 
-@dataclass(frozen=True)
 class Wait(Transaction):
     """Let time pass, from one minute to eight hours. Nothing is sent."""
 
@@ -22,7 +19,6 @@ class Wait(Transaction):
         super().__post_init__()
 
 
-@dataclass(frozen=True)
 class Register(Transaction):
     """Open an account, and name the address that signs its daily play."""
 
@@ -31,7 +27,6 @@ class Register(Transaction):
     spec = Spec(Verb.REGISTER, "system.account.register", Gas(883_040, 2_000_000), signer=Signer.OWNER)
 
 
-@dataclass(frozen=True)
 class Move(Transaction):
     """Walk to a neighbouring room, for stamina."""
 
@@ -39,7 +34,6 @@ class Move(Transaction):
     spec = Spec(Verb.MOVE, "system.account.move", Gas(860_277, 1_700_000), topic="movement")
 
 
-@dataclass(frozen=True)
 class UseAccountItem(Transaction):
     """Use items on the account, such as food that restores stamina."""
 

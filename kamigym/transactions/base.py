@@ -115,11 +115,17 @@ class Spec:
         return self.function == "executeBatched"
 
 
+@typing.dataclass_transform(frozen_default=True)
 @dataclass(frozen=True)
 class Transaction:
     """Something a player can do. Kamis, items, rooms and skills are named by their game indices."""
 
     spec: ClassVar[Spec]
+
+    def __init_subclass__(cls) -> None:
+        """Each of ours is a frozen dataclass. A user's subclass may bring that decorator itself."""
+        if cls.__module__.startswith("kamigym."):
+            dataclass(frozen=True)(cls)
 
     def __post_init__(self) -> None:
         for name, argument in arguments_of(type(self)).items():

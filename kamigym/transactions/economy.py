@@ -1,6 +1,6 @@
 """Shops, pools and moving items."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from kamigym.transactions.arguments import Amount, Amounts, Holder, Item, Items, Place, ShopAmounts
 from kamigym.transactions.base import Gas, Signer, Spec, Transaction, Verb
@@ -9,7 +9,6 @@ SLIPPAGE_BPS = 100
 """How far under its expected output a swap's minimum is set."""
 
 
-@dataclass(frozen=True)
 class Buy(Transaction):
     """Buy from the shopkeeper in the account's room."""
 
@@ -19,7 +18,6 @@ class Buy(Transaction):
     spec = Spec(Verb.BUY, "system.listing.buy", Gas(949_468, 2_100_000, 600_000, 900_000), priced=True)
 
 
-@dataclass(frozen=True)
 class Sell(Transaction):
     """Sell to a shopkeeper. No shop in the bundled ruleset buys anything."""
 
@@ -29,7 +27,6 @@ class Sell(Transaction):
     spec = Spec(Verb.SELL, "system.listing.sell", replace(Buy.spec.gas, measured=False))
 
 
-@dataclass(frozen=True)
 class Swap(Transaction):
     """Trade `amount` of one item for at least `min_out` of another, in their pool."""
 
@@ -40,7 +37,6 @@ class Swap(Transaction):
     spec = Spec(Verb.SWAP, "system.pool", Gas(714_821, 1_400_000), "swap", priced=True)
 
 
-@dataclass(frozen=True)
 class AddLiquidity(Transaction):
     """Deposit two items at their pool's ratio, for shares."""
 
@@ -59,7 +55,6 @@ class AddLiquidity(Transaction):
     )
 
 
-@dataclass(frozen=True)
 class RemoveLiquidity(Transaction):
     """Return shares for their part of both reserves."""
 
@@ -73,7 +68,6 @@ class RemoveLiquidity(Transaction):
     )
 
 
-@dataclass(frozen=True)
 class TransferItems(Transaction):
     """Give items to another account, for 15 MUSU a line."""
 
@@ -90,7 +84,6 @@ class TransferItems(Transaction):
     )
 
 
-@dataclass(frozen=True)
 class BurnItems(Transaction):
     """Destroy items."""
 

@@ -4,7 +4,7 @@ With `allow_failure`, an entry that the game refuses is skipped and the transact
 The gas of a batch lies on the line through the live medians for 1 and 12 kamis.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from kamigym.transactions.arguments import Amount, Harvester, Harvesters, Holder, Kami, Kamis, Place
 from kamigym.transactions.base import Gas, Spec, Transaction, Verb
@@ -13,7 +13,6 @@ LARGEST_BATCH = 10
 """Yominet's nodes cannot simulate a larger one."""
 
 
-@dataclass(frozen=True)
 class StartHarvest(Transaction):
     """Put a resting kami on the node of the account's room. `taxer` gets `tax_bps` of each claim."""
 
@@ -27,7 +26,6 @@ class StartHarvest(Transaction):
     )
 
 
-@dataclass(frozen=True)
 class StartHarvests(Transaction):
     """`StartHarvest` for a batch."""
 
@@ -39,7 +37,6 @@ class StartHarvests(Transaction):
     spec = replace(StartHarvest.spec, function="executeBatched")
 
 
-@dataclass(frozen=True)
 class CollectHarvest(Transaction):
     """Claim a kami's bounty and leave it harvesting."""
 
@@ -53,7 +50,6 @@ class CollectHarvest(Transaction):
     )
 
 
-@dataclass(frozen=True)
 class CollectHarvests(Transaction):
     """`CollectHarvest` for a batch."""
 
@@ -62,7 +58,6 @@ class CollectHarvests(Transaction):
     spec = replace(CollectHarvest.spec, function="executeBatched")
 
 
-@dataclass(frozen=True)
 class StopHarvest(Transaction):
     """Claim a kami's bounty and let it rest."""
 
@@ -73,7 +68,6 @@ class StopHarvest(Transaction):
     )
 
 
-@dataclass(frozen=True)
 class StopHarvests(Transaction):
     """`StopHarvest` for a batch."""
 
@@ -82,7 +76,6 @@ class StopHarvests(Transaction):
     spec = replace(StopHarvest.spec, function="executeBatched")
 
 
-@dataclass(frozen=True)
 class Liquidate(Transaction):
     """Kill a weakened kami on the same node, and take part of its bounty."""
 

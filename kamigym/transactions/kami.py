@@ -1,14 +1,11 @@
 """Caring for a kami and training it."""
 
-from dataclasses import dataclass
-
 from kamigym.transactions.arguments import Item, Kami, KamiIndex, Skill, Slot, Text
 from kamigym.transactions.base import Gas, Spec, Transaction, Verb
 
 EQUIPMENT_SLOT = "Kami_Pet_Slot"
 
 
-@dataclass(frozen=True)
 class UseItem(Transaction):
     """Feed, revive or boost one of the account's kamis."""
 
@@ -22,7 +19,6 @@ class UseItem(Transaction):
     )
 
 
-@dataclass(frozen=True)
 class OnyxRevive(Transaction):
     """Revive a dead kami for 33 Onyx Shards, from any room."""
 
@@ -32,7 +28,6 @@ class OnyxRevive(Transaction):
     )
 
 
-@dataclass(frozen=True)
 class LevelUp(Transaction):
     """Trade a resting kami's experience for one level and one skill point."""
 
@@ -40,7 +35,6 @@ class LevelUp(Transaction):
     spec = Spec(Verb.LEVEL_UP, "system.kami.level", Gas(900_000, 1_500_000, measured=False), topic="levels")
 
 
-@dataclass(frozen=True)
 class UpgradeSkill(Transaction):
     """Spend a resting kami's skill point."""
 
@@ -51,7 +45,6 @@ class UpgradeSkill(Transaction):
     )
 
 
-@dataclass(frozen=True)
 class Respec(Transaction):
     """Use a Respec Potion to get all of a resting kami's skill points back."""
 
@@ -59,7 +52,6 @@ class Respec(Transaction):
     spec = Spec(Verb.RESPEC, "system.skill.respec", Gas(4_347_883, 8_000_000), topic="levels")
 
 
-@dataclass(frozen=True)
 class Equip(Transaction):
     """Have a resting kami wear an item, in place of the one that it wears."""
 
@@ -68,7 +60,6 @@ class Equip(Transaction):
     spec = Spec(Verb.EQUIP, "system.kami.equip", Gas(1_139_006, 3_000_000), topic="levels")
 
 
-@dataclass(frozen=True)
 class Unequip(Transaction):
     """Take back what a resting kami wears."""
 
@@ -77,7 +68,6 @@ class Unequip(Transaction):
     spec = Spec(Verb.UNEQUIP, "system.kami.unequip", Gas(903_198, 3_000_000), topic="levels")
 
 
-@dataclass(frozen=True)
 class CastItem(Transaction):
     """Use an item on another player's kami that harvests in the room, for 10 stamina."""
 
@@ -86,7 +76,6 @@ class CastItem(Transaction):
     spec = Spec(Verb.CAST, "system.kami.cast.item", Gas(2_323_182, 4_000_000), topic="liquidation")
 
 
-@dataclass(frozen=True)
 class NameKami(Transaction):
     """Give a kami in room 11 a name of up to 16 bytes, for one Holy Dust."""
 

@@ -1,12 +1,9 @@
 """Making and finding items."""
 
-from dataclasses import dataclass
-
 from kamigym.transactions.arguments import Amount, Commits, Recipe, ScavengedNode
 from kamigym.transactions.base import Gas, Spec, Transaction, Verb
 
 
-@dataclass(frozen=True)
 class Craft(Transaction):
     """Turn a recipe's inputs and some stamina into its outputs, `batches` times."""
 
@@ -15,7 +12,6 @@ class Craft(Transaction):
     spec = Spec(Verb.CRAFT, "system.craft", Gas(1_159_834, 2_200_000), priced=True, topic="loot")
 
 
-@dataclass(frozen=True)
 class Scavenge(Transaction):
     """Spend the points that harvests earned on a node on rolls of its drop table, from any room."""
 
@@ -23,7 +19,6 @@ class Scavenge(Transaction):
     spec = Spec(Verb.SCAVENGE, "system.scavenge.claim", Gas(779_040, 2_000_000), topic="loot")
 
 
-@dataclass(frozen=True)
 class RevealDrops(Transaction):
     """Roll what scavenging, a loot box or a reward has committed, within 256 blocks of the commit."""
 

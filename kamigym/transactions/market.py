@@ -1,14 +1,11 @@
 """Verbs that only a real chain can serve: they need other people, or the kami's token. Use `submit`."""
 
-from dataclasses import dataclass
-
 from kamigym.transactions.arguments import Address, Amount, Order, Orders, ShopAmount, TokenIndex
 from kamigym.transactions.base import Gas, Signer, Spec, Transaction, Verb
 
 _UNPUBLISHED = Gas(1_000_000, 2_000_000, measured=False)
 
 
-@dataclass(frozen=True)
 class ListKami(Transaction):
     """Offer a resting kami on the market. `expires_at` is a Unix time, or 0 for never."""
 
@@ -18,7 +15,6 @@ class ListKami(Transaction):
     spec = Spec(Verb.LIST_KAMI, "system.kamimarket.list", _UNPUBLISHED, gives_away=True)
 
 
-@dataclass(frozen=True)
 class CancelListing(Transaction):
     """Take a kami off the market, or withdraw an offer."""
 
@@ -26,7 +22,6 @@ class CancelListing(Transaction):
     spec = Spec(Verb.CANCEL_LISTING, "system.kamimarket.cancel", Gas(728_851, 1_500_000))
 
 
-@dataclass(frozen=True)
 class BuyListedKamis(Transaction):
     """Buy kamis on the market, for the sum of their prices."""
 
@@ -41,7 +36,6 @@ class BuyListedKamis(Transaction):
     )
 
 
-@dataclass(frozen=True)
 class OfferForKami(Transaction):
     """Bid for one kami. The market's vault takes the price from the owner's wallet if the bid is accepted."""
 
@@ -53,7 +47,6 @@ class OfferForKami(Transaction):
     )
 
 
-@dataclass(frozen=True)
 class OfferForAnyKamis(Transaction):
     """Bid `price_wei` each for up to `amount` kamis, whichever their sellers choose."""
 
@@ -69,7 +62,6 @@ class OfferForAnyKamis(Transaction):
     )
 
 
-@dataclass(frozen=True)
 class AcceptOffer(Transaction):
     """Sell a kami to a bidder."""
 
@@ -78,7 +70,6 @@ class AcceptOffer(Transaction):
     spec = Spec(Verb.ACCEPT_OFFER, "system.kamimarket.acceptoffer", _UNPUBLISHED, gives_away=True)
 
 
-@dataclass(frozen=True)
 class SendKami(Transaction):
     """Give a kami to the account that has this operator."""
 
@@ -87,7 +78,6 @@ class SendKami(Transaction):
     spec = Spec(Verb.SEND_KAMI, "system.kami.send", Gas(782_915, 2_000_000), gives_away=True)
 
 
-@dataclass(frozen=True)
 class StakeKami(Transaction):
     """Bring a kami whose token the owner holds into the game, in room 12."""
 
@@ -95,7 +85,6 @@ class StakeKami(Transaction):
     spec = Spec(Verb.STAKE, "system.kami721.stake", _UNPUBLISHED, signer=Signer.OWNER)
 
 
-@dataclass(frozen=True)
 class UnstakeKami(Transaction):
     """Take a resting kami out of the game as a token, in room 12."""
 

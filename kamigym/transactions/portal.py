@@ -1,7 +1,5 @@
 """The portal between tokens and the items that stand for them. One Ether Shard is 10**13 wei."""
 
-from dataclasses import dataclass
-
 from kamigym.transactions.arguments import Amount, Item, Receipt
 from kamigym.transactions.base import Gas, Signer, Spec, Transaction, Verb
 
@@ -11,7 +9,6 @@ def _spec(verb: Verb, function: str, signer: Signer) -> Spec:
     return Spec(verb, "system.erc20.portal", Gas(1_000_000, 1_800_000, measured=False), function, signer)
 
 
-@dataclass(frozen=True)
 class Deposit(Transaction):
     """Turn the owner's tokens into items, less the tax."""
 
@@ -20,7 +17,6 @@ class Deposit(Transaction):
     spec = _spec(Verb.DEPOSIT, "deposit", Signer.OWNER)
 
 
-@dataclass(frozen=True)
 class Withdraw(Transaction):
     """Turn items, less the tax, into a receipt that pays the owner after a delay."""
 
@@ -29,7 +25,6 @@ class Withdraw(Transaction):
     spec = _spec(Verb.WITHDRAW, "withdraw", Signer.OWNER)
 
 
-@dataclass(frozen=True)
 class WithdrawToOperator(Transaction):
     """`Withdraw`, for Ether Shards, with a receipt that pays the operator."""
 
@@ -38,7 +33,6 @@ class WithdrawToOperator(Transaction):
     spec = _spec(Verb.WITHDRAW_TO_OPERATOR, "withdrawToOperator", Signer.PAYEE)
 
 
-@dataclass(frozen=True)
 class ClaimWithdrawal(Transaction):
     """Take the tokens of a receipt that is due."""
 
@@ -46,7 +40,6 @@ class ClaimWithdrawal(Transaction):
     spec = _spec(Verb.CLAIM_WITHDRAWAL, "claim", Signer.PAYEE)
 
 
-@dataclass(frozen=True)
 class CancelWithdrawal(Transaction):
     """Turn a receipt back into items. The tax is not returned."""
 

@@ -1,12 +1,9 @@
 """Quests and community goals."""
 
-from dataclasses import dataclass
-
 from kamigym.transactions.arguments import Amount, Goal, OwnQuest, Quest
 from kamigym.transactions.base import Gas, Spec, Transaction, Verb
 
 
-@dataclass(frozen=True)
 class AcceptQuest(Transaction):
     """Open a quest whose requirements are met. Most objectives count from now."""
 
@@ -14,7 +11,6 @@ class AcceptQuest(Transaction):
     spec = Spec(Verb.ACCEPT_QUEST, "system.quest.accept", Gas(837_098, 1_500_000), topic="quests")
 
 
-@dataclass(frozen=True)
 class CompleteQuest(Transaction):
     """Take the rewards of an open quest whose objectives are met."""
 
@@ -22,7 +18,6 @@ class CompleteQuest(Transaction):
     spec = Spec(Verb.COMPLETE_QUEST, "system.quest.complete", Gas(943_620, 2_000_000), topic="quests")
 
 
-@dataclass(frozen=True)
 class DropQuest(Transaction):
     """Give up an open quest and its progress. It can be accepted again."""
 
@@ -30,7 +25,6 @@ class DropQuest(Transaction):
     spec = Spec(Verb.DROP_QUEST, "system.quest.drop", Gas(613_887, 1_000_000), topic="quests")
 
 
-@dataclass(frozen=True)
 class Contribute(Transaction):
     """Give a community goal the item that it asks for, or as much as it still lacks."""
 
@@ -45,7 +39,6 @@ class Contribute(Transaction):
     )
 
 
-@dataclass(frozen=True)
 class ClaimGoal(Transaction):
     """Take the rewards for a contribution to a finished goal."""
 

@@ -1,12 +1,9 @@
 """Getting and losing kamis."""
 
-from dataclasses import dataclass
-
 from kamigym.transactions.arguments import Amount, Commits, Kamis, TokenIndex
 from kamigym.transactions.base import Gas, Signer, Spec, Transaction, Verb
 
 
-@dataclass(frozen=True)
 class BuyFirstKami(Transaction):
     """Buy a kami on display from the newcomer vendor, in the account's first day. Excess ETH comes back."""
 
@@ -21,7 +18,6 @@ class BuyFirstKami(Transaction):
     )
 
 
-@dataclass(frozen=True)
 class MintKamis(Transaction):
     """Spend up to five Gacha Tickets on as many draws from the gacha's pool."""
 
@@ -35,7 +31,6 @@ class MintKamis(Transaction):
     )
 
 
-@dataclass(frozen=True)
 class RerollKamis(Transaction):
     """Put resting kamis into the gacha's pool for as many draws, at a Reroll Ticket each."""
 
@@ -51,7 +46,6 @@ class RerollKamis(Transaction):
     )
 
 
-@dataclass(frozen=True)
 class RevealKamis(Transaction):
     """Make the draws of a mint or a reroll, within 256 blocks of it."""
 
@@ -65,7 +59,6 @@ class RevealKamis(Transaction):
     )
 
 
-@dataclass(frozen=True)
 class Sacrifice(Transaction):
     """Destroy a resting kami for one roll on a table of equipment."""
 
@@ -73,7 +66,6 @@ class Sacrifice(Transaction):
     spec = Spec(Verb.SACRIFICE, "system.kami.sacrifice.commit", Gas(1_240_248, 2_000_000), gives_away=True)
 
 
-@dataclass(frozen=True)
 class RevealSacrifices(Transaction):
     """Roll for sacrifices, within 256 blocks of them."""
 

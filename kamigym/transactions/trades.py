@@ -1,7 +1,5 @@
 """Trades between players, and auctions."""
 
-from dataclasses import dataclass
-
 from kamigym.transactions.arguments import Amounts, Holder, Item, Items, ShopAmount, Trade
 from kamigym.transactions.base import Gas, Signer, Spec, Transaction, Verb
 
@@ -11,7 +9,6 @@ def _spec(verb: Verb, step: str, used: int, pays: bool = False) -> Spec:
     return Spec(verb, f"system.trade.{step}", gas, signer=Signer.OWNER_FIRST, gives_away=pays, priced=pays)
 
 
-@dataclass(frozen=True)
 class CreateTrade(Transaction):
     """Put one item in escrow and ask for another; one of the two is MUSU. `taker` 0 is anybody."""
 
@@ -23,7 +20,6 @@ class CreateTrade(Transaction):
     spec = _spec(Verb.CREATE_TRADE, "create", 2_000_000, pays=True)
 
 
-@dataclass(frozen=True)
 class ExecuteTrade(Transaction):
     """Pay what another player's trade asks, and take what it offers."""
 
@@ -31,7 +27,6 @@ class ExecuteTrade(Transaction):
     spec = _spec(Verb.EXECUTE_TRADE, "execute", 1_600_000, pays=True)
 
 
-@dataclass(frozen=True)
 class CompleteTrade(Transaction):
     """Collect the payment for one's own trade, once it is executed."""
 
@@ -39,7 +34,6 @@ class CompleteTrade(Transaction):
     spec = _spec(Verb.COMPLETE_TRADE, "complete", 900_000)
 
 
-@dataclass(frozen=True)
 class CancelTrade(Transaction):
     """Take back one's own offer, before it is executed."""
 
@@ -47,7 +41,6 @@ class CancelTrade(Transaction):
     spec = _spec(Verb.CANCEL_TRADE, "cancel", 900_000)
 
 
-@dataclass(frozen=True)
 class BuyAtAuction(Transaction):
     """Buy Gacha Tickets or Reroll Tickets at their moving price."""
 

@@ -110,3 +110,13 @@ def test_transactions_are_frozen_plain_values():
     assert repr(batch) == "StopHarvests(kamis=(1, 2), allow_failure=False)"
     with pytest.raises(dataclasses.FrozenInstanceError):
         batch.kamis = ()
+
+
+def test_a_users_subclass_can_be_a_dataclass_of_its_own():
+    @dataclasses.dataclass(frozen=True)
+    class NotedMove(tx.Move):
+        note: str = ""
+
+    assert to_calldata(NotedMove(3, "to the shop")) == to_calldata(tx.Move(3))
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        tx.Move(3).room = 4
