@@ -7,32 +7,6 @@ from kamigym.world.rules import ruleset as schema
 from kamigym.world.rules.codes import Affinity, State
 from kamigym.world.rules.tasks import Task, task_of
 
-_TASKS = {
-    Task.BE_IN_ROOM: "be in {room}",
-    Task.HOLD_ITEM: "hold {n} {item}",
-    Task.OWN_KAMIS: "own {n} kamis",
-    Task.MOVE: "move {n} times",
-    Task.HARVEST_SECONDS: "harvest for {n} seconds{at}",
-    Task.HARVEST_SECONDS_DAYLIGHT: "harvest for {n} seconds, claimed in daylight{at}",
-    Task.HARVEST_SECONDS_EVENFALL: "harvest for {n} seconds, claimed in evenfall{at}",
-    Task.HARVEST_SECONDS_MOONSIDE: "harvest for {n} seconds, claimed in moonside{at}",
-    Task.SCAVENGE_NODE: "claim {n} scavenge rolls{at}",
-    Task.SCAVENGE_AFFINITY: "claim {n} scavenge rolls on {affinity} nodes",
-    Task.FIND_ITEM: "get {n} {item} from drops",
-    Task.GAIN_ITEM: "gain {n} {item}",
-    Task.BURN_ITEM: "burn {n} {item}",
-    Task.CRAFT_ITEM: "craft {n} {item}",
-    Task.BUY_ANYTHING: "buy {n} items in shops",
-    Task.SPEND_IN_SHOPS: "spend {n} {item} in shops",
-    Task.LIQUIDATE: "liquidate {n} kamis",
-    Task.EXECUTE_TRADE: "take {n} trades",
-    Task.LEVEL_UP: "level up {n} times",
-    Task.UPGRADE_SKILL: "spend {n} skill points",
-    Task.USE_ITEM_ON_KAMI: "use {n} {item} on kamis",
-    Task.NAME_KAMI: "name {n} kamis",
-    Task.REROLL: "reroll {n} kamis",
-}
-
 
 def quoted(name: str) -> str:
     return json.dumps(name[:80])
@@ -69,8 +43,8 @@ class Words:
 
     def condition(self, condition: schema.Condition) -> str:
         (task, subject), kind, index = task_of(condition), condition.type, condition.index
-        if task in _TASKS:
-            return _TASKS[task].format(
+        if task.phrase:
+            return task.phrase.format(
                 n=condition.value,
                 room=self.room(subject),
                 item=self.item(subject),

@@ -1,65 +1,53 @@
 """What an objective asks of a player, in the terms that an observation gives."""
 
-from enum import auto
-from typing import Any
+from typing import Any, Self
 
 from kamigym.jit.codes import Codes
 from kamigym.world.rules.codes import Affinity
-from kamigym.world.rules.counters import PHASE_NAMES
 from kamigym.world.rules.ruleset import Condition, Ruleset
 
 
 class Task(Codes):
-    """These numbers are part of the observation, so new ones come last."""
+    """Each has the type of the conditions that ask for it, if one type does, and its words for a player.
 
-    OTHER = auto()
-    BE_IN_ROOM = auto()
-    HOLD_ITEM = auto()
-    OWN_KAMIS = auto()
-    MOVE = auto()
-    HARVEST_SECONDS = auto()
-    HARVEST_SECONDS_DAYLIGHT = auto()
-    HARVEST_SECONDS_EVENFALL = auto()
-    HARVEST_SECONDS_MOONSIDE = auto()
-    SCAVENGE_NODE = auto()
-    SCAVENGE_AFFINITY = auto()
-    FIND_ITEM = auto()
-    GAIN_ITEM = auto()
-    BURN_ITEM = auto()
-    CRAFT_ITEM = auto()
-    BUY_ANYTHING = auto()
-    SPEND_IN_SHOPS = auto()
-    LIQUIDATE = auto()
-    EXECUTE_TRADE = auto()
-    LEVEL_UP = auto()
-    UPGRADE_SKILL = auto()
-    USE_ITEM_ON_KAMI = auto()
-    NAME_KAMI = auto()
-    REROLL = auto()
+    The numbers are part of the observation, so new ones come last.
+    """
+
+    condition_type: str
+    phrase: str
+
+    def __new__(cls, condition_type: str, phrase: str) -> Self:
+        member = int.__new__(cls, len(cls.__members__))
+        member._value_, member.condition_type, member.phrase = int(member), condition_type, phrase
+        return member
+
+    OTHER = "", ""
+    BE_IN_ROOM = "ROOM", "be in {room}"
+    HOLD_ITEM = "ITEM", "hold {n} {item}"
+    OWN_KAMIS = "KAMI_NUM_OWNED", "own {n} kamis"
+    MOVE = "MOVE", "move {n} times"
+    HARVEST_SECONDS = "HARVEST_TIME", "harvest for {n} seconds{at}"
+    HARVEST_SECONDS_DAYLIGHT = "HARVEST_TIME_DAYLIGHT", "harvest for {n} seconds, claimed in daylight{at}"
+    HARVEST_SECONDS_EVENFALL = "HARVEST_TIME_EVENFALL", "harvest for {n} seconds, claimed in evenfall{at}"
+    HARVEST_SECONDS_MOONSIDE = "HARVEST_TIME_MOONSIDE", "harvest for {n} seconds, claimed in moonside{at}"
+    SCAVENGE_NODE = "SCAV_CLAIM_NODE", "claim {n} scavenge rolls{at}"
+    SCAVENGE_AFFINITY = "", "claim {n} scavenge rolls on {affinity} nodes"
+    FIND_ITEM = "DROPTABLE_ITEM_TOTAL", "get {n} {item} from drops"
+    GAIN_ITEM = "ITEM_TOTAL", "gain {n} {item}"
+    BURN_ITEM = "ITEM_BURN", "burn {n} {item}"
+    CRAFT_ITEM = "CRAFT_ITEM", "craft {n} {item}"
+    BUY_ANYTHING = "LISTING_BUY_TOTAL", "buy {n} items in shops"
+    SPEND_IN_SHOPS = "ITEM_SPEND", "spend {n} {item} in shops"
+    LIQUIDATE = "LIQUIDATE_TOTAL", "liquidate {n} kamis"
+    EXECUTE_TRADE = "TRADE_EXECUTE", "take {n} trades"
+    LEVEL_UP = "KAMI_LEVELS_TOTAL", "level up {n} times"
+    UPGRADE_SKILL = "SKILL_POINTS_USE", "spend {n} skill points"
+    USE_ITEM_ON_KAMI = "KAMI_ITEM_USE", "use {n} {item} on kamis"
+    NAME_KAMI = "KAMI_NAME", "name {n} kamis"
+    REROLL = "KAMI_GACHA_REROLL", "reroll {n} kamis"
 
 
-_BY_TYPE = {
-    "ROOM": Task.BE_IN_ROOM,
-    "ITEM": Task.HOLD_ITEM,
-    "KAMI_NUM_OWNED": Task.OWN_KAMIS,
-    "MOVE": Task.MOVE,
-    "HARVEST_TIME": Task.HARVEST_SECONDS,
-    **{f"HARVEST_TIME_{phase}": Task[f"HARVEST_SECONDS_{phase}"] for phase in PHASE_NAMES},
-    "SCAV_CLAIM_NODE": Task.SCAVENGE_NODE,
-    "DROPTABLE_ITEM_TOTAL": Task.FIND_ITEM,
-    "ITEM_TOTAL": Task.GAIN_ITEM,
-    "ITEM_BURN": Task.BURN_ITEM,
-    "CRAFT_ITEM": Task.CRAFT_ITEM,
-    "LISTING_BUY_TOTAL": Task.BUY_ANYTHING,
-    "ITEM_SPEND": Task.SPEND_IN_SHOPS,
-    "LIQUIDATE_TOTAL": Task.LIQUIDATE,
-    "TRADE_EXECUTE": Task.EXECUTE_TRADE,
-    "KAMI_LEVELS_TOTAL": Task.LEVEL_UP,
-    "SKILL_POINTS_USE": Task.UPGRADE_SKILL,
-    "KAMI_ITEM_USE": Task.USE_ITEM_ON_KAMI,
-    "KAMI_NAME": Task.NAME_KAMI,
-    "KAMI_GACHA_REROLL": Task.REROLL,
-}
+_BY_TYPE = {task.condition_type: task for task in Task if task.condition_type}
 NAMING_ROOM = 11
 
 
