@@ -73,8 +73,7 @@ class Words:
         )
 
     def effect(self, effect: schema.Effect) -> str:
-        if effect.type == "STAT" and 1 <= effect.index <= len(schema.STAT_NAMES):
-            stat = schema.STAT_NAMES[effect.index - 1]
+        if stat := effect.stat_name:
             forms = ("{:+} maximum {}", "{:+} per mille {}", "{:+} {}")
             return listed(
                 form.format(part, stat) for form, part in zip(forms, effect.stat, strict=False) if part

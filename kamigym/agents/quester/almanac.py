@@ -2,12 +2,12 @@
 
 import functools
 import math
-from collections import defaultdict, deque
+from collections import defaultdict
 from typing import NamedTuple
 
 from kamigym.world.rules.codes import Affinity
-from kamigym.world.rules.routes import find_doors
-from kamigym.world.rules.ruleset import MUSU, STAT_NAMES, Condition, Item, Recipe, Ruleset, bundled_ruleset
+from kamigym.world.rules.routes import Walk, find_doors, find_walks
+from kamigym.world.rules.ruleset import MUSU, Condition, Item, Recipe, Ruleset, bundled_ruleset
 from kamigym.world.rules.tasks import Task, task_of
 
 
@@ -15,16 +15,6 @@ class Objective(NamedTuple):
     task: Task
     subject: int
     left: int
-
-
-class Walk(NamedTuple):
-    moves: int
-    first_room: int
-
-
-def _restores(item: Item, stat: str) -> int:
-    number = STAT_NAMES.index(stat) + 1
-    return sum(effect.stat[2] for effect in item.effects if (effect.type, effect.index) == ("STAT", number))
 
 
 def _has_effect(item: Item, kind: str) -> bool:
@@ -109,9 +99,7 @@ class Almanac:
         for_kamis = [item for item in ruleset.items if item.target in ("KAMI", "ANY_KAMI")]
         self.revives = {item.index for item in for_kamis if _has_effect(item, "STATE")}
         self.lessons = {item.index for item in for_kamis if _has_effect(item, "XP")}
-        health = {
-            item.index: _restores(item, "health") for item in for_kamis if item.index not in self.revives
-        }
+        health = {item.index: item.restores("health") for item in for_kamis if item.index not in self.revives}
         self.foods = {item: health[item] for item in sorted(health, key=lambda i: -health[i]) if health[item]}
         """In the order in which they fill the slots of `use_item`, as are the boosts."""
         self.boosts = [item for item in health if not health[item]]
@@ -141,15 +129,7 @@ class Almanac:
         def is_open(gate: Condition) -> bool:
             return gate.index in self._finished_goals if gate.type == "GOAL" else gate in keys
 
-        walks, queue = {origin: Walk(0, origin)}, deque([origin])
-        while queue:
-            room = queue.popleft()
-            for neighbour, gates in self._doors.get(room, ()):
-                if neighbour not in walks and all(map(is_open, gates)):
-                    first = neighbour if room == origin else walks[room].first_room
-                    walks[neighbour] = Walk(walks[room].moves + 1, first)
-                    queue.append(neighbour)
-        return walks
+        return find_walks(self._doors, origin, is_open)
 
 
 @functools.cache

@@ -59,8 +59,7 @@ def craft(sight: Sight, needs: Needs) -> Wishes:
 
 def next_stop(sight: Sight, needs: Needs) -> int | None:
     """The nearest room where an errand waits."""
-    rooms = [room for room in (*needs.rooms, *shops_to_visit(sight, needs)) if room in sight.walks]
-    return min(rooms, key=lambda room: sight.walks[room].moves, default=None)
+    return sight.nearest([*needs.rooms, *shops_to_visit(sight, needs)])
 
 
 def walk(sight: Sight, room: int) -> Wishes:

@@ -24,11 +24,6 @@ class _Lot(NamedTuple):
     """It is worth a walk of any length."""
 
 
-def _nearest_shop(sight: Sight) -> int | None:
-    rooms = [room for room in sight.almanac.shops if room in sight.walks]
-    return min(rooms, key=lambda room: sight.walks[room].moves, default=None)
-
-
 def _prices(sight: Sight, room: int) -> dict[int, float]:
     """Of what the account can afford. Behind a quest's gate the observation shows another shop, or none."""
     listed, wares = sight.almanac.shops[room], whole(sight.units["wares"]["item"])
@@ -74,7 +69,7 @@ def shop(sight: Sight, needs: Needs) -> Wishes:
 
 def shops_to_visit(sight: Sight, needs: Needs) -> Iterator[int]:
     yield from (sight.almanac.sellers[item] for item, is_due in needs.purchases.items() if is_due)
-    if (room := _nearest_shop(sight)) is not None:
+    if (room := sight.nearest(sight.almanac.shops)) is not None:
         is_near = sight.walks[room].moves <= _DETOUR_MOVES
         if any(lot.is_due or is_near for lot in _basket(sight, needs, room)):
             yield room

@@ -1,14 +1,15 @@
 """One observation in game units and indices, and what follows from it directly."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from kamigym.agents.quester.almanac import Almanac, Objective, Walk
+from kamigym.agents.quester.almanac import Almanac, Objective
 from kamigym.agents.quester.style import Style
 from kamigym.spaces.full_features import OBJECTIVE_SLOTS
+from kamigym.world.rules.routes import Walk
 from kamigym.world.rules.ruleset import MUSU
 from kamigym.world.rules.tasks import Task
 from kamigym.world.state.offchain import ITEM_SLOTS_BY_GROUP
@@ -126,6 +127,11 @@ class Sight:
         names = list(_PHASES.values())
         is_next = self.account[names[names.index(_PHASES[task]) - 1]]
         return float(self.standing["phase_left"]) + (0 if is_next else _PHASE_H)
+
+    def nearest(self, rooms: Iterable[int]) -> int | None:
+        """Of those that the account can walk to."""
+        reachable = (room for room in rooms if room in self.walks)
+        return min(reachable, key=lambda room: self.walks[room].moves, default=None)
 
     def walks_back(self, room: int) -> bool:
         """Some doors lead one way only."""

@@ -43,11 +43,6 @@ def affinity_code(name: str) -> Affinity:
     return Affinity.__members__.get(name, Affinity.EMPTY)
 
 
-def _restores(item: schema.Item, stat: str) -> int:
-    number = schema.STAT_NAMES.index(stat) + 1
-    return sum(effect.stat[2] for effect in item.effects if (effect.type, effect.index) == ("STAT", number))
-
-
 def _is_box(item: schema.Item) -> bool:
     return any(effect.drops for effect in item.effects)
 
@@ -176,8 +171,8 @@ class Catalog:
                 "states": _admitted_states(self.clauses.condition_rows[slice(*conditions)]),
                 "effects": self.clauses.effects(owner, item),
                 "revives": revives(item),
-                "health": _restores(item, "health"),
-                "stamina": _restores(item, "stamina"),
+                "health": item.restores("health"),
+                "stamina": item.restores("stamina"),
                 "xp": sum(effect.value for effect in item.effects if effect.type == "XP"),
             }
         elif item.effects and item.target and item.type != "EQUIPMENT":
@@ -190,12 +185,12 @@ class Catalog:
     def _item_groups(self) -> list[list[int]]:
         """The rows of the usable items in each `ItemGroup`, those that restore most first."""
         groups: list[list[int]] = [[] for _ in ItemGroup]
-        ranked = sorted(self.ruleset.items, key=lambda i: -_restores(i, "health") - _restores(i, "stamina"))
+        ranked = sorted(self.ruleset.items, key=lambda i: -i.restores("health") - i.restores("stamina"))
         for item in ranked:
             if item.target == "ACCOUNT" and not _is_box(item):
                 groups[ItemGroup.ACCOUNT].append(self.item_rows[item.index])
             elif item.target in ("KAMI", "ANY_KAMI"):
-                other = ItemGroup.FOOD if _restores(item, "health") else ItemGroup.BOOST
+                other = ItemGroup.FOOD if item.restores("health") else ItemGroup.BOOST
                 groups[ItemGroup.REVIVE if revives(item) else other].append(self.item_rows[item.index])
         return groups
 

@@ -236,9 +236,9 @@ class Clauses:
         return {"change": Change.XP} if effect.type == "XP" else None
 
     def _on_kami(self, owner: str, item: schema.Item, effect: schema.Effect) -> Row | None:
-        kind, index = effect.type, effect.index
-        if _stat_of(effect) in Stat.__members__:
-            return _stat_change(effect) | {"change": Change.STAT, "index": Stat[_stat_of(effect)]}
+        kind, index, stat = effect.type, effect.index, effect.stat_name.upper()
+        if stat in Stat.__members__:
+            return _stat_change(effect) | {"change": Change.STAT, "index": Stat[stat]}
         if (kind, index) in self.kami_counters:
             return {"change": Change.KAMI_COUNTER, "index": self.kami_counters.index((kind, index))}
         if kind not in _KAMI_CHANGES or (kind == "STATE" and not revives(item)):
@@ -247,7 +247,7 @@ class Clauses:
 
     def _on_account(self, origin: Origin, effect: schema.Effect) -> Row | None:
         kind, index = effect.type, effect.index
-        if _stat_of(effect) == "STAMINA":
+        if effect.stat_name == "stamina":
             return _stat_change(effect) | {"change": Change.STAMINA}
         if kind == "ROOM" and index in self._rooms:
             return {"change": Change.ROOM}
@@ -285,11 +285,6 @@ def _bounds(logic: str, value: int) -> Row:
     ranges = {"CURR_MIN": (value, LARGEST), "CURR_MAX": (0, value), "CURR_EQUAL": (value, value)}
     ranges |= {"BOOL_IS": (1, 1), "BOOL_NOT": (0, 0)}
     return dict(zip(("low", "high"), ranges.get(logic, ()), strict=False))
-
-
-def _stat_of(effect: schema.Effect) -> str:
-    is_stat = effect.type == "STAT" and 1 <= effect.index <= len(schema.STAT_NAMES)
-    return schema.STAT_NAMES[effect.index - 1].upper() if is_stat else ""
 
 
 def _stat_change(effect: schema.Effect) -> Row:

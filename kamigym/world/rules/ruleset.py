@@ -49,6 +49,12 @@ class Effect(Model):
     drops: tuple[tuple[int, int], ...] = ()
     """Item and rarity exponent, for a drop table."""
 
+    @property
+    def stat_name(self) -> str:
+        """Empty unless it changes a stat."""
+        is_stat = self.type == "STAT" and 1 <= self.index <= len(STAT_NAMES)
+        return STAT_NAMES[self.index - 1] if is_stat else ""
+
 
 class Gate(Model):
     condition: Condition
@@ -88,14 +94,17 @@ class Item(Model):
     effects: tuple[Effect, ...] = ()
     worn_bonuses: tuple[Bonus, ...] = ()
 
+    def restores(self, stat_name: str) -> int:
+        return sum(effect.stat[2] for effect in self.effects if effect.stat_name == stat_name)
+
     @property
     def effects_as_worn(self) -> tuple[Bonus, ...]:
         """The published catalog files equipment's effects under use, where they do nothing."""
         ends, bonuses = f"UPON_UNEQUIP_{self.target}", list[Bonus]()
         for effect in self.effects if self.type == "EQUIPMENT" else ():
             bonuses += [bonus.model_copy(update={"ends": ends}) for bonus in effect.bonuses]
-            if effect.type == "STAT" and 1 <= effect.index <= len(STAT_NAMES):
-                kind = f"STAT_{STAT_NAMES[effect.index - 1].upper()}_SHIFT"
+            if effect.stat_name:
+                kind = f"STAT_{effect.stat_name.upper()}_SHIFT"
                 bonuses.append(Bonus(type=kind, value=effect.stat[0], ends=ends))
         return tuple(bonuses)
 
