@@ -9,6 +9,7 @@ from kamigym.world.rules import fixed_point
 from kamigym.world.rules.catalog import Catalog, bundled_catalog
 from kamigym.world.rules.config import level_costs
 from kamigym.world.rules.ruleset import Bonus, Condition, Effect, bundled_ruleset
+from scripts.extract_ruleset import as_played_live
 
 RULESET = bundled_ruleset()
 
@@ -24,7 +25,7 @@ def test_the_bundled_ruleset_is_what_the_genesis_holds(reference):
     cells = Cells(read_genesis(reference / "genesis.jsonl.gz"))
     kinds = [cells.get("type.entity", entity) for entity in cells.entities("type.entity")]
 
-    assert extract_ruleset(cells).as_played_live() == RULESET
+    assert as_played_live(extract_ruleset(cells)) == RULESET
     assert [kinds.count(kind) for kind in ("ITEM", "LISTING", "TRAIT")] == [182, 16, 135]
     whole = RULESET.quests, RULESET.recipes, RULESET.scavenge_bars, RULESET.goals, RULESET.auctions
     assert [kinds.count(kind) for kind in ("QUEST", "RECIPE", "SCAVENGE", "GOAL", "AUCTION")] == [

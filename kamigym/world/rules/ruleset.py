@@ -275,28 +275,6 @@ class Ruleset(Model):
     def fingerprint_for(self, verbs: str) -> str:
         return self.fingerprint if verbs == "core" else self.full_fingerprint
 
-    def as_played_live(self) -> "Ruleset":
-        """With what Yominet has and the published catalog lacks: a vendor, and equipment that works."""
-        items = tuple(
-            item.model_copy(update={"worn_bonuses": item.worn_bonuses or item.effects_as_worn})
-            for item in self.items
-        )
-        vendor = {"vendor_open": True, "vendor_least_wei": 4 * 10**15, "vendor_cycle_s": 172_800}
-        fields = {name: getattr(self, name) for name in type(self).model_fields}
-        return Ruleset.model_validate(
-            fields | {"items": items, "terms": self.terms.model_copy(update=vendor)}
-        )
-
-    def to_json(self) -> str:
-        """One catalog entry a line, so that a change of rules is a readable diff."""
-        dump = functools.partial(json.dumps, ensure_ascii=False)
-        sections = []
-        for name, value in self.model_dump(exclude_defaults=True).items():
-            is_catalog = isinstance(value, tuple) and value and isinstance(value[0], dict)
-            text = "[\n" + ",\n".join(map(dump, value)) + "\n]" if is_catalog else dump(value)
-            sections.append(f'"{name}": {text}')
-        return "{\n" + ",\n".join(sections) + "\n}\n"
-
 
 @functools.cache
 def bundled_ruleset() -> Ruleset:
