@@ -7,8 +7,8 @@ from pathlib import Path
 
 from kamigym.ecs.cells import Cells
 from kamigym.replay.recording import read_genesis
-from kamigym.world.cells.read_full_catalogs import indices_in
-from kamigym.world.cells.read_ruleset import extract_ruleset
+from kamigym.world.cells.full_catalogs import indices_in
+from kamigym.world.cells.ruleset import extract_ruleset
 from kamigym.world.rules.ruleset import Ruleset
 
 TARGET = Path(__file__).parent.parent / "kamigym" / "world" / "rules" / "data" / "ruleset.json"

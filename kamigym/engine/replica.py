@@ -11,9 +11,9 @@ from kamigym.ecs.cells import REVERSE_LOOKUPS, Cells, Source, Storage, Watched, 
 from kamigym.engine.derive import derive
 from kamigym.world.cells.entities import Entities
 from kamigym.world.cells.from_cells import RowReader
+from kamigym.world.cells.full_catalogs import INDEX_COMPONENTS, indices_in
 from kamigym.world.cells.progress import read_marks
-from kamigym.world.cells.read_full_catalogs import INDEX_COMPONENTS, indices_in
-from kamigym.world.cells.read_ruleset import extract_ruleset
+from kamigym.world.cells.ruleset import extract_ruleset
 from kamigym.world.rules import tables
 from kamigym.world.rules.catalog import Catalog, catalog_of
 from kamigym.world.state import core_rows

@@ -29,8 +29,8 @@ from kamigym.transactions import Transaction
 from kamigym.transactions.base import Signer
 from kamigym.transactions.calldata import to_calldata
 from kamigym.world.cells.entities import describe_inventory
+from kamigym.world.cells.ruleset import describe_ruleset
 from kamigym.world.cells.to_cells import encode
-from kamigym.world.cells.write_ruleset import describe_ruleset
 
 _CALLS_A_SECOND = 4096  # the rivals' transactions of one second must fit
 

@@ -11,7 +11,7 @@ from kamigym.chain.mirror import harvest_index
 from kamigym.chain.rpc import client
 from kamigym.chain.sending import sender
 from kamigym.envs import live
-from kamigym.world.cells import read_ruleset
+from kamigym.world.cells import ruleset
 from tests.chain.net import Net
 from tests.chain.proxy import Proxy
 
@@ -35,7 +35,7 @@ def hurried(monkeypatch):
 @pytest.fixture
 def unread_rules(monkeypatch):
     """As in a new process, which reads the rules in many rounds."""
-    monkeypatch.setattr(read_ruleset._memo, "_last", None)
+    monkeypatch.setattr(ruleset._memo, "_last", None)
 
 
 @pytest.fixture(scope="session")

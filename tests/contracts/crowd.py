@@ -4,7 +4,7 @@ import functools
 
 from kamigym.ecs import ids
 from kamigym.ecs.values import codec
-from kamigym.world.cells.write_ruleset import describe_ruleset
+from kamigym.world.cells.ruleset import describe_ruleset
 from kamigym.world.rules.ruleset import TRAIT_KINDS, bundled_ruleset
 
 NOW = 1_800_000_000

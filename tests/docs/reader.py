@@ -27,7 +27,7 @@ from kamigym.cli import devnet
 from kamigym.evaluation import live_log
 from kamigym.transactions import StartHarvest
 from kamigym.world.cells import to_cells
-from kamigym.world.cells.write_ruleset import describe_ruleset
+from kamigym.world.cells.ruleset import describe_ruleset
 from kamigym.world.rules.ruleset import bundled_ruleset
 from tests.bench.provider import Provider
 from tests.docs.pages import ROOT

@@ -1,7 +1,7 @@
 import pytest
 
 from kamigym.world.cells import to_cells
-from kamigym.world.cells.write_ruleset import describe_ruleset
+from kamigym.world.cells.ruleset import describe_ruleset
 from kamigym.world.rules.ruleset import bundled_ruleset
 
 

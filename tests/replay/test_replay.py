@@ -10,7 +10,7 @@ from kamigym.replay.recording import AdminWrites, Play, read_genesis, read_recor
 from kamigym.transactions import StopHarvest
 from kamigym.transactions.calldata import from_calldata
 from kamigym.world.cells import to_cells
-from kamigym.world.cells.write_full_catalogs import describe_full_catalogs
+from kamigym.world.cells.full_catalogs import describe_full_catalogs
 from kamigym.world.rules.catalog import bundled_catalog
 from kamigym.world.rules.ruleset import Condition, MarketTerms, Quest
 from tests.full import ruleset_with

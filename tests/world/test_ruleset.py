@@ -3,8 +3,7 @@ import pytest
 from kamigym.ecs.cells import Cells
 from kamigym.replay.recording import read_genesis
 from kamigym.world.cells import to_cells
-from kamigym.world.cells.read_ruleset import extract_ruleset
-from kamigym.world.cells.write_ruleset import describe_ruleset
+from kamigym.world.cells.ruleset import describe_ruleset, extract_ruleset
 from kamigym.world.rules import fixed_point
 from kamigym.world.rules.catalog import Catalog, bundled_catalog
 from kamigym.world.rules.config import level_costs

@@ -7,8 +7,7 @@ from kamigym.chain.rpc import abi
 from kamigym.chain.rpc.client import address_of
 from kamigym.ecs import ids
 from kamigym.ecs.values import codec, config_slots
-from kamigym.world.cells.read_ruleset import CONFIG_KEYS
-from kamigym.world.cells.write_ruleset import describe_ruleset
+from kamigym.world.cells.ruleset import CONFIG_KEYS, describe_ruleset
 from kamigym.world.rules.ruleset import bundled_ruleset
 
 

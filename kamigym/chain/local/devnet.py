@@ -16,8 +16,8 @@ from kamigym.ecs.values import codec
 from kamigym.transactions.account import BLOCK_S
 from kamigym.units import GAS_PRICE_WEI
 from kamigym.world.cells.entities import Entities
+from kamigym.world.cells.ruleset import describe_ruleset
 from kamigym.world.cells.to_cells import describe_world
-from kamigym.world.cells.write_ruleset import describe_ruleset
 from kamigym.world.rules.catalog import Catalog
 from kamigym.world.state import core_rows
 from kamigym.world.state.world import World

@@ -1,15 +1,21 @@
-"""Read a ruleset from component values, asking only what a chain can answer."""
+"""A ruleset, from and to component values. Reading asks only what a chain can answer."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from kamigym.ecs import ids
-from kamigym.ecs.cells import Source
+from kamigym.ecs.cells import Described, Source
 from kamigym.ecs.ids import ROOM_INDICES
 from kamigym.ecs.memo import Memo
 from kamigym.ecs.values import config_slots
-from kamigym.world.cells.read_clauses import (
+from kamigym.world.cells.clauses import (
     GOAL_INDICES,
+    condition_values,
+    describe_bonuses,
+    describe_conditions,
+    describe_effects,
+    entry_values,
+    pricing_values,
     probe,
     read_bonuses,
     read_condition,
@@ -17,7 +23,7 @@ from kamigym.world.cells.read_clauses import (
     read_effects,
     read_pricing,
 )
-from kamigym.world.cells.read_full_catalogs import read_full_catalogs
+from kamigym.world.cells.full_catalogs import describe_full_catalogs, read_full_catalogs
 from kamigym.world.rules import ruleset as schema
 
 CONFIG_KEYS = (
@@ -63,6 +69,7 @@ ITEM_TYPES = [
 SKILL_INDICES = range(1, 1024)
 NPC_INDICES = range(1, 32)
 POOL_CURRENCIES = (schema.MUSU, schema.ONYX_SHARD, schema.ETHER_SHARD)
+_PLACEHOLDER_TOKEN = 1  # a ruleset says only that an item is a token, not which
 
 
 class _ValidText(Source):
@@ -115,6 +122,26 @@ def _extract(source: Source, heard_of: frozenset[int]) -> schema.Ruleset:
 _memo = Memo(_extract)  # an audit, and a fork for each seed, read the same rules again
 
 
+def describe_ruleset(ruleset: schema.Ruleset) -> Described:
+    for key, slots in ruleset.config.items():
+        value = sum(slot << 32 * position for position, slot in enumerate(reversed(slots)))
+        yield key, ids.hashed("is.config", key), {"value": value}
+    for goal in ruleset.finished_goals:
+        yield f"goal {goal}", ids.indexed("goal", goal), {"is.complete": 1}
+    for room in ruleset.rooms:
+        yield from _describe_room(room)
+    for node in ruleset.nodes:
+        yield from _describe_node(node)
+    for item in ruleset.items:
+        yield from _describe_item(item)
+    for skill in ruleset.skills:
+        yield from _describe_skill(skill)
+    for trait in ruleset.traits:
+        yield from _describe_trait(trait)
+    yield from _describe_markets(ruleset)
+    yield from describe_full_catalogs(ruleset)
+
+
 def _item_indices(source: Source) -> list[int]:
     flags = (
         flag for kind in ITEM_TYPES for flag in source.find("id.type", ids.hashed("flag.type", "ITEM", kind))
@@ -144,6 +171,24 @@ def _item(source: Source, index: int) -> schema.Item:
     )
 
 
+def _describe_item(item: schema.Item) -> Described:
+    entity, use = ids.indexed("registry.item", item.index), ids.item_use(item.index, "USE")
+    values = entry_values(
+        "ITEM", item.name, index_item=item.index, type=item.type, is_disabled=item.disabled or None
+    )
+    values |= {"for": item.target or None, "token.address": _PLACEHOLDER_TOKEN if item.is_token else None}
+    yield item.name, entity, values
+    for flag in (item.type, *item.flags):
+        kind = ids.hashed("flag.type", "ITEM", flag)
+        values = {"has.flag": 1, "id.flag.owns": entity, "type": flag, "id.type": kind}
+        yield flag, ids.flag(entity, flag), values
+    yield from describe_conditions(ids.hashed("item.requirement", use), item.conditions)
+    yield from describe_effects(ids.hashed("item.allo", use), item.effects)
+    if item.worn_bonuses:
+        anchor = ids.hashed("item.allo", ids.item_use(item.index, "EQUIP"))
+        yield from describe_effects(anchor, [schema.Effect(type="BONUS", bonuses=item.worn_bonuses)])
+
+
 def _room(source: Source, index: int, entity: int) -> schema.Room:
     gates = []
     for gate in source.find("id.to", ids.indexed("room.gate.to", index)):
@@ -157,6 +202,20 @@ def _room(source: Source, index: int, entity: int) -> schema.Room:
         exits=source.get("exits", entity),
         gates=tuple(gates),
     )
+
+
+def _describe_room(room: schema.Room) -> Described:
+    values = entry_values(
+        "ROOM", room.name, index_room=room.index, location=room.location, exits=room.exits or None
+    )
+    yield room.name, ids.indexed("room", room.index), values
+    destination = ids.indexed("room.gate.to", room.index)
+    for number, gate in enumerate(room.gates):
+        ends = {
+            "id.to": destination,
+            "id.from": gate.from_room and ids.indexed("room.gate.from", gate.from_room),
+        }
+        yield "a gate", ids.hashed("condition", destination, number), condition_values(gate.condition) | ends
 
 
 def _node(source: Source, index: int, entity: int) -> schema.Node:
@@ -173,6 +232,17 @@ def _node(source: Source, index: int, entity: int) -> schema.Node:
     )
 
 
+def _describe_node(node: schema.Node) -> Described:
+    values = entry_values(
+        "NODE", node.name, index_node=node.index, index_room=node.room, index_item=node.item
+    )
+    values |= {"affiinity": node.affinity, "harvest.multiplier": node.multiplier}
+    yield node.name, ids.indexed("node", node.index), values
+    yield node.name, ids.scavenge_bar(node.index), {"value": node.scavenge_cost or None}
+    yield from describe_conditions(ids.indexed("node.requirement", node.index), node.conditions)
+    yield from describe_bonuses(ids.indexed("node.bonus", node.index), node.bonuses)
+
+
 def _skill(source: Source, index: int, entity: int) -> schema.Skill:
     return schema.Skill(
         index=index,
@@ -187,6 +257,16 @@ def _skill(source: Source, index: int, entity: int) -> schema.Skill:
     )
 
 
+def _describe_skill(skill: schema.Skill) -> Described:
+    values = entry_values(
+        "SKILL", skill.name, index_skill=skill.index, type=skill.tree, level=skill.tier, cost=skill.cost
+    )
+    values |= {"max": skill.max_level, "for": skill.target}
+    yield skill.name, ids.indexed("registry.skill", skill.index), values
+    yield from describe_conditions(ids.indexed("registry.skill.requirement", skill.index), skill.conditions)
+    yield from describe_bonuses(ids.indexed("registry.skill.bonus", skill.index), skill.bonuses)
+
+
 def _traits(source: Source, kind: str) -> Iterator[schema.Trait]:
     for entity in source.find("id.anchor", ids.hashed("registry.trait.type", kind.upper())):
         stats = {name: source.get(f"stat.{name}", entity)[0] for name in schema.STAT_NAMES}
@@ -198,6 +278,14 @@ def _traits(source: Source, kind: str) -> Iterator[schema.Trait]:
             affinity=source.get("affiinity", entity),
             stats={name: value for name, value in stats.items() if value},
         )
+
+
+def _describe_trait(trait: schema.Trait) -> Described:
+    kind = trait.kind.upper()
+    values = entry_values("TRAIT", trait.name, rarity=trait.rarity, affiinity=trait.affinity or None)
+    values |= {"id.anchor": ids.hashed("registry.trait.type", kind), f"index.{trait.kind}": trait.index}
+    values |= {f"stat.{name}": (points, 0, 0, 0) for name, points in trait.stats.items()}
+    yield trait.name, ids.hashed("registry.trait", kind, ids.u32(trait.index)), values
 
 
 def _side(source: Source, entity: int) -> schema.Pricing | None:
@@ -226,3 +314,25 @@ def _pools(source: Source, items: tuple[schema.Item, ...]) -> Iterator[schema.Po
         if source.has("type.entity", entity):
             disabled = source.has("is.disabled", entity)
             yield schema.Pool(items=pair, fee_bps=source.get("rate", entity), disabled=disabled)
+
+
+def _describe_markets(ruleset: schema.Ruleset) -> Described:
+    for npc in ruleset.shopkeepers:
+        values = entry_values("NPC", npc.name, index_npc=npc.index, index_room=npc.room)
+        yield npc.name, ids.indexed("NPC", npc.index), values
+    for listing in ruleset.listings:
+        entity = ids.listing(listing.npc, listing.item)
+        values = {"index.npc": listing.npc, "index.item": listing.item, "index.currency": listing.currency}
+        yield "a listing", entity, {"type.entity": "LISTING", "value": listing.price, **values}
+        yield from describe_conditions(ids.hashed("listing.requirement", entity), listing.conditions)
+        for side, pricing in (("listing.buy", listing.buy), ("listing.sell", listing.sell)):
+            if pricing:
+                yield side, ids.hashed(side, entity), {"type": pricing.type, **pricing_values(pricing)}
+    for pool in ruleset.pools:
+        values = {
+            "type.entity": "POOL",
+            "keys": pool.items,
+            "rate": pool.fee_bps,
+            "is.disabled": pool.disabled or None,
+        }
+        yield "a pool", ids.pool(*pool.items), values
