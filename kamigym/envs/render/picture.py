@@ -62,7 +62,7 @@ def _kamis(draw: ImageDraw.ImageDraw, title: str, kamis: list[KamiLine], top: in
             (0, f"#{kami.index}"),
             (46, f"L{kami.level}"),
             (84, kami.affinities),
-            (186, kami.doing),
+            (186, kami.activity),
         ):
             draw.text((left + offset, y), text, _INK, _font(13))
         health, line = (
@@ -70,7 +70,7 @@ def _kamis(draw: ImageDraw.ImageDraw, title: str, kamis: list[KamiLine], top: in
         )
         draw.rectangle((bar_left, y + 2, bar_left + bar_width, y + 14), _TRACK)
         if kami.health:
-            draw.rectangle((bar_left, y + 2, health, y + 14), _STATES.get(kami.doing, "#4fa574"))
+            draw.rectangle((bar_left, y + 2, health, y + 14), _STATES.get(kami.activity, "#4fa574"))
         if kami.kill_line:
             draw.line((line, y - 1, line, y + 17), _DANGER, 2)
         draw.text((bar_left + bar_width + 8, y), f"{kami.health}/{kami.max_health}", _FAINT, _font(12))

@@ -19,7 +19,7 @@ class KamiLine:
     index: int
     level: int
     affinities: str
-    doing: str
+    activity: str
     health: int
     max_health: int
     kill_line: int
@@ -64,20 +64,16 @@ class Scene:
 
 def _line(world: World, seen: np.void, room: int) -> KamiLine:
     kami = world.kamis[seen["kami"]]
-    doing = State(kami["state"]).name.lower()
-    if kami["state"] == State.HARVESTING:
-        doing = (
-            "starving"
-            if seen["health"] == 0
-            else doing
-            if kami["node"] == room
-            else f"at node {kami['node']}"
-        )
+    activity = State(kami["state"]).name.lower()
+    if kami["state"] == State.HARVESTING and seen["health"] == 0:
+        activity = "starving"
+    elif kami["state"] == State.HARVESTING and kami["node"] != room:
+        activity = f"at node {kami['node']}"
     return KamiLine(
         index=int(kami["index"]),
         level=int(kami["level"]),
         affinities="/".join(Affinity(kami[part]).name.lower() for part in ("body", "hand")),
-        doing=doing,
+        activity=activity,
         health=int(seen["health"]),
         max_health=int(kami["max_health"]),
         kill_line=int(seen["kill_line"]) if "kill_line" in (seen.dtype.names or ()) else 0,

@@ -24,7 +24,7 @@ def _table(title: str, kamis: list[KamiLine]) -> list[str]:
         f"{title:<11} {'level':>5}  {'body/hand':<14}{'state':<12}{'health (| kill line)':<30}{'bounty':>7}"
     )
     rows = [
-        f"{slot} kami {kami.index:<4} {kami.level:>5}  {kami.affinities:<14}{kami.doing:<12}"
+        f"{slot} kami {kami.index:<4} {kami.level:>5}  {kami.affinities:<14}{kami.activity:<12}"
         f"{_bar(kami)} {kami.health:>4}/{kami.max_health:<4}{kami.bounty:>7,}"
         for slot, kami in enumerate(kamis)
     ]

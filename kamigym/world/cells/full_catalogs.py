@@ -23,7 +23,7 @@ from kamigym.world.cells.clauses import (
 )
 from kamigym.world.rules import ruleset as schema
 
-NUMBER_TERMS = {
+_NUMBER_TERMS = {
     "trade_creation_musu": "TRADE_CREATION_FEE",
     "trade_delivery_musu": "TRADE_DELIVERY_FEE",
     "most_trades": "MAX_TRADES_PER_ACCOUNT",
@@ -31,12 +31,12 @@ NUMBER_TERMS = {
     "vendor_least_wei": "NEWBIE_VENDOR_MIN_PRICE",
     "vendor_cycle_s": "NEWBIE_VENDOR_CYCLE",
 }
-PAIR_TERMS = {
+_PAIR_TERMS = {
     "trade_tax": "TRADE_TAX_RATE",
     "import_tax": "PORTAL_ITEM_IMPORT_TAX",
     "export_tax": "PORTAL_ITEM_EXPORT_TAX",
 }
-VENDOR_SWITCH = "NEWBIE_VENDOR_ENABLED"
+_VENDOR_SWITCH = "NEWBIE_VENDOR_ENABLED"
 INDEX_COMPONENTS = {"index.quest": "registry.quest", "index.recipe": "registry.recipe"}
 _LONGEST_GAP = 50
 
@@ -205,17 +205,17 @@ def _terms(source: Source) -> schema.MarketTerms:
     def config(key: str) -> Any:
         return source.get("value", ids.hashed("is.config", key))
 
-    terms = {name: config(key) for name, key in NUMBER_TERMS.items()}
-    terms |= {name: config_slots(config(key))[:2] for name, key in PAIR_TERMS.items()}
+    terms = {name: config(key) for name, key in _NUMBER_TERMS.items()}
+    terms |= {name: config_slots(config(key))[:2] for name, key in _PAIR_TERMS.items()}
     return schema.MarketTerms(
-        vendor_open=source.has("value", ids.hashed("is.config", VENDOR_SWITCH)), **terms
+        vendor_open=source.has("value", ids.hashed("is.config", _VENDOR_SWITCH)), **terms
     )
 
 
 def _describe_terms(terms: schema.MarketTerms) -> Described:
-    values = {key: getattr(terms, name) for name, key in NUMBER_TERMS.items()}
-    for name, key in PAIR_TERMS.items():
+    values = {key: getattr(terms, name) for name, key in _NUMBER_TERMS.items()}
+    for name, key in _PAIR_TERMS.items():
         first, second = getattr(terms, name)
         values[key] = first << 224 | second << 192
-    for key, value in (values | {VENDOR_SWITCH: int(terms.vendor_open)}).items():
+    for key, value in (values | {_VENDOR_SWITCH: int(terms.vendor_open)}).items():
         yield key, ids.hashed("is.config", key), {"value": value or None}

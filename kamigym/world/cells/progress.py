@@ -1,6 +1,6 @@
 """An account's quests and marks, from and to component values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -31,16 +31,18 @@ def mark_cell(mark: Mark, account: int) -> tuple[str, int, int | None]:
     return ("is.complete", entity, None) if mark.kind == "CLAIM" else ("value", entity, goal)
 
 
-def objective_starts(catalog: Catalog, row: int, instance: int) -> dict[int, int]:
-    """For a quest's objectives that count from its acceptance: their columns, and the entities of those."""
-    conditions = catalog.rules.conditions[slice(*catalog.rules.quests[row]["objectives"].tolist())]
-    return {
-        int(condition["start"]): ids.objective_start(
-            instance, objective.logic, objective.type, objective.index
-        )
-        for objective, condition in zip(catalog.ruleset.quests[row].objectives, conditions, strict=True)
-        if condition["quantity"] in (Quantity.RISE, Quantity.FALL)
-    }
+def start_columns(catalog: Catalog, row: int) -> dict[int, int]:
+    """For a quest's objectives that count from its acceptance: their columns, by position."""
+    objectives = catalog.rules.conditions[slice(*catalog.rules.quests[row]["objectives"].tolist())]
+    counting = np.isin(objectives["quantity"], [Quantity.RISE, Quantity.FALL])
+    return {position: int(objectives[position]["start"]) for position in np.flatnonzero(counting).tolist()}
+
+
+def objective_starts(catalog: Catalog, row: int, instance: int) -> Iterator[tuple[int, int]]:
+    """Each of those columns, with the entity that holds it on chain."""
+    for position, column in start_columns(catalog, row).items():
+        objective = catalog.ruleset.quests[row].objectives[position]
+        yield column, ids.objective_start(instance, objective.logic, objective.type, objective.index)
 
 
 def read_marks(source: Source, world: World, catalog: Catalog, row: int, account: int) -> None:
@@ -62,7 +64,7 @@ def read_quests(
             continue
         world.quest_states[row, quest] = QuestState.COMPLETE if is_complete else QuestState.OPEN
         world.quests_accepted_at[row, quest], world.quests_completed_at[row, quest] = times
-        for column, entity in ({} if is_complete else objective_starts(catalog, quest, instance)).items():
+        for column, entity in () if is_complete else objective_starts(catalog, quest, instance):
             world.objective_starts[row, column] = min(source.get("value", entity), LARGEST)
 
 
@@ -92,7 +94,7 @@ def _quest(world: World, catalog: Catalog, row: int, quest: int, account: int, o
         "is.complete": None if is_open else 1,
     }
     yield label, instance, values
-    for column, entity in (objective_starts(catalog, quest, instance) if is_open else {}).items():
+    for column, entity in objective_starts(catalog, quest, instance) if is_open else ():
         start = {
             "value": int(world.objective_starts[row, column]),
             "id.anchor": ids.hashed("snapshot.anchor", instance),

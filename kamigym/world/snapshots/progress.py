@@ -3,8 +3,9 @@
 import numpy as np
 
 from kamigym.files import Model
+from kamigym.world.cells.progress import start_columns
 from kamigym.world.rules.catalog import Catalog
-from kamigym.world.rules.codes import ABSENT, Quantity
+from kamigym.world.rules.codes import ABSENT
 from kamigym.world.rules.counters import Mark
 from kamigym.world.snapshots.values import Count, Time, entries
 from kamigym.world.state.full_rows import QuestState
@@ -24,16 +25,10 @@ class Progress(Model):
     """Counters, flags, reputation and the like: the kind, name and number of each, and its value."""
 
 
-def _start_columns(catalog: Catalog, row: int) -> dict[int, int]:
-    objectives = catalog.rules.conditions[slice(*catalog.rules.quests[row]["objectives"].tolist())]
-    counting = np.isin(objectives["quantity"], [Quantity.RISE, Quantity.FALL])
-    return {position: int(objectives[position]["start"]) for position in np.flatnonzero(counting).tolist()}
-
-
 def describe_progress(world: World, catalog: Catalog) -> Progress:
     quests = {}
     for row in np.flatnonzero(world.quest_states[0]).tolist():
-        is_open, columns = world.quest_states[0, row] == QuestState.OPEN, _start_columns(catalog, row)
+        is_open, columns = world.quest_states[0, row] == QuestState.OPEN, start_columns(catalog, row)
         quests[catalog.ruleset.quests[row].index] = TakenQuest(
             accepted_at=int(world.quests_accepted_at[0, row]),
             completed_at=None if is_open else int(world.quests_completed_at[0, row]),
@@ -52,7 +47,7 @@ def restore_progress(world: World, catalog: Catalog, saved: Progress) -> None:
         world.quest_states[0, row] = QuestState.OPEN if quest.completed_at is None else QuestState.COMPLETE
         world.quests_accepted_at[0, row] = quest.accepted_at
         world.quests_completed_at[0, row] = quest.completed_at or 0
-        for position, column in _start_columns(catalog, row).items():
+        for position, column in start_columns(catalog, row).items():
             world.objective_starts[0, column] = quest.starts.get(position, 0)
     columns = {mark: column for column, mark in enumerate(catalog.clauses.marks)}
     for kind, name, number, value in saved.marks:
