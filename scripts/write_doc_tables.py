@@ -8,8 +8,7 @@ from typing import Any
 from kamigym.chain.local.image import system_names
 from kamigym.engine.routes import CHAIN_ONLY, ROUTES
 from kamigym.meter.tariff import fee_wei
-from kamigym.spaces import dict_verbs, features, full_features, full_table, table
-from kamigym.spaces.full_decoder import VERBS
+from kamigym.spaces import features, table
 from kamigym.spaces.layouts import CORE, FULL
 from kamigym.transactions import KINDS, Wait
 from kamigym.transactions.base import Signer, arguments_of
@@ -41,7 +40,7 @@ def observations(sections: dict[str, features.Section] = features.SECTIONS) -> s
 
 
 def full_observations() -> str:
-    return observations(full_features.SECTIONS)
+    return observations(FULL.parts[1].sections)
 
 
 def tasks() -> str:
@@ -70,22 +69,20 @@ def actions(verbs: Iterable[str] = table.RANGES) -> str:
 
 
 def full_actions() -> str:
-    return actions(full_table.ARGUMENTS)
+    return actions(verb for verb in FULL.ranges if verb not in CORE.ranges)
 
 
 def _dict_verbs(verbs: Iterable[str]) -> str:
-    keys = {verb: ", ".join(form.keys.values()) for verb, form in dict_verbs.FORMS.items()}
-    keys |= dict.fromkeys(dict_verbs.HARVESTS, "batch") | dict_verbs.TABLED
-    rows = [[dict_verbs.VERBS["full"].index(verb), f"`{verb}`", keys[verb]] for verb in verbs]
+    rows = [[list(FULL.forms).index(verb), f"`{verb}`", ", ".join(FULL.forms[verb].keys)] for verb in verbs]
     return markdown(["`verb`", "name", "reads"], rows)
 
 
 def core_dict_verbs() -> str:
-    return _dict_verbs(dict_verbs.VERBS["core"])
+    return _dict_verbs(CORE.forms)
 
 
 def full_dict_verbs() -> str:
-    return _dict_verbs(dict_verbs.VERBS["full"][len(dict_verbs.VERBS["core"]) :])
+    return _dict_verbs(FULL.parts[1].forms)
 
 
 def _where(kind: Any) -> list[object]:
@@ -93,10 +90,10 @@ def _where(kind: Any) -> list[object]:
     if kind is Wait:
         return ["core", "yes", "yes", ""]
     spec = kind.spec
-    in_full = "full" if spec.verb in VERBS.tolist() else "none"
+    in_full = "full" if spec.verb in FULL.verbs else "none"
     served = ROUTES[spec.verb] is not CHAIN_ONLY, spec.system in system_names()
     return [
-        "core" if spec.verb.name.lower() in CORE.ranges else in_full,
+        "core" if spec.verb in CORE.verbs else in_full,
         *("yes" if there else "no" for there in served),
         SIGNERS.get(spec.signer, spec.signer.name.lower()),
     ]

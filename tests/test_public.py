@@ -36,7 +36,6 @@ from kamigym.harness.session_tools import tools_for
 from kamigym.harness.workspace import Workspace
 from kamigym.meter.statement import Statement
 from kamigym.sim.settings import Settings
-from kamigym.spaces.dict_verbs import VERBS
 from kamigym.spaces.layouts import LAYOUTS
 from kamigym.text.tool_sets import DEFAULT_TOOLS, TOOL_SETS
 from kamigym.world.scenarios.scenario import bundled_scenarios
@@ -171,7 +170,7 @@ def meanings():
         digest = hashlib.sha256(json.dumps(arguments).encode()).hexdigest()[:8]
         yield f"{actions[0]}-{actions[-1]} {verb} {arguments[0]} to {arguments[-1]} {digest}"
     yield "\n## The verbs of dict actions"
-    yield from (f"{verbs}: {' '.join(VERBS[verbs])}" for verbs in VERBS)
+    yield from (f"{verbs}: {' '.join(layout.forms)}" for verbs, layout in LAYOUTS.items())
 
 
 def tools():

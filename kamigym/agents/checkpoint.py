@@ -1,8 +1,6 @@
 """A trained policy as plain arrays: running it needs neither torch nor pickle."""
 
-import hashlib
 import itertools
-import json
 import os
 import tempfile
 import zlib
@@ -22,7 +20,7 @@ from kamigym.files import Model, read_json
 from kamigym.files.arrays import open_arrays
 from kamigym.files.writing import latest, replacing_together
 from kamigym.spaces import table
-from kamigym.spaces.layouts import LAYOUTS, as_flat
+from kamigym.spaces.layouts import LAYOUTS, Layout, as_flat
 
 FORMAT = 2
 DESCRIPTION_FILE, ARRAYS_FILE, LEARNER_FILE = "checkpoint.json", "policy.npz", "learner.npz"
@@ -33,17 +31,17 @@ class Spaces(Model):
     observation_size: int
     action_count: int
     digest: str
-    """Of the name and scale of every feature, and the name of every action."""
 
     @classmethod
     def current(cls, verbs: str = "core") -> Self:
         layout = LAYOUTS[verbs]
-        named = [
-            (key, part.slots, [feature[:2] for feature in part.features])
-            for key, part in layout.sections.items()
-        ]
-        digest = hashlib.sha256(json.dumps([named, layout.entries]).encode()).hexdigest()[:16]
-        return cls(observation_size=layout.feature_count, action_count=layout.action_count, digest=digest)
+        return cls(
+            observation_size=layout.feature_count, action_count=layout.action_count, digest=layout.digest
+        )
+
+    @property
+    def layout(self) -> Layout | None:
+        return next((layout for name, layout in LAYOUTS.items() if self == self.current(name)), None)
 
 
 class CheckpointDescription(Model):
@@ -73,7 +71,7 @@ class Checkpoint:
         return self._choose(*table_rows(observations, masks)), None
 
     def _choose(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        self._check_actions(masks.shape[1])
+        self._check_sizes(observations.shape[1], masks.shape[1])
         if self.description.format == 1:
             return np.asarray(np.where(masks, self._stacked_logits(observations), -np.inf).argmax(axis=1))
         logits = np.where(masks, network.forward(np, self.arrays, observations)[0], -np.inf)
@@ -92,18 +90,20 @@ class Checkpoint:
             values = network.affine_by_row(inputs, arrays[f"weight_{layer}"].T, arrays[f"bias_{layer}"])
         return values
 
-    def _check_actions(self, count: Any) -> None:
-        trained_on = self.description.spaces.action_count
-        if count != trained_on:
-            verbs = next(name for name, layout in LAYOUTS.items() if layout.action_count == trained_on)
+    def _check_sizes(self, feature_count: int, action_count: Any) -> None:
+        spaces = self.description.spaces
+        if (feature_count, action_count) != (spaces.observation_size, spaces.action_count):
             raise ConfigError(
-                f"This checkpoint chooses among {trained_on} discrete actions, "
-                f'and the env has others. Use action_mode="discrete" and verbs="{verbs}".'
+                f"This checkpoint chooses among {spaces.action_count} discrete actions from "
+                f"{spaces.observation_size} features, and the env has others. "
+                f'Use action_mode="discrete" and verbs="{spaces.layout and spaces.layout.name}".'
             )
 
     def check_fits(self, env: Any, *, any_ruleset: bool = False) -> None:
-        """Raise unless the env has the actions and the rules that this was trained on."""
-        self._check_actions(getattr(env.action_space, "n", None))
+        """Raise unless the env has the spaces and the rules that this was trained on."""
+        self._check_sizes(
+            len(getattr(env.unwrapped, "feature_names", ())), getattr(env.action_space, "n", None)
+        )
         ruleset = getattr(env.unwrapped, "ruleset_fingerprint", None)
         if ruleset != self.description.ruleset and not any_ruleset:
             raise ConfigError(
@@ -132,7 +132,7 @@ class Checkpoint:
         path = latest(folder, DESCRIPTION_FILE)
         content = read_json(path, FORMAT, MAX_DESCRIPTION_BYTES)
         description = CheckpointDescription.parse(content, str(path), "Copy it again.")
-        if description.spaces not in map(Spaces.current, LAYOUTS):
+        if description.spaces.layout is None:
             raise ConfigError(
                 f"{folder} was trained on other spaces ({description.spaces}) than the env has "
                 f"({Spaces.current()}). Train again."

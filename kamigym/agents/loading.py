@@ -16,6 +16,7 @@ from kamigym.agents.scripted import Scripted
 from kamigym.agents.simple import Idle, Random
 from kamigym.errors import ConfigError, unknown
 from kamigym.files import user_path
+from kamigym.spaces.layouts import LAYOUTS
 
 Policy: TypeAlias = Callable[[Any, Any], Any]
 """`(observation, mask) -> action`. One with a method `attach(env)` is given the env before each episode."""
@@ -34,9 +35,8 @@ BUNDLED: dict[str, Callable[[], Any]] = {
 
 def baselines_for(verbs: str) -> dict[str, Policy]:
     """The quick, hand-written agents that can play with these verbs."""
-    return {
-        name: BUNDLED[name]() for name in ["idle", "random", "scripted", *["quester"] * (verbs == "full")]
-    }
+    has_quests = "accept_quest" in LAYOUTS[verbs].ranges
+    return {name: BUNDLED[name]() for name in ["idle", "random", "scripted", *["quester"] * has_quests]}
 
 
 def load_agent(name: str | os.PathLike[str]) -> Any:

@@ -7,15 +7,17 @@ import numpy as np
 from kamigym.envs.vector import row_of
 from kamigym.errors import ConfigError
 from kamigym.spaces import table
-from kamigym.spaces.layouts import CORE, FULL, LAYOUTS, as_flat
+from kamigym.spaces.layouts import LAYOUTS, as_flat
+
+_MASK_SHAPES = dict.fromkeys((layout.action_count,) for layout in LAYOUTS.values())
 
 
 def table_mask(mask: Any) -> np.ndarray:
     """The mask as booleans. Raises unless it is that of a discrete table."""
-    if np.shape(mask) not in ((CORE.action_count,), (FULL.action_count,)):
+    if np.shape(mask) not in _MASK_SHAPES:
         raise ConfigError(
             'This agent plays one env with action_mode="discrete", whose mask has '
-            f"{CORE.action_count} or {FULL.action_count} entries."
+            f"{' or '.join(str(count) for (count,) in _MASK_SHAPES)} entries."
         )
     return np.asarray(mask, bool)
 

@@ -16,7 +16,6 @@ from kamigym.meter import books
 from kamigym.meter.statement import Statement
 from kamigym.sim.batch import Batch
 from kamigym.sim.settings import Settings
-from kamigym.spaces import dict_actions
 from kamigym.transactions import Transaction
 
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
@@ -71,9 +70,7 @@ class WorldEnv(interface.Interface, KeepsKeywords, gym.Env[Any, Any]):
         if self._discrete:
             number = self._table_action(action)
             return self._started_batch().decode(0, [number])[0]
-        return (
-            self._started_batch().dict_actions(0).decode(dict_actions.checked(action, self._settings.verbs))
-        )
+        return self._started_batch().dict_actions(0).decode(action)
 
     def encode(self, transaction: Transaction) -> Any:
         """An action that stands for this transaction now."""

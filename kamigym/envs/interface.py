@@ -50,7 +50,7 @@ class Interface:
     def _new_action_space(self) -> spaces.Space[Any]:
         if self._discrete:
             return spaces.Discrete(self._layout.action_count)
-        return dict_actions.action_space(self._settings.verbs)
+        return dict_actions.action_space(self._layout)
 
     def _new_observation_space(self) -> spaces.Space[Any]:
         features = self._layout.observation_space(self._settings.obs_mode)
@@ -58,7 +58,7 @@ class Interface:
             return features
         mask: spaces.Space[Any] = spaces.Box(0, 1, (self._layout.action_count,), np.int8)
         if not self._discrete:
-            mask = dict_actions.hint_space(self._settings.verbs)
+            mask = dict_actions.hint_space(self._layout)
         return spaces.Dict([("observation", features), ("action_mask", mask)])
 
     def _observation(self, flat: np.ndarray, mask: Any) -> Any:
@@ -110,7 +110,7 @@ def read_options(options: Any, *known: str) -> Mapping[str, Any]:
 
 
 def dict_order(batch: Batch, number: int, action: dict[str, Any], agent: int = 0) -> tuple[int, np.ndarray]:
-    """The order and the call that carry out a `checked` dict action."""
+    """The order and the call that carry out a dict action."""
     transaction = batch.dict_actions(number, agent).decode(action)
     if transaction is None:
         return Order.EMPTY_SLOT, np.zeros(1, CALL)

@@ -105,8 +105,8 @@ class LiveEnv(MirroredEnv):
                 "which turns each reset into the next session of the same life."
             )
         else:
-            is_full = self._setup.settings.verbs == "full"
-            self._chain = LiveAccount(self._live, self._setup.tariff, with_trades=is_full)
+            with_trades = "offers" in self._layout.sections
+            self._chain = LiveAccount(self._live, self._setup.tariff, with_trades=with_trades)
             self._chain.mirror.world.ends_at, self._has_attached = NEVER_S, True
             self._process = os.getpid()
             self._begin(self._chain.mirror, self._setup)
@@ -192,9 +192,8 @@ class LiveEnv(MirroredEnv):
             return
         are_far = chain.guards.are_far(held_by(self._mirror)[MUSU])
         core_is_free = (are_far or not chain.can_send) and not chain.lacks_key(self._mirror.operator)
-        if not core_is_free or self._layout.action_count > table.SIZE:
-            first = table.SIZE if core_is_free else table.MOVE
-            self._mask_off(lambda transaction: self._is_barred(transaction, are_far), first)
+        first = len(self._layout.parts[0].entries) if core_is_free else table.MOVE
+        self._mask_off(lambda transaction: self._is_barred(transaction, are_far), first)
 
     def _is_barred(self, transaction: Transaction, caps_are_far: bool) -> bool:
         chain = self._chain

@@ -15,7 +15,7 @@ from kamigym.ecs import ids
 from kamigym.engine.refusals import Refusal
 from kamigym.envs.base import Step, Submission, WorldEnv, checked_transaction
 from kamigym.envs.sim import SimEnv
-from kamigym.envs.table_verbs import mask_unserved
+from kamigym.envs.table_verbs import mask_unserved, owner_may_sign
 from kamigym.meter.counters import ChainCounter
 from kamigym.meter.statement import Statement, score_between
 from kamigym.sim.batch import Batch
@@ -45,7 +45,7 @@ def observe_mirror(mirror: Mirror, setup: Setup, batch: Batch | None) -> Batch:
     if batch is None or batch.setup.template is not mirror.world:
         batch = Batch.over(replace(setup, catalog=mirror.catalog, template=mirror.world))
     mirror.set_next_block()
-    if batch.agents == 1 and batch.layout.action_count > table.SIZE and mirror.owner == mirror.operator:
+    if batch.agents == 1 and owner_may_sign(batch.layout) and mirror.owner == mirror.operator:
         with mirror.both_wallets():  # for the mask only: the features would count the ETH twice
             masks = batch.tell(Order.OBSERVE).masks.copy()
         batch.tell(Order.OBSERVE).masks[:] = masks

@@ -21,7 +21,6 @@ from kamigym.sim.batch import NO_CALLS, Batch
 from kamigym.sim.scenario_batch import ScenarioBatch, first_setup
 from kamigym.sim.settings import MOST_AGENTS, Settings
 from kamigym.sim.step import Order
-from kamigym.spaces import dict_actions
 from kamigym.transactions import Transaction
 from kamigym.transactions.arguments import whole_number
 from kamigym.world.state.offchain import CALL
@@ -127,8 +126,7 @@ class SharedWorld(interface.Interface, ParallelEnv[str, Any, Any]):
             if self._discrete:
                 orders[row] = self._table_action(actions[name], f"The action of {name}")
             else:
-                checked = dict_actions.checked(actions[name], self._settings.verbs)
-                orders[row], calls[row : row + 1] = interface.dict_order(self._batch, 0, checked, row)
+                orders[row], calls[row : row + 1] = interface.dict_order(self._batch, 0, actions[name], row)
         return orders, calls
 
     def _shown(self) -> tuple[ByAgent, ByAgent]:
@@ -159,7 +157,7 @@ class SharedWorld(interface.Interface, ParallelEnv[str, Any, Any]):
         row = self._row(agent)
         if self._discrete:
             return self._batch.decode(0, [self._table_action(action, f"The action of {agent}")], row)[0]
-        return self._batch.dict_actions(0, row).decode(dict_actions.checked(action, self._settings.verbs))
+        return self._batch.dict_actions(0, row).decode(action)
 
     def action_masks(self, agent: str) -> np.ndarray:
         masks: np.ndarray = self._batch.result.masks[self._row(agent)].astype(bool)

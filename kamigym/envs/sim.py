@@ -39,7 +39,7 @@ class SimEnv(WorldEnv):
     @property
     def ruleset_fingerprint(self) -> str:
         catalog = self._batch.setup.catalog_in(self._batch.world(0))
-        return catalog.ruleset.fingerprint_for(self._settings.verbs)
+        return catalog.ruleset.fingerprint_for(self._layout.verb_set)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -61,8 +61,8 @@ class SimEnv(WorldEnv):
         if self._discrete:
             in_range = type(action) is int and 0 <= action < self._layout.action_count
             return self._run(action if in_range else self._table_action(action))
-        checked = dict_actions.checked(action, self._settings.verbs)
-        return self._run(*interface.dict_order(self._started_batch(), 0, checked))
+        dict_actions.checked(action, self._layout)
+        return self._run(*interface.dict_order(self._started_batch(), 0, action))
 
     def submit(self, transaction: Transaction) -> Step:
         return self._run(Order.CALL, self._started_batch().to_call(0, checked_transaction(transaction)))

@@ -1,29 +1,27 @@
-"""Which entries of an action table go to a system that the chain has."""
+"""Which entries of an action table go to a system that the chain has, and who signs them."""
 
 import functools
-from typing import Any
 
 import numpy as np
 
 from kamigym.sim.setup import Setup
 from kamigym.spaces.dict_actions import DecodeTable
-from kamigym.spaces.full_table import ALIASES
 from kamigym.spaces.layouts import Layout
 from kamigym.transactions import KINDS, RevealDrops, UseAccountItem
-from kamigym.transactions.base import Verb
+from kamigym.transactions.base import Signer
 
-_SYSTEMS = {kind.spec.verb: kind.spec.system for kind in KINDS}
+_SPECS = {kind.spec.verb: kind.spec for kind in KINDS}
 
 
-def _verb(name: str, *arguments: Any) -> Verb:
-    name = arguments[0].split("_")[0] if name == "batch" else ALIASES.get(name, name)
-    return Verb[name.upper()]
+@functools.cache
+def owner_may_sign(layout: Layout) -> bool:
+    return any(_SPECS[verb].signer != Signer.OPERATOR for verb in layout.verbs)
 
 
 @functools.lru_cache(maxsize=8)
 def served(layout: Layout, missing_systems: frozenset[str]) -> np.ndarray:
     """A mask, which must not be changed."""
-    return np.array([_SYSTEMS[_verb(*entry)] not in missing_systems for entry in layout.entries], np.int8)
+    return np.array([_SPECS[verb].system not in missing_systems for verb in layout.verbs], np.int8)
 
 
 def mask_unserved(

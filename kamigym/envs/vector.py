@@ -18,7 +18,6 @@ from kamigym.sim.batch import MAX_BYTES, NO_CALLS, Result
 from kamigym.sim.scenario_batch import ScenarioBatch, SimState, first_setup
 from kamigym.sim.settings import Settings
 from kamigym.sim.step import Order
-from kamigym.spaces import dict_actions
 from kamigym.transactions.arguments import whole_number
 
 _STATUSES, _REASONS = np.array(interface.STATUSES, object), np.array(interface.REASONS, object)
@@ -141,13 +140,7 @@ class SimVectorEnv(interface.Interface, KeepsKeywords, VectorEnv[Any, Any, Any])
             ):
                 raise ConfigError(f"The actions must be a dict of arrays, each with {self.num_envs} rows.")
             rows = [
-                (
-                    dict_actions.checked(
-                        {key: np.asarray(actions[key])[at] for key in actions}, self._settings.verbs
-                    ),
-                    at,
-                )
-                for at in np.ndindex(self._shape)
+                ({key: np.asarray(actions[key])[at] for key in actions}, at) for at in np.ndindex(self._shape)
             ]
             orders, calls = zip(
                 *(interface.dict_order(self._batch, at[0], row, *at[1:]) for row, at in rows), strict=True

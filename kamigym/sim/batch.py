@@ -189,7 +189,7 @@ class Batch:
 
     def dict_actions(self, number: int, agent: int = 0) -> DictActions:
         setup, decode = self.setups[number], functools.partial(self.decode, number, agent=agent)
-        return DictActions(self.world(number), setup.catalog, setup.settings.verbs, decode, agent)
+        return DictActions(self.world(number), setup.catalog, self.layout, decode, agent)
 
     def statement(self, number: int, agent: int = 0) -> Statement:
         return make_statement(self.world(number), self.setups[number].tariff, agent)

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, StrictBool, create_model
 
 from kamigym.errors import unknown
 from kamigym.files import KeywordModel
+from kamigym.spaces.layouts import LAYOUTS
 
 MAX_HORIZON_DAYS = 36_500
 MOST_AGENTS = 64
@@ -26,7 +27,7 @@ class Settings:
     scenario: Any = "default"
     action_mode: Literal["discrete", "dict"] = "discrete"
     obs_mode: Literal["dict", "flat"] = "dict"
-    verbs: Literal["core", "full"] = "core"
+    verbs: Literal[tuple(LAYOUTS)] = "core"  # type: ignore[valid-type]
     objective: Literal["balance", "quests"] = "balance"
     valuation: Literal["marked", "realised"] = "marked"
     horizon_days: Annotated[float, Field(strict=True), AfterValidator(_checked_days)] | None = 7
@@ -38,7 +39,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         _Checked(**vars(self))
-        if (self.objective, self.verbs) == ("quests", "core"):
+        if self.objective == "quests" and "complete_quest" not in LAYOUTS[self.verbs].ranges:
             warnings.warn('No core action completes a quest. Pass verbs="full" too.', stacklevel=2)
 
     @classmethod

@@ -78,7 +78,7 @@ class Setup:
 
     @property
     def ruleset_fingerprint(self) -> str:
-        return self.catalog.ruleset.fingerprint_for(self.settings.verbs)
+        return self.catalog.ruleset.fingerprint_for(self.layout.verb_set)
 
     @property
     def horizon_s(self) -> int:

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from kamigym.engine.casting import is_castable
+from kamigym.engine.crafting import has_inputs
 from kamigym.engine.marks import mark_of
 from kamigym.engine.quests import check_accept
 from kamigym.engine.roster import find_kami
@@ -12,23 +13,20 @@ from kamigym.engine.trades import is_open
 from kamigym.engine.vendor import displayed
 from kamigym.jit.compile import array_type, kernel
 from kamigym.jit.keccak import byte_at
-from kamigym.jit.memory import stack_allocator
+from kamigym.jit.memory import stack_allocator, viewer
 from kamigym.jit.store import record
 from kamigym.world.rules.codes import ABSENT, NONE
 from kamigym.world.rules.compiled import Rules
 from kamigym.world.state.full_rows import QuestState, Trade, TradeState
 from kamigym.world.state.offchain import BOARD_SLOTS, Board
+from kamigym.world.state.prefetch import warm_next_possessions, warm_next_progress
 from kamigym.world.state.world import World
 
+RECIPE_SLOTS = 56
 Slots = Annotated[Any, array_type(np.int16, contiguous=False)]
 Ranks = Annotated[Any, array_type(np.float64, contiguous=False)]
+as_rows = viewer(record(rows=(np.int16, sum(BOARD_SLOTS.values()))))  # all the slots of a board
 _new_ranks = stack_allocator(record(values=(np.float64, max(BOARD_SLOTS.values()))))
-
-
-@kernel
-def _clear(slots: Slots) -> None:
-    for slot in range(len(slots)):
-        slots[slot] = NONE
 
 
 @kernel
@@ -121,7 +119,7 @@ def _trade_rank(rules: Rules, trade: Trade) -> float:
 
 
 @kernel
-def _fill_dealings(world: World, rules: Rules, board: Board, account: int) -> None:
+def _fill_markets(world: World, rules: Rules, board: Board, account: int) -> None:
     own_ranks, offer_ranks, receipt_ranks = _new_ranks().values, _new_ranks().values, _new_ranks().values
     for row in range(len(world.trades)):
         trade = world.trades[row]
@@ -141,16 +139,15 @@ def _fill_dealings(world: World, rules: Rules, board: Board, account: int) -> No
 
 @kernel
 def fill_board(world: World, rules: Rules, board: Board, account: int) -> None:
-    _clear(board.quests)
-    _clear(board.held)
-    _clear(board.gear)
-    _clear(board.spells)
-    _clear(board.bars)
-    _clear(board.goals)
-    _clear(board.offers)
-    _clear(board.trades)
-    _clear(board.receipts)
+    warm_next_progress(world)
+    for position in range(len(as_rows(board).rows)):
+        as_rows(board).rows[position] = NONE
     _fill_quests(world, rules, board, account)
     _fill_items(world, rules, board, account)
     _fill_places(world, rules, board, account)
-    _fill_dealings(world, rules, board, account)
+    _fill_markets(world, rules, board, account)
+    warm_next_possessions(world, 0)
+    board.supplied = 0
+    for slot in range(min(len(rules.recipes), RECIPE_SLOTS)):
+        board.supplied |= has_inputs(world, rules, account, rules.recipes[slot]) << slot
+    warm_next_possessions(world, 1)

@@ -1,5 +1,6 @@
 """The dict action space: a verb and its arguments. Each verb reads only the keys that it needs."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -8,53 +9,75 @@ from gymnasium import spaces
 
 from kamigym import transactions as tx
 from kamigym.errors import ConfigError, unknown
-from kamigym.spaces.dict_verbs import FORMS, HARVESTS, RANGES, TABLED, VERBS
-from kamigym.spaces.layouts import FULL
-from kamigym.transactions.arguments import whole_number
-from kamigym.transactions.base import arguments_of
+from kamigym.spaces.layouts import Layout
+from kamigym.transactions.account import LONGEST_WAIT_S, SHORTEST_WAIT_S
+from kamigym.transactions.arguments import Argument, Meaning, whole_number
+from kamigym.transactions.base import Verb, arguments_of
 from kamigym.world.rules.catalog import Catalog
 from kamigym.world.rules.codes import NONE
-from kamigym.world.state.offchain import PARTY_SLOTS
+from kamigym.world.state.offchain import PARTY_SLOTS, RIVAL_SLOTS
 from kamigym.world.state.world import World
 
 DecodeTable = Callable[[Sequence[int]], list[tx.Transaction | None]]
-_VERB_OF = {form.kind: verb for verb, form in FORMS.items()}
+_BATCH_KINDS: dict[Verb, Any] = {kind.spec.verb: kind for kind in tx.KINDS if kind.spec.is_batch}
 _LONGEST_MASK = 2**14
-_BY_ITEM = (
-    "give",
-    "use_held",
-    "burn",
-    "transfer",
-    "create_trade",
-)  # items have no mask, so one entry says all
+# `kami` and `rival` are slots, and the rest are as in the game. `batch` is a bit for each party slot.
+_RANGES = {
+    "seconds": range(SHORTEST_WAIT_S, LONGEST_WAIT_S + 1),
+    "room": range(256),
+    "kami": range(PARTY_SLOTS),
+    "rival": range(RIVAL_SLOTS),
+    "item": range(2**32),
+    "item_out": range(2**32),
+    "skill": range(1024),
+    "npc": range(32),
+    "amount": range(2**62),
+    "min_out": range(2**62),
+    "amount_out": range(2**62),
+    "quest": range(2**14),
+    "recipe": range(2**14),
+    "goal": range(1024),
+    "node": range(256),
+}
 
 
-def action_space(verbs: str) -> spaces.Dict:
-    numbers = [
-        (key, spaces.Discrete(len(values), start=values.start)) for key, values in RANGES[verbs].items()
-    ]
+@functools.cache
+def key_ranges(layout: Layout) -> dict[str, range]:
+    """Of every key but `batch`. One that only chooses an entry has a value for each."""
+    read = {key: name for name, form in layout.forms.items() for key in form.keys if key != "batch"}
+    own = {key: range(len(layout.ranges[name])) for key, name in read.items() if key not in _RANGES}
+    return {"verb": range(len(layout.forms))} | {key: _RANGES[key] for key in _RANGES if key in read} | own
+
+
+@functools.cache
+def hint_sizes(layout: Layout) -> dict[str, int]:
+    """Of the keys that have a mask."""
+    sizes = {key: len(values) for key, values in key_ranges(layout).items() if len(values) <= _LONGEST_MASK}
+    return sizes | {"batch": PARTY_SLOTS}
+
+
+def action_space(layout: Layout) -> spaces.Dict:
+    numbers = [(key, spaces.Discrete(len(r), start=r.start)) for key, r in key_ranges(layout).items()]
     return spaces.Dict([*numbers, ("batch", spaces.MultiBinary(PARTY_SLOTS))])
 
 
-def hint_space(verbs: str) -> spaces.Dict:
-    """Of the keys that have a mask. In `batch`, a 2 says that either value may be drawn."""
-    sizes = {key: len(values) for key, values in RANGES[verbs].items() if len(values) <= _LONGEST_MASK}
-    boxes = [(key, spaces.Box(0, 1, (size,), np.int8)) for key, size in sizes.items()]
-    return spaces.Dict([*boxes, ("batch", spaces.Box(0, 2, (PARTY_SLOTS,), np.int8))])
+def hint_space(layout: Layout) -> spaces.Dict:
+    """In `batch`, a 2 says that either value may be drawn."""
+    sizes = hint_sizes(layout).items()
+    return spaces.Dict([(key, spaces.Box(0, 1 + (key == "batch"), (size,), np.int8)) for key, size in sizes])
 
 
-def checked(action: Any, verbs: str) -> dict[str, Any]:
+def checked(action: Any, layout: Layout) -> dict[str, Any]:
     """The action as plain integers. Raises if it is outside the space."""
-    keys = [*RANGES[verbs], "batch"]
+    ranges = key_ranges(layout)
+    keys = [*ranges, "batch"]
     if not isinstance(action, Mapping):
         raise ConfigError(f"The action must be a dict with the keys {', '.join(keys)}, not {action!r}.")
     for key in action.keys() - set(keys):
         raise unknown("action key", key, keys)
     if missing := [key for key in keys if key not in action]:
         raise ConfigError(f"The action lacks {', '.join(missing)}. It needs all of {', '.join(keys)}.")
-    numbers = {
-        key: whole_number(f"action[{key!r}]", action[key], r[0], r[-1]) for key, r in RANGES[verbs].items()
-    }
+    numbers = {key: whole_number(f"action[{key!r}]", action[key], r[0], r[-1]) for key, r in ranges.items()}
     batch = np.asarray(action["batch"])
     if batch.shape != (PARTY_SLOTS,) or not set(batch.tolist()) <= {0, 1}:
         raise ConfigError(f"action['batch'] must be {PARTY_SLOTS} zeros and ones, not {action['batch']!r}.")
@@ -65,33 +88,32 @@ class DictActions:
     """The meaning of dict actions in one world, with the slots of its last observation."""
 
     def __init__(
-        self, world: World, catalog: Catalog, verbs: str, decode_table: DecodeTable, agent: int = 0
+        self, world: World, catalog: Catalog, layout: Layout, decode_table: DecodeTable, agent: int
     ) -> None:
-        view, self._set, self._decode_table = world.views[agent], verbs, decode_table
-        self._verbs, self._ranges = VERBS[verbs], RANGES[verbs]
+        view, self._layout, self._decode_table = world.views[agent], layout, decode_table
         self._world, self._rivals = world, view["rivals"]["kami"][: view["rival_count"]]
         self._party = world.kamis["index"][view["party"]["kami"][: view["party_size"]]].tolist()
-        self._node = int(catalog.rules.rooms[world.accounts[world.ledgers[agent]["account"]]["room"]]["node"])
+        self._node = int(catalog.rules.rooms[world.accounts[agent]["room"]]["node"])
 
-    def _slots(self, field: str, key: str) -> list[Any] | None:
-        """What the values of a key stand for in this field, if they are slots."""
+    def _slots(self, key: str, argument: Argument) -> list[Any] | None:
+        """What the values of a key stand for in this argument, if they are slots."""
         if key != "rival":
             return self._party if key == "kami" else None
-        if field == "account":
+        if argument.meaning is Meaning.HOLDER:
             return [self._world.holder_id(row) for row in self._world.kamis["owner"][self._rivals]]
         return list(self._world.kamis["index"][self._rivals].tolist())
 
-    def decode(self, action: dict[str, Any]) -> tx.Transaction | None:
-        """For a `checked` action. None if it names an empty slot."""
-        verb = self._verbs[action["verb"]]
-        if verb in HARVESTS:
-            return self._decode_harvest(verb, action["batch"])
-        if verb in TABLED:
-            return self._decode_table([FULL.ranges[verb][action.get(TABLED[verb], 0)]])[0]
-        kind, keys = FORMS[verb]
+    def decode(self, action: Any) -> tx.Transaction | None:
+        """None if it names an empty slot."""
+        action = checked(action, self._layout)
+        name, (kind, keys, by_entry) = list(self._layout.forms.items())[action["verb"]]
+        if by_entry:
+            return self._decode_table([self._layout.ranges[name][action[keys[0]] if keys else 0]])[0]
+        if keys == ["batch"]:
+            return self._decode_harvest(kind, action["batch"])
         fields = {}
-        for field, key in keys.items():
-            value, slots, argument = action[key], self._slots(field, key), arguments_of(kind)[field]
+        for key, (field, argument) in zip(keys, arguments_of(kind).items(), strict=False):
+            value, slots = action[key], self._slots(key, argument)
             if slots is not None:
                 if value >= len(slots):
                     return None
@@ -100,45 +122,41 @@ class DictActions:
             fields[field] = (value,) if argument.is_list else value
         return kind(**fields)
 
-    def _decode_harvest(self, verb: str, slots: list[int]) -> tx.Transaction | None:
-        if not slots or slots[-1] >= len(self._party) or (verb == "start" and self._node == NONE):
+    def _decode_harvest(self, single: Any, slots: list[int]) -> tx.Transaction | None:
+        node = [self._node] if single is tx.StartHarvest else []
+        if not slots or slots[-1] >= len(self._party) or NONE in node:
             return None
-        single, batch = HARVESTS[verb]
-        node = [self._node] if verb == "start" else []
-        kamis = [self._party[slot] for slot in slots]
+        kamis, batch = [self._party[slot] for slot in slots], _BATCH_KINDS[single.spec.verb]
         transaction: tx.Transaction = single(kamis[0], *node) if len(kamis) == 1 else batch(kamis, *node)
         return transaction
 
     def encode(self, transaction: tx.Transaction) -> dict[str, Any] | None:
         """None if no dict action is this transaction now."""
-        action: dict[str, Any] = {key: values.start for key, values in self._ranges.items()}
-        action["batch"] = np.zeros(PARTY_SLOTS, np.int8)
-        if _VERB_OF.get(type(transaction)) in self._verbs:
-            action |= self._numbers(transaction)
-        for verb, kinds in HARVESTS.items():
-            if isinstance(transaction, kinds):
-                kamis = getattr(transaction, "kamis", None) or [getattr(transaction, "kami", None)]
-                action["verb"] = self._verbs.index(verb)
-                action["batch"][: len(self._party)] = [kami in kamis for kami in self._party]
-        for verb in TABLED.keys() & self._verbs if type(transaction) not in _VERB_OF else ():
-            entries = self._decode_table(FULL.ranges[verb])
-            if transaction in entries:
-                action |= self._tabled(verb, entries.index(transaction))
-        return action if self.decode(checked(action, self._set)) == transaction else None
+        blank: dict[str, Any] = {key: values.start for key, values in key_ranges(self._layout).items()}
+        blank["batch"] = np.zeros(PARTY_SLOTS, np.int8)
+        for verb, (name, form) in enumerate(self._layout.forms.items()):
+            if form.kind.spec.verb == transaction.spec.verb:
+                action = blank | {"verb": verb} | self.nearest(name, transaction)
+                if self.decode(action) == transaction:
+                    return action
+        return None
 
-    def _tabled(self, verb: str, *slot: int) -> dict[str, int]:
-        return {"verb": self._verbs.index(verb), **({TABLED[verb]: slot[0]} if TABLED[verb] else {})}
-
-    def _numbers(self, transaction: tx.Transaction) -> dict[str, int]:
-        """The nearest that the space can say; `encode` notices if it is not the same."""
-        verb = _VERB_OF[type(transaction)]
-        numbers = {"verb": self._verbs.index(verb)}
-        for field, key in FORMS[verb].keys.items():
-            value, slots = getattr(transaction, field), self._slots(field, key)
+    def nearest(self, name: str, transaction: tx.Transaction) -> dict[str, Any]:
+        """The keys that this verb reads, with the nearest that they can say."""
+        (kind, keys, by_entry), numbers = self._layout.forms[name], {}
+        if by_entry:
+            entries = self._decode_table(self._layout.ranges[name])
+            return dict.fromkeys(keys, entries.index(transaction) if transaction in entries else 0)
+        if keys == ["batch"]:
+            kamis = getattr(transaction, "kamis", None) or [getattr(transaction, "kami", None)]
+            slots = [slot for slot, kami in enumerate(self._party) if kami in kamis]
+            return {"batch": np.isin(range(PARTY_SLOTS), slots).astype(np.int8)}
+        for key, (field, argument) in zip(keys, arguments_of(kind).items(), strict=False):
+            value, held = getattr(transaction, field), self._slots(key, argument)
             value = (*value, 0)[0] if isinstance(value, tuple) else value
-            if slots is not None:
-                value = slots.index(value) if value in slots else 0
-            numbers[key] = int(min(value, self._ranges[key][-1]))
+            if held is not None:
+                value = held.index(value) if value in held else 0
+            numbers[key] = int(min(value, _RANGES[key][-1]))
         return numbers
 
     def hints(self, legal: list[int]) -> dict[str, np.ndarray | None]:
@@ -146,20 +164,12 @@ class DictActions:
 
         A value is on if some legal entry uses it. Masks by key cannot say which combinations are legal.
         """
-        ranges = self._ranges
-        masks = {
-            key: np.zeros(len(ranges[key]), np.int8) for key in ranges if len(ranges[key]) <= _LONGEST_MASK
-        }
-        masks["batch"] = np.zeros(PARTY_SLOTS, np.int8)
-        alike = {FULL.entries[action][0]: action for action in legal if FULL.entries[action][0] in _BY_ITEM}
-        legal = [action for action in legal if FULL.entries[action][0] not in alike] + list(alike.values())
+        layout = self._layout
+        masks = {key: np.zeros(size, np.int8) for key, size in hint_sizes(layout).items()}
         for action, transaction in zip(legal, self._decode_table(legal), strict=True):
-            verb, *slots = FULL.entries[action]
-            if verb in HARVESTS:
-                masks["verb"][self._verbs.index(verb)] = 1
-                masks["batch"][slots[0]] = 2  # either value may be drawn
-            elif transaction and verb != "batch":  # a batch's members are legal alone too
-                numbers = self._tabled(verb, *slots) if verb in TABLED else self._numbers(transaction)
+            if transaction and (name := layout.form_of(action)):
+                numbers = {"verb": list(layout.forms).index(name)} | self.nearest(name, transaction)
+                masks["batch"] |= 2 * numbers.pop("batch", 0)
                 for key in numbers.keys() & masks.keys():
                     masks[key][numbers[key]] = 1
-        return {key: masks.get(key) for key in [*ranges, "batch"]}
+        return {key: masks.get(key) for key in [*key_ranges(layout), "batch"]}

@@ -1,35 +1,87 @@
-"""The observation and the action table of each set of verbs. The full one begins with the core's."""
+"""The registry of layouts: what each value of `verbs` observes and can do. A released one never changes."""
 
 import functools
+import hashlib
+import json
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
+from kamigym.engine.call import Call
 from kamigym.errors import ConfigError
-from kamigym.jit.compile import Compiled
-from kamigym.spaces import callbacks, features, full_features, full_table, table
+from kamigym.jit.compile import callback, kernel
+from kamigym.jit.variants import variant
+from kamigym.meter.tariff import Tariff
+from kamigym.spaces import core, features, table
+from kamigym.spaces.board import fill_board
+from kamigym.spaces.encoder import Values
+from kamigym.spaces.mask import Mask
+from kamigym.spaces.parts import Part, build_part
+from kamigym.spaces.systems import account, crafting, items, kamis, loot, money, quests, trades
+from kamigym.world.rules.compiled import Rules
 from kamigym.world.rules.tables import spans_of
+from kamigym.world.state.world import World
+
+
+def _joined(head: Part, tail: Part, name: str) -> Part:
+    """Here, because a callback is cached under a digest of what its own file imports."""
+    (*_, decode_head, observe_head), (*_, decode_tail, observe_tail) = head, tail
+    actions, values = len(head.entries), len(features.highs_of(head.sections))
+
+    def decode(world: World, rules: Rules, agent: int, action: int, call: Call) -> bool:
+        if action < actions:
+            return bool(decode_head(world, rules, agent, action, call))
+        return bool(decode_tail(world, rules, agent, action - actions, call))
+
+    def observe(world: World, rules: Rules, tariff: Tariff, agent: int, row: Values, mask: Mask) -> None:
+        observe_head(world, rules, tariff, agent, row, mask)
+        observe_tail(world, rules, tariff, agent, row[values:], mask[actions:])
+
+    kernels = kernel(variant(decode, name)), kernel(variant(observe, name))
+    sections, forms = head.sections | tail.sections, head.forms | tail.forms
+    return Part(sections, head.entries + tail.entries, head.verbs + tail.verbs, forms, *kernels)
 
 
 class Layout:
-    def __init__(
-        self,
-        sections: dict[str, features.Section],
-        entries: list[tuple[Any, ...]],
-        decode: Compiled,
-        observe: Compiled,
-    ) -> None:
-        self.sections, self.entries, self.decode, self.observe = sections, entries, decode, observe
-        self.record, self.highs = features.record_of(sections), features.highs_of(sections)
-        ends = spans_of(section.size for section in sections.values())
-        self.slices = {name: slice(*span) for name, span in zip(sections, ends, strict=True)}
-        self.actions = {entry: action for action, entry in enumerate(entries)}
-        self.ranges = table.ranges_of(entries)
-        self.feature_count, self.action_count = len(self.highs), len(entries)
+    """The features and actions of its parts, one after another."""
 
-    def __reduce__(self) -> str:
-        return "CORE" if self is CORE else "FULL"
+    def __init__(self, name: str, whole: Part, *later: Part) -> None:
+        self.name, self.parts = name, (whole, *later)
+        for number, part in enumerate(later):
+            whole = _joined(whole, part, f"{name}_{number}")
+        self.sections, self.entries, self.verbs, self.forms, *kernels = whole
+        self.decode, self.observe = (callback(variant(each, f"for_{name}")) for each in kernels)
+        self.record, self.highs = features.record_of(self.sections), features.highs_of(self.sections)
+        ends = spans_of(section.size for section in self.sections.values())
+        self.slices = {key: slice(*span) for key, span in zip(self.sections, ends, strict=True)}
+        self.actions = {entry: action for action, entry in enumerate(self.entries)}
+        self.ranges = table.ranges_of(self.entries)
+        self.feature_count, self.action_count = len(self.highs), len(self.entries)
+        self.verb_set = "core" if set(self.verbs) <= set(core.PART.verbs) else "full"
+        """Which rules its policies meet, and which tools go with it."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in vars(self):
+            raise AttributeError(f"The layout {self.name} is frozen. Register another.")
+        super().__setattr__(name, value)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _registered, (self.name,)
+
+    @functools.cached_property
+    def digest(self) -> str:
+        """Of the name and scale of every feature, and the name of every action. Checkpoints hold it."""
+        named = [
+            (key, section.slots, [feature[:2] for feature in section.features])
+            for key, section in self.sections.items()
+        ]
+        return hashlib.sha256(json.dumps([named, self.entries]).encode()).hexdigest()[:16]
+
+    def form_of(self, action: int) -> str | None:
+        """The dict verb that can say what this entry does: its own, or that of its transaction."""
+        names = self.entries[action][0], self.verbs[action].name.lower()
+        return next((name for name in names if name in self.forms), None)
 
     def observation_space(self, obs_mode: str) -> spaces.Space[Any]:
         if obs_mode == "flat":
@@ -61,34 +113,69 @@ class Layout:
         return tuple(f"{verb}({', '.join(map(str, arguments))})" for verb, *arguments in self.entries)
 
 
-CORE = Layout(features.SECTIONS, table.ENTRIES, callbacks.decode_core_action, callbacks.observe_core)
-FULL = Layout(
-    features.SECTIONS | full_features.SECTIONS,
-    table.ENTRIES + full_table.ENTRIES,
-    callbacks.decode_full_action,
-    callbacks.observe_full,
+ACTIONS = {
+    action.name: action
+    for system in (crafting, items, kamis, loot, money, quests, trades)
+    for action in system.ACTIONS
+}
+"""All that the systems offer. A layout takes those that it names."""
+
+_FULL_FEATURES = (
+    account.encode_standing,
+    quests.encode_quests,
+    items.encode_items,
+    crafting.encode_recipes,
+    loot.encode_bars,
+    quests.encode_goals,
+    trades.encode_markets,
+    kamis.encode_vendor,
+    money.encode_receipts,
 )
-LAYOUTS = {"core": CORE, "full": FULL}
+_FULL_ACTIONS = """
+    accept_quest complete_quest drop_quest give use_held burn transfer create_trade name respec onyx_revive
+    sacrifice reroll unequip equip cast craft scavenge contribute claim_goal execute_trade complete_trade
+    cancel_trade claim_withdrawal cancel_withdrawal buy_first_kami buy_at_auction sell reveal_drops
+    reveal_kamis reveal_sacrifices mint deposit withdraw withdraw_to_operator add_liquidity remove_liquidity
+"""
+_FULL_DICT_VERBS = """
+    accept_quest complete_quest drop_quest contribute claim_goal craft scavenge equip unequip cast respec
+    onyx_revive sacrifice reroll mint buy_at_auction sell burn transfer create_trade add_liquidity
+    remove_liquidity deposit withdraw withdraw_to_operator
+"""
+_FULL_PART = build_part(
+    "full", _FULL_FEATURES, [ACTIONS[n] for n in _FULL_ACTIONS.split()], fill_board, _FULL_DICT_VERBS.split()
+)
+
+CORE = Layout("core", core.PART)
+FULL = Layout("full", core.PART, _FULL_PART)
+LAYOUTS = {layout.name: layout for layout in (CORE, FULL)}
 
 
-def as_flat(observation: Any) -> np.ndarray:
-    """One observation, of either mode and either set of verbs, as a flat one."""
+def _registered(name: str) -> Layout:
+    return LAYOUTS[name]
+
+
+def _read(observation: Any) -> tuple[Layout, np.ndarray]:
     if isinstance(observation, dict):
         observation = observation.get("observation", observation)  # with `mask_in_obs`
     for layout in LAYOUTS.values():
         if isinstance(observation, dict) and observation.keys() == layout.sections.keys():
             observation = np.concatenate([observation[name] for name in layout.sections], axis=-1)
         if np.shape(observation) == (layout.feature_count,):
-            return np.asarray(observation)
+            return layout, np.asarray(observation)
+    counts = " or ".join(dict.fromkeys(str(layout.feature_count) for layout in LAYOUTS.values()))
     raise ConfigError(
-        f"Expected one observation of {CORE.feature_count} or {FULL.feature_count} features, "
-        "from KamiBench-Sim-v0 without wrappers."
+        f"Expected one observation of {counts} features, from KamiBench-Sim-v0 without wrappers."
     )
+
+
+def as_flat(observation: Any) -> np.ndarray:
+    """One observation, of either mode and any layout, as a flat one."""
+    return _read(observation)[1]
 
 
 def in_units(observation: Any) -> np.void:
     """One observation as a record in game units, as in `in_units(obs)["party"]["bounty"]`."""
-    flat = as_flat(observation)
-    layout = CORE if len(flat) == CORE.feature_count else FULL
+    layout, flat = _read(observation)
     record: np.void = (flat * layout.highs).astype(np.float32).view(layout.record)[0]
     return record

@@ -11,6 +11,7 @@ from kamigym.errors import printable
 from kamigym.games.durations import duration
 from kamigym.games.tools import SEARCH, Answer, Tool, integer, text
 from kamigym.spaces import table
+from kamigym.spaces.layouts import LAYOUTS
 from kamigym.text.reference import Reference, reference_of
 from kamigym.text.state import Situation, eth
 from kamigym.text.verbs import spelled, to_tool_call, to_transaction, verb_tools
@@ -35,7 +36,7 @@ Submit = Callable[[Transaction], dict[str, Any]]
 
 
 def game_tools(verbs: str) -> list[Tool]:
-    return [STATUS, HISTORY, *verb_tools(verbs).values()]
+    return [STATUS, HISTORY, *verb_tools(LAYOUTS[verbs].verb_set).values()]
 
 
 class GameTools:

@@ -63,7 +63,7 @@ class Situation:
         self._words, self._view = self._reference.words, player.world.views[player.row]
 
     def text(self) -> str:
-        is_full = self._player.setup.settings.verbs == "full"
+        is_full = "quests" in self._player.setup.layout.sections
         parts = [self._account(), self._party(), self._neighbours(), self._markets()]
         parts += [self._quests(), self._offers_and_claims()] * is_full
         return "\n".join(

@@ -24,7 +24,8 @@ def _chances(logs: torch.Tensor) -> torch.Tensor:
 class SlotPolicy(MaskableActorCriticPolicy):
     def _build(self, lr_schedule: Any) -> None:
         feature_count = gym.spaces.flatdim(self.observation_space) - SECRETS
-        layout = next(layout for layout in LAYOUTS.values() if layout.feature_count == feature_count)
+        sizes = feature_count, gym.spaces.flatdim(self.action_space)
+        layout = next(each for each in LAYOUTS.values() if (each.feature_count, each.action_count) == sizes)
         self.arrays = torch.nn.ParameterDict()
         for name, shape in (network.shapes(feature_count, layout.action_count) | _CRITIC).items():
             self.arrays[name] = torch.zeros(shape)

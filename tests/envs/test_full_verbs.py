@@ -14,7 +14,6 @@ from kamigym.chain.local import image
 from kamigym.chain.sending.sender import Sender
 from kamigym.ecs import ids
 from kamigym.ecs.values import word
-from kamigym.spaces.dict_verbs import VERBS
 from kamigym.spaces.layouts import FULL
 from kamigym.transactions.base import Signer
 from kamigym.world.rules.catalog import bundled_catalog
@@ -149,7 +148,7 @@ def test_a_verb_that_the_devnet_lacks_is_masked_off_and_rejected(backend, reques
     keywords = KEYWORDS | {"action_mode": "dict", "objective": "quests"}
     make_env = request.getfixturevalue("net").live if backend == "live" else lambda **k: gym.make(FORK, **k)
     with make_env(**keywords) as wrapped:
-        env, sim, accept = wrapped.unwrapped, make(**keywords), VERBS["full"].index("accept_quest")
+        env, sim, accept = wrapped.unwrapped, make(**keywords), list(FULL.forms).index("accept_quest")
         hints, entries = env.reset(seed=0)[1]["action_mask"], FULL.ranges["accept_quest"]
         assert (hints["verb"][accept], sim.reset(seed=0)[1]["action_mask"]["verb"][accept]) == (0, 1)
         assert (env.action_masks()[entries].any(), env.action_masks()[FULL.ranges["swap"]].any()) == (

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from kamigym import ConfigError
 from kamigym import transactions as tx
 from kamigym.spaces import table
-from kamigym.spaces.dict_verbs import VERBS
+from kamigym.spaces.layouts import CORE
 from kamigym.transactions.calldata import from_calldata, to_calldata
 from tests.support import BUSY, game_state, make, play_randomly, scenario_file, seeds, varied_action, world_of
 
@@ -59,7 +59,7 @@ def test_every_verb_survives_action_transaction_and_calldata():
         assert game_state(env) == game_state(dict_env)
 
     play()
-    assert len({kind.spec.verb for kind in kinds}) == len(VERBS["core"])
+    assert len({kind.spec.verb for kind in kinds}) == len(CORE.forms)
     assert {tx.StartHarvests, tx.CollectHarvests, tx.StopHarvests} <= kinds
 
 
@@ -93,7 +93,7 @@ def test_sampling_dict_actions_with_the_mask_mostly_succeeds_where_a_verb_needs_
     for _ in range(200):
         action = env.action_space.sample(mask=info["action_mask"])
         info = env.step(action)[-1]
-        if VERBS["core"][action["verb"]] in ("move", "level_up"):
+        if list(CORE.forms)[action["verb"]] in ("move", "level_up"):
             statuses.append(info["status"])
     assert statuses.count("success") > 0.7 * len(statuses) > 0
 

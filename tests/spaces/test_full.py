@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 from kamigym import load_agent
 from kamigym import transactions as tx
-from kamigym.spaces import dict_verbs, features, full_features, table
+from kamigym.spaces import features, table
 from kamigym.spaces.layouts import FULL, in_units
+from kamigym.spaces.systems.quests import OBJECTIVE_SLOTS
 from kamigym.transactions.arguments import Meaning
 from kamigym.transactions.base import arguments_of
 from kamigym.transactions.calldata import from_calldata, to_calldata
@@ -85,7 +86,7 @@ def test_every_verb_survives_action_transaction_and_calldata():
                 assert_round_trips(env, dict_env, action)
             else:
                 env.step(action)
-    assert set(played) == set(FULL.ranges) >= set(dict_verbs.VERBS["full"])
+    assert set(played) == set(FULL.ranges) >= set(FULL.forms)
 
 
 @settings(max_examples=3)
@@ -212,9 +213,9 @@ def test_an_objective_shows_its_progress_since_acceptance():
 
 
 def test_every_bundled_recipe_auction_and_objective_has_a_slot():
-    assert len(RULESET.recipes) <= full_features.RECIPE_SLOTS
-    assert len(RULESET.auctions) <= full_features.AUCTION_SLOTS
-    assert max(len(quest.objectives) for quest in RULESET.quests) <= full_features.OBJECTIVE_SLOTS
+    assert len(RULESET.recipes) <= FULL.sections["recipes"].slots
+    assert len(RULESET.auctions) <= FULL.sections["auctions"].slots
+    assert max(len(quest.objectives) for quest in RULESET.quests) <= OBJECTIVE_SLOTS
 
 
 @settings(max_examples=6)

@@ -24,7 +24,7 @@ class Quester:
 
     def __call__(self, observation: Any, mask: Any) -> int:
         legal = table_mask(mask)
-        if len(legal) != FULL.action_count:
+        if len(legal) < FULL.action_count:  # a later layout may add to the full one
             raise ConfigError('The quester needs the verbs for quests. Pass verbs="full" (--verbs full).')
         if not legal[_QUEST_ACTIONS].any():
             # An open quest can always be dropped. So this world has no quests, or none are left.

@@ -8,7 +8,7 @@ import numpy as np
 
 from kamigym.agents.quester.almanac import Almanac, Objective
 from kamigym.agents.quester.style import Style
-from kamigym.spaces.full_features import OBJECTIVE_SLOTS
+from kamigym.spaces.systems.quests import OBJECTIVE_SLOTS
 from kamigym.world.rules.routes import Walk
 from kamigym.world.rules.ruleset import MUSU
 from kamigym.world.rules.tasks import Task

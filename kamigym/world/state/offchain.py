@@ -98,7 +98,8 @@ BOARD_SLOTS = {
     "receipts": 4,
     "display": 3,
 }
-BOARD = record(**{name: (int16, slots) for name, slots in BOARD_SLOTS.items()})
+# `supplied` has a bit for each recipe whose inputs are held.
+BOARD = record(**{name: (int16, slots) for name, slots in BOARD_SLOTS.items()}, supplied=int64)
 
 # How a player has done lately, in MUSU. `break_even` is what it would have if it had made nothing since `at`.
 STANDING = record(at=int64, break_even=float64, income=float64)  # the income is for each kami and day

@@ -114,5 +114,5 @@ def warm_next_progress(world: World) -> None:
 
 @kernel
 def warm_row(row: Annotated[np.ndarray, array_type(np.float32)], helping: int) -> None:
-    """One for each recipe covers what `verbs="full"` adds to an observation."""
-    prefetch(row, helping * 128, 128)
+    """One for each run of actions covers what `verbs="full"` adds to an observation."""
+    prefetch(row, helping * 144, 144)
