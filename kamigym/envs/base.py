@@ -53,7 +53,7 @@ class WorldEnv(interface.Interface, KeepsKeywords, gym.Env[Any, Any]):
     def _shown(self, texts: tuple[str, ...], elapsed_s: int, balance_wei: int) -> tuple[Any, dict[str, Any]]:
         """The last result as a fresh observation and info."""
         result = self._batch.result
-        mask = result.masks[0].copy() if self._discrete else interface.dict_hints(self._batch, 0)
+        mask = result.masks[0].copy() if self._discrete else interface.hints_of(self._batch.dict_hints(), 0)
         observation = self._observation(result.observations[0].copy(), mask)
         return observation, self._info(texts, elapsed_s, balance_wei, mask)
 

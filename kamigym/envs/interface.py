@@ -11,14 +11,11 @@ from gymnasium import spaces
 from kamigym.engine.refusals import Refusal
 from kamigym.errors import ConfigError, unknown
 from kamigym.sim.action import Status
-from kamigym.sim.batch import Batch
 from kamigym.sim.settings import Settings
-from kamigym.sim.step import Order
 from kamigym.spaces import dict_actions
 from kamigym.spaces.layouts import LAYOUTS
 from kamigym.transactions.arguments import whole_number
 from kamigym.units import SHARD_WEI
-from kamigym.world.state.offchain import CALL
 
 METADATA = {"render_modes": ["ansi", "rgb_array"], "render_fps": 4}
 STATUSES = tuple(status.name.lower() for status in Status)
@@ -109,14 +106,6 @@ def read_options(options: Any, *known: str) -> Mapping[str, Any]:
     return {name: value for name, value in (options or {}).items() if name in known}
 
 
-def dict_order(batch: Batch, number: int, action: dict[str, Any], agent: int = 0) -> tuple[int, np.ndarray]:
-    """The order and the call that carry out a dict action."""
-    transaction = batch.dict_actions(number, agent).decode(action)
-    if transaction is None:
-        return Order.EMPTY_SLOT, np.zeros(1, CALL)
-    return Order.CALL, batch.to_call(number, transaction, agent)
-
-
-def dict_hints(batch: Batch, row: int) -> dict[str, np.ndarray | None]:
-    legal = np.flatnonzero(batch.result.masks[row]).tolist()
-    return batch.dict_actions(*divmod(row, batch.agents)).hints(legal)
+def hints_of(hints: Mapping[str, np.ndarray], row: int) -> dict[str, np.ndarray | None]:
+    """One agent's, of those of a batch."""
+    return {key: masks[row] for key, masks in hints.items()}

@@ -21,6 +21,7 @@ from kamigym.sim.batch import NO_CALLS, Batch
 from kamigym.sim.scenario_batch import ScenarioBatch, first_setup
 from kamigym.sim.settings import MOST_AGENTS, Settings
 from kamigym.sim.step import Order
+from kamigym.spaces import dict_actions
 from kamigym.transactions import Transaction
 from kamigym.transactions.arguments import whole_number
 from kamigym.world.state.offchain import CALL
@@ -118,7 +119,7 @@ class SharedWorld(interface.Interface, ParallelEnv[str, Any, Any]):
         for name in actions.keys() - self._rows.keys():
             raise unknown("agent", name, self.possible_agents)
         orders, awake = np.zeros(len(self._rows), np.int64), self._batch.result.outcomes["awake"].tolist()
-        calls = NO_CALLS if self._discrete else np.zeros(len(orders), CALL)
+        dicts = np.zeros((len(orders), len(dict_actions.key_ranges(self._layout)) + 1), np.int64)
         for name in (name for name in self.agents if awake[self._rows[name]]):
             row = self._rows[name]
             if name not in actions:
@@ -126,17 +127,18 @@ class SharedWorld(interface.Interface, ParallelEnv[str, Any, Any]):
             if self._discrete:
                 orders[row] = self._table_action(actions[name], f"The action of {name}")
             else:
-                orders[row], calls[row : row + 1] = interface.dict_order(self._batch, 0, actions[name], row)
-        return orders, calls
+                dicts[row] = dict_actions.as_row(actions[name], self._layout, name)
+        return (orders, NO_CALLS) if self._discrete else self._batch.dict_orders(dicts)
 
     def _shown(self) -> tuple[ByAgent, ByAgent]:
         result, observations, infos = self._batch.result, {}, {}
         flats, masks, outcomes = result.observations.copy(), result.masks.copy(), result.outcomes.tolist()
+        hints = {} if self._discrete else self._batch.dict_hints()
         for name in self.agents:
             row = self._rows[name]
             _, balance_wei, elapsed_s, refusal, status, _, _, awake = outcomes[row]
             texts = self._chain_texts.get(row) or (interface.STATUSES[status], interface.REASONS[refusal], "")
-            mask = masks[row] if self._discrete else interface.dict_hints(self._batch, row)
+            mask = masks[row] if self._discrete else interface.hints_of(hints, row)
             observations[name] = self._observation(flats[row], mask)
             infos[name] = self._info(texts, elapsed_s, balance_wei, mask) | {"awake": awake}
         return observations, infos

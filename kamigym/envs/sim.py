@@ -61,8 +61,9 @@ class SimEnv(WorldEnv):
         if self._discrete:
             in_range = type(action) is int and 0 <= action < self._layout.action_count
             return self._run(action if in_range else self._table_action(action))
-        dict_actions.checked(action, self._layout)
-        return self._run(*interface.dict_order(self._started_batch(), 0, action))
+        row = dict_actions.as_row(action, self._layout)
+        orders, calls = self._started_batch().dict_orders([row])
+        return self._run(orders[0], calls)
 
     def submit(self, transaction: Transaction) -> Step:
         return self._run(Order.CALL, self._started_batch().to_call(0, checked_transaction(transaction)))

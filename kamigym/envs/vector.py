@@ -1,6 +1,6 @@
 """The native vector envs: every agent of every world is stepped in one compiled call."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,6 +18,7 @@ from kamigym.sim.batch import MAX_BYTES, NO_CALLS, Result
 from kamigym.sim.scenario_batch import ScenarioBatch, SimState, first_setup
 from kamigym.sim.settings import Settings
 from kamigym.sim.step import Order
+from kamigym.spaces import dict_actions
 from kamigym.transactions.arguments import whole_number
 
 _STATUSES, _REASONS = np.array(interface.STATUSES, object), np.array(interface.REASONS, object)
@@ -95,7 +96,7 @@ class SimVectorEnv(interface.Interface, KeepsKeywords, VectorEnv[Any, Any, Any])
         orders[chosen] = self._batch.prepare({number: seeds[number] for number in numbers}, given)
         self._order_worlds(orders)
         self._ended, self._steps, self._started = self._ended & ~chosen, self._steps * ~chosen, True
-        return self._shown(self._batch.result)
+        return self._shown(self._batch.result, chosen)
 
     def _seeds(self, seed: Any) -> list[Any]:
         if not isinstance(seed, Sequence) and np.ndim(seed) == 0:
@@ -135,17 +136,7 @@ class SimVectorEnv(interface.Interface, KeepsKeywords, VectorEnv[Any, Any, Any])
 
     def _orders(self, actions: Any) -> tuple[np.ndarray, np.ndarray]:
         if not self._discrete:
-            if not isinstance(actions, Mapping) or any(
-                np.shape(a)[: len(self._shape)] != self._shape for a in actions.values()
-            ):
-                raise ConfigError(f"The actions must be a dict of arrays, each with {self.num_envs} rows.")
-            rows = [
-                ({key: np.asarray(actions[key])[at] for key in actions}, at) for at in np.ndindex(self._shape)
-            ]
-            orders, calls = zip(
-                *(interface.dict_order(self._batch, at[0], row, *at[1:]) for row, at in rows), strict=True
-            )
-            return np.array(orders, np.int64), np.concatenate(calls, dtype=calls[0].dtype)
+            return self._batch.dict_orders(dict_actions.as_rows(actions, self._layout, self._shape))
         try:
             array = np.asarray(actions)
         except ValueError:  # ragged
@@ -191,9 +182,8 @@ class SimVectorEnv(interface.Interface, KeepsKeywords, VectorEnv[Any, Any, Any])
         return observations, _marked(info, np.ones(self.num_envs, bool) if present is None else present)
 
     def _hints(self) -> dict[str, np.ndarray]:
-        hints = [interface.dict_hints(self._batch, row) for row in range(len(self._batch.result.masks))]
-        stacked = {key: np.array([each[key] for each in hints]) for key in hints[0]}
-        return {key: rows.reshape(self._shape + rows.shape[1:]) for key, rows in stacked.items()}
+        hints = self._batch.dict_hints()
+        return {key: rows.reshape(self._shape + rows.shape[1:]) for key, rows in hints.items()}
 
     def _started_batch(self) -> ScenarioBatch:
         if not self._started:

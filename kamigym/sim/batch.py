@@ -15,9 +15,10 @@ from kamigym.jit.pcg import seeded_pcg
 from kamigym.jit.store import repeated
 from kamigym.meter.counters import counters_of, unclaimed_bounty
 from kamigym.meter.statement import Statement, make_statement
+from kamigym.sim.dict_step import decode_dicts, fill_hints, form_tables
 from kamigym.sim.setup import Setup
 from kamigym.sim.step import BINDING, OPTIONS, OUTCOME, TURN, Order, decode_actions, step
-from kamigym.spaces.dict_actions import DictActions
+from kamigym.spaces.dict_actions import DictActions, hint_slices, key_ranges
 from kamigym.transactions import Transaction
 from kamigym.world.state.offchain import CALL
 from kamigym.world.state.world import World
@@ -190,6 +191,21 @@ class Batch:
     def dict_actions(self, number: int, agent: int = 0) -> DictActions:
         setup, decode = self.setups[number], functools.partial(self.decode, number, agent=agent)
         return DictActions(self.world(number), setup.catalog, self.layout, decode, agent)
+
+    def dict_orders(self, actions: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The orders and calls for `run`, from a dict action `as_row` for each agent of each world."""
+        orders, calls = np.empty(len(actions), np.int64), np.zeros(len(actions), CALL)
+        forms, rows = form_tables(self.layout)[0], np.asarray(actions, np.int64)
+        decode_dicts(self.blocks, self._bindings, self.layout.decode.address, forms, rows, orders, calls)
+        return orders, calls
+
+    def dict_hints(self) -> dict[str, np.ndarray]:
+        """For `Dict.sample`, by key and then by row: the values that the legal entries of the table use."""
+        masks, slices, tables = self.result.masks, hint_slices(self.layout), form_tables(self.layout)
+        hints = np.zeros((len(masks), slices["batch"].stop), np.int8)
+        fill_hints(self.blocks, self._bindings, self.layout.decode.address, *tables, masks, hints)
+        keys = *key_ranges(self.layout), "batch"
+        return {key: hints[:, slices[key]] if key in slices else np.full(len(masks), None) for key in keys}
 
     def statement(self, number: int, agent: int = 0) -> Statement:
         return make_statement(self.world(number), self.setups[number].tariff, agent)

@@ -83,7 +83,7 @@ _new_generator = stack_allocator(record(kept=PCG))
 
 
 @caller
-def _decode(world: World, rules: Rules, agent: int, action: int, call: Call) -> bool:
+def decode_entry(world: World, rules: Rules, agent: int, action: int, call: Call) -> bool:
     """A layout's `decode`. It fills `call`, and is False if a slot that the action names is empty."""
     raise NotImplementedError
 
@@ -120,7 +120,7 @@ def _plan(
         turns[count].agent, count = agent, count + 1
         if order == Order.CALL:
             turn.call = calls[agent]
-        elif order < 0 or not _decode(options.decode_at, world, rules, agent, order, turn.call):
+        elif order < 0 or not decode_entry(options.decode_at, world, rules, agent, order, turn.call):
             outcome.refusal = Refusal.EMPTY_SLOT
         if len(turns) > 1 and not outcome.refusal and turn.call.verb != Verb.WAIT:
             outcome.refusal = check_sendable(world, rules, tariff, ledger, turn.call)
@@ -275,5 +275,7 @@ def decode_actions(
     """The calls of these entries of the table. One with an empty slot gets a negative verb."""
     world = as_world(block)
     for number in range(len(actions)):
-        if not _decode(decode_at, world, rules_of(world, rules_at), agent, actions[number], calls[number]):
+        if not decode_entry(
+            decode_at, world, rules_of(world, rules_at), agent, actions[number], calls[number]
+        ):
             calls[number].verb = -1

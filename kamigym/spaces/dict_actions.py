@@ -1,5 +1,6 @@
 """The dict action space: a verb and its arguments. Each verb reads only the keys that it needs."""
 
+import contextlib
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -15,12 +16,14 @@ from kamigym.transactions.arguments import Argument, Meaning, whole_number
 from kamigym.transactions.base import Verb, arguments_of
 from kamigym.world.rules.catalog import Catalog
 from kamigym.world.rules.codes import NONE
+from kamigym.world.rules.tables import spans_of
 from kamigym.world.state.offchain import PARTY_SLOTS, RIVAL_SLOTS
 from kamigym.world.state.world import World
 
 DecodeTable = Callable[[Sequence[int]], list[tx.Transaction | None]]
 _BATCH_KINDS: dict[Verb, Any] = {kind.spec.verb: kind for kind in tx.KINDS if kind.spec.is_batch}
 _LONGEST_MASK = 2**14
+_SLOT_BITS = 1 << np.arange(PARTY_SLOTS)
 # `kami` and `rival` are slots, and the rest are as in the game. `batch` is a bit for each party slot.
 _RANGES = {
     "seconds": range(SHORTEST_WAIT_S, LONGEST_WAIT_S + 1),
@@ -50,10 +53,11 @@ def key_ranges(layout: Layout) -> dict[str, range]:
 
 
 @functools.cache
-def hint_sizes(layout: Layout) -> dict[str, int]:
-    """Of the keys that have a mask."""
+def hint_slices(layout: Layout) -> dict[str, slice]:
+    """Where the mask of each key that has one lies in a row of all of them."""
     sizes = {key: len(values) for key, values in key_ranges(layout).items() if len(values) <= _LONGEST_MASK}
-    return sizes | {"batch": PARTY_SLOTS}
+    spans = spans_of([*sizes.values(), PARTY_SLOTS])
+    return {key: slice(*span) for key, span in zip([*sizes, "batch"], spans, strict=True)}
 
 
 def action_space(layout: Layout) -> spaces.Dict:
@@ -63,13 +67,11 @@ def action_space(layout: Layout) -> spaces.Dict:
 
 def hint_space(layout: Layout) -> spaces.Dict:
     """In `batch`, a 2 says that either value may be drawn."""
-    sizes = hint_sizes(layout).items()
+    sizes = [(key, part.stop - part.start) for key, part in hint_slices(layout).items()]
     return spaces.Dict([(key, spaces.Box(0, 1 + (key == "batch"), (size,), np.int8)) for key, size in sizes])
 
 
-def checked(action: Any, layout: Layout) -> dict[str, Any]:
-    """The action as plain integers. Raises if it is outside the space."""
-    ranges = key_ranges(layout)
+def _check_keys(action: Any, ranges: dict[str, range]) -> None:
     keys = [*ranges, "batch"]
     if not isinstance(action, Mapping):
         raise ConfigError(f"The action must be a dict with the keys {', '.join(keys)}, not {action!r}.")
@@ -77,11 +79,50 @@ def checked(action: Any, layout: Layout) -> dict[str, Any]:
         raise unknown("action key", key, keys)
     if missing := [key for key in keys if key not in action]:
         raise ConfigError(f"The action lacks {', '.join(missing)}. It needs all of {', '.join(keys)}.")
+
+
+def _checked(action: Any, layout: Layout) -> dict[str, Any]:
+    """The action as plain integers. Raises if it is outside the space."""
+    _check_keys(action, ranges := key_ranges(layout))
     numbers = {key: whole_number(f"action[{key!r}]", action[key], r[0], r[-1]) for key, r in ranges.items()}
     batch = np.asarray(action["batch"])
     if batch.shape != (PARTY_SLOTS,) or not set(batch.tolist()) <= {0, 1}:
         raise ConfigError(f"action['batch'] must be {PARTY_SLOTS} zeros and ones, not {action['batch']!r}.")
     return numbers | {"batch": np.flatnonzero(batch).tolist()}
+
+
+def as_row(action: Any, layout: Layout, whose: str = "") -> list[int]:
+    """For compiled code: a number for each key, with `batch` last and as bits."""
+    try:
+        *numbers, slots = _checked(action, layout).values()
+    except ConfigError as error:
+        raise ConfigError(f"For {whose}: {error}" if whose else str(error)) from None
+    return [*numbers, sum(1 << slot for slot in slots)]
+
+
+def as_rows(actions: Any, layout: Layout, shape: tuple[int, ...]) -> np.ndarray:
+    """`as_row` for a dict of arrays, whose axes are the world and perhaps the agent."""
+    ranges, arrays = key_ranges(layout), {}
+    if isinstance(actions, Mapping):
+        with contextlib.suppress(ValueError):  # one is ragged
+            arrays = {key: np.asarray(values) for key, values in actions.items()}
+    if not arrays or any(array.shape[: len(shape)] != shape for array in arrays.values()):
+        raise ConfigError(f"The actions must be a dict of arrays, each with {shape[0]} rows.")
+    _check_keys(arrays, ranges)
+    batch = arrays["batch"]
+    fit = all(arrays[key].shape == shape and _within(arrays[key], r, "iu") for key, r in ranges.items())
+    if fit and batch.shape == (*shape, PARTY_SLOTS) and _within(batch, range(2), "biu"):
+        columns = [*(arrays[key] for key in ranges), batch.astype(np.int64) @ _SLOT_BITS]
+        return np.stack([column.ravel() for column in columns], axis=1, dtype=np.int64)
+    rows = [  # to name the fault, or to take arrays of other types
+        as_row({key: arrays[key][at] for key in arrays}, layout, f"world {', agent '.join(map(str, at))}")
+        for at in np.ndindex(shape)
+    ]
+    return np.array(rows, np.int64)
+
+
+def _within(array: np.ndarray, values: range, kinds: str) -> bool:
+    return array.dtype.kind in kinds and values[0] <= int(array.min()) and int(array.max()) <= values[-1]
 
 
 class DictActions:
@@ -105,7 +146,7 @@ class DictActions:
 
     def decode(self, action: Any) -> tx.Transaction | None:
         """None if it names an empty slot."""
-        action = checked(action, self._layout)
+        action = _checked(action, self._layout)
         name, (kind, keys, by_entry) = list(self._layout.forms.items())[action["verb"]]
         if by_entry:
             return self._decode_table([self._layout.ranges[name][action[keys[0]] if keys else 0]])[0]
@@ -136,12 +177,12 @@ class DictActions:
         blank["batch"] = np.zeros(PARTY_SLOTS, np.int8)
         for verb, (name, form) in enumerate(self._layout.forms.items()):
             if form.kind.spec.verb == transaction.spec.verb:
-                action = blank | {"verb": verb} | self.nearest(name, transaction)
+                action = blank | {"verb": verb} | self._nearest(name, transaction)
                 if self.decode(action) == transaction:
                     return action
         return None
 
-    def nearest(self, name: str, transaction: tx.Transaction) -> dict[str, Any]:
+    def _nearest(self, name: str, transaction: tx.Transaction) -> dict[str, Any]:
         """The keys that this verb reads, with the nearest that they can say."""
         (kind, keys, by_entry), numbers = self._layout.forms[name], {}
         if by_entry:
@@ -158,18 +199,3 @@ class DictActions:
                 value = held.index(value) if value in held else 0
             numbers[key] = int(min(value, _RANGES[key][-1]))
         return numbers
-
-    def hints(self, legal: list[int]) -> dict[str, np.ndarray | None]:
-        """A mask for each key that `Dict.sample` can take one for, from the legal entries of the table.
-
-        A value is on if some legal entry uses it. Masks by key cannot say which combinations are legal.
-        """
-        layout = self._layout
-        masks = {key: np.zeros(size, np.int8) for key, size in hint_sizes(layout).items()}
-        for action, transaction in zip(legal, self._decode_table(legal), strict=True):
-            if transaction and (name := layout.form_of(action)):
-                numbers = {"verb": list(layout.forms).index(name)} | self.nearest(name, transaction)
-                masks["batch"] |= 2 * numbers.pop("batch", 0)
-                for key in numbers.keys() & masks.keys():
-                    masks[key][numbers[key]] = 1
-        return {key: masks.get(key) for key in [*key_ranges(layout), "batch"]}
