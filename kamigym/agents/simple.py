@@ -24,12 +24,12 @@ def table_mask(mask: Any) -> np.ndarray:
 
 def table_rows(observations: Any, masks: Any) -> tuple[np.ndarray, np.ndarray]:
     """A batch of any mode as flat observations and boolean masks."""
-    count = len(table_mask(masks[0] if np.ndim(masks) == 2 else None))
+    table_mask(masks[0] if np.ndim(masks) == 2 else None)
     if isinstance(observations, dict):
         observations = observations.get("observation", observations)  # with `mask_in_obs`
     as_flat(row_of(observations, 0))  # raises unless it is one of ours
     if isinstance(observations, dict):
-        layout = next(layout for layout in LAYOUTS.values() if layout.action_count == count)
+        layout = next(layout for layout in LAYOUTS.values() if layout.sections.keys() == observations.keys())
         observations = np.concatenate([observations[name] for name in layout.sections], axis=1)
     return np.asarray(observations), np.asarray(masks, bool)
 
