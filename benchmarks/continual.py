@@ -4,13 +4,13 @@ import io
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from importlib import resources
 from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 from common import is_quick
 from matplotlib.figure import Figure
-from workloads import funded_default
 
 import kamigym
 from kamigym.agents.checkpoint import Checkpoint
@@ -69,7 +69,8 @@ def daily_profits(keywords: dict, policies: list[Checkpoint]) -> np.ndarray:
 def both_policies(rivals: str | None) -> dict[str, np.ndarray]:
     with tempfile.TemporaryDirectory() as folder:
         scenario = Path(folder, "funded.toml")  # so that no life ends for want of gas
-        scenario.write_text(funded_default(0.05))
+        text = (resources.files("kamigym.world.scenarios") / "data" / "default.toml").read_text("utf-8")
+        scenario.write_text(text.replace("operator_eth = 0.02", "operator_eth = 0.05"))
         keywords = {"scenario": str(scenario), "horizon_days": None, "rivals": rivals}
         shipped = kamigym.load_agent("pretrained")
         return {

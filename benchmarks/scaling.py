@@ -1,17 +1,15 @@
 """The time and the memory that ten times the worlds, rivals or game days take."""
 
-import re
 import statistics
-import tempfile
 import time
 import tracemalloc
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from workloads import Vector, funded_default
+from workloads import DEFAULT, Vector
 
+from kamigym import Scenario
 from kamigym.units import DAY_S
 
 
@@ -21,19 +19,13 @@ class Size(NamedTuple):
     crowds: int = 1
 
 
-def _scenario(folder: Path, crowds: int) -> str:
+def _scenario(crowds: int) -> Scenario:
     """The default one, with each group of rivals so many times as large, and gas for a long life."""
-    head, *groups = funded_default(1).split("[[rivals]]\n")
-    for group in groups:
-        accounts = re.search(r"accounts = (\d+)\n", group)
-        rest = group.replace(accounts[0], "") if accounts else group
-        head += f"[[rivals]]\naccounts = {crowds * int(accounts[1] if accounts else 1)}\n{rest}"
-    path = folder / f"crowds-{crowds}.toml"
-    path.write_text(head)
-    return str(path)
+    rivals = [dict(group) | {"accounts": crowds * group.accounts} for group in DEFAULT.rivals]
+    return DEFAULT.replace(rivals=rivals, money={"operator_eth": 1})
 
 
-def _play_s(size: Size, scenario: str) -> float:
+def _play_s(size: Size, scenario: Scenario) -> float:
     """CPU seconds until the worlds' mean age is `size.days`."""
     run, age_s = Vector(size.worlds, scenario=scenario, horizon_days=None), 0.0
     started = time.process_time()
@@ -43,7 +35,7 @@ def _play_s(size: Size, scenario: str) -> float:
     return time.process_time() - started
 
 
-def _peak_bytes(size: Size, scenario: str) -> int:
+def _peak_bytes(size: Size, scenario: Scenario) -> int:
     """All that making the env and playing allocate. Compiled code cannot allocate."""
     tracemalloc.start()
     _play_s(size, scenario)
@@ -59,8 +51,7 @@ def tenfold(base: Size, rounds: int) -> Iterator[tuple[str, float, float]]:
         "rivals": base._replace(crowds=10),
         "game days": base._replace(days=10 * base.days),
     }
-    with tempfile.TemporaryDirectory() as folder:
-        for name, size in grown.items():
-            small, large = ((each, _scenario(Path(folder), each.crowds)) for each in (base, size))
-            times = statistics.median(_play_s(*large) / _play_s(*small) for _ in range(rounds))
-            yield name, times, np.divide(_peak_bytes(*large), _peak_bytes(*small))
+    for name, size in grown.items():
+        small, large = ((each, _scenario(each.crowds)) for each in (base, size))
+        times = statistics.median(_play_s(*large) / _play_s(*small) for _ in range(rounds))
+        yield name, times, np.divide(_peak_bytes(*large), _peak_bytes(*small))

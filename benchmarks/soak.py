@@ -7,7 +7,6 @@ checks; and lives of five game years with no reset.
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,7 @@ import invariants
 import numpy as np
 import psutil
 from common import new_parser
-from workloads import ID, funded_default, legal_actions
+from workloads import DEFAULT, ID, legal_actions
 
 import kamigym
 from kamigym.meter.statement import make_statement
@@ -106,10 +105,8 @@ def random_steps(steps: int, worlds: int) -> None:
 
 def long_life(agent: str, verbs: str, days: float) -> None:
     """In the default scenario, with enough ETH that no life ends for want of gas."""
-    with tempfile.TemporaryDirectory() as folder:
-        scenario = Path(folder, "funded.toml")
-        scenario.write_text(funded_default(2))
-        env = gym.make(ID, scenario=scenario, verbs=verbs, horizon_days=None, obs_mode="flat").unwrapped
+    scenario = DEFAULT.replace(money={"operator_eth": 2})
+    env = gym.make(ID, scenario=scenario, verbs=verbs, horizon_days=None, obs_mode="flat").unwrapped
     policy, (observation, _), age_s, steps = kamigym.load_agent(agent), env.reset(seed=0), 0, 0
     getattr(policy, "attach", lambda env: None)(env)
     world, early_mb = env._batch.world(0), memory_mb()

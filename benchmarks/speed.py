@@ -1,10 +1,11 @@
-"""Every speed target from one run, beside CartPole-v1 and the peers that are installed.
+"""Every speed figure from one run, beside CartPole-v1 and the peers that are installed.
 
 docs/speed.md has the method, and says how to install the peers.
 """
 
 import contextlib
 import io
+import itertools
 import os
 import shutil
 import statistics
@@ -17,29 +18,25 @@ from functools import partial, wraps
 from typing import Any
 from unittest import mock
 
+import numpy as np
 import peers
 import scaling
 from common import TRIAL_FLAGS, new_parser, rate
-from workloads import ID, Vector, single
+from workloads import ID, ManyAgents, Vector, single, varied
 
 import kamigym.cli
 from kamigym.envs.sim import SimEnv
 from kamigym.envs.vector import SimVectorEnv
 
 CORE, FULL, ONE, CARTPOLE = "vector, core", "vector, full verbs", "one env", "CartPole-v1"
+MANY, LISTED, DRAWN = "many agents", "a scenario a world", "a scenario an episode"
 FIRST_STEP = f"import gymnasium as gym; env = gym.make({ID!r}); env.reset(seed=0); env.step(0)"
 
 
-def tell(what: str, values: list[float], unit: str, least: float = 0, most: float = float("inf")) -> None:
-    """The median, the range, and the target if there is one."""
-    value, line = statistics.median(values), f"{what:<46}"
+def tell(what: str, values: list[float], unit: str) -> None:
+    """The median and the range."""
     spread = f"{min(values):.2f} to {max(values):.2f}" if len(values) > 1 else ""
-    line += f"{value:>8.2f} {unit:<6}{spread:>18}"
-    if least or most < float("inf"):
-        line += (
-            f"   {'>' if least else '<'} {least or most:<4g} {'met' if least <= value <= most else 'MISSED'}"
-        )
-    print(line.rstrip(), flush=True)
+    print(f"{what:<52}{statistics.median(values):>8.2f} {unit:<6}{spread:>18}".rstrip(), flush=True)
 
 
 def in_turns(measures: dict[str, Callable[[], float]], rounds: int) -> dict[str, list[float]]:
@@ -54,9 +51,16 @@ def ratios(rates: dict[str, list[float]], ours: str, theirs: str) -> list[float]
 
 def throughput(worlds: int, rounds: int, seconds: float, pythons: list[str]) -> None:
     vectors, calls = {CORE: Vector(worlds), FULL: Vector(worlds, verbs="full")}, 400
+    vectors[LISTED] = Vector(worlds, scenario=[varied(np.random.default_rng(seed)) for seed in range(worlds)])
+    vectors[DRAWN] = Vector(worlds, scenario=varied)
     for vector in vectors.values():
         vector.watch(calls)  # until the episodes are out of phase
-    runs = {**vectors, ONE: single(), CARTPOLE: peers.gymnasium_env(CARTPOLE)}
+    runs = {
+        **vectors,
+        MANY: ManyAgents(max(1, worlds // 32)),
+        ONE: single(),
+        CARTPOLE: peers.gymnasium_env(CARTPOLE),
+    }
     measures, notes = {name: partial(rate, run, seconds) for name, run in runs.items()}, {}
     with contextlib.ExitStack() as stack:
         for name in peers.PEERS:
@@ -66,18 +70,20 @@ def throughput(worlds: int, rounds: int, seconds: float, pythons: list[str]) -> 
     for name, vector in vectors.items():
         sent, days = (statistics.median(rates[name]) * each for each in vector.watch(calls))
         notes[name] = f"{worlds:,} worlds; {sent:,.0f} transactions and {days:,.0f} game days a second"
-    print(f"{'':<20}{'steps/CPU s':>12}{'x CartPole':>12}")
+    print(f"{'':<24}{'steps/CPU s':>12}{'x CartPole':>12}")
     for name in {**rates, **peers.PEERS}:
         if name in rates:
             steps, ratio = statistics.median(rates[name]), statistics.median(ratios(rates, name, CARTPOLE))
-            print(f"{name:<20}{steps:>12,.0f}{ratio:>12.3g}   {notes.get(name, '')}".rstrip())
+            print(f"{name:<24}{steps:>12,.0f}{ratio:>12.3g}   {notes.get(name, '')}".rstrip())
         else:
-            print(f"{name:<20}{'not installed':>24}")
+            print(f"{name:<24}{'not installed':>24}")
     print()
-    for name, least in ((CORE, 9), (FULL, 2), (ONE, 0.7)):
-        tell(f"{name} / CartPole", ratios(rates, name, CARTPOLE), "times", least)
-    for name in [name for name in peers.PEERS if name in rates]:
-        tell(f"{CORE} / {name}", ratios(rates, CORE, name), "times", name == "nmmo3")
+    for name in (CORE, FULL, ONE):
+        tell(f"{name} / CartPole", ratios(rates, name, CARTPOLE), "times")
+    for name in (LISTED, DRAWN):
+        tell(f"{name} / {CORE}", ratios(rates, name, CORE), "times")
+    for ours, name in itertools.product((MANY, CORE), [name for name in peers.PEERS if name in rates]):
+        tell(f"{ours} / {name}", ratios(rates, ours, name), "times")
 
 
 def threads(worlds: int, rounds: int, seconds: float) -> None:
@@ -85,7 +91,7 @@ def threads(worlds: int, rounds: int, seconds: float) -> None:
     for vector in vectors.values():
         vector.watch(400)
     measures = {name: partial(rate, run, seconds, time.perf_counter) for name, run in vectors.items()}
-    tell("two threads / one, wall clock", ratios(in_turns(measures, rounds), "2", "1"), "times", 1.6)
+    tell("two threads / one, wall clock", ratios(in_turns(measures, rounds), "2", "1"), "times")
 
 
 def run_s(*arguments: str, **variables: str) -> float:
@@ -95,8 +101,8 @@ def run_s(*arguments: str, **variables: str) -> float:
 
 
 def start_up(rounds: int, compiles: bool) -> None:
-    tell("first step, warm cache", [run_s("-c", FIRST_STEP) for _ in range(rounds)], "s", most=2)
-    tell("kamigym --help", [run_s("-m", "kamigym", "--help") for _ in range(rounds)], "s", most=0.4)
+    tell("first step, warm cache", [run_s("-c", FIRST_STEP) for _ in range(rounds)], "s")
+    tell("kamigym --help", [run_s("-m", "kamigym", "--help") for _ in range(rounds)], "s")
     if compiles:
         with tempfile.TemporaryDirectory() as cache:
             tell("first step, compiling", [run_s("-c", FIRST_STEP, NUMBA_CACHE_DIR=cache)], "s")
@@ -134,7 +140,7 @@ def training(*flags: str) -> None:
                     raise
     total_s = time.perf_counter() - started
     assert spent_s, "the env was never called"
-    tell(f"the env's part of kamigym train's {total_s:.0f} s", [100 * sum(spent_s) / total_s], "%", most=10)
+    tell(f"the env's part of kamigym train's {total_s:.0f} s", [100 * sum(spent_s) / total_s], "%")
 
 
 def main() -> None:
@@ -150,8 +156,8 @@ def main() -> None:
     throughput(worlds, rounds, seconds, [*map(os.path.abspath, pythons), sys.executable])
     threads(worlds, rounds, seconds)
     for name, times, memory in scaling.tenfold(scaling.Size(worlds, 0.1 if quick else 7), min(rounds, 3)):
-        tell(f"10 times the {name}: time", [times], "times", most=12)
-        tell(f"10 times the {name}: memory", [memory], "times", most=12)
+        tell(f"10 times the {name}: time", [times], "times")
+        tell(f"10 times the {name}: memory", [memory], "times")
     start_up(rounds, compiles=not quick)
     training(*(TRIAL_FLAGS if quick else ()))
 

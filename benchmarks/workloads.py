@@ -1,6 +1,5 @@
 """The simulator under uniformly random legal actions. Drawing them is part of the work."""
 
-from importlib import resources
 from typing import Any, NamedTuple
 
 import gymnasium as gym
@@ -14,12 +13,16 @@ from kamigym.spaces.table import WAITS_S
 from kamigym.units import DAY_S
 
 ID = "kamigym:KamiBench-Sim-v0"
+DEFAULT = kamigym.Scenario.load("default")
 
 
-def funded_default(operator_eth: float) -> str:
-    """The text of the default scenario, with more for gas."""
-    text = (resources.files("kamigym.world.scenarios") / "data" / "default.toml").read_text("utf-8")
-    return text.replace("operator_eth = 0.02", f"operator_eth = {operator_eth}")
+def varied(random: np.random.Generator) -> kamigym.Scenario:
+    """A scenario of the default one's size and nearly its work, with a party, crowd and pool of its own."""
+    return DEFAULT.replace(
+        party={"level": [random.integers(40, 45), 56]},
+        money={"operator_eth": random.uniform(0.02, 0.03)},
+        pool={"musu": random.integers(9_000_000, 10_000_000)},
+    )
 
 
 @njit(cache=True)
@@ -81,11 +84,12 @@ class Vector:
 class ManyAgents:
     """64 agents a world, with ten kamis each and no rivals. Each sends a random legal transaction.
 
-    One that has none waits for a minute. Neither that wait nor its sleep counts as a step.
+    One that has none waits for a minute, and neither that wait nor its sleep counts as a step. Fees soon
+    leave most without one, so episodes are short.
     """
 
     def __init__(self, worlds: int, threads: int = 1, **keywords: Any) -> None:
-        scenario = kamigym.Scenario.load("default").replace(rivals=[])
+        scenario = DEFAULT.replace(rivals=[])
         self.envs = kamigym.vector_parallel_env(
             worlds, 64, threads=threads, scenario=scenario, obs_mode="flat", max_episode_steps=256, **keywords
         )
