@@ -16,6 +16,7 @@ from kamigym.world.rules.catalog import Catalog, bundled_catalog
 from kamigym.world.rules.codes import State
 from kamigym.world.rules.ruleset import Pricing, Ruleset, bundled_ruleset
 from kamigym.world.state import core_rows
+from kamigym.world.state.core_rows import NOT_PROJECTED
 from kamigym.world.state.full_rows import TradeState
 from tests.support import make, world_of
 
@@ -109,7 +110,7 @@ def nudge(env, random):
     else:
         world.kamis["ready_at"] = 0
         world.kamis["health"][(world.kamis["owner"] > 0) & (world.kamis["state"] == State.HARVESTING)] = 1
-        world.kamis["projected_for_s"] = -1
+        world.kamis["projected_for_s"] = NOT_PROJECTED
     derive(world, catalog_of(env).rules)
     look_again(env)
 

@@ -3,7 +3,7 @@
 from kamigym.jit.compile import inlined, kernel
 from kamigym.world.rules.codes import NONE, Affinity, BonusType, HarvestState, Stat
 from kamigym.world.rules.compiled import Efficacy, Rules
-from kamigym.world.state.core_rows import STATS_CHANGE, Kami
+from kamigym.world.state.core_rows import NOT_PROJECTED, STATS_CHANGE, Kami
 from kamigym.world.state.world import World
 
 PER_MILLE = 1000
@@ -67,7 +67,7 @@ def refresh(world: World, rules: Rules, kami: Kami) -> None:
         or kami.bonus[BonusType.HARV_BOUNTY_BOOST] < -rules.bounty_boost
     )
     kami.version += 1
-    kami.projected_for_s = NONE
+    kami.projected_for_s = NOT_PROJECTED
     if kami.harvest_state == HarvestState.ACTIVE:
         world.nodes[kami.node].version += STATS_CHANGE
 

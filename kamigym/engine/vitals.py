@@ -1,14 +1,16 @@
 """What time does to a kami. Nothing ticks: a sync settles the whole stretch since the last one."""
 
+import numpy as np
+
 from kamigym.engine.bonuses import expire, lasting
 from kamigym.engine.refusals import Refusal
 from kamigym.engine.stats import PER_MILLE, adjusted_health
 from kamigym.jit.compile import entry, inlined, kernel
 from kamigym.jit.store import Block
 from kamigym.jit.wide import div, mul_div
-from kamigym.world.rules.codes import NONE, BonusEnding, BonusType, State
+from kamigym.world.rules.codes import BonusEnding, BonusType, State
 from kamigym.world.rules.compiled import Rules, as_rules
-from kamigym.world.state.core_rows import Kami
+from kamigym.world.state.core_rows import NOT_PROJECTED, Kami
 from kamigym.world.state.world import World, as_world
 
 REST_RATE_SCALE = 10**9
@@ -39,11 +41,18 @@ def intensity(rules: Rules, kami: Kami, minutes: int) -> int:
 @inlined
 def _harvested(rules: Rules, kami: Kami, now: int) -> int:
     """The bounty since the last sync. The rate at its end is paid for all of it, until health runs out."""
+    kami.projected_lasts_s, stretch_s = 0, now - kami.harvest_synced_at
     if kami.health <= 0:
         return 0
-    rate = kami.fertility + intensity(rules, kami, div(max(0, now - kami.harvest_reset_at), 60))
+    undisturbed_s = max(0, now - kami.harvest_reset_at)
+    minutes = div(undisturbed_s, 60)
+    rate = kami.fertility + intensity(rules, kami, minutes)
     boost = max(0, rules.bounty_boost + kami.bonus[BonusType.HARV_BOUNTY_BOOST])
-    bounty = mul_div(rate * (now - kami.harvest_synced_at), boost, rules.bounty_divisor)
+    bounty = mul_div(rate * stretch_s, boost, rules.bounty_divisor)
+    if 0 < stretch_s - kami.projected_for_s < 60 and rate * boost > 0 and bounty < _MAX_STRETCH_BOUNTY:
+        # It is looked at often, so work out when the next unit or the next minute comes.
+        lacking = (bounty + 1) * rules.bounty_divisor - rate * stretch_s * boost
+        kami.projected_lasts_s = min(div(lacking - 1, rate * boost), 59 - (undisturbed_s - 60 * minutes))
     bounty = min(bounty, _MAX_STRETCH_BOUNTY)
     numerator, denominator = strain_ratio(rules, kami)
     starves = numerator > 0 and bounty * numerator > kami.health * denominator
@@ -71,7 +80,7 @@ def project(rules: Rules, kami: Kami, now: int) -> tuple[int, int]:
         return kami.health, 0
     if now == kami.harvest_synced_at:
         return kami.health, max(kami.bounty, 0)
-    if kami.projected_for_s != now - kami.harvest_synced_at:
+    if np.uint64(now - kami.harvest_synced_at - kami.projected_for_s) > np.uint64(kami.projected_lasts_s):
         _project_harvest(rules, kami, now)
     return kami.projected_health, max(kami.bounty, 0) + kami.projected_gain
 
@@ -84,7 +93,7 @@ def health_now(world: World, rules: Rules, kami: Kami) -> int:
 @inlined
 def sync(world: World, rules: Rules, kami: Kami) -> None:
     kami.health, bounty = project(rules, kami, world.now)
-    kami.synced_at, kami.projected_for_s = world.now, NONE
+    kami.synced_at, kami.projected_for_s = world.now, NOT_PROJECTED
     if kami.state == State.HARVESTING:
         kami.bounty = bounty
         kami.multiplier = rules.nodes[kami.node].multiplier

@@ -22,6 +22,7 @@ from kamigym.spaces import dict_actions
 from kamigym.transactions.arguments import whole_number
 
 _STATUSES, _REASONS = np.array(interface.STATUSES, object), np.array(interface.REASONS, object)
+_NEXT_EPISODE = int(Order.NEXT_EPISODE)  # NumPy takes a plain integer much sooner
 _OWN_KEYWORDS = "num_envs", "threads", "autoreset_mode", "max_episode_steps"
 Indices = int | Sequence[int] | np.ndarray | None
 
@@ -35,8 +36,10 @@ def _autoreset_mode(mode: Any) -> AutoresetMode:
 
 def _marked(info: dict[str, Any], present: np.ndarray) -> dict[str, Any]:
     """With Gymnasium's key `_name` beside each key, which says which worlds have it."""
-    nested = {key: _marked(value, present) for key, value in info.items() if isinstance(value, dict)}
-    return info | nested | {f"_{key}": present.copy() for key in info}
+    marks = np.empty((len(info), len(present)), bool)
+    marks[:] = present
+    nested = {key: _marked(value, present) for key, value in info.items() if type(value) is dict}
+    return info | nested | dict(zip([f"_{key}" for key in info], marks, strict=True))
 
 
 class SimVectorEnv(interface.Interface, KeepsKeywords, VectorEnv[Any, Any, Any]):
@@ -67,7 +70,8 @@ class SimVectorEnv(interface.Interface, KeepsKeywords, VectorEnv[Any, Any, Any])
             self.observation_space = batch_space(self.observation_space, size)
             self.action_space = batch_space(self.action_space, size)
         self._batch = self._batch_class(setup, self.num_envs, threads, settings.scenario)
-        self._blanks, self._started = np.full(self._shape, "", object), False
+        self._blanks, self._everyone = np.full(self._shape, "", object), np.ones(self.num_envs, bool)
+        self._started = False
         # These are replaced and never written to, so a copy may get them read-only.
         self._ended, self._steps = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, np.int64)
 
@@ -112,14 +116,13 @@ class SimVectorEnv(interface.Interface, KeepsKeywords, VectorEnv[Any, Any, Any])
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         batch, was_ended = self._started_batch(), self._ended
         orders, calls = self._orders(actions)
-        if was_ended.any():
-            ended = np.flatnonzero(was_ended).tolist()
+        if ended := was_ended.nonzero()[0].tolist():
             if self.autoreset_mode is AutoresetMode.DISABLED:
                 raise gym.error.ResetNeeded(
                     f"Worlds {ended} have ended. Call reset(options={{'reset_mask': ...}})."
                 )
             batch.prepare(dict.fromkeys(ended))
-            orders.reshape(self._shape)[was_ended] = Order.NEXT_EPISODE
+            orders.reshape(self._shape)[was_ended] = _NEXT_EPISODE
         result = batch.run(orders, calls)
         outcomes = result.outcomes.reshape(self._shape)
         rewards, terminated, truncated = (
@@ -146,10 +149,11 @@ class SimVectorEnv(interface.Interface, KeepsKeywords, VectorEnv[Any, Any, Any])
                 f"The actions must be integers of shape {self._shape}, "
                 f"not {array.dtype} of shape {array.shape}."
             )
-        if array.min() < 0 or array.max() >= self._layout.action_count:
+        orders = array.astype(np.int64, order="C").ravel()
+        if orders.view(np.uint64).max() >= self._layout.action_count:  # one pass finds negative ones too
             place = np.argwhere((array < 0) | (array >= self._layout.action_count))[0].tolist()
             self._table_action(int(array[*place]), f"The action of world {', agent '.join(map(str, place))}")
-        return array.astype(np.int64, order="C").ravel(), NO_CALLS
+        return orders, NO_CALLS
 
     def _restart_ended(self, result: Result) -> dict[str, Any]:
         """Replace the rows of the worlds that have ended, and return what those rows held."""
@@ -172,14 +176,14 @@ class SimVectorEnv(interface.Interface, KeepsKeywords, VectorEnv[Any, Any, Any])
         texts: tuple[np.ndarray, ...] = ()
         if not self._settings.numeric_info:
             refusals = outcomes["refusal"]
-            reasons = _REASONS.take(refusals) if refusals.any() else self._blanks.copy()
+            reasons = _REASONS.take(refusals) if np.count_nonzero(refusals) else self._blanks.copy()
             texts = _STATUSES.take(outcomes["status"]), reasons, self._blanks.copy()
         shown_masks = masks if self._discrete else self._hints()
         info = self._info(texts, outcomes["elapsed_s"].copy(), outcomes["balance_wei"].copy(), shown_masks)
         if self._agent_axis:
             info["awake"] = outcomes["awake"].copy()
         observations = self._observation(result.observations.reshape(*self._shape, -1), shown_masks)
-        return observations, _marked(info, np.ones(self.num_envs, bool) if present is None else present)
+        return observations, _marked(info, self._everyone if present is None else present)
 
     def _hints(self) -> dict[str, np.ndarray]:
         hints = self._batch.dict_hints()

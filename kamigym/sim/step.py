@@ -31,12 +31,13 @@ from kamigym.population.crowd import as_crowd
 from kamigym.sim.action import Status, act, duration_s
 from kamigym.sim.clock import move_clock, rules_of
 from kamigym.sim.reset import following_seed, start_episode
-from kamigym.spaces.table import WAITS_S
+from kamigym.spaces.table import KAMI_SLOTS, WAITS_S
 from kamigym.transactions.account import LONGEST_WAIT_S
 from kamigym.transactions.base import Verb
+from kamigym.world.rules.codes import NONE
 from kamigym.world.rules.compiled import Rules, as_rules
 from kamigym.world.state.offchain import CALL
-from kamigym.world.state.prefetch import warm_books, warm_surroundings, warm_visit
+from kamigym.world.state.prefetch import warm_action, warm_books, warm_surroundings, warm_visit
 from kamigym.world.state.world import World, as_world
 
 
@@ -215,6 +216,13 @@ def _warm_first_visit(world: World, rules: Rules, order: int) -> None:
         warm_visit(world, rules, world.minds[world.wake_ups[0].mind])
 
 
+@kernel
+def _warm_turn(world: World, rules: Rules, agent: int, order: int) -> None:
+    warm_books(world, agent)
+    if order >= len(WAITS_S):
+        warm_action(world, rules, agent, KAMI_SLOTS[order] if order < len(KAMI_SLOTS) else NONE)
+
+
 @entry
 def step(
     worlds: Annotated[np.ndarray, array_type(np.uint8, 2)],
@@ -259,7 +267,7 @@ def step(
             _reset(block, binding, orders[0], agents)
         for agent in range(agents):
             if warms:
-                warm_books(upcoming, agent)
+                _warm_turn(upcoming, upcoming_rules, agent, all_orders[following * agents + agent])
             row = first + agent
             _show(world, binding, options, agent, observations[row], masks[row], all_outcomes[row])
             if warms:

@@ -37,6 +37,8 @@ from kamigym.world.state.world import World
 Values = Annotated[np.ndarray, array_type(np.float32)]
 Single = Annotated[Any, record_type(np.dtype(np.float32))]
 _new_values = stack_allocator(record(values=(np.float32, SIZE)))
+_new_distances = stack_allocator(record(moves=(np.int64, 2 + EXIT_SLOTS)))  # no exit, each exit, later exits
+_FAR = 2**15
 _as_observation = viewer(OBSERVATION)
 as_kami_features = viewer(KAMI_FEATURES)  # the party's and the rivals' slots both begin with these
 _SCALES = 1 / HIGHS
@@ -107,34 +109,32 @@ def _party(world: World, rules: Rules, view: View, out: Observation, values: Val
 
 
 @kernel
-def _signpost_kami(rules: Rules, here: int, room: int, out: Observation) -> None:
-    if 0 <= rules.first_door[here, room] < EXIT_SLOTS:
-        way = out.nodes[1 + rules.first_door[here, room]]
-        if way.party_moves == 0 or rules.moves[here, room] < way.party_moves:
-            way.party_moves = rules.moves[here, room]
-
-
-@kernel
 def _harvesters(world: World, rules: Rules, view: View, here: int, slots: int, out: Observation) -> None:
-    totals = out.totals[0]
-    totals.lowest_health = totals.lowest_margin = _ONE
+    """Written with few branches, since which kamis are away is random."""
+    totals, nearest = out.totals[0], _new_distances().moves
+    harvesting = away = starving = 0
+    bounty, health, lowest_health, lowest_margin = _ZERO, _ZERO, _ONE, _ONE
+    for way in range(len(nearest)):
+        nearest[way] = _FAR
     while slots:
         slot, slots = trailing_zeros(slots), slots & (slots - 1)
         member, features = view.party[slot], out.party[slot]
         kami = world.kamis[member.kami]
         hours = (2 * world.now - kami.harvest_reset_at - kami.harvest_synced_at) * (1 / HOUR_S)
         features.rate = (member.first_rate + member.rate_growth * hours) * (member.health != 0)
-        if rules.nodes[kami.node].room != here:
-            features.away, totals.away = _ONE, totals.away + _ONE
-            _signpost_kami(rules, here, rules.nodes[kami.node].room, out)
-        totals.harvesting += _ONE
-        totals.starving += np.float32(member.health == 0)
-        totals.bounty += features.bounty
-        totals.harvesting_health += features.health
-        totals.lowest_health = min(totals.lowest_health, features.health)
-        totals.lowest_margin = min(totals.lowest_margin, features.health - features.kill_line)
+        room = rules.nodes[kami.node].room
+        features.away, way = room != here, min(1 + rules.first_door[here, room], 1 + EXIT_SLOTS)
+        nearest[np.uint8(way)] = min(nearest[np.uint8(way)], rules.moves[here, room])
+        harvesting, away, starving = harvesting + 1, away + (room != here), starving + (member.health == 0)
+        bounty, health = bounty + features.bounty, health + features.health
+        lowest_health = min(lowest_health, features.health)
+        lowest_margin = min(lowest_margin, features.health - features.kill_line)
+    for way in range(1, 1 + EXIT_SLOTS):
+        out.nodes[way].party_moves = nearest[way] * (nearest[way] != _FAR)
+    totals.harvesting, totals.away, totals.starving, totals.bounty = harvesting, away, starving, bounty
     totals.dead = view.party_size - totals.resting - totals.harvesting
-    totals.harvesting_health /= max(totals.harvesting, _ONE)
+    totals.harvesting_health = health / max(totals.harvesting, _ONE)
+    totals.lowest_health, totals.lowest_margin = lowest_health, lowest_margin
 
 
 @kernel
@@ -166,6 +166,16 @@ def _signpost_shop(rules: Rules, here: int, out: Observation) -> None:
         out.nodes[1 + rules.first_door[here, shop]].shop_moves = rules.moves[here, shop]
 
 
+@inlined
+def _shown_price(world: World, rules: Rules, row: int) -> float:
+    if not len(world.shown_prices):
+        return rough_price(world, rules, row)
+    shown = world.shown_prices[row]
+    if shown.at != world.now:
+        shown.at, shown.price = world.now, rough_price(world, rules, row)
+    return shown.price
+
+
 @kernel
 def _goods(world: World, rules: Rules, view: View, account: int, out: Observation) -> None:
     for slot in range(ITEM_SLOTS):
@@ -183,7 +193,7 @@ def _goods(world: World, rules: Rules, view: View, account: int, out: Observatio
         item = rules.items[listing.item]
         offer.health, offer.stamina, offer.revives = item.health, item.stamina, item.revives
         if listing.buy == PriceRule.GDA:
-            offer.price = rough_price(world, rules, row)
+            offer.price = _shown_price(world, rules, row)
         elif listing.buy == PriceRule.FIXED:
             offer.price = listing.price
 

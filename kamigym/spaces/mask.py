@@ -6,6 +6,7 @@ import numpy as np
 
 from kamigym.engine import accounts, harvest, items, liquidation, pools, shops, skills
 from kamigym.engine.call import new_call
+from kamigym.engine.vitals import is_near
 from kamigym.jit.compile import array_type, kernel
 from kamigym.jit.wide import never_inline, trailing_zeros
 from kamigym.meter.tariff import MAX_TRANSACTION_GAS, Tariff, check_sendable
@@ -131,6 +132,8 @@ def fill_mask(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, view: 
     for slot in range(view.party_size):
         warm_first_tables(world, view, slot)
         kami = world.kamis[view.party[slot].kami]
+        if not is_near(world, rules, kami):  # then every check of it fails
+            continue
         if usable and not items.check_patient(world, rules, account, kami):
             _doses(world, rules, view, kami, slot, usable, mask)
         if kami.state == State.RESTING:

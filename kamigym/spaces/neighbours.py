@@ -3,10 +3,13 @@
 Agents that share a world ask about the same nodes, so a node keeps what holds for all of them.
 """
 
+import numpy as np
+
 from kamigym.engine.liquidation import threshold
 from kamigym.engine.vitals import project
 from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.memory import stack_allocator
+from kamigym.jit.store import record
 from kamigym.jit.wide import never_inline
 from kamigym.world.rules.codes import NONE, State
 from kamigym.world.rules.compiled import Rules
@@ -15,30 +18,39 @@ from kamigym.world.state.offchain import PARTY_SLOTS, RANKED, RANKING, RIVAL_SLO
 from kamigym.world.state.world import World
 
 _ROW_BITS = 15
-_NOBODY = 2**63 - 1
+_FEW = 2 * RANKED
 _HEALTH_STEPS = 2**29  # fine enough to tell apart any two fractions of health
+_LEAST_KEY, _NOBODY = 2**61, 2**62
 _new_ranking = stack_allocator(RANKING)
+_new_floats = stack_allocator(record(keys=(np.float64, RANKED)))
 
 
 @kernel
 def _rank(world: World, rules: Rules, node: int, left_out: int, ranking: Ranking) -> None:
-    """The least fraction of health first, ties by index. Both are in one key, which sorts with no branch."""
+    """The least fraction of health first, ties by index.
+
+    Both are in one key, with the row. Read as a float it keeps its order, and then sorts with no branch.
+    """
     never_inline()
-    own = _new_ranking()
+    least = _new_floats().keys
     for place in range(RANKED):
-        own.keys[place] = _NOBODY
+        least[place] = np.int64(_NOBODY).view(np.float64)
     row = world.nodes[node].first_kami
     while row != NONE:
         kami = world.kamis[row]
         row = kami.next_on_node
-        if kami.owner != left_out:
-            fraction = min(project(rules, kami, world.now)[0] / max(kami.max_health, 1), 15.0)
-            key = ((int(fraction * _HEALTH_STEPS) << _ROW_BITS) + kami.index << _ROW_BITS) + kami.row
-            for place in range(RANKED):
-                own.keys[place], key = min(own.keys[place], key), max(own.keys[place], key)
+        if kami.owner == left_out:
+            continue
+        steps = int(project(rules, kami, world.now)[0] * float(_HEALTH_STEPS) / max(kami.max_health, 1))
+        ranked = (min(steps, 4 * _HEALTH_STEPS - 1) << _ROW_BITS) + kami.index
+        key = np.int64(_LEAST_KEY + (ranked << _ROW_BITS) + kami.row).view(np.float64)
+        for place in range(RANKED - 1, 0, -1):
+            later = least[place - 1] if least[place - 1] > key else key
+            least[place] = least[place] if least[place] < later else later
+        least[0] = least[0] if least[0] < key else key
     ranking.at, ranking.version = world.now, world.nodes[node].version
     for place in range(RANKED):
-        ranking.keys[place] = own.keys[place]
+        ranking.keys[place] = np.float64(least[place]).view(np.int64)
 
 
 @inlined
@@ -63,7 +75,7 @@ def fill_rivals(world: World, rules: Rules, view: View, account: int) -> None:
     node, view.rival_count = rules.rooms[world.accounts[account].room].node, 0
     if node == NONE or world.nodes[node].first_kami == NONE:
         return
-    if len(world.rankings):
+    if len(world.rankings) and world.nodes[node].harvesters > _FEW:  # as last counted, which is near enough
         shared = world.rankings[node]
         if shared.at != world.now or shared.version != world.nodes[node].version:
             _rank(world, rules, node, -(2**15), shared)

@@ -4,8 +4,11 @@ import itertools
 from enum import auto
 from typing import Any
 
+import numpy as np
+
 from kamigym.jit.codes import Codes
 from kamigym.spaces.features import LISTING_SLOTS
+from kamigym.world.rules.codes import NONE
 from kamigym.world.state.offchain import EXIT_SLOTS, ITEM_SLOTS, KAMI_ITEM_SLOTS, PARTY_SLOTS, RIVAL_SLOTS
 
 WAITS_S = (60, 120, 180, 300, 600, 900, 1800, 3600, 7200, 28_800)
@@ -61,6 +64,10 @@ ENTRIES = entries_of(_ARGUMENTS)
 ACTIONS = {entry: action for action, entry in enumerate(ENTRIES)}
 SIZE = len(ENTRIES)
 RANGES = ranges_of(ENTRIES)
+KAMI_SLOTS = np.array(
+    [slots[0] if _ARGUMENTS[verb][0] is _PARTY else NONE for verb, *slots in ENTRIES], np.int8
+)
+"""The party slot that each action names."""
 
 (
     MOVE,

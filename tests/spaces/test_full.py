@@ -18,6 +18,7 @@ from kamigym.transactions.arguments import Meaning
 from kamigym.transactions.base import arguments_of
 from kamigym.transactions.calldata import from_calldata, to_calldata
 from kamigym.world.rules.tasks import Task
+from kamigym.world.state.core_rows import NOT_PROJECTED
 from tests.full import (
     RULESET,
     WHOLE,
@@ -194,7 +195,7 @@ def test_cached_features_equal_fresh_ones_as_kamis_come_and_go(seed):
     for action in wander(env, 150, seed):
         cached, state = env.step(action)[0], env.clone_state()
         state.world.views[:] = state.world.party_rates[:] = state.world.boards[:] = 0
-        state.world.nodes["surveyed_version"] = state.world.kamis["projected_for_s"] = -1
+        state.world.nodes["surveyed_version"] = state.world.kamis["projected_for_s"] = NOT_PROJECTED
 
         assert np.array_equal(fresh.restore_state(state), cached), FULL.entries[action]
         assert np.array_equal(fresh.action_masks(), env.action_masks())

@@ -8,6 +8,7 @@ from kamigym import transactions as tx
 from kamigym.spaces import table
 from kamigym.spaces.layouts import in_units
 from kamigym.world.rules.codes import State
+from kamigym.world.state.core_rows import NOT_PROJECTED
 from tests.support import BUSY, held, make, play_randomly, seeds, world_of
 
 
@@ -61,7 +62,7 @@ def test_cached_features_equal_fresh_ones(seed, steps):
     play_randomly(env, steps, seed)
     cached, mask, world = seen(env), env.action_masks(), world_of(env)
     world.views[:] = world.party_rates[:] = 0
-    world.nodes["surveyed_version"] = world.kamis["projected_for_s"] = -1
+    world.nodes["surveyed_version"] = world.kamis["projected_for_s"] = NOT_PROJECTED
 
     assert seen(env) == cached
     assert np.array_equal(env.action_masks(), mask)

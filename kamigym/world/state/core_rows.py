@@ -17,6 +17,7 @@ ID_WORDS = 4
 MAX_NAME_BYTES = 16
 NAME = record(words=(int64, MAX_NAME_BYTES // 8), size_bytes=int64)
 
+NOT_PROJECTED = -(2**16)  # further from any stretch than a projection lasts
 HOT_KAMI_BYTES = 128
 """What every step reads of a kami comes first, and fits in this: two cache lines."""
 KAMI = record(
@@ -26,7 +27,8 @@ KAMI = record(
     hand=int8,
     node=field(int16, default=NONE),
     tax_bps=int16,
-    health=int32,  # as of `synced_at`
+    health=int16,  # as of `synced_at`
+    projected_lasts_s=field(int16, cache=True),  # how much longer a stretch gives the same projection
     max_health=int32,  # derived, like the next three: bonuses included
     power=int16,
     violence=int16,
@@ -44,7 +46,7 @@ KAMI = record(
     xp=int64,
     fertility=int32,  # derived: units a second x 10**6
     rest_rate=int32,  # derived: health a second x 10**9
-    projected_for_s=field(int32, default=NONE, cache=True),  # the stretch that the next two are for
+    projected_for_s=field(int32, default=NOT_PROJECTED, cache=True),  # the stretch of the next two
     projected_gain=field(int32, cache=True),
     projected_health=field(int16, cache=True),
     previous_on_node=int16,

@@ -13,6 +13,7 @@ from kamigym.jit.compile import array_type, kernel
 from kamigym.jit.memory import prefetch
 from kamigym.world.rules.codes import NONE
 from kamigym.world.rules.compiled import Rules
+from kamigym.world.rules.counters import CounterEvent
 from kamigym.world.state.core_rows import HOT_KAMI_BYTES, Kami
 from kamigym.world.state.offchain import ITEM_SLOTS, LEDGER, Mind, View
 from kamigym.world.state.world import World
@@ -62,6 +63,18 @@ def warm_books(world: World, agent: int) -> None:
     view = world.views[agent]
     for slot in range(view.rival_count if len(world.ledgers) == 1 else 0):  # else they are in some party
         prefetch(world.kamis[view.rivals[slot].kami], 0, HOT_KAMI_BYTES)
+
+
+@kernel
+def warm_action(world: World, rules: Rules, agent: int, slot: int) -> None:
+    """For a transaction: the counters that most raise, and the rest of the kami in this slot, if any."""
+    for event in (CounterEvent.MOVED, CounterEvent.FED):
+        if rules.event_starts[event, 0] < rules.event_marks.size:
+            mark = rules.event_marks[0, rules.event_starts[event, 0]]
+            prefetch(world.marks[agent], mark * world.marks.itemsize, 1)
+    if slot != NONE:
+        row = world.views[agent].party[slot].kami
+        prefetch(world.kamis, row * world.kamis.itemsize + HOT_KAMI_BYTES, HOT_KAMI_BYTES)
 
 
 @kernel

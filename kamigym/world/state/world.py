@@ -89,7 +89,9 @@ class World(Store):
         "accounts": table(core_rows.ACCOUNT, "accounts"),
         "kamis": table(core_rows.KAMI, "kamis"),
         "standings": table(offchain.STANDING, "agents"),  # as the rivals see them
-        "rankings": table(offchain.RANKING, "shared_nodes", cache=True),  # only if there are several agents
+        # These two have rows only if there are several agents, who then need not each work them out.
+        "rankings": table(offchain.RANKING, "shared_nodes", cache=True),
+        "shown_prices": table(record(at=int64, price=float64), "shared_listings", cache=True),
         "party_rates": table(float32, "agents", "nodes", cache=True),  # 0 is not known yet
         "inventory": table(int64, "accounts", "items", default=ABSENT),
         "scavenge_points": table(int32, "accounts", "nodes", default=ABSENT),
@@ -126,7 +128,7 @@ class World(Store):
         sizes = dict.fromkeys(SIZED_BY, 0) | SPARE_ROWS | given | _catalog_sizes(catalog)
         sizes["questers"] = max(sizes["questers"], sizes["agents"])
         sizes["chain_kamis"] = sizes["kamis"] * from_chain
-        sizes["shared_nodes"] = sizes["nodes"] * (sizes["agents"] > 1)
+        sizes |= {f"shared_{name}": sizes[name] * (sizes["agents"] > 1) for name in ("nodes", "listings")}
         world = cls.allocate(
             **{name: tuple(sizes[size] for size in notes(kind)["sizes"]) for name, kind in cls.TABLES.items()}
         )
