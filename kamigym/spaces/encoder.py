@@ -30,7 +30,7 @@ from kamigym.spaces.neighbours import survey
 from kamigym.world.rules.codes import NONE, PriceRule, State
 from kamigym.world.rules.compiled import Rules
 from kamigym.world.state.core_rows import Kami
-from kamigym.world.state.offchain import EXIT_SLOTS, ITEM_SLOTS, KAMI_ITEM_SLOTS, Ledger, View
+from kamigym.world.state.offchain import EXIT_SLOTS, ITEM_SLOTS, KAMI_ITEM_SLOTS, PRICE_LIST, Ledger, View
 from kamigym.world.state.prefetch import warm_next_row
 from kamigym.world.state.world import World
 
@@ -39,6 +39,8 @@ Single = Annotated[Any, record_type(np.dtype(np.float32))]
 _new_values = stack_allocator(record(values=(np.float32, SIZE)))
 _new_distances = stack_allocator(record(moves=(np.int64, 2 + EXIT_SLOTS)))  # no exit, each exit, later exits
 _FAR = 2**15
+_as_prices = viewer(record(list=PRICE_LIST))
+assert PRICE_LIST.itemsize == OBSERVATION["prices"].itemsize
 _as_observation = viewer(OBSERVATION)
 as_kami_features = viewer(KAMI_FEATURES)  # the party's and the rivals' slots both begin with these
 _SCALES = 1 / HIGHS
@@ -166,26 +168,17 @@ def _signpost_shop(rules: Rules, here: int, out: Observation) -> None:
         out.nodes[1 + rules.first_door[here, shop]].shop_moves = rules.moves[here, shop]
 
 
-@inlined
-def _shown_price(world: World, rules: Rules, row: int) -> float:
-    if not len(world.shown_prices):
-        return rough_price(world, rules, row)
-    shown = world.shown_prices[row]
-    if shown.at != world.now:
-        shown.at, shown.price = world.now, rough_price(world, rules, row)
-    return shown.price
-
-
 @kernel
-def _goods(world: World, rules: Rules, view: View, account: int, out: Observation) -> None:
+def _inventory(world: World, rules: Rules, view: View, account: int, out: Observation) -> None:
     for slot in range(ITEM_SLOTS):
         if view.items[slot] != NONE:
             item, features = rules.items[view.items[slot]], out.inventory[slot]
             features.count = balance(world, account, view.items[slot])
             features.restores = item.health if slot < KAMI_ITEM_SLOTS else item.stamina
-    npc = rules.rooms[world.accounts[account].room].nearest_shop
-    if npc == NONE:
-        return
+
+
+@kernel
+def _prices(world: World, rules: Rules, npc: int, out: Observation) -> None:
     listings = rules.npcs[npc].listings
     for slot in range(min(listings.stop - listings.start, LISTING_SLOTS)):
         row = listings.start + slot
@@ -193,9 +186,21 @@ def _goods(world: World, rules: Rules, view: View, account: int, out: Observatio
         item = rules.items[listing.item]
         offer.health, offer.stamina, offer.revives = item.health, item.stamina, item.revives
         if listing.buy == PriceRule.GDA:
-            offer.price = _shown_price(world, rules, row)
+            offer.price = rough_price(world, rules, row)
         elif listing.buy == PriceRule.FIXED:
             offer.price = listing.price
+
+
+@kernel
+def _shop(world: World, rules: Rules, npc: int, out: Observation) -> None:
+    """Among several agents, the first to see a shop leaves its prices for the others."""
+    prices, is_shared = _as_prices(out.prices), len(world.price_lists) > 0
+    if is_shared and world.price_lists[npc].at == world.now:
+        prices.list = world.price_lists[npc].list
+        return
+    _prices(world, rules, npc, out)
+    if is_shared:
+        world.price_lists[npc].at, world.price_lists[npc].list = world.now, prices.list
 
 
 @kernel
@@ -213,6 +218,8 @@ def encode(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, view: Vie
         )
     _nodes(world, rules, view, ledger.account, out)
     _signpost_shop(rules, here, out)
-    _goods(world, rules, view, ledger.account, out)
+    _inventory(world, rules, view, ledger.account, out)
+    if rules.rooms[here].nearest_shop != NONE:
+        _shop(world, rules, rules.rooms[here].nearest_shop, out)
     for position in range(SIZE):
         values[position] = scale(raw[position], _SCALES[position])

@@ -130,7 +130,7 @@ def fill_mask(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, view: 
     account = ledger.account
     usable = _usable_items(world, rules, view, account)
     for slot in range(view.party_size):
-        warm_first_tables(world, view, slot)
+        warm_first_tables(world, account, slot)
         kami = world.kamis[view.party[slot].kami]
         if not is_near(world, rules, kami):  # then every check of it fails
             continue

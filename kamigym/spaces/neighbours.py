@@ -18,7 +18,6 @@ from kamigym.world.state.offchain import PARTY_SLOTS, RANKED, RANKING, RIVAL_SLO
 from kamigym.world.state.world import World
 
 _ROW_BITS = 15
-_FEW = 2 * RANKED
 _HEALTH_STEPS = 2**29  # fine enough to tell apart any two fractions of health
 _LEAST_KEY, _NOBODY = 2**61, 2**62
 _new_ranking = stack_allocator(RANKING)
@@ -75,7 +74,7 @@ def fill_rivals(world: World, rules: Rules, view: View, account: int) -> None:
     node, view.rival_count = rules.rooms[world.accounts[account].room].node, 0
     if node == NONE or world.nodes[node].first_kami == NONE:
         return
-    if len(world.rankings) and world.nodes[node].harvesters > _FEW:  # as last counted, which is near enough
+    if len(world.rankings):
         shared = world.rankings[node]
         if shared.at != world.now or shared.version != world.nodes[node].version:
             _rank(world, rules, node, -(2**15), shared)

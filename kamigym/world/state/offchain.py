@@ -82,7 +82,8 @@ VIEW = record(
     prospects=(_PROSPECT, 1 + EXIT_SLOTS),
 )
 
-RANKED = 8  # more than `RIVAL_SLOTS`, since some may be the agent's own
+PRICE_LIST = record(features=(float32, 40))  # what an observation says of one shop
+RANKED = 12  # more than `RIVAL_SLOTS`, since some may be the agent's own
 RANKING = record(at=int64, version=int64, keys=(int64, RANKED))
 
 # The further slots of `verbs="full"`, by the number of each. Those that are not in use come last, as NONE.

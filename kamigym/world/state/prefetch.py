@@ -15,7 +15,7 @@ from kamigym.world.rules.codes import NONE
 from kamigym.world.rules.compiled import Rules
 from kamigym.world.rules.counters import CounterEvent
 from kamigym.world.state.core_rows import HOT_KAMI_BYTES, Kami
-from kamigym.world.state.offchain import ITEM_SLOTS, LEDGER, Mind, View
+from kamigym.world.state.offchain import ITEM_SLOTS, LEDGER, Mind
 from kamigym.world.state.world import World
 
 _HELPING_BYTES = 192  # one for each party slot covers an observation
@@ -32,12 +32,13 @@ def warm_same_kami_in_next_world(world: World, kami: Kami) -> None:
 
 
 @kernel
-def warm_first_tables(world: World, view: View, helping: int) -> None:
+def warm_first_tables(world: World, agent: int, helping: int) -> None:
     """Two worlds ahead, because these tables say what else to ask for. Ten helpings cover them."""
     ahead = 2 * world.size_bytes
-    prefetch(world, ahead + helping * 72, 1)
-    prefetch(view, ahead + helping * 96, 96)
-    prefetch(world.pools, ahead + helping * 160, 160)
+    prefetch(world.views[agent], ahead + helping * 96, 96)
+    if agent == 0:
+        prefetch(world, ahead + helping * 72, 1)
+        prefetch(world.pools, ahead + helping * 160, 160)
 
 
 @kernel
@@ -87,6 +88,8 @@ def warm_surroundings(world: World, rules: Rules, agent: int) -> None:
     for slot in range(ITEM_SLOTS):
         if view.items[slot] != NONE:
             _warm_item(world, agent, view.items[slot])
+    if len(world.ledgers) > 1:  # then the nodes are few beside the agents, and soon all in the cache
+        return
     prefetch(world.nodes, view.prospects_room * world.nodes.itemsize, 1)
     doors = rules.rooms[view.prospects_room].doors
     for door in range(doors.start, doors.stop):

@@ -35,7 +35,7 @@ SIZED_BY = {"agents": "ledgers", "questers": "marks"} | {
 
 
 def _catalog_sizes(catalog: Catalog) -> dict[str, int]:
-    from_rules = "pools", "listings", "nodes", "items", "skills", "auctions", "quests"
+    from_rules = "pools", "npcs", "listings", "nodes", "items", "skills", "auctions", "quests"
     return {
         **{name: len(getattr(catalog.rules, name)) for name in from_rules},
         **{
@@ -91,7 +91,7 @@ class World(Store):
         "standings": table(offchain.STANDING, "agents"),  # as the rivals see them
         # These two have rows only if there are several agents, who then need not each work them out.
         "rankings": table(offchain.RANKING, "shared_nodes", cache=True),
-        "shown_prices": table(record(at=int64, price=float64), "shared_listings", cache=True),
+        "price_lists": table(record(at=int64, list=offchain.PRICE_LIST), "shared_npcs", cache=True),
         "party_rates": table(float32, "agents", "nodes", cache=True),  # 0 is not known yet
         "inventory": table(int64, "accounts", "items", default=ABSENT),
         "scavenge_points": table(int32, "accounts", "nodes", default=ABSENT),
@@ -128,7 +128,7 @@ class World(Store):
         sizes = dict.fromkeys(SIZED_BY, 0) | SPARE_ROWS | given | _catalog_sizes(catalog)
         sizes["questers"] = max(sizes["questers"], sizes["agents"])
         sizes["chain_kamis"] = sizes["kamis"] * from_chain
-        sizes |= {f"shared_{name}": sizes[name] * (sizes["agents"] > 1) for name in ("nodes", "listings")}
+        sizes |= {f"shared_{name}": sizes[name] * (sizes["agents"] > 1) for name in ("nodes", "npcs")}
         world = cls.allocate(
             **{name: tuple(sizes[size] for size in notes(kind)["sizes"]) for name, kind in cls.TABLES.items()}
         )
