@@ -141,6 +141,8 @@ class SharedWorld(interface.Interface, ParallelEnv[str, Any, Any]):
             mask = masks[row] if self._discrete else interface.hints_of(hints, row)
             observations[name] = self._observation(flats[row], mask)
             infos[name] = self._info(texts, elapsed_s, balance_wei, mask) | {"awake": awake}
+            if self._settings.numeric_info and self._settings.mask_in_obs:
+                del infos[name]["action_mask"]  # TorchRL fails on a mask that is in both places
         return observations, infos
 
     def _started_batch(self) -> Batch:

@@ -36,9 +36,10 @@ def test_all_is_numbers_and_the_mask_is_in_the_observation(form, action_mode):
 
     for observation, info in steps:
         assert observation in space
-        assert {"elapsed", "balance_wei", "action_mask"} <= info.keys()
+        assert {"elapsed", "balance_wei"} <= info.keys()
+        assert ("action_mask" in info) == (form != "parallel")
         assert all(np.asarray(leaf).dtype.kind in "biuf" for leaf in leaves(info))
-        masks = [mask for mask in leaves(info["action_mask"]) if mask.dtype == np.int8]
+        masks = [mask for mask in leaves(info.get("action_mask", {})) if mask.dtype == np.int8]
         assert all(map(np.array_equal, leaves(observation["action_mask"]), masks))
 
 

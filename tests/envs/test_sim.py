@@ -123,7 +123,7 @@ def test_a_dict_action_outside_the_space_is_named(no_compiled_code, change, mess
         ({"senario": "default"}, "Unknown keyword 'senario'. Did you mean 'scenario'.*horizon_days"),
         ({"obs_mode": "image"}, "Unknown obs_mode 'image'.*dict, flat"),
         ({"valuation": "realized"}, "Did you mean 'realised'"),
-        ({"validate": "no"}, "True, False"),
+        ({"validate": "no"}, "True or False"),
         ({"horizon_days": 0}, "horizon_days must be"),
         ({"horizon_days": float("nan")}, "horizon_days must be"),
         ({"scenario": 3}, "default, newcomer, predators"),
