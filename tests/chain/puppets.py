@@ -10,6 +10,7 @@ from kamigym.ecs.values import word
 from kamigym.transactions import KINDS
 from kamigym.transactions.calldata import to_calldata
 from scripts import compile_contracts
+from tests.contracts.support import admin_register
 
 _SCRIPT, _FIRST = 0x5C << 152, 0x5D << 152
 _SOURCE = f"""// SPDX-License-Identifier: MIT
@@ -52,7 +53,7 @@ def install(rpc, admin, systems=SYSTEMS):
         rpc.gather(
             [("anvil_setCode", [SYSTEMS[name], _code()]), ("anvil_setBalance", [SYSTEMS[name], hex(10**20)])]
         )
-        admin(image.admin_register(name, SYSTEMS[name]))
+        admin(admin_register(name, SYSTEMS[name]))
 
 
 def script(rpc, transaction, account, signer, writes=(), payout_wei=0, price_wei=0):

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kamigym.chain.local import image
 from kamigym.ecs import ids
 from kamigym.ecs.cells import Cells
 from kamigym.ecs.partial import PartialCells
@@ -15,6 +14,7 @@ from kamigym.transactions import Move, StartHarvest, Wait
 from kamigym.world.rules.catalog import bundled_catalog
 from kamigym.world.rules.codes import State
 from tests.chain.proxy import Proxy
+from tests.contracts.support import admin_register
 from tests.support import BUSY, make, play_randomly, scenario_file, world_of
 
 ELSEWHERE = "0x" + "e1" * 20
@@ -89,7 +89,7 @@ def test_a_redeployed_system_is_used_at_once(net, proxy, attach, loses_logs):
         ELSEWHERE,
         net.rpc.ask("eth_getCode", net.address_of("system.harvest.start"), "latest"),
     )
-    net.admin(image.admin_register("system.harvest.start", ELSEWHERE))
+    net.admin(admin_register("system.harvest.start", ELSEWHERE))
     proxy.rule = lambda request: (
         loses_logs and not net.nonce() and request["method"] == "eth_getLogs" and {"result": []}
     )
@@ -103,7 +103,7 @@ def test_a_redeployed_component_is_read_again(net, attach):
     old = env._mirror.registry.components["experience"]
     other = net.rpc.ask("eth_getCode", env._mirror.registry.components["level"], "latest")
     net.rpc.ask("anvil_setCode", ELSEWHERE, other)  # it answers with levels
-    net.admin(image.admin_register("component.experience", ELSEWHERE))
+    net.admin(admin_register("component.experience", ELSEWHERE))
     env.submit(Wait())
     assert env._mirror.registry.components["experience"] == ELSEWHERE != old
     assert kami_of(env, 1)["xp"] == kami_of(env, 1)["level"]

@@ -47,6 +47,13 @@ def calldata(signature, *values):
     return ids.keccak(signature.encode())[:4] + eth_abi.encode(types, values)
 
 
+def admin_register(name, new_address):
+    """Calldata from ADMIN to WORLD that moves a system or a component, whose prefix may be left out."""
+    identity = (COMPONENT_IDS.get(name) or ids.hashed(name)).to_bytes(32)
+    is_system = name.startswith("system.")
+    return calldata("adminRegister(bool,bytes,address)", is_system, identity, new_address.lower())
+
+
 def reason(data):
     """Revert data in the recordings' words."""
     if data[:4] == bytes.fromhex("08c379a0"):

@@ -14,7 +14,7 @@ from kamigym.errors import ConfigError
 from kamigym.transactions import StartHarvest, StopHarvest
 from kamigym.transactions.calldata import to_calldata
 from tests.contracts import crowd
-from tests.contracts.support import COMPONENT_IDS, FLAGS, Devnet, address, calldata
+from tests.contracts.support import COMPONENT_IDS, FLAGS, Devnet, address, admin_register, calldata
 
 text = codec("name").encode
 LISTED = ("id.type", "id.anchor", "name")
@@ -130,7 +130,7 @@ def test_only_the_admin_and_the_systems_can_write(devnet):
     )
     attempts = [
         (image.WORLD, image.admin_write([("value", 1, word(1))]), "World: not the admin"),
-        (image.WORLD, image.admin_register("system.pool", player), "World: not the admin"),
+        (image.WORLD, admin_register("system.pool", player), "World: not the admin"),
         (
             image.WORLD,
             calldata("write(uint8,uint256,bytes)", 30, 1, word(1)),
@@ -150,7 +150,7 @@ def test_only_the_admin_and_the_systems_can_write(devnet):
 def redeploy(devnet, name):
     (old,) = devnet.registered(name)
     devnet.set_code([(NEW_ADDRESS, image.contract_code()[old])])
-    outcome = devnet.send(image.ADMIN, image.WORLD, image.admin_register(name, NEW_ADDRESS))
+    outcome = devnet.send(image.ADMIN, image.WORLD, admin_register(name, NEW_ADDRESS))
     assert devnet.registered(name) == [NEW_ADDRESS]
     return old, [int(topic, 16) for topic in outcome.logs[-1]["topics"]]
 
@@ -161,7 +161,7 @@ def test_a_system_works_at_its_new_address_and_no_longer_at_the_old(devnet):
     assert topics == [ids.hashed("SystemRegistered(uint256,address)"), ids.hashed(name), int(NEW_ADDRESS, 16)]
     assert devnet.send(address(crowd.operator(0)), old, start).revert == "World: not a registered system"
     assert devnet.send(address(crowd.operator(0)), NEW_ADDRESS, start).revert is None
-    again = devnet.send(image.ADMIN, image.WORLD, image.admin_register("system.pool", NEW_ADDRESS))
+    again = devnet.send(image.ADMIN, image.WORLD, admin_register("system.pool", NEW_ADDRESS))
     assert again.revert == "World: the address has another id"
 
 

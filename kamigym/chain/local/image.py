@@ -6,7 +6,6 @@ Loading a world takes no transaction and no storage. contracts/store/Image.sol d
 import functools
 import itertools
 import json
-import re
 from array import array
 from collections.abc import Iterable, Iterator
 from importlib import resources
@@ -28,6 +27,7 @@ _COMPONENTS, _SYSTEMS = _REGISTRIES = "world.component.components", "world.compo
 _UNPREFIXED = ("world.", "components.", PREFIX)
 _EMITTER, _FIRST_COMPONENT, _FIRST_SYSTEM = (int(WORLD, 16) + offset for offset in (1, 0x100, 0x200))
 _SHAPES = {"bool": 1, "string": 2, "uint32[]": 2, "uint256[]": 2, "Stat": 3, "Coord": 4}  # Component.Shape
+_ROWS_TYPE = "(uint8,uint256,bytes)[]"  # of `adminWrite`
 
 # These are as in Image.sol and Columns.sol.
 _FIRST_CHUNK, _CHUNK_BYTES = 0xDA7A << 144, 1 << 19
@@ -205,25 +205,7 @@ def cell_code(cells: Iterable[tuple[str, int, bytes]]) -> Iterator[tuple[str, by
         yield address_of(address), b"\0" + image[start : start + _CHUNK_BYTES + WORD_BYTES]
 
 
-def _calldata(function: str, types: list[str], *values: object) -> bytes:
-    return ids.keccak(f"{function}({','.join(types)})".encode())[:4] + eth_abi.encode(types, values)
-
-
 def admin_write(writes: Iterable[tuple[str, int, bytes | None]]) -> bytes:
     """Calldata from ADMIN to WORLD that writes these cells, with their events. None removes one."""
     rows = [(column, int.from_bytes(entity), content) for column, entity, content in _checked(writes)]
-    return _calldata("adminWrite", ["(uint8,uint256,bytes)[]"], rows)
-
-
-def admin_register(system_or_component_name: str, address: str) -> bytes:
-    """Calldata from ADMIN to WORLD that moves a name to `address`, which should have its code.
-
-    A system's name starts with "system.". A component's may leave out its prefix.
-    """
-    if not re.fullmatch("0x[0-9a-fA-F]{40}", address):
-        raise ConfigError(f"{address!r} is not an address: that is 0x and 40 hex digits.")
-    is_system = system_or_component_name.startswith("system.")
-    identity = (ids.hashed if is_system else _component_id)(system_or_component_name)
-    return _calldata(
-        "adminRegister", ["bool", "bytes", "address"], is_system, word(identity), address.lower()
-    )
+    return ids.keccak(f"adminWrite({_ROWS_TYPE})".encode())[:4] + eth_abi.encode([_ROWS_TYPE], [rows])
