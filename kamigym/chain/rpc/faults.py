@@ -1,7 +1,7 @@
 """What a node's error means. Its code tells little, since -32000 covers most of them, so the text decides."""
 
 import re
-from enum import Enum, auto
+from enum import Enum
 
 import eth_abi
 from eth_abi.exceptions import DecodingError
@@ -13,35 +13,26 @@ LONGEST_LAG_BLOCKS = 10
 
 
 class Fault(Enum):
-    REVERT = auto()
-    NO_ANSWER = auto()  # the request may have been carried out, or not
-    BEHIND = auto()  # this replica lacks the block so far
-    BUSY = auto()
-    PRUNED = auto()
-    TOO_LARGE = auto()
-    NONCE_USED = auto()
-    ALREADY_KNOWN = auto()
-    UNFUNDED = auto()
-    OVER_GAS_LIMIT = auto()
-    UNDERPRICED = auto()
-    OTHER = auto()
+    """Each value is a pattern for what nodes say. The first that is found decides."""
+
+    REVERT = r"revert"
+    # This replica lacks the block so far.
+    BEHIND = r"not ready|greater than the latest|(header|block) not found|unknown block|beyond.* head"
+    PRUNED = r"failed to load state|pruned|missing trie node|state.* not available|historical state"
+    NONCE_USED = r"account sequence mismatch|nonce \d+ is stale|nonce too low|replacement transaction"
+    ALREADY_KNOWN = r"already (known|imported|in mempool|exists in cache)"
+    OVER_GAS_LIMIT = r"exceeds (max lane|block) gas limit"
+    TOO_LARGE = r"block range|too (large|big)|returned more than|batch.*(limit|size)|out ?of ?gas"
+    BUSY = r"pool reached max|pool (is )?full|rate.?limit|too many requests|timed? ?out|try again"
+    UNFUNDED = r"unknown address|insufficient funds"
+    UNDERPRICED = r"underpriced|less than block base fee|insufficient fee"
+    OTHER = r""  # any other words
+    NO_ANSWER = None  # the request may have been carried out, or not
 
 
 PASSING = frozenset({Fault.NO_ANSWER, Fault.BEHIND, Fault.BUSY})
 """Asking again may succeed."""
 
-_PATTERNS = {
-    Fault.REVERT: r"revert",
-    Fault.BEHIND: r"not ready|greater than the latest|(header|block) not found|unknown block|beyond.* head",
-    Fault.PRUNED: r"failed to load state|pruned|missing trie node|state.* not available|historical state",
-    Fault.NONCE_USED: r"account sequence mismatch|nonce \d+ is stale|nonce too low|replacement transaction",
-    Fault.ALREADY_KNOWN: r"already (known|imported|in mempool|exists in cache)",
-    Fault.OVER_GAS_LIMIT: r"exceeds (max lane|block) gas limit",
-    Fault.TOO_LARGE: r"block range|too (large|big)|returned more than|batch.*(limit|size)|out ?of ?gas",
-    Fault.BUSY: r"pool reached max|pool (is )?full|rate.?limit|too many requests|timed? ?out|try again",
-    Fault.UNFUNDED: r"unknown address|insufficient funds",
-    Fault.UNDERPRICED: r"underpriced|less than block base fee|insufficient fee",
-}
 _HEIGHTS = (
     r"at height (?P<asked>\d+).*latest height: (?P<latest>\d+)",
     r"block height is (?P<latest>\d+) but requested was (?P<asked>\d+)",  # anvil, for both causes
@@ -55,7 +46,7 @@ def classify(text: str) -> Fault:
         age = int(heights["latest"]) - int(heights["asked"])
         lag = LONGEST_LAG_BLOCKS if "not ready" in text else 0
         return Fault.PRUNED if age > lag else Fault.BEHIND
-    return next((fault for fault, pattern in _PATTERNS.items() if re.search(pattern, text)), Fault.OTHER)
+    return next((fault for fault in Fault if fault.value and re.search(fault.value, text)), Fault.OTHER)
 
 
 class NodeError(ChainError):
