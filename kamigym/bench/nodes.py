@@ -1,13 +1,11 @@
 """The flags that name a chain's node, against a run's backend and what the run has pinned."""
 
-import contextlib
 from dataclasses import replace
 from typing import Any, get_args
 
 from kamigym.bench.folder import ForkPin, Run
 from kamigym.bench.manifest import KAMIGOTCHI, Manifest
-from kamigym.chain.connection import find_block, find_network
-from kamigym.chain.rpc.client import Rpc
+from kamigym.chain.connection import connected, find_block
 from kamigym.chain.rpc.target import Target
 from kamigym.envs.keywords import CHAIN_KEYWORDS
 from kamigym.errors import ConfigError, flag_of
@@ -57,8 +55,8 @@ def with_fork_pins(run: Run, chain: dict[str, Any]) -> Run:
     if "rpc_url" not in chain:
         raise ConfigError("--block, --world and --account say what to fork, so they need --rpc-url.")
     target = Target(rpc_url=chain["rpc_url"], world=chain.get("world"), account=chain.get("account"))
-    with contextlib.closing(Rpc(target.rpc_url)) as rpc:
-        block = find_block(rpc, find_network(rpc, target), chain.get("block"))
+    with connected(target) as (rpc, network):
+        block = find_block(rpc, network, chain.get("block"))
     fork = {name: chain.get(name) for name in get_args(ForkPin)} | {"block": block}
     pins = run.description.pins.model_copy(update={"fork": fork})
     return replace(run, description=run.description.model_copy(update={"pins": pins}))

@@ -35,11 +35,8 @@ def command(
         print(f"Refused in other words (not a mismatch) at {difference}")
     for system, count in sorted(report.unsupported.items()):
         print(f"Unsupported: {count:>5} of {system!a}")
-    checked, unsupported, mismatches = (
-        report.checked.total(),
-        report.unsupported.total(),
-        len(report.mismatches),
-    )
+    checked, unsupported = report.checked.total(), report.unsupported.total()
+    mismatches = len(report.mismatches)
     print(
         f"{checked + unsupported:,} transactions: {checked:,} checked ({report.cells:,} cells), "
         f"{unsupported:,} unsupported, {mismatches:,} mismatches"

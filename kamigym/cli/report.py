@@ -50,9 +50,7 @@ def show(run: "Run", out: Path | None, as_json: bool) -> None:
         print(notice)
     print(f"Report: {paths['html']}\nCSV: {paths['csv']}, {paths['curves_csv']}")
     if as_json:
-        offline, pins = (
-            any(each.arm.is_offline for each in outcomes),
-            run.description.pins.model_dump(mode="json"),
-        )
+        offline = any(each.arm.is_offline for each in outcomes)
+        pins = run.description.pins.model_dump(mode="json")
         arms = [each.summary() for each in outcomes]
         output.print_json({"run": str(run.folder), "arms": arms, "offline": offline, "pins": pins, **paths})

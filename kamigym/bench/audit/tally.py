@@ -124,11 +124,8 @@ class Tally:
         return owned
 
     def _book_ether(self, record: AuditedTransaction, is_own: bool) -> None:
-        sent, totals, wallets = (
-            record.sent,
-            self.totals,
-            {int(wallet, 16) for wallet in self._evidence.wallets},
-        )
+        sent, totals = record.sent, self.totals
+        wallets = {int(wallet, 16) for wallet in self._evidence.wallets}
         if is_own:
             fee_wei = self._network.fee_wei(record.receipt, sent.sender, sent.gas_limit)
             totals.gas_wei, totals.transactions = totals.gas_wei + fee_wei, totals.transactions + 1

@@ -1,6 +1,7 @@
 """A local chain that holds a world, in our own contracts."""
 
 import contextlib
+import itertools
 import secrets
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -59,11 +60,9 @@ def install_world(
             yield row
             on_kamis(row + 1)
 
-    def cells() -> Iterator[tuple[str, int, bytes]]:
-        yield from _cells(describe_ruleset(catalog.ruleset))
-        yield from _cells(describe_world(world, Entities(catalog), range(len(world.accounts)), counted()))
-
-    for request in _set_code(image.cell_code(cells())):  # each is a megabyte
+    rows = describe_world(world, Entities(catalog), range(len(world.accounts)), counted())
+    cells = _cells(itertools.chain(describe_ruleset(catalog.ruleset), rows))
+    for request in _set_code(image.cell_code(cells)):  # each is a megabyte
         rpc.gather([request])
 
 

@@ -77,7 +77,8 @@ class Mirror:
         self._replica = Replica(self._cells, agents=[account, *others])
         self._harvests = harvest_index.HarvestIndex()
         self._addresses: tuple[str, ...] = ()
-        self._party: list[int] = []
+        self.party: list[int] = []
+        """Kami indices, as of the last `refresh`."""
         self._notices = Notices()
         self._restarts, self._fetched, self._on_progress = 0, 0, _no_progress
 
@@ -101,11 +102,6 @@ class Mirror:
         return address_of(core_rows.from_words(self.world.accounts[row]["operator"]))
 
     @property
-    def party(self) -> list[int]:
-        """Kami indices, as of the last `refresh`."""
-        return self._party
-
-    @property
     def age_s(self) -> float:
         """By the wall clock, which also runs while the machine sleeps."""
         return abs(time.time() - self._pinned_at)
@@ -122,7 +118,7 @@ class Mirror:
             return self
         other, kamis = copy.copy(self), self.world.kamis
         other.row, other.account = row, core_rows.from_words(self.world.accounts[row]["entity"])
-        other._party = sorted(kamis["index"][kamis["owner"] == row].tolist())
+        other.party = sorted(kamis["index"][kamis["owner"] == row].tolist())
         return other
 
     def adopt(self, start: World) -> None:
@@ -236,10 +232,10 @@ class Mirror:
 
     def _watch_party(self) -> None:
         entities = self._cells.find("id.kami.owns", self.account)
-        self._party = sorted(index for index in map(ids.kami_index, entities) if index)
-        if len(self._party) < len(entities):
+        self.party = sorted(index for index in map(ids.kami_index, entities) if index)
+        if len(self.party) < len(entities):
             self._replica.notices[f"A kami's index is over {ids.MAX_KAMI_INDEX:,}. It is left out."] = None
-        self._replica.watch(kamis=self._party)
+        self._replica.watch(kamis=self.party)
 
     def _nodes_in_view(self) -> set[int]:
         rules, here = self.catalog.rules, self._cells.get("index.room", self.account)
@@ -312,7 +308,7 @@ class Mirror:
 
     def follow(self, at_least: int = 0) -> None:
         """Move to the head, which is `at_least` this block. The world follows at the next `refresh`."""
-        canaries, first_canary = Canaries(self.registry, self.account, self._party), 2 * len(self._addresses)
+        canaries, first_canary = Canaries(self.registry, self.account, self.party), 2 * len(self._addresses)
         for pause_s in (*BACKOFF_S[:_SHORT_LOG_RETRIES], None):
             news = follower.news_since(
                 self.rpc,
