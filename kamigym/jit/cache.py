@@ -14,9 +14,11 @@ from numba.core import event
 from numba.core.caching import CacheImpl, FunctionCache, UserProvidedCacheLocator
 
 _ROOT = Path(__file__).parent.parent
+_IMPORT_BY_NAME = 'import_module(f"{__package__}'  # which may mean any file beside it
 _IMPORT = re.compile(r"^from kamigym([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 
+@functools.cache
 def _file_of(module: Path) -> Path | None:
     return next(
         (path for path in (module.with_suffix(".py"), module / "__init__.py") if path.is_file()), None
@@ -25,8 +27,10 @@ def _file_of(module: Path) -> Path | None:
 
 @functools.cache
 def _read(path: Path) -> tuple[str, list[Path]]:
-    """A file's source, and those of our files that it imports at its top."""
-    source, imported = path.read_text("utf-8"), []
+    """A file's source, and those of our files that importing it runs."""
+    source = path.read_text("utf-8")
+    imported: list[Path | None] = [*sorted(path.parent.glob("*.py"))] if _IMPORT_BY_NAME in source else []
+    imported += [_file_of(folder) for folder in path.parents if _ROOT in folder.parents]
     for module, names in _IMPORT.findall(source):
         parent = _ROOT.joinpath(*module.split("."))
         names = re.findall(r"(\w+)(?: as \w+)?", names) if parent.is_dir() else [""]
@@ -34,15 +38,22 @@ def _read(path: Path) -> tuple[str, list[Path]]:
     return source, [path for path in dict.fromkeys(imported) if path]
 
 
+def sources_of(file: str) -> list[Path]:
+    """The file, and all of ours that it imports."""
+    found = {Path(file)}
+    unread = [*found]
+    while unread:
+        new = set(_read(unread.pop())[1]) - found
+        found |= new
+        unread += new
+    return sorted(found, key=str)
+
+
 @functools.cache
 def sources_digest(file: str) -> str:
-    """Of a file and all that it imports. Ask on import, since an upgrade may replace the files later."""
-    digest, paths = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode()), [Path(file)]
-    for path in paths:  # which grows meanwhile
-        source, imported = _read(path)
-        digest.update(source.encode())
-        paths += [other for other in imported if other not in paths]
-    return digest.hexdigest()[:16]
+    """Ask on import, since an upgrade may replace the files later."""
+    sources = [str(numba.config.BOUNDSCHECK), *(_read(path)[0] for path in sources_of(file))]
+    return hashlib.sha256("".join(sources).encode()).hexdigest()[:16]
 
 
 class _SharedLocator(UserProvidedCacheLocator):

@@ -108,3 +108,16 @@ def test_a_file_that_an_entry_does_not_import_can_change_without_a_compile(packa
 
 def test_numbas_switch_for_plain_python_is_refused_by_name(package):
     assert "Unset NUMBA_DISABLE_JIT" in run(package, NUMBA_DISABLE_JIT="1").stderr
+
+
+@pytest.mark.parametrize("module", ["sim.step", "spaces.layouts", "spaces.dict_actions", "engine.dispatch"])
+def test_an_entrys_digest_covers_every_file_that_its_module_runs(module):
+    code = f"""
+import sys, kamigym
+before = set(sys.modules)
+import kamigym.{module} as module
+from kamigym.jit.cache import sources_of
+run = {{sys.modules[name].__file__ for name in sys.modules.keys() - before if name.startswith("kamigym")}}
+print(len(run) > 30, run - set(map(str, sources_of(module.__file__))))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True set()\n"
