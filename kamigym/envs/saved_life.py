@@ -27,10 +27,10 @@ from kamigym.world.snapshots.checks import check_clock, check_derived, check_pla
 from kamigym.world.snapshots.ruleset import INCONSISTENCIES, checked_catalog, describe_inconsistency
 from kamigym.world.state.world import SIZED_BY, World
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 2**29
 _DESCRIPTION = "life.json"
-# Every life has the arrays of this list. The first ones also had caches, whatever has become of those.
+# Every life has the arrays of this list. Format 1 also has caches, whatever has become of those.
 _FIRST_ARRAYS = resources.files(__package__) / "saved_life.txt"
 _FIRST_CACHES = "views.", "boards.", "party_rates", "nodes.", "kamis.projected_"
 _MAX_ROWS = 2**16
@@ -46,7 +46,7 @@ class SessionClock(Model):
     elapsed_s: _Count
 
 
-class _Life(Model):
+class _LifeDescription(Model):
     format: int
     clock: SessionClock
     settings: dict[str, Any]
@@ -94,7 +94,7 @@ def _world(arrays: Mapping[str, np.ndarray], catalog: Catalog) -> World:
     return world
 
 
-def _checked_setup(life: _Life, world: World, catalog: Catalog) -> Setup:
+def _checked_setup(life: _LifeDescription, world: World, catalog: Catalog) -> Setup:
     if not 0 <= sum(catalog.rules.traits["weight"].tolist()) < _MAX_TRAIT_TICKETS:
         raise ValueError("a trait's rarity is too high")
     setup = Setup.of(Settings.from_keywords(life.settings), life.scenario, catalog, world)
@@ -111,7 +111,7 @@ def load_life(path: Path) -> tuple[SimEnv, SessionClock]:
     with open_arrays(path, MAX_BYTES, "Sessions.save") as archive:
         description = parse_json(archive[_DESCRIPTION].tobytes())
         check_format(description.get("format"), FORMAT, str(path))
-        life, arrays = _Life.parse(description, str(path), "Copy it again."), dict(archive)
+        life, arrays = _LifeDescription.parse(description, str(path), "Copy it again."), dict(archive)
     try:
         catalog = checked_catalog(life.ruleset)
         world = _world(arrays, catalog)

@@ -155,6 +155,7 @@ def _of_checkpoint(version, member, use=choose):
 
 
 _SNAPSHOT = "", JSON, play_world, snapshot.FORMAT, scenario.MAX_SNAPSHOT_BYTES
+_LIFE = "", ARRAYS, go_on_living, saved_life.FORMAT, saved_life.MAX_BYTES, ("life.json", "format")
 _JOURNAL = "", SQLITE, open_journal, journal_file.FORMAT, journal_file.MAX_BYTES
 _REPLAYED = recording.FORMAT, recording.MAX_TEXT_BYTES, (0, "format")
 FORMATS = {
@@ -172,16 +173,8 @@ FORMATS = {
     ),
     "snapshot-1": Format("snapshot", "snapshot-1.json.gz", *_SNAPSHOT),
     "snapshot-2": Format("snapshot", "snapshot-2.json.gz", *_SNAPSHOT),
-    "life": Format(
-        "life",
-        "life-1.npz",
-        "",
-        ARRAYS,
-        go_on_living,
-        saved_life.FORMAT,
-        saved_life.MAX_BYTES,
-        ("life.json", "format"),
-    ),
+    "life": Format("life", "life-1.npz", *_LIFE),
+    "life-2": Format("life", "life-2.npz", *_LIFE),
     "recording": Format("recording", _RECORDING, "", LINES, recording.read_recording, *_REPLAYED),
     "genesis": Format("genesis", "genesis-1.jsonl", "", LINES, recording.read_genesis, *_REPLAYED),
     "journal-1": Format("journal", "journal-1.sqlite", *_JOURNAL),

@@ -73,6 +73,13 @@ def test_life():
     )
 
 
+def test_a_life_of_format_2_keeps_its_counters():
+    env = Sessions.load(SAMPLES / "life-2.npz").unwrapped
+    counters = env.counters()
+    assert (env.statement().profit_wei, env.statement().elapsed_s) == (331_761_113_425_301, 259_280)
+    assert (counters["decisions"], counters["transactions"]["stop"]) == (1243, 16)
+
+
 def test_recording():
     plays = [line for line in read_recording(SAMPLES / FORMATS["recording"].sample) if isinstance(line, Play)]
     assert (len(plays), sum(play.succeeded for play in plays)) == (82, 68)
