@@ -11,7 +11,7 @@ import filelock
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from kamigym.chain.activity import Action, Activity, in_parts, open_range, transactions_in
+from kamigym.chain.activity import Activity, MinedAction, in_parts, open_range, transactions_in
 from kamigym.chain.rpc.client import address_of
 from kamigym.chain.rpc.faults import NodeError
 from kamigym.chain.rpc.networks import genesis_hash
@@ -55,7 +55,7 @@ def read_identity(folder: Path) -> Identity:
     return Identity.parse(read_json(path, FORMAT, MAX_DESCRIPTION_BYTES), str(path), "Copy it again.")
 
 
-def _row(action: Action) -> dict[str, Any]:
+def _row(action: MinedAction) -> dict[str, Any]:
     tool, arguments = to_tool_call(action.transaction) if action.transaction else (None, None)
     return action.sent._asdict() | {
         "time": 1000 * action.sent.time,

@@ -37,7 +37,7 @@ class Sent(NamedTuple):
     calldata: str
 
 
-class Action(NamedTuple):
+class MinedAction(NamedTuple):
     sent: Sent
     system: str
     """Empty for a system that kamigym has no verb for."""
@@ -165,7 +165,7 @@ class Activity:
         except ConfigError:
             return None
 
-    def actions(self, sents: Sequence[Sent]) -> list[Action]:
+    def actions(self, sents: Sequence[Sent]) -> list[MinedAction]:
         """Those of these transactions that went to a known system, or that marked a player as active."""
         senders = [int(sent.sender, 16) for sent in sents]
         owned, operated = (map(int.from_bytes, self._read(name, senders)) for name in _IDENTITY[:2])
@@ -183,7 +183,7 @@ class Activity:
                 found.append((sent, receipt, next(filter(None, [*active, *accounts]), 0)))
         names = self._read("name", [account for *_, account in found])
         return [
-            Action(
+            MinedAction(
                 sent,
                 self.systems.get(sent.to, ""),
                 number(receipt["status"]) == 1,

@@ -30,7 +30,7 @@ _RECALLED = "ts", "session", "tool", "arguments", "given", "ok", "error"
 _SHORTEST_REPLY_TOKENS = 256
 
 
-class _Report(Model):
+class _ReportedUsage(Model):
     usd: Usd
 
 
@@ -128,7 +128,7 @@ class Life:
     def bill_reported(self, usd: float | None, tokens: dict[str, int]) -> tuple[int, Usage]:
         """At the larger of the stated price and the tokens'. Between sessions it is the last one's."""
         usage, model = Usage.parse(tokens, "record_usage"), self.config.models.get("model")
-        cost = Decimal(0) if usd is None else _Report.parse({"usd": usd}, "record_usage").usd
+        cost = Decimal(0) if usd is None else _ReportedUsage.parse({"usd": usd}, "record_usage").usd
         if model and model.prices:
             cost = max(cost, model.prices.usd(usage))
         elif usd is None:

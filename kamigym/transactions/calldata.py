@@ -21,7 +21,7 @@ class UnknownCallError(ConfigError):
     """The calldata is for a system or function that no transaction here stands for."""
 
 
-class _Form(NamedTuple):
+class _Overload(NamedTuple):
     """One of the functions through which a kind of transaction can be sent."""
 
     kind: type[Transaction]
@@ -41,21 +41,21 @@ def _abi_types(kind: type[Transaction]) -> list[str]:
     return [argument.abi_type for argument in arguments_of(kind).values()]
 
 
-def _forms(kind: type[Transaction]) -> list[_Form]:
+def _forms(kind: type[Transaction]) -> list[_Overload]:
     """The form that kamigym sends comes first."""
     function, parameters = kind.spec.function, f"({','.join(_abi_types(kind))})"
-    forms = [_Form(kind, function + parameters)]
+    forms = [_Overload(kind, function + parameters)]
     if function == "executeTyped":
-        forms.append(_Form(kind, "execute(bytes)"))
+        forms.append(_Overload(kind, "execute(bytes)"))
     if hasattr(kind, "allow_failure"):
         single = function == "executeTyped"
         signature = "executeAllowFailure(bytes)" if single else f"{function}AllowFailure{parameters}"
-        forms.append(_Form(kind, signature, allow_failure=True))
+        forms.append(_Overload(kind, signature, allow_failure=True))
     return forms
 
 
 @functools.cache
-def _forms_by_selector() -> dict[tuple[str, bytes], _Form]:
+def _forms_by_selector() -> dict[tuple[str, bytes], _Overload]:
     return {(kind.spec.system, form.selector): form for kind in KINDS for form in _forms(kind)}
 
 

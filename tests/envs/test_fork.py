@@ -92,6 +92,7 @@ def test_a_seed_gives_the_simulators_episode_with_its_rivals(keywords):
                 assert_same_step(forked.step(action), step)
                 ended = step[3]
             assert forked.statement() == sim.statement()
+            assert forked.counters() == sim.counters()
             assert int(forked._mirror.rpc.ask("eth_blockNumber"), 16) > 60
 
 

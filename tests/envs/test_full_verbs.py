@@ -87,7 +87,7 @@ def puppet_fork(**keywords):
     env.reset(seed=0)
     sandbox, now = env._fork.point.sandbox, env._mirror.world.now
     puppets.install(
-        sandbox.rpc, lambda data: env._play._take(sandbox.transact(image.ADMIN, image.WORLD, data, now))
+        sandbox.rpc, lambda data: env._episode._take(sandbox.transact(image.ADMIN, image.WORLD, data, now))
     )
     env._observe()
     return env

@@ -44,6 +44,8 @@ def test_a_liquidation_is_booked_as_in_the_simulator(tmp_path):
         assert sorted(info["status"] for info in theirs[4].values()) == ["reverted", "success", "waited"]
         assert theirs[1] == ours[1]
         assert [*map(fork.statement, fork.agents)] == [*map(sim.statement, sim.agents)]
+        assert [*map(fork.counters, fork.agents)] == [*map(sim.counters, sim.agents)]
+        assert fork.counters("agent_0")["deaths"] == 1
 
 
 def test_any_accounts_of_a_chain_can_be_played(net):

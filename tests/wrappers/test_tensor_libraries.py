@@ -18,9 +18,9 @@ def is_masked(rollout):
     return masks.gather(-1, rollout["action"][..., None]).all() and masks.float().mean() < 0.5
 
 
-@pytest.mark.parametrize("obs_mode", ["flat", "dict"])
-def test_torchrl_rolls_out_the_parallel_env(obs_mode):
-    world = kamigym.parallel_env(num_agents=2, **NUMERIC | {"mask_in_obs": False, "obs_mode": obs_mode})
+@pytest.mark.parametrize(("obs_mode", "mask_in_obs"), [("flat", False), ("dict", False), ("flat", True)])
+def test_torchrl_rolls_out_the_parallel_env(obs_mode, mask_in_obs):
+    world = kamigym.parallel_env(num_agents=2, **NUMERIC | {"mask_in_obs": mask_in_obs, "obs_mode": obs_mode})
     env = PettingZooWrapper(world, use_mask=True, categorical_actions=True, return_state=True, seed=0)
     torch.manual_seed(0)
     rollout = env.rollout(100, break_when_any_done=False)

@@ -55,7 +55,7 @@ def with_minimum(transaction: Transaction, world: World, after: World, catalog: 
     return replace(transaction, min_out=max(1, output - output * SLIPPAGE_BPS // BASIS_POINTS))
 
 
-class _Room(NamedTuple):
+class _Allowance(NamedTuple):
     """What is left under each cap, by its name in a message."""
 
     wei: dict[str, int]
@@ -66,8 +66,8 @@ class Guards:
     def __init__(self, mirror: Mirror, journal: Journal, limits: Limits, allowed: frozenset[str]) -> None:
         self._mirror, self._journal, self._limits, self._allowed = mirror, journal, limits, allowed
 
-    def _room(self, signer: str) -> _Room:
-        room = _Room({f"the wallet {signer}": self._mirror.wallets[signer].balance_wei}, {})
+    def _room(self, signer: str) -> _Allowance:
+        room = _Allowance({f"the wallet {signer}": self._mirror.wallets[signer].balance_wei}, {})
         for period, since in (("run", 0), ("day", self._mirror.block_time - DAY_S)):
             for unit, left, spent in zip(room._fields, room, self._journal.spending(since), strict=True):
                 cap = getattr(self._limits, f"{unit}_per_{period}")

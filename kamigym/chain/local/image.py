@@ -90,7 +90,7 @@ def _checked(cells: Iterable[tuple[str, int, bytes | None]]) -> Iterator[tuple[i
         yield columns[name], entity.to_bytes(WORD_BYTES), content
 
 
-class _Cells(NamedTuple):
+class _Records(NamedTuple):
     """Each distinct entity or value is one record, and is named by its number."""
 
     records: list[bytes]
@@ -101,7 +101,7 @@ class _Cells(NamedTuple):
     """By record: the entity that its reverse lists hang from. A word is its own, all else is hashed."""
 
 
-def _gather(cells: Iterable[tuple[int, bytes, bytes]]) -> _Cells:
+def _gather(cells: Iterable[tuple[int, bytes, bytes]]) -> _Records:
     """The cells that are left at the end, in the order of their last writes."""
     numbers, hashes, rows = {b"": 0}, {}, array("i")
     number = numbers.setdefault
@@ -115,7 +115,7 @@ def _gather(cells: Iterable[tuple[int, bytes, bytes]]) -> _Cells:
     table = table[table[:, 2] != 0]
     list_key = np.arange(len(numbers))
     list_key[list(hashes)] = list(hashes.values())
-    return _Cells(list(numbers), table[:, 0], table[:, 1], table[:, 2], list_key)
+    return _Records(list(numbers), table[:, 0], table[:, 1], table[:, 2], list_key)
 
 
 class _Lists(NamedTuple):
@@ -125,7 +125,7 @@ class _Lists(NamedTuple):
     members: np.ndarray
 
 
-def _reverse_lists(cells: _Cells) -> _Lists:
+def _reverse_lists(cells: _Records) -> _Lists:
     listed = cells.column < _FIRST_BARE
     names = cells.list_key[cells.value[listed]] * _COLUMNS + cells.column[listed] + _FIRST_LIST
     distinct, lengths = np.unique(names, return_counts=True)
@@ -152,7 +152,7 @@ def _at_every_byte(image: bytearray, dtype: str) -> np.ndarray:
     return np.ndarray(len(image) - np.dtype(dtype).itemsize + 1, dtype, image, strides=(1,))
 
 
-def _lay_out(cells: _Cells) -> bytearray:
+def _lay_out(cells: _Records) -> bytearray:
     lists, records = _reverse_lists(cells), cells.records
     owner = np.concatenate([cells.entity, lists.key])
     count = np.bincount(owner, minlength=len(records))

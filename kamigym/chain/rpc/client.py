@@ -23,7 +23,7 @@ _LONGEST_PAUSE_S = 30
 _FAULT_BY_STATUS = {408: Fault.NO_ANSWER, 413: Fault.TOO_LARGE, 429: Fault.BUSY}
 
 
-class _Session(requests.Session):
+class _HttpSession(requests.Session):
     """Only this knows the whole URL: the provider, which logs it, has the hidden form."""
 
     def __init__(self, url: SecretUrl) -> None:
@@ -41,7 +41,7 @@ class Rpc:
 
     def __init__(self, url: str, *, retries: bool = True) -> None:
         self.url, self.round_trips = SecretUrl(url), 0
-        self._session, self._retries = _Session(self.url), retries
+        self._session, self._retries = _HttpSession(self.url), retries
         self._provider = HTTPProvider(
             str(self.url), session=self._session, exception_retry_configuration=None
         )

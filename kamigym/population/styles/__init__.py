@@ -8,7 +8,7 @@ Gap = tuple[int, int, float]
 """Until the next visit: the least and the most seconds, and a pace that stretches them."""
 
 
-class Style(NamedTuple):
+class RivalStyle(NamedTuple):
     """Its kernels take `(world, rules, group, mind)`, unless they say otherwise."""
 
     visit: Kernel

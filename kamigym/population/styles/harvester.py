@@ -7,7 +7,7 @@ from kamigym.jit.random import uniform
 from kamigym.population.crowd import Group
 from kamigym.population.errands import headcount, restock, train, treat, walk
 from kamigym.population.sending import send_claim, send_start
-from kamigym.population.styles import Gap, Style
+from kamigym.population.styles import Gap, RivalStyle
 from kamigym.transactions.base import Verb
 from kamigym.world.rules.codes import NONE, ItemGroup, State
 from kamigym.world.rules.compiled import UNREACHABLE, Rules
@@ -86,4 +86,4 @@ def _paced_gap_s(group: Group) -> int:
     return group.harvest_s[1]
 
 
-STYLE = Style(_visit, _paced_gap_s, follow=_follow)
+STYLE = RivalStyle(_visit, _paced_gap_s, follow=_follow)

@@ -11,7 +11,7 @@ from kamigym.jit.wide import div, never_inline
 from kamigym.population.crowd import Group
 from kamigym.population.errands import restock, train, treat, walk
 from kamigym.population.sending import send, send_claim, send_start
-from kamigym.population.styles import Gap, Style
+from kamigym.population.styles import Gap, RivalStyle
 from kamigym.transactions.base import Verb
 from kamigym.world.rules.codes import NONE, ItemGroup, State
 from kamigym.world.rules.compiled import Rules
@@ -168,4 +168,4 @@ def _follow(world: World, rules: Rules, group: Group, mind: Mind, room: int) -> 
     mind.home = room
 
 
-STYLE = Style(_visit, _paced_gap_s, _begin, _follow, hunts=True)
+STYLE = RivalStyle(_visit, _paced_gap_s, _begin, _follow, hunts=True)

@@ -5,10 +5,10 @@ import importlib
 import numpy as np
 
 from kamigym.jit.switch import switch
-from kamigym.population.styles import Style
+from kamigym.population.styles import RivalStyle
 from kamigym.world.scenarios.rival_presets import STYLES
 
-_STYLES: dict[int, Style] = {
+_STYLES: dict[int, RivalStyle] = {
     number: importlib.import_module(f"{__package__}.{name}").STYLE for number, name in enumerate(STYLES)
 }
 
