@@ -48,6 +48,12 @@ def names(reference):
     return {ids.hashed(entry["id"]): entry["id"].removeprefix(PREFIX) for entry in components}
 
 
+def load_cells(sandbox, cells):
+    devnet.install_contracts(sandbox.rpc)
+    for request in devnet._set_code(image.cell_code(cells)):
+        sandbox.rpc.gather([request])
+
+
 def test_the_readers_requests_and_decoding_are_the_recorded_ones(calls, state):
     seen = set()
     for call in calls:
@@ -88,10 +94,7 @@ def test_the_mirror_reads_the_kamis_that_the_real_getter_showed(calls, state):
     kamis = [eth_abi.decode([shape], answer)[0] for answer in answers]
     sandbox = Sandbox()
     try:
-        devnet.install_contracts(sandbox.rpc)
-        devnet._set_code(
-            sandbox.rpc, image.cell_code(cell for cell in state if not cell[0].startswith("world."))
-        )
+        load_cells(sandbox, (cell for cell in state if not cell[0].startswith("world.")))
         mirror = Mirror(sandbox.rpc, Registry(sandbox.rpc, image.WORLD, 0), kamis[0][7], 0, moving=False)
         mirror.watch_everyone()
     finally:
@@ -128,8 +131,7 @@ def test_the_mirror_follows_a_recordings_quests_trades_and_commits(reference, na
     first = [*read_genesis(reference / "genesis.jsonl.gz"), *writes[: end - 600]]
     cells, sandbox = Cells([*first, *writes[end - 600 : end]]), Sandbox()
     try:
-        devnet.install_contracts(sandbox.rpc)
-        devnet._set_code(sandbox.rpc, image.cell_code((*key, content or b"") for *key, content in first))
+        load_cells(sandbox, ((*key, content or b"") for *key, content in first))
         mirror = Mirror(sandbox.rpc, Registry(sandbox.rpc, image.WORLD, 0), account, 0, moving=False)
         mirror.watch(holders=cells.entities("address.owner"), commits=Cells(first).entities("block.reveal"))
         mirror.refresh(look_around=False)
