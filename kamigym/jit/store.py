@@ -39,8 +39,8 @@ def record(**fields: Any) -> np.dtype:
     )
 
 
-def _round_up(size_bytes: int) -> int:
-    return -(-size_bytes // CACHE_LINE_BYTES) * CACHE_LINE_BYTES
+def _round_up(size_bytes: int, step_bytes: int = CACHE_LINE_BYTES) -> int:
+    return -(-size_bytes // step_bytes) * step_bytes
 
 
 def repeated(block: np.ndarray, count: int) -> np.ndarray:
@@ -80,13 +80,15 @@ class Store:
     @classmethod
     def allocate(cls, **shapes: int | tuple[int, ...]) -> Self:
         """A store of zeros, with the given shape for each table."""
-        spans, offset = [], _round_up(cls.header_dtype.itemsize)
+        spans, offset = [], cls.header_dtype.itemsize
         for name, kind in cls.TABLES.items():
             shape = shapes[name]
             rows, columns = (*shape, 1)[:2] if isinstance(shape, tuple) else (shape, 1)
+            item_bytes = np.dtype(kind).itemsize
+            offset = _round_up(offset, max(8, math.gcd(item_bytes, CACHE_LINE_BYTES)))  # keeps rows in line
             spans.append((offset, rows, columns))
-            offset += _round_up(math.prod((rows, columns, np.dtype(kind).itemsize)))
-        block = np.zeros(offset, np.uint8)
+            offset += rows * columns * item_bytes
+        block = np.zeros(_round_up(offset), np.uint8)
         block[: cls.header_dtype.itemsize].view(cls.header_dtype)["spans"] = spans
         return cls(block)
 
