@@ -84,7 +84,7 @@ def _with_description(path, **changes):
         (lambda path: None, "Cannot read"),
         (lambda path: path.write_bytes(SAMPLE.read_bytes()[:-500]), "damaged"),
         (lambda path: np.savez(path, other=np.zeros(3)), "not written by Sessions.save"),
-        (lambda path: _with_description(path, format=2), "Upgrade kamigym"),
+        (lambda path: _with_description(path, format=3), "Upgrade kamigym"),
         (lambda path: _with_description(path, clock=None), "clock"),
     ],
 )

@@ -17,7 +17,7 @@ _UNSEEN_MARKUP = 2
 """Of list prices, for a shop whose own are not observed, so that no walk ends at a price out of reach."""
 
 
-class _Want(NamedTuple):
+class _Purchase(NamedTuple):
     item: int
     amount: int
     is_due: bool
@@ -37,27 +37,27 @@ def _prices(sight: Sight, room: int) -> dict[int, float]:
     return {item: price for item, price in prices.items() if 0 < price < sight.musu + 0.5}
 
 
-def _basket(sight: Sight, needs: Needs, room: int) -> Iterator[_Want]:
+def _basket(sight: Sight, needs: Needs, room: int) -> Iterator[_Purchase]:
     """Best first."""
     almanac, prices, counts = sight.almanac, _prices(sight, room), sight.units["inventory"]["count"]
     most = {item: _BULK if sight.musu > _BULK_PRICE * price else 1 for item, price in prices.items()}
-    yield from (_Want(item, 1, is_due) for item, is_due in needs.purchases.items() if item in prices)
+    yield from (_Purchase(item, 1, is_due) for item, is_due in needs.purchases.items() if item in prices)
     for item in sorted(almanac.revives & prices.keys()):
         if sight.dead.any() and not counts[REVIVE_SLOT]:
-            yield _Want(item, most[item], True)
+            yield _Purchase(item, most[item], True)
         elif sight.stock.get(item, 0) < sight.size - 1 and most[item] > 1:
-            yield _Want(item, _BULK, False)
+            yield _Purchase(item, _BULK, False)
     to_spend = needs.tasks.get(Task.SPEND_IN_SHOPS) or needs.tasks.get(Task.BUY_ANYTHING)
     if food := next((item for item in almanac.foods if item in prices), None):
         pantry = sum(needs.spare[item] * health for item, health in almanac.foods.items())
         has_room, is_bare = pantry < sight.style.pantry * sight.size, pantry < almanac.foods[food]
         is_cheap = prices[food] < _CHEAP_MUSU_PER_HEALTH * almanac.foods[food]
         if (sight.starving.any() and not counts[0]) or (to_spend and has_room):
-            yield _Want(food, most[food], True)
+            yield _Purchase(food, most[food], True)
         if sight.size <= sight.style.fed_party and most[food] > 1 and (is_bare or (is_cheap and has_room)):
-            yield _Want(food, _BULK, is_bare)
+            yield _Purchase(food, _BULK, is_bare)
     if to_spend:  # in as few purchases as can be
-        lots = [_Want(item, amount, True) for item in prices for amount in {1, most[item]}]
+        lots = [_Purchase(item, amount, True) for item in prices for amount in {1, most[item]}]
         yield from sorted(lots, key=lambda lot: abs(prices[lot.item] * lot.amount - to_spend))
 
 
