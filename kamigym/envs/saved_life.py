@@ -101,7 +101,8 @@ def _checked_setup(life: _LifeDescription, world: World, catalog: Catalog) -> Se
     crowd = setup.crowd
     check_stored(world, catalog)
     check_derived(world)
-    check_clock(world, catalog, crowd.eras["rules_offset"].tolist())
+    check_clock(world, catalog, len(crowd.eras))
+    world.rules_offset = crowd.eras["rules_offset"][world.era - 1] if world.era else 0
     check_players(world, catalog, HUNTS[crowd.groups["style"]].tolist(), idle=crowd.idle)
     logged(world, catalog)  # raises unless each of the rivals' latest calls is a transaction
     return setup

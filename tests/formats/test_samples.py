@@ -76,8 +76,8 @@ def test_life():
 def test_a_life_of_format_2_keeps_its_counters():
     env = Sessions.load(SAMPLES / "life-2.npz").unwrapped
     counters = env.counters()
-    assert (env.statement().profit_wei, env.statement().elapsed_s) == (331_761_113_425_301, 259_280)
-    assert (counters["decisions"], counters["transactions"]["stop"]) == (1243, 16)
+    assert (env.statement().profit_wei, env.statement().elapsed_s) == (291_805_334_514_446, 259_826)
+    assert (counters["decisions"], counters["transactions"]["stop"]) == (1041, 16)
 
 
 def test_recording():

@@ -26,7 +26,7 @@ _WRONG = [
     ("life", ("life.json", "settings", "verbs"), "all", "Unknown verbs"),
     ("life", ("life.json", "ruleset", "traits", 0, "rarity"), 40, "rarity"),
     ("life", ("fair_price", 0), math.nan, "fair_price"),
-    ("life", ("rules_offset", 0), 2**40, "not those of its era"),
+    ("life", ("era", 0), 99, "era"),
     ("life", ("accounts.room", 0), 200, "accounts.room"),
     ("life", ("kamis.owner", 0), 5000, "kamis.owner"),
     ("life", ("kamis.node", 0), -2, "kamis.node"),

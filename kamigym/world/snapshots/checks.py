@@ -147,16 +147,13 @@ def _check_lists(what: str, firsts: np.ndarray, links: np.ndarray, belongs_to: n
     return previous
 
 
-def check_clock(world: World, catalog: Catalog, era_offsets: Sequence[int]) -> None:
-    """`era_offsets` says where the rules of each event start."""
+def check_clock(world: World, catalog: Catalog, event_count: int) -> None:
     for name in ("now", "ends_at", "rival_transactions", "entity_nonce"):
         _within(name, getattr(world, name), 0, _TIME_STOP)
-    _within("era", world.era, 0, len(era_offsets) + 1)
-    if world.rules_offset != [0, *era_offsets][world.era]:
-        raise ValueError("its rules are not those of its era")
-    if world.next_era_at and (world.era == len(era_offsets) or world.next_era_at < world.now):
+    _within("era", world.era, 0, event_count + 1)
+    if world.next_era_at and (world.era == event_count or world.next_era_at < world.now):
         raise ValueError("its next event is not in its scenario")
-    if era_offsets and catalog.rules.cash_pool == NONE:
+    if event_count and catalog.rules.cash_pool == NONE:
         raise ValueError("it has events, but no pool for them to move")
 
 

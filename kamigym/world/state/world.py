@@ -54,7 +54,7 @@ class World(Store):
         "size_bytes": field(int64, cache=True),
         "ends_at": int64,
         "next_era_at": int64,  # when the scenario's next event comes, or 0
-        "rules_offset": int64,  # where the rules of this era start, in a block that holds those of all
+        "rules_offset": field(int64, cache=True),  # where this era's rules start, among those of all eras
         "rival_gas": int64,  # what the rival who is acting can still pay for
         "fair_price": float64,  # MUSU a shard, as rivals reckon it. With 0 they neither trade nor learn
         "accounts_registered": int64,
