@@ -31,6 +31,19 @@ def copy_block(_: Any, source: Any, target: Any) -> Any:
 
 
 @intrinsic
+def part(_: Any, rows: Any, start: Any, count: Any) -> Any:
+    """`rows[start : start + count]`, without the many tests that a slice makes of its ends."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array = context.make_array(rows)(context, builder, args[0])
+        array.data, array.nitems = builder.gep(array.data, [args[1]]), args[2]
+        array.shape = cgutils.pack_array(builder, [args[2]])
+        return array._getvalue()
+
+    return rows(rows, types.intp, types.intp), generate
+
+
+@intrinsic
 def prefetch(_: Any, target: Any, offset_bytes: Any, size_bytes: Any) -> Any:
     """Start loading memory into the cache. `target` is an array, a record, a store or an address."""
     if not isinstance(size_bytes, types.IntegerLiteral):

@@ -14,7 +14,7 @@ from kamigym.engine.dispatch import Calls
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.codes import Codes
 from kamigym.jit.compile import array_type, caller, entry, kernel, record_type
-from kamigym.jit.memory import copy_block, stack_allocator
+from kamigym.jit.memory import copy_block, part, stack_allocator
 from kamigym.jit.pcg import PCG, up_to
 from kamigym.jit.store import Block, record
 from kamigym.meter.ledger import (
@@ -95,6 +95,11 @@ def _observe(world: World, rules: Rules, tariff: Tariff, agent: int, observation
 
 
 @kernel
+def _is_awake(world: World, agent: int) -> bool:
+    return world.agents[agent].wakes_at <= world.now and not world.agents[agent].has_left
+
+
+@kernel
 def _plan(
     world: World,
     binding: Binding,
@@ -112,11 +117,7 @@ def _plan(
     for agent in range(len(turns)):
         ledger, turn, outcome, order = world.ledgers[agent], turns[agent], outcomes[agent], orders[agent]
         turn.profit_wei, turn.quests = profit_wei(ledger, tariff.marked), ledger.quests
-        if (
-            order == Order.STAND_BY
-            or world.agents[agent].has_left
-            or world.agents[agent].wakes_at > world.now
-        ):
+        if order == Order.STAND_BY or not _is_awake(world, agent):
             continue
         turns[count].agent, count = agent, count + 1
         if order == Order.CALL:
@@ -181,10 +182,8 @@ def _score(world: World, binding: Binding, elapsed_s: int, turns: Turns, outcome
             continue
         read_holdings(world, rules, ledger)
         bill_rent(world, tariff, ledger)
-        gained_wei, new_quests = (
-            profit_wei(ledger, tariff.marked) - turn.profit_wei,
-            ledger.quests - turn.quests,
-        )
+        gained_wei = profit_wei(ledger, tariff.marked) - turn.profit_wei
+        new_quests = ledger.quests - turn.quests
         outcome.reward, outcome.terminated = score(tariff, gained_wei, new_quests, spendable_wei(ledger))
 
 
@@ -195,7 +194,7 @@ def _show(
     tariff = as_tariff(binding.tariff_at)
     _observe(options.observe_at, world, rules_of(world, binding.rules_at), tariff, agent, seen, mask)
     outcome.balance_wei = balance_wei(world.ledgers[agent], tariff.marked)
-    outcome.awake = world.agents[agent].wakes_at <= world.now and not world.agents[agent].has_left
+    outcome.awake = _is_awake(world, agent)
     for action in range(1, 0 if outcome.awake else len(mask)):  # which leaves the shortest wait
         mask[action] = 0
 
@@ -239,12 +238,9 @@ def step(
     """`calls` and `spare` may be empty if no order is CALL."""
     options, agents = given[0], len(turns)
     for number in range(len(worlds)):
-        binding, first, stop = bindings[number], number * agents, (number + 1) * agents
-        block, orders, outcomes = (
-            worlds[number][: binding.size_bytes],
-            all_orders[first:stop],
-            all_outcomes[first:stop],
-        )
+        binding, first = bindings[number], number * agents
+        block = part(worlds[number], 0, binding.size_bytes)
+        orders, outcomes = part(all_orders, first, agents), part(all_outcomes, first, agents)
         world, following = as_world(block), min(number + 1, len(worlds) - 1)
         upcoming, upcoming_rules = as_world(worlds[following]), as_rules(bindings[following].rules_at)
         warms = all_orders[following * agents] >= Order.STAND_BY  # else it may hold another scenario's rows
@@ -257,10 +253,18 @@ def step(
             outcome.status, outcome.terminated, outcome.truncated = Status.WAITED, False, False
         is_alone, started_at = True, world.now
         if orders[0] >= Order.STAND_BY:
-            count = _plan(world, binding, options, orders, calls[first:], turns, outcomes)
+            count = _plan(world, binding, options, orders, part(calls, first, agents), turns, outcomes)
             if options.only_plans:
                 continue
-            _apply(block, spare[: len(block)], binding, options.validate, count, turns, outcomes)
+            _apply(
+                block,
+                part(spare, 0, min(len(spare), len(block))),
+                binding,
+                options.validate,
+                count,
+                turns,
+                outcomes,
+            )
             is_alone = _pass_time(world, binding, orders)
             _score(world, binding, world.now - started_at, turns, outcomes)
         elif orders[0] >= Order.NEXT_EPISODE:
@@ -282,8 +286,7 @@ def decode_actions(
 ) -> None:
     """The calls of these entries of the table. One with an empty slot gets a negative verb."""
     world = as_world(block)
+    rules = rules_of(world, rules_at)
     for number in range(len(actions)):
-        if not decode_entry(
-            decode_at, world, rules_of(world, rules_at), agent, actions[number], calls[number]
-        ):
+        if not decode_entry(decode_at, world, rules, agent, actions[number], calls[number]):
             calls[number].verb = -1

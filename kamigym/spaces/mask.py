@@ -1,13 +1,15 @@
 """Which entries of the action table would succeed now, by the engine's own checks."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
 from kamigym.engine import accounts, harvest, items, liquidation, pools, shops, skills
 from kamigym.engine.call import new_call
 from kamigym.engine.vitals import is_near
-from kamigym.jit.compile import array_type, kernel
+from kamigym.jit.compile import array_type, inlined, kernel, record_type
+from kamigym.jit.memory import stack_allocator
+from kamigym.jit.store import record
 from kamigym.jit.wide import never_inline, trailing_zeros
 from kamigym.meter.tariff import MAX_TRANSACTION_GAS, Tariff, check_sendable
 from kamigym.spaces import table
@@ -30,6 +32,10 @@ from kamigym.world.state.prefetch import warm_first_tables
 from kamigym.world.state.world import World
 
 Mask = Annotated[np.ndarray, array_type(np.int8)]
+_DOSES = record(by_state=(np.int64, len(State)))
+Doses = Annotated[Any, record_type(_DOSES)]
+_new_doses = stack_allocator(_DOSES)
+_KNOWN = 1 << KAMI_ITEM_SLOTS  # so that no answer is 0
 
 
 @kernel
@@ -78,12 +84,20 @@ def _usable_items(world: World, rules: Rules, view: View, account: int) -> int:
     return usable
 
 
-@kernel
-def _doses(world: World, rules: Rules, view: View, kami: Kami, slot: int, usable: int, mask: Mask) -> None:
+@inlined
+def _doses(world: World, rules: Rules, view: View, kami: Kami, usable: int, known: Doses) -> int:
+    """A bit for each item slot that this kami can take. `known` has what holds for a whole state."""
+    is_plain = not (kami.endings or kami.overdrawn)
+    if is_plain and known.by_state[kami.state]:
+        return known.by_state[kami.state]
+    doses = _KNOWN
     while usable:
-        item, usable = trailing_zeros(usable), usable & (usable - 1)
-        refusal = items.check_dose(world, rules, kami, view.items[item])
-        mask[table.USE_ITEM + slot * KAMI_ITEM_SLOTS + item] = not refusal
+        slot, usable = trailing_zeros(usable), usable & (usable - 1)
+        doses |= (not items.check_dose(world, rules, kami, view.items[slot])) << slot
+        is_plain &= rules.items[view.items[slot]].states != NONE
+    if is_plain:
+        known.by_state[kami.state] = doses
+    return doses
 
 
 @kernel
@@ -128,14 +142,16 @@ def fill_mask(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, view: 
     for batch in range(NAMED_BATCHES):
         view.batches[batch] = 0
     account = ledger.account
-    usable = _usable_items(world, rules, view, account)
+    usable, known = _usable_items(world, rules, view, account), _new_doses()
     for slot in range(view.party_size):
         warm_first_tables(world, account, slot)
         kami = world.kamis[view.party[slot].kami]
         if not is_near(world, rules, kami):  # then every check of it fails
             continue
         if usable and not items.check_patient(world, rules, account, kami):
-            _doses(world, rules, view, kami, slot, usable, mask)
+            doses = _doses(world, rules, view, kami, usable, known)
+            for item in range(KAMI_ITEM_SLOTS):
+                mask[table.USE_ITEM + slot * KAMI_ITEM_SLOTS + item] = (doses >> item) & 1
         if kami.state == State.RESTING:
             _at_rest(world, rules, view, account, slot, mask)
         elif kami.state == State.HARVESTING:
