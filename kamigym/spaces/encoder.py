@@ -177,7 +177,7 @@ def _inventory(world: World, rules: Rules, view: View, account: int, out: Observ
             features.restores = item.health if slot < KAMI_ITEM_SLOTS else item.stamina
 
 
-@kernel
+@inlined
 def _prices(world: World, rules: Rules, npc: int, out: Observation) -> None:
     listings = rules.npcs[npc].listings
     for slot in range(min(listings.stop - listings.start, LISTING_SLOTS)):
@@ -191,7 +191,7 @@ def _prices(world: World, rules: Rules, npc: int, out: Observation) -> None:
             offer.price = listing.price
 
 
-@kernel
+@inlined
 def _shop(world: World, rules: Rules, npc: int, out: Observation) -> None:
     """Among several agents, the first to see a shop leaves its prices for the others."""
     prices, is_shared = _as_prices(out.prices), len(world.price_lists) > 0

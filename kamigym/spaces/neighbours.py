@@ -126,8 +126,9 @@ def survey(world: World, view: View, node: int, account: int) -> tuple[int, int]
     place, own = world.nodes[node], 0
     if place.surveyed_version != place.version:
         _count_harvesters(world, node)
-    for slot in range(PARTY_SLOTS):
-        own += view.party_nodes[slot] == node
+    if (view.party_node_bits >> (node & 63)) & 1:
+        for slot in range(PARTY_SLOTS):
+            own += view.party_nodes[slot] == node
     row = view.first_unseen
     while row != NONE:
         own += world.kamis[row].state == State.HARVESTING and world.kamis[row].node == node

@@ -14,7 +14,7 @@ from kamigym.world.state.world import World
 @kernel
 def _fill_party(world: World, rules: Rules, view: View, account: int) -> None:
     """The ten kamis with the lowest indices."""
-    size, row = 0, world.accounts[account].first_kami
+    size, row, node_bits = 0, world.accounts[account].first_kami, 0
     for slot in range(PARTY_SLOTS):
         view.party_nodes[slot] = NONE
     while row != NONE and size < PARTY_SLOTS:
@@ -22,8 +22,9 @@ def _fill_party(world: World, rules: Rules, view: View, account: int) -> None:
         warm_same_kami_in_next_world(world, kami)
         member.health, member.bounty = project(rules, kami, world.now)
         member.kami, view.party_nodes[size] = row, kami.node if kami.state == State.HARVESTING else NONE
+        node_bits |= 1 << (view.party_nodes[size] & 63)
         size, row = size + 1, kami.next_owned
-    view.party_size, view.first_unseen = size, row
+    view.party_size, view.first_unseen, view.party_node_bits = size, row, node_bits
 
 
 @kernel

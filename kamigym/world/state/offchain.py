@@ -71,6 +71,7 @@ VIEW = record(
     party_size=int32,
     rival_count=int32,
     first_unseen=int32,  # the row of the first own kami that has no slot
+    party_node_bits=int64,  # has a bit for each of the next, modulo 64
     party_nodes=(int16, PARTY_SLOTS),  # where each harvests, or NONE
     party=(MEMBER, PARTY_SLOTS),
     batches=(int16, NAMED_BATCHES),  # a bit for each party slot
