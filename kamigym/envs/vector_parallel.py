@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from kamigym.envs.vector import SimVectorEnv
 from kamigym.sim.settings import MOST_AGENTS
 from kamigym.transactions.arguments import whole_number
@@ -24,3 +26,7 @@ class SharedVectorEnv(SimVectorEnv):
         """A list for each world, with a statement for each agent."""
         batch, agents = self._started_batch(), range(self.num_agents)
         return [[batch.statement(number, agent) for agent in agents] for number in range(self.num_envs)]
+
+    def state(self) -> np.ndarray:
+        """For a central critic: each world's row is what `parallel_env` gives."""
+        return self._started_batch().result.observations.reshape(self.num_envs, -1).copy()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Self
 
-from kamigym.errors import ConfigError
+from kamigym.errors import ConfigError, unknown
 from kamigym.meter.statement import Statement
 
 _LEVELS = "balance_wei", "seed_wei", "spendable_wei", "session_floor_wei"
@@ -46,6 +46,8 @@ class Evaluation:
 
     def values(self, field: str) -> list[int]:
         """A field of the statements, by seed."""
+        if field not in (names := [each.name for each in fields(Statement)]):
+            raise unknown("field of a statement", field, names)
         return [getattr(statement, field) for statement in self.statements]
 
     @property

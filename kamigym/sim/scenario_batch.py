@@ -128,4 +128,7 @@ class ScenarioBatch(Batch):
             for setup in (own, *self._dealt.values()):
                 if not callable(setup) and state.fits == setup.fingerprint:
                     return setup
-        raise ConfigError("restore_state() takes what clone_state() returned in an env of the same scenario.")
+        raise ConfigError(
+            "restore_state() takes what clone_state() returned in an env of the same scenario "
+            "and number of agents."
+        )

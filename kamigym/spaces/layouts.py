@@ -115,7 +115,7 @@ class Layout:
 
 ACTIONS = {
     action.name: action
-    for system in (crafting, items, kamis, loot, money, quests, trades)
+    for system in (account, crafting, items, kamis, loot, money, quests, trades)
     for action in system.ACTIONS
 }
 """All that the systems offer. A layout takes those that it names."""

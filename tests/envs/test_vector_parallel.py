@@ -43,6 +43,7 @@ def test_a_world_plays_as_a_parallel_env_with_its_seed(seed, agents, threads, ve
     assert envs.statements()[number] == [*map(env.statement, env.possible_agents)]
     assert np.array_equal(env.state(), arrays[0][number].ravel())
     assert env.state() in env.state_space
+    assert np.array_equal(envs.state()[number], env.state())
 
 
 def test_a_dead_agent_stays_terminated_and_unpaid_until_its_world_starts_again():

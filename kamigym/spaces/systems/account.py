@@ -7,7 +7,7 @@ from kamigym.engine.marks import mark_of
 from kamigym.engine.stats import HOUR_S
 from kamigym.engine.vendor import check_newcomer, vendor_price_wei
 from kamigym.meter.ledger import in_liquidity
-from kamigym.spaces.declarations import Features, features, index, item_index
+from kamigym.spaces.declarations import Action, Features, features, index, item_index
 from kamigym.spaces.features import Feature, Section, flag
 from kamigym.units import SHARD_WEI
 from kamigym.world.rules.codes import State
@@ -70,3 +70,6 @@ def encode_standing(world: World, rules: Rules, board: Board, account: int, out:
         duty.wears = item_index(rules, world.kami_extras[kami.row].worn)
         if kami.state == State.HARVESTING:
             duty.node, duty.hours = kami.node, (world.now - kami.harvest_started_at) / HOUR_S
+
+
+ACTIONS: tuple[Action, ...] = ()
