@@ -98,12 +98,12 @@ def world_seed(seed: Any) -> int:
 
 def read_options(options: Any, *known: str) -> Mapping[str, Any]:
     """Those of `reset`. An unknown one only warns, since wrappers and checkers pass their own."""
-    if options is not None and not isinstance(options, Mapping):
+    if options and not isinstance(options, Mapping):
         raise ConfigError(f"options must be a dict, not {options!r}.")
     for name in [name for name in options or () if name not in known]:
         choices = [each for each in known if not each.startswith("kamigym")] or ["none here"]
         warnings.warn(f"{unknown('option', name, choices)} reset() ignores it.", stacklevel=3)
-    return {name: value for name, value in (options or {}).items() if name in known}
+    return {name: value for name, value in (options or {}).items() if name in known and value is not None}
 
 
 def hints_of(hints: Mapping[str, np.ndarray], row: int) -> dict[str, np.ndarray | None]:

@@ -52,6 +52,7 @@ class ScenarioBatch(Batch):
         """`scenario` is the env's keyword, and `setup` the `first_setup` of its settings."""
         super().__init__(setup, size, threads)
         self._dealt: Dealt = {}
+        self._first = setup  # which states from before any change of scenario are in
         self._built: dict[str, Setup] = {}
         if _varies(scenario):
             self._dealt = self._deal(scenario, range(size))
@@ -62,8 +63,8 @@ class ScenarioBatch(Batch):
             raise ConfigError("The list of scenarios is empty. Give it at least one.")
         if len(scenarios) > len(self.blocks):
             warnings.warn(
-                f"Only the first {len(self.blocks)} of {len(scenarios)} scenarios are played, one in each "
-                "world. To draw one for each episode, pass a function: lambda rng: rng.choice(scenarios).",
+                f"There are {len(scenarios)} scenarios for {len(self.blocks)} world(s), so some are never "
+                "played. To draw one for each episode, pass a function: lambda rng: rng.choice(scenarios).",
                 stacklevel=5,
             )
         self._built.clear()  # a file may have changed
@@ -73,8 +74,7 @@ class ScenarioBatch(Batch):
         }
 
     def _build(self, scenario: Any) -> Setup:
-        scenario = Scenario.load(scenario) if isinstance(scenario, dict) else scenario
-        key = scenario.model_dump_json() if isinstance(scenario, Scenario) else repr(scenario)
+        key = scenario.model_dump_json(warnings=False) if isinstance(scenario, Scenario) else repr(scenario)
         if key not in self._built:
             if len(self._built) == _MOST_KEPT_SETUPS:
                 del self._built[next(iter(self._built))]
@@ -88,6 +88,7 @@ class ScenarioBatch(Batch):
         """
         dealt = self._deal(options["scenario"], seeds) if "scenario" in options else self._dealt
         setups = {number: self._draw(dealt, number, seed) for number, seed in seeds.items() if dealt}
+        self._make_room_for(setups.values())
         self._dealt = dealt
         for number, seed in seeds.items():
             if dealt and setups[number] is not self.setups[number]:
@@ -95,6 +96,10 @@ class ScenarioBatch(Batch):
             if seed is not None:
                 self.seed(number, seed)
         return [Order.NEXT_EPISODE if seed is None else Order.RESET for seed in seeds.values()]
+
+    def _make_room_for(self, setups: Iterable[Setup]) -> None:
+        """Before any is bound, since it may be refused."""
+        self._make_room(max((setup.template.block.size for setup in setups), default=0))
 
     def _draw(self, dealt: Dealt, number: int, seed: int | None) -> Setup:
         if not callable(choice := dealt[number]):
@@ -109,6 +114,7 @@ class ScenarioBatch(Batch):
                 world = self.world(number).resized(setup.catalog, rival_calls=calls)
                 self.bind(number, setup.logging(calls), world)
         self._built.clear()
+        self._first = self._first.logging(calls)
         self._dealt = {n: each if callable(each) else each.logging(calls) for n, each in self._dealt.items()}
 
     def clone(self, number: int) -> SimState:
@@ -118,17 +124,20 @@ class ScenarioBatch(Batch):
     def restore(self, states: Sequence[Any], numbers: Sequence[int]) -> None:
         """All of them or none."""
         setups = [self._setup_for(state, self.setups[n]) for state, n in zip(states, numbers, strict=True)]
+        self._make_room_for(setups)
         for number, setup, state in zip(numbers, setups, states, strict=True):
             self.bind(number, setup, state.world)
 
     def _setup_for(self, state: Any, own: Setup) -> Setup:
+        if isinstance(state, list):
+            raise ConfigError("A single env takes one state, not a list: restore_state(states[0]).")
         if isinstance(state, SimState):
             if self._dealt and state.setup and _keywords(state.setup) == _keywords(own):
                 return state.setup
-            for setup in (own, *self._dealt.values()):
+            for setup in (own, self._first, *self._dealt.values()):
                 if not callable(setup) and state.fits == setup.fingerprint:
                     return setup
         raise ConfigError(
-            "restore_state() takes what clone_state() returned in an env of the same scenario "
+            "restore_state() takes a state that clone_state() gave in an env of the same scenario "
             "and number of agents."
         )

@@ -126,7 +126,7 @@ def test_what_would_be_ignored_warns():
     for env in (make(), gym.make_vec(ID, 2), kamigym.parallel_env(), kamigym.vector_parallel_env(1, 2)):
         with pytest.warns(UserWarning, match="Unknown option 'senario'. Did you mean 'scenario'"):
             env.reset(options={"senario": FOUR})
-    with pytest.warns(UserWarning, match="first 2 of 3 scenarios"):
+    with pytest.warns(UserWarning, match="3 scenarios for 2 world"):
         gym.make_vec(ID, 2, scenario=[FOUR] * 3)
     life = Sessions(gym.make(ID))
     assert party_size(life.reset(options={"scenario": FOUR})[0]) == 4
@@ -142,3 +142,31 @@ def test_an_object_survives_a_spec_and_a_saved_life(tmp_path):
 
     assert data_equivalence(env.reset(seed=0), again.reset(seed=0), exact=True)
     assert data_equivalence(Sessions.load(tmp_path / "life.npz").step(7), life.step(7), exact=True)
+
+
+@pytest.mark.parametrize("change", [{"kamis": -5}, {"rooms": ()}, {"level": (60, 1)}, {"best_of": 0}])
+def test_an_object_that_pydantic_copied_unchecked_is_checked(change):
+    unchecked = DEFAULT.model_copy(update={"party": DEFAULT.party.model_copy(update=change)})
+    with pytest.raises(ConfigError, match=f"party.{next(iter(change))}"):
+        make().reset(options={"scenario": unchecked})
+
+
+def test_worlds_that_would_not_fit_in_memory_change_nothing(monkeypatch):
+    envs = gym.make_vec(ID, 2, **SHORT)
+    envs.reset(seed=0)
+    twin = pickle.loads(pickle.dumps(envs))
+    monkeypatch.setattr("kamigym.sim.batch.MAX_BYTES", 130_000)
+    with pytest.raises(ConfigError, match="num_envs must be at most 1 "):
+        envs.reset(options={"scenario": [DEFAULT.replace(rivals=[]), LARGE]})
+
+    for _ in range(4):
+        assert np.array_equal(envs.step([9, 9])[0], twin.step([9, 9])[0])
+
+
+def test_a_state_from_before_a_change_of_scenario_still_fits_and_none_changes_nothing():
+    env = make(obs_mode="flat")
+    state = env.clone_state()
+    env.reset(options={"scenario": FOUR})
+
+    assert party_size(env.restore_state(state)) == 10
+    assert party_size(env.reset(options={"scenario": None})[0]) == 4

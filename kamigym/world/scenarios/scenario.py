@@ -1,6 +1,7 @@
 """Scenarios: what a seed draws a world from."""
 
 import contextlib
+import functools
 import hashlib
 import os
 import warnings
@@ -66,9 +67,14 @@ def _known_node(key: Any) -> int:
     return int(key)
 
 
+@functools.cache
+def _item_indices() -> dict[str, int]:
+    return {item.name: item.index for item in bundled_ruleset().items}
+
+
 def _item_index(key: Any) -> int:
     """An item is named by its index or by its name."""
-    indices = {item.name: item.index for item in bundled_ruleset().items}
+    indices = _item_indices()
     index = int(key) if str(key).isdecimal() else indices.get(key)
     if index not in indices.values():
         raise unknown("item", key, indices)
@@ -215,7 +221,7 @@ class Scenario(Model):
     def load(cls, source: "str | os.PathLike[str] | Mapping[str, Any] | Scenario") -> "Scenario":
         """From a bundled name, the path of a TOML file, or a dict with such a file's keys."""
         if isinstance(source, Scenario):
-            return source
+            return cls.parse(source.model_dump(warnings=False), "scenario")  # `model_copy` checks nothing
         if isinstance(source, Mapping):
             return cls.parse(_plain(source), "scenario")
         return cls.parse(read_toml(_path_of(source), FORMAT, MAX_FILE_BYTES, "scenario"), str(source))
