@@ -54,7 +54,11 @@ def test_a_file_that_is_cut_short_is_refused(form, tmp_path):
 def test_one_flipped_bit_fails_a_checksum(form, tmp_path):
     given, path = form.copy(tmp_path)
     data = bytearray(path.read_bytes())
-    data[len(data) // 3] ^= 1
+    position = len(data) // 3
+    if path.suffix == ".npz":  # inside an array, since no checksum covers the unused fields of zip's headers
+        largest = max(zipfile.ZipFile(io.BytesIO(data)).infolist(), key=lambda member: member.compress_size)
+        position = largest.header_offset + largest.compress_size // 2
+    data[position] ^= 1
     path.write_bytes(data)
     assert "damaged" in refusal(form, given)
 
