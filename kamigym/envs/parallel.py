@@ -118,17 +118,18 @@ class SharedWorld(interface.Interface, ParallelEnv[str, Any, Any]):
             raise ConfigError(f"step() takes a dict from agents' names to actions, not {actions!r}.")
         for name in actions.keys() - self._rows.keys():
             raise unknown("agent", name, self.possible_agents)
-        orders, awake = np.zeros(len(self._rows), np.int64), self._batch.result.outcomes["awake"].tolist()
-        dicts = np.zeros((len(orders), len(dict_actions.key_ranges(self._layout)) + 1), np.int64)
+        awake = self._batch.result.outcomes["awake"].tolist()
+        columns = () if self._discrete else (len(dict_actions.key_ranges(self._layout)) + 1,)
+        chosen = np.zeros((len(self._rows), *columns), np.int64)
         for name in (name for name in self.agents if awake[self._rows[name]]):
             row = self._rows[name]
             if name not in actions:
                 raise ConfigError(f"{name} is awake, so it needs an action. A wait is always legal.")
             if self._discrete:
-                orders[row] = self._table_action(actions[name], f"The action of {name}")
+                chosen[row] = self._table_action(actions[name], f"The action of {name}")
             else:
-                dicts[row] = dict_actions.as_row(actions[name], self._layout, name)
-        return (orders, NO_CALLS) if self._discrete else self._batch.dict_orders(dicts)
+                chosen[row] = dict_actions.as_row(actions[name], self._layout, name)
+        return (chosen, NO_CALLS) if self._discrete else self._batch.dict_orders(chosen)
 
     def _shown(self) -> tuple[ByAgent, ByAgent]:
         result, observations, infos = self._batch.result, {}, {}
