@@ -1,4 +1,4 @@
-"""Rewrite the bundled ruleset from a file of component values: `extract_ruleset.py GENESIS`."""
+"""Rewrite the first bundled ruleset from a file of component values: `extract_ruleset.py GENESIS`."""
 
 import functools
 import json
@@ -9,9 +9,9 @@ from kamigym.ecs.cells import Cells
 from kamigym.replay.recording import read_genesis
 from kamigym.world.cells.full_catalogs import indices_in
 from kamigym.world.cells.ruleset import extract_ruleset
-from kamigym.world.rules.ruleset import Ruleset
+from kamigym.world.rules.ruleset import RULESETS, Ruleset
 
-TARGET = Path(__file__).parent.parent / "kamigym" / "world" / "rules" / "data" / "ruleset.json"
+TARGET = Path(__file__).parent.parent / "kamigym" / "world" / "rules" / "data" / f"{RULESETS[0]}.json"
 
 
 def as_played_live(ruleset: Ruleset) -> Ruleset:

@@ -56,7 +56,8 @@ contract Liquidate {
         uint256 salvage = Combat.share("KAMI_LIQ_SALVAGE", "DEF_SALVAGE_RATIO", victim, bounty);
         spoils = Combat.share("KAMI_LIQ_SPOILS", "ATK_SPOILS_RATIO", killer, bounty - salvage);
         if (salvage > 0) {
-            Inventory.credit(OWNS_KAMI.get(victim), INDEX_ITEM.index(node), salvage);
+            bool inMusu = VALUE.orZero(Ids.config("SALVAGE_IN_MUSU")) > 0;
+            Inventory.credit(OWNS_KAMI.get(victim), inMusu ? MUSU : INDEX_ITEM.index(node), salvage);
             EXPERIENCE.add(victim, salvage);
         }
         VALUE.add(Kamis.harvest(killer), spoils);

@@ -60,7 +60,15 @@ def open_mirror(
                 raise
     if len(set(accounts)) < len(accounts):
         raise ConfigError("Two of these addresses belong to one account. Give each agent its own.")
-    return Mirror(rpc, registry, accounts[0], pinned, moving=block is None, others=accounts[1:])
+    return Mirror(
+        rpc,
+        registry,
+        accounts[0],
+        pinned,
+        moving=block is None,
+        others=accounts[1:],
+        salvage_in_musu=network.salvage_in_musu,
+    )
 
 
 def _find_account(rpc: Rpc, registry: Registry, address: str | None, block: int) -> int:

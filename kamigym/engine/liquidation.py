@@ -111,7 +111,8 @@ def liquidate(world: World, rules: Rules, call: Call) -> None:
     sync(world, rules, victim)
     salvage, spoils = split_bounty(rules, killer, victim, victim.bounty)
     if salvage > 0:
-        credit(world, rules, victim.owner, rules.nodes[victim.node].item, salvage)
+        item = rules.musu if rules.salvage_in_musu else rules.nodes[victim.node].item
+        credit(world, rules, victim.owner, item, salvage)
         victim.xp += salvage
     killer.bounty += spoils
     killer.health = adjusted_health(killer, -recoil(rules, killer, victim, spoils))

@@ -63,15 +63,22 @@ class Replica:
     """Rows are added by `watch`, and never move. `world` is replaced when it grows or the rules change.
 
     With `everyone`, it also watches each kami and account that it hears of. The `agents` have progress;
-    with none, every account has.
+    with none, every account has. `salvage_in_musu` is for a chain whose code pays so, though no cell says it.
     """
 
     catalog: Catalog
     entities: Entities
     world: World
 
-    def __init__(self, cells: Storage, *, agents: Sequence[int] = (), everyone: bool = False) -> None:
-        self.cells, self.everyone = cells, everyone
+    def __init__(
+        self,
+        cells: Storage,
+        *,
+        agents: Sequence[int] = (),
+        everyone: bool = False,
+        salvage_in_musu: bool = False,
+    ) -> None:
+        self.cells, self.everyone, self._salvage_in_musu = cells, everyone, salvage_in_musu
         self.notices: dict[str, None] = {}
         """What the ruleset does not know, in the order of discovery."""
         self._agents = len(agents)
@@ -180,6 +187,8 @@ class Replica:
         ruleset = extract_ruleset(rule_cells, self._heard_of)
         if self.cells.misses != misses:
             return
+        if self._salvage_in_musu:
+            ruleset = ruleset.model_copy(update={"salvage_in_musu": True})
         if not hasattr(self, "catalog"):
             self.catalog = catalog_of(ruleset)
             self.world = World.empty(self.catalog, accounts=0, kamis=0, agents=self._agents)

@@ -8,7 +8,7 @@ from kamigym.chain.rpc.client import address_of
 from kamigym.ecs import ids
 from kamigym.ecs.values import codec, config_slots
 from kamigym.world.cells.ruleset import CONFIG_KEYS, describe_ruleset
-from kamigym.world.rules.ruleset import bundled_ruleset
+from kamigym.world.rules.ruleset import bundled_rulesets
 
 
 def _shown(label: str, component: str, content: bytes | None) -> Any:
@@ -21,11 +21,11 @@ def _shown(label: str, component: str, content: bytes | None) -> Any:
 
 
 def rule_changes(evidence: Evidence) -> list[dict[str, Any]]:
-    """A rule is a cell of a ruleset that is known: the bundled one, or the chain's at either end."""
+    """A rule is a cell of a ruleset that is known: a bundled one, or the chain's at either end."""
     mirrors = [mirror for mirror in (evidence.today, *evidence.states.values()) if mirror]
     rulesets = {
         ruleset.full_fingerprint: ruleset
-        for ruleset in (bundled_ruleset(), *(m.catalog.ruleset for m in mirrors))
+        for ruleset in (*bundled_rulesets(), *(m.catalog.ruleset for m in mirrors))
     }
     labels = {
         (component, entity): label

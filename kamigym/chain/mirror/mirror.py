@@ -65,6 +65,7 @@ class Mirror:
         *,
         moving: bool,
         others: Sequence[int] = (),
+        salvage_in_musu: bool = False,
     ) -> None:
         self.row = 0
         self.rpc, self.registry, self.account, self.block = rpc, registry, account, block
@@ -74,7 +75,7 @@ class Mirror:
         self._follows_trades = False
         self._moving, self._pinned_at = moving, time.time()
         self._reader, self._cells = Reader(registry), PartialCells()
-        self._replica = Replica(self._cells, agents=[account, *others])
+        self._replica = Replica(self._cells, agents=[account, *others], salvage_in_musu=salvage_in_musu)
         self._harvests = harvest_index.HarvestIndex()
         self._addresses: tuple[str, ...] = ()
         self.party: list[int] = []

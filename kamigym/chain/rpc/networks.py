@@ -1,4 +1,4 @@
-"""What differs between chains: id, World and fee rule. Nothing else knows which chain it is on."""
+"""What differs between chains: id, World, fee rule and salvage. Nothing else knows which chain it is on."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -26,6 +26,7 @@ class Network:
     world: str = ""
     tip_wei: int = GAS_PRICE_WEI  # with a tip equal to the cap, any lower base fee pays exactly the cap
     replica_lag_blocks: int = 0
+    salvage_in_musu: bool = False  # by its contracts' code, which no cell shows
 
     def simulated_gas(self, estimate: int) -> int:
         """What `eth_estimateGas` saw, without the margin that the node adds."""
@@ -76,6 +77,7 @@ YOMINET = _MiniEvm(
     world="0x2729174c265dbbd8416c6449e0e813e88f43d0e7",
     tip_wei=0,
     replica_lag_blocks=LONGEST_LAG_BLOCKS,
+    salvage_in_musu=True,
     gas_token=0xE1FF7038EAAAF027031688E1535A055B2BAC2546,
     fee_collector=0xF1829676DB577682E944FC3493D451B67FF3E29F,
 )

@@ -45,7 +45,7 @@ def read_full_catalogs(
     source: Source, items: Iterable[schema.Item], nodes: Iterable[schema.Node], heard_of: set[int]
 ) -> dict[str, Any]:
     """These fields of a `Ruleset`."""
-    bundled = schema.bundled_ruleset()
+    bundled = schema.bundled_ruleset(schema.RULESETS[-1])  # it has every entry of the older ones
     quests = _probe_runs(source, "registry.quest", heard_of | {quest.index for quest in bundled.quests})
     recipes = _probe_runs(source, "registry.recipe", heard_of | {recipe.index for recipe in bundled.recipes})
     tables = {

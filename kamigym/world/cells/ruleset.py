@@ -69,6 +69,7 @@ ITEM_TYPES = [
 SKILL_INDICES = range(1, 1024)
 NPC_INDICES = range(1, 32)
 POOL_CURRENCIES = (schema.MUSU, schema.ONYX_SHARD, schema.ETHER_SHARD)
+_SALVAGE_SWITCH = "SALVAGE_IN_MUSU"  # a config that only the devnet's contracts read
 _PLACEHOLDER_TOKEN = 1  # a ruleset says only that an item is a token, not which
 
 
@@ -115,6 +116,7 @@ def _extract(source: Source, heard_of: frozenset[int]) -> schema.Ruleset:
         listings=tuple(listing for npc in shopkeepers for listing in _listings(source, npc.index, items)),
         pools=tuple(_pools(source, items)),
         finished_goals=tuple(i for i in GOAL_INDICES if source.has("is.complete", ids.indexed("goal", i))),
+        salvage_in_musu=bool(source.get("value", ids.hashed("is.config", _SALVAGE_SWITCH))),
         **read_full_catalogs(source, items, nodes, set(heard_of)),
     )
 
@@ -126,6 +128,11 @@ def describe_ruleset(ruleset: schema.Ruleset) -> Described:
     for key, slots in ruleset.config.items():
         value = sum(slot << 32 * position for position, slot in enumerate(reversed(slots)))
         yield key, ids.hashed("is.config", key), {"value": value}
+    yield (
+        _SALVAGE_SWITCH,
+        ids.hashed("is.config", _SALVAGE_SWITCH),
+        {"value": int(ruleset.salvage_in_musu) or None},
+    )
     for goal in ruleset.finished_goals:
         yield f"goal {goal}", ids.indexed("goal", goal), {"is.complete": 1}
     for room in ruleset.rooms:
@@ -148,7 +155,7 @@ def _item_indices(source: Source) -> list[int]:
     )
     indices = {source.get("index.item", source.get("id.flag.owns", flag)) for flag in flags}
     # Types are free labels, and old items lack the flag, so the items that we know are probed too.
-    known = (item.index for item in schema.bundled_ruleset().items)
+    known = (item.index for item in schema.bundled_ruleset(schema.RULESETS[-1]).items)
     return sorted(indices - {0} | {index for index, _ in probe(source, "registry.item", known)})
 
 

@@ -76,8 +76,9 @@ class Catalog:
         self.rules = self._compile()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if self.ruleset is schema.bundled_ruleset():
-            return bundled_catalog, ()
+        for name in schema.RULESETS:
+            if self.ruleset is schema.bundled_ruleset(name):
+                return bundled_catalog, (name,)
         return Catalog, (self.ruleset,)
 
     def _compile(self) -> Rules:
@@ -132,6 +133,7 @@ class Catalog:
         trait_counts = (sum(trait.kind == kind for trait in ruleset.traits) for kind in schema.TRAIT_KINDS)
         return {
             **{name: self.item_rows.get(index, NONE) for name, index in _NAMED_ITEMS.items()},
+            "salvage_in_musu": ruleset.salvage_in_musu,
             "cash_pool": next(cash_pools, NONE),
             "cheapest_skill": min((skill.cost for skill in ruleset.skills), default=0),
             "item_groups": spans_of(map(len, item_groups)),
@@ -290,10 +292,16 @@ def _trait(trait: schema.Trait) -> Row:
     }
 
 
+def bundled_catalog(name: str = schema.RULESETS[0]) -> Catalog:
+    schema.bundled_ruleset(name)  # refuses a wrong name, even one that cannot be hashed
+    return _bundled_catalog(name)
+
+
 @functools.cache
-def bundled_catalog() -> Catalog:
-    return Catalog(schema.bundled_ruleset())
+def _bundled_catalog(name: str) -> Catalog:
+    return Catalog(schema.bundled_ruleset(name))
 
 
 def catalog_of(ruleset: schema.Ruleset) -> Catalog:
-    return bundled_catalog() if ruleset == schema.bundled_ruleset() else Catalog(ruleset)
+    name = next((name for name in schema.RULESETS if ruleset == schema.bundled_ruleset(name)), None)
+    return bundled_catalog(name) if name else Catalog(ruleset)

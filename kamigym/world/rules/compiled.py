@@ -135,7 +135,7 @@ _SETTINGS = """
     rest_harmony rest_gain rest_boost fertility_gain efficacy_base
     intensity_violence intensity_gain intensity_boost intensity_divisor bounty_boost bounty_divisor
     strain_harmony strain_gain strain_boost strain_divisor
-    threshold_shift_scale threshold_divisor recoil_boost recoil_divisor
+    threshold_shift_scale threshold_divisor recoil_boost recoil_divisor salvage_in_musu
     musu ether_shard onyx_shard obol respec_potion cash_pool cheapest_skill
     gacha_ticket reroll_ticket holy_dust pity_mark vendor_mark
     trade_creation_musu trade_delivery_musu trade_tax trade_tax_divisor most_trades

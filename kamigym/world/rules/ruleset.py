@@ -6,8 +6,11 @@ import json
 from importlib import resources
 from typing import Any
 
+from kamigym.errors import unknown
 from kamigym.files import Model
 
+RULESETS = ("2026-05", "2026-10")
+"""The bundled rulesets, oldest first."""
 MUSU = 1
 ONYX_SHARD = 100
 ETHER_SHARD = 103
@@ -231,6 +234,9 @@ class MarketTerms(Model):
 
 
 _BEYOND_CORE = {"quests", "recipes", "scavenge_bars", "goals", "auctions", "sacrifice_tables", "terms"}
+_NOT_FINGERPRINTED = {"format", "finished_goals", "salvage_in_musu"}
+_KEY_FIELDS = {"listings": ("npc", "item"), "scavenge_bars": ("node",), "auctions": ("item",)}
+"""What identifies an entry of a catalog, where it is not `index`."""
 
 
 def _digest(rules: dict[str, Any]) -> str:
@@ -258,11 +264,13 @@ class Ruleset(Model):
     auctions: tuple[Auction, ...] = ()
     sacrifice_tables: dict[str, tuple[tuple[int, int], ...]] = {}  # noqa: RUF012
     terms: MarketTerms = MarketTerms()
+    salvage_in_musu: bool = False
+    """Whatever the node yields. The game's code decides it, not its data, so it is not in the fingerprint."""
 
     @functools.cached_property
     def fingerprint(self) -> str:
         """Of the rules that the core verbs meet, so that a new quest does not outdate a core policy."""
-        rules = self.model_dump(exclude={"finished_goals", "format", *_BEYOND_CORE}, exclude_defaults=True)
+        rules = self.model_dump(exclude=_NOT_FINGERPRINTED | _BEYOND_CORE, exclude_defaults=True)
         for item, entry in zip(self.items, rules["items"], strict=True):
             if item.worn_bonuses == item.effects_as_worn:
                 entry.pop("worn_bonuses", None)
@@ -270,13 +278,38 @@ class Ruleset(Model):
 
     @functools.cached_property
     def full_fingerprint(self) -> str:
-        return _digest(self.model_dump(exclude={"finished_goals", "format"}, exclude_defaults=True))
+        return _digest(self.model_dump(exclude=_NOT_FINGERPRINTED, exclude_defaults=True))
 
     def fingerprint_for(self, verbs: str) -> str:
         return self.fingerprint if verbs == "core" else self.full_fingerprint
 
 
+def bundled_ruleset(name: str = RULESETS[0]) -> Ruleset:
+    if name not in RULESETS:
+        raise unknown("ruleset", name, RULESETS)
+    return _bundled_ruleset(name)
+
+
+def bundled_rulesets() -> list[Ruleset]:
+    return [_bundled_ruleset(name) for name in RULESETS]
+
+
 @functools.cache
-def bundled_ruleset() -> Ruleset:
-    data = resources.files(__package__).joinpath("data/ruleset.json").read_bytes()
-    return Ruleset.model_validate_json(data)
+def _bundled_ruleset(name: str) -> Ruleset:
+    """The first is stored whole, and each later one as its changes to the one before."""
+    data = json.loads(resources.files(__package__).joinpath(f"data/{name}.json").read_bytes())
+    if age := RULESETS.index(name):
+        older = _bundled_ruleset(RULESETS[age - 1]).model_dump()
+        data = older | {field: _changed(field, older[field], change) for field, change in data.items()}
+    return Ruleset.model_validate(data)
+
+
+def _changed(field: str, old: Any, change: Any) -> Any:
+    """An entry of a catalog is new, or replaces some fields of the one with its key."""
+    if not (isinstance(change, list) and isinstance(change[0], dict)):
+        return change
+    entries: dict[tuple[int, ...], dict[str, Any]] = {}
+    for entry in (*old, *change):
+        key = tuple(entry[name] for name in _KEY_FIELDS.get(field, ("index",)))
+        entries[key] = entries.get(key, {}) | entry
+    return [entries[key] for key in sorted(entries)]
