@@ -13,6 +13,7 @@ from kamigym.spaces.layouts import CORE, FULL
 from kamigym.transactions import KINDS, Wait
 from kamigym.transactions.base import Signer, arguments_of
 from kamigym.world.rules.catalog import bundled_catalog
+from kamigym.world.rules.ruleset import RULESETS
 from kamigym.world.rules.tasks import Task
 from kamigym.world.scenarios.scenario import Money
 
@@ -137,11 +138,13 @@ def transactions() -> str:
 
 
 def unmodelled() -> str:
-    lines = [f"- {name}: {', '.join(parts)}" for name, parts in bundled_catalog().unmodelled.items()]
-    return (
-        "\n".join(lines)
-        or "The bundled ruleset has none: every item effect, condition, objective and reward is modelled."
-    )
+    rows = []
+    for name in RULESETS:
+        entries = [
+            f"{owner}: {', '.join(parts)}" for owner, parts in bundled_catalog(name).unmodelled.items()
+        ]
+        rows.append([f"`{name}`", "; ".join(entries) or "none"])
+    return markdown(["ruleset", "content with no model"], rows)
 
 
 def regenerated(page: str) -> str:

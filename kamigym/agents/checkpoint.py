@@ -21,6 +21,7 @@ from kamigym.files.arrays import open_arrays
 from kamigym.files.writing import latest, replacing_together
 from kamigym.spaces import table
 from kamigym.spaces.layouts import LAYOUTS, Layout, as_flat
+from kamigym.world.rules.ruleset import bundled_name
 
 FORMAT = 2
 DESCRIPTION_FILE, ARRAYS_FILE, LEARNER_FILE = "checkpoint.json", "policy.npz", "learner.npz"
@@ -100,12 +101,13 @@ class Checkpoint:
             )
 
     def check_fits(self, env: Any, *, any_ruleset: bool = False) -> None:
-        """Raise unless the env has the spaces and the rules that this was trained on."""
+        """Raise unless the env has the spaces and the rules that this was trained on, or both are bundled."""
         self._check_sizes(
             len(getattr(env.unwrapped, "feature_names", ())), getattr(env.action_space, "n", None)
         )
         ruleset = getattr(env.unwrapped, "ruleset_fingerprint", None)
-        if ruleset != self.description.ruleset and not any_ruleset:
+        are_bundled = bundled_name(ruleset) and bundled_name(self.description.ruleset)
+        if ruleset != self.description.ruleset and not (any_ruleset or are_bundled):
             raise ConfigError(
                 f"The checkpoint is for ruleset {self.description.ruleset}, and the env has {ruleset}. "
                 "Train again, or pass --any-ruleset to play it all the same."

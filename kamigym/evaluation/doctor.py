@@ -17,7 +17,7 @@ from kamigym.progress import progress
 from kamigym.sim.setup import Setup
 from kamigym.units import GAS_PRICE_WEI
 from kamigym.world.rules.codes import NONE, State
-from kamigym.world.rules.ruleset import bundled_ruleset
+from kamigym.world.rules.ruleset import bundled_name
 from kamigym.world.state.offchain import PARTY_SLOTS
 
 
@@ -50,8 +50,8 @@ def _node(chain: LiveAccount, settings: LiveSettings) -> Check:
 def _rules(chain: LiveAccount) -> Check:
     catalog = chain.mirror.catalog
     text = f"Ruleset {catalog.ruleset.fingerprint}"
-    if catalog.ruleset.fingerprint == bundled_ruleset().fingerprint:
-        text += ", the bundled one."
+    if name := bundled_name(catalog.ruleset.fingerprint):
+        text += f", the bundled one of {name}."
     else:
         text += ", not the bundled one: train on a snapshot, or pass --any-ruleset."
     if missing := sorted(name.removeprefix("system.") for name in chain.mirror.registry.missing_systems):

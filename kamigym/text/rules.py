@@ -91,7 +91,7 @@ def _health(catalog: Catalog) -> list[str]:
 
 
 def _liquidation(catalog: Catalog) -> list[str]:
-    config = catalog.ruleset.config
+    config, paid = catalog.ruleset.config, ", always as MUSU" * catalog.ruleset.salvage_in_musu
     return [
         (
             "liquidate_kami needs both kamis harvesting on the node of your room, the killer off "
@@ -104,7 +104,7 @@ def _liquidation(catalog: Catalog) -> list[str]:
             "skills. Eerie beats scrap, scrap beats insect, and insect beats eerie."
         ),
         (
-            "The victim dies, and its owner salvages a part of its bounty. Part of the rest joins the "
+            f"The victim dies, and its owner salvages a part of its bounty{paid}. Part of the rest joins the "
             "killer's bounty as spoils. The killer loses health as recoil, and its owner gets an Obol."
         ),
     ]

@@ -53,6 +53,8 @@ class Words:
             )
         known = {
             "QUEST": f"quest {index} is complete",
+            "QUEST_COMPLETED_DELAY": f"quest {index} was completed over {condition.value} seconds ago",
+            "RETIRED": "nothing will do, as it is retired",
             "GOAL": f"goal {index} is finished",
             "KAMI_CAN_EAT": "the kami is alive and off cooldown",
             "STATE": f"the kami is {State(index).name.lower() if index < len(State) else index}",

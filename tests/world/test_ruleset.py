@@ -7,7 +7,7 @@ from kamigym.world.cells.ruleset import describe_ruleset, extract_ruleset
 from kamigym.world.rules import fixed_point
 from kamigym.world.rules.catalog import Catalog, bundled_catalog
 from kamigym.world.rules.config import level_costs
-from kamigym.world.rules.ruleset import Bonus, Condition, Effect, bundled_ruleset
+from kamigym.world.rules.ruleset import RULESETS, Bonus, Condition, Effect, bundled_ruleset
 from scripts.extract_ruleset import as_played_live
 
 RULESET = bundled_ruleset()
@@ -32,9 +32,11 @@ def test_the_bundled_ruleset_is_what_the_genesis_holds(reference):
     ]
 
 
-def test_a_ruleset_survives_becoming_cells():
-    cells = Cells((*key, content) for key, (content, _) in to_cells.encode(describe_ruleset(RULESET)).items())
-    assert extract_ruleset(cells) == RULESET
+@pytest.mark.parametrize("name", RULESETS)
+def test_a_ruleset_survives_becoming_cells(name):
+    ruleset = bundled_ruleset(name)
+    cells = Cells((*key, content) for key, (content, _) in to_cells.encode(describe_ruleset(ruleset)).items())
+    assert extract_ruleset(cells) == ruleset
 
 
 def changed(**fields):

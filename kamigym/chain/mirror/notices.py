@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from kamigym.errors import printable
 from kamigym.world.rules.catalog import Catalog, bundled_catalog
+from kamigym.world.rules.ruleset import RULESETS
 
 _MOST_AT_ONCE = 50
 
@@ -27,7 +28,8 @@ class Notices:
             return []
         notices = [f"The game's rules have changed from {old} to {self._fingerprint}."] if old else []
         for owner, lacks in catalog.unmodelled.items():
-            if lacks != bundled_catalog().unmodelled.get(owner):  # the docs list those
+            is_documented = any(lacks == bundled_catalog(name).unmodelled.get(owner) for name in RULESETS)
+            if not is_documented:
                 notices.append(
                     f"The simulator has no model of {owner}: {', '.join(lacks)}. It is masked off."
                 )

@@ -73,6 +73,7 @@ class Catalog:
         self._bars = {bar.node: bar for bar in ruleset.scavenge_bars}
         self.traits = {(trait.kind, trait.index): trait for trait in ruleset.traits}
         self._rooms = {room.index for room in ruleset.rooms}
+        self._stores = [npc for npc in ruleset.shopkeepers if self._is_store(npc)]
         self.rules = self._compile()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -140,9 +141,13 @@ class Catalog:
             "trait_kinds": spans_of(trait_counts),
         }
 
+    def _is_store(self, npc: schema.Shopkeeper) -> bool:
+        """Whether players are led to it for supplies, as they must not be to one that takes only ballots."""
+        currencies = {listing.currency for listing in self.ruleset.listings if listing.npc == npc.index}
+        return (not npc.room or npc.room in self._rooms) and (schema.MUSU in currencies or not currencies)
+
     def _room(self, index: int, doors: Span, moves: np.ndarray) -> Row:
-        reachable = (npc for npc in self.ruleset.shopkeepers if not npc.room or npc.room in self._rooms)
-        shops = [(moves[npc.room] if npc.room else 0, npc.index) for npc in reachable]
+        shops = [(moves[npc.room] if npc.room else 0, npc.index) for npc in self._stores]
         distance, shop = min(shops, default=(UNREACHABLE, NONE))
         return {
             "exists": True,

@@ -294,6 +294,12 @@ def bundled_rulesets() -> list[Ruleset]:
     return [_bundled_ruleset(name) for name in RULESETS]
 
 
+def bundled_name(fingerprint: str | None) -> str | None:
+    """Of the bundled ruleset that has this fingerprint, for either set of verbs."""
+    pairs = zip(RULESETS, bundled_rulesets(), strict=True)
+    return next((name for name, x in pairs if fingerprint in (x.fingerprint, x.full_fingerprint)), None)
+
+
 @functools.cache
 def _bundled_ruleset(name: str) -> Ruleset:
     """The first is stored whole, and each later one as its changes to the one before."""
