@@ -1,14 +1,17 @@
 """Every player's public actions, as a folder of Parquet files. A stop loses at most one file's work."""
 
 import contextlib
+import itertools
 import json
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import filelock
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from kamigym.chain.activity import Activity, MinedAction, in_parts, open_range, transactions_in
@@ -140,11 +143,50 @@ def count_actions(folder: Path) -> int:
 
 
 def _count(path: Path) -> int:
+    with _parquet(path) as parquet:
+        return sum(batch.num_rows for batch in parquet.iter_batches())
+
+
+def unbroken_files(folder: Path) -> list[Path]:
+    """A history's files in order, if they hold each block of their range once."""
+    if not os.path.exists(folder / _DESCRIPTION):  # noqa: PTH110 (raises for no path)
+        raise ConfigError(f"{folder} is not a history. Name a folder that `kamigym history --out` wrote.")
+    read_identity(folder)
+    files = _files(folder)
+    for (_, earlier), (path, later) in itertools.pairwise(files.items()):
+        if later.start < earlier.stop:
+            raise damaged(path)
+        if later.start > earlier.stop:
+            raise ConfigError(
+                f"{folder} lacks blocks {earlier.stop:,} to {later.start - 1:,}. Add them with `kamigym "
+                f"history --from-block {earlier.stop} --to-block {later.start - 1}` and the same --out."
+            )
+    return list(files)
+
+
+def read_columns(path: Path, names: Sequence[str]) -> dict[str, list[Any]]:
+    """Of one file, with `time` in Unix seconds."""
+    with _parquet(path) as parquet:
+        table = parquet.read(list(names))
+        columns = {name: table[name] for name in names}
+        if "time" in columns:
+            columns["time"] = pc.divide(columns["time"].cast(pa.int64()), 1000)
+        return {name: column.to_pylist() for name, column in columns.items()}
+
+
+def damaged(path: Path) -> ConfigError:
+    return ConfigError(
+        f"{path} is damaged, or is not part of a history. Delete it, and run `kamigym history` again."
+    )
+
+
+@contextlib.contextmanager
+def _parquet(path: Path) -> Iterator[pq.ParquetFile]:
     with opened(path) as file:
         try:
             parquet = pq.ParquetFile(file, page_checksum_verification=True)
-            if parquet.schema_arrow.equals(_SCHEMA):
-                return sum(batch.num_rows for batch in parquet.iter_batches())
+            if not parquet.schema_arrow.equals(_SCHEMA):
+                raise damaged(path)
+            yield parquet
         except (OSError, ValueError, pa.ArrowException):
-            pass
-    raise ConfigError(f"{path} is damaged, or is not part of a history. Delete it, and run this again.")
+            raise damaged(path) from None

@@ -19,6 +19,7 @@ from kamigym.cli import (
     report,
     run,
     snapshot,
+    survey,
     train,
     watch,
 )
@@ -38,6 +39,7 @@ app.command("run", cls=run.Command)(run.command)
 app.command("report")(report.command)
 app.command("audit")(audit.command)
 app.command("history")(history.command)
+app.command("survey")(survey.command)
 app.command("mcp")(mcp.command)
 app.command("replay")(replay.command)
 app.command("devnet")(devnet.command)
