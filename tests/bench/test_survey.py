@@ -150,9 +150,11 @@ def test_output_and_the_growth_of_musu_are_what_the_owners_gained():
     group = {"accounts": 3, "kamis": 5, "rooms": [5], "level": [1, 5], "items": {}, "feed_chance": 0}
     scenario = kamigym.Scenario.load({"rivals": [group], "market": {"offers": []}})
     env = make(seed=1, scenario=scenario)
+    musu = world_of(env).inventory[1:, bundled_catalog().rules.musu]
+    opening = musu.clip(0).sum()
     for _ in range(6):
         env.submit(tx.Wait(8 * HOUR))
-    gained = world_of(env).inventory[1:, bundled_catalog().rules.musu].clip(0).sum()
+    gained = musu.clip(0).sum() - opening
     facts = survey_scenario(scenario, 2, seed=1).facts
     assert facts["level_ups_per_day"] > 0 and 2 * facts["musu_stock_growth_per_day"] == gained > 0
     assert 2 * facts["world_output_per_day"] == gained

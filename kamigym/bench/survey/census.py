@@ -44,7 +44,7 @@ class Census:
         self._transactions = self._actions = self._deaths = self._stops = self._idle_stops = self._looks = 0
         self._by_verb, self._kills_by_account, self._taxes = Counter[int](), Counter[int](), Counter[int]()
         self._seen_harvesting, self._seen_untold = np.zeros((2, KAMI_INDICES), np.int32)
-        self._busiest_shares: list[float] = []
+        self._seen_on_nodes = self._seen_on_busiest = 0
 
     def add(self, sent: np.ndarray, now: int) -> None:
         """`sent` has rows of `ACTION`, up to the time `now`."""
@@ -76,8 +76,9 @@ class Census:
         self._seen_harvesting += is_harvesting(places)
         self._seen_untold += places == UNTOLD
         nodes = places[places >= 0]
-        if len(nodes):
-            self._busiest_shares.append(np.bincount(nodes).max() / len(nodes))
+        # Sums, since a mean of shares would overrate a history's first looks, which know few nodes.
+        self._seen_on_nodes += len(nodes)
+        self._seen_on_busiest += int(np.bincount(nodes).max(initial=0))
 
     def measures(self, days: float) -> Measures:
         sizes = sorted(_counted(self._owners[self._owners != NONE]).values(), reverse=True)
@@ -105,7 +106,7 @@ class Census:
             return measures
         share = self._share_harvesting()
         return measures | {
-            "busiest_node_share": ratio(sum(self._busiest_shares), len(self._busiest_shares)),
+            "busiest_node_share": ratio(self._seen_on_busiest, self._seen_on_nodes),
             "share_harvesting": share,
             # Unlike a mean of whole harvests, this does not miss the long ones that the window cuts.
             "mean_harvest_length": None if share is None else ratio(24 * share * kamis * days, starts),
