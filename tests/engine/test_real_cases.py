@@ -8,13 +8,14 @@ import pytest
 from kamigym import transactions as tx
 from kamigym.engine.liquidation import threshold
 from kamigym.jit.compile import entry
+from kamigym.jit.store import Block
 from kamigym.meter.tariff import fee_wei
 from kamigym.units import GAS_PRICE_WEI
 from kamigym.world.rules.catalog import bundled_catalog
 from kamigym.world.rules.codes import Affinity, BonusType
-from kamigym.world.rules.compiled import Rules
+from kamigym.world.rules.compiled import as_rules
 from kamigym.world.rules.ruleset import ETHER_SHARD, MUSU, OBOL, RULESETS
-from kamigym.world.state.world import World
+from kamigym.world.state.world import as_world
 from tests.full import catalog_of, grant, make_full, place, send_as, succeed
 from tests.support import world_of
 
@@ -35,9 +36,9 @@ def test_the_swaps_of_blocks_34031148_and_34031160(env):
     reserves[:] = 9_509_225, 15_846
     grant(env, MUSU, 12_000)
     grant(env, ETHER_SHARD, 0)
-    succeed(env, tx.Swap(MUSU, ETHER_SHARD, 12_000))
+    succeed(env, tx.Swap(MUSU, ETHER_SHARD, 12_000, min_out=0))
     assert (held(env, ETHER_SHARD), reserves.tolist()) == (19, [9_521_225, 15_827])
-    succeed(env, tx.Swap(ETHER_SHARD, MUSU, 9))
+    succeed(env, tx.Swap(ETHER_SHARD, MUSU, 9, min_out=0))
     assert (held(env, MUSU), reserves.tolist()) == (5394, [9_515_831, 15_836])
 
 
@@ -55,8 +56,9 @@ def test_the_fees_of_4_october_2026(limit, used, paid_wei):
 
 
 @entry
-def kill_line(world: World, rules: Rules) -> int:
-    return threshold(rules, world.kamis[0], world.kamis[1])
+def kill_line(world: Block, rules: Block) -> int:
+    kamis = as_world(world).kamis
+    return threshold(as_rules(rules), kamis[0], kamis[1])
 
 
 def set_kami(kami, **fields):
@@ -88,7 +90,7 @@ def test_the_kill_lines_of_the_makers_calculator(env, killer, victim, line):
     world = world_of(env)
     set_kami(world.kamis[0], **{"violence": 36} | killer)
     set_kami(world.kamis[1], **{"harmony": 20, "max_health": 200} | victim)
-    assert kill_line(world, catalog_of(env).rules) == line
+    assert kill_line(world.block, catalog_of(env).rules.block) == line
 
 
 @pytest.mark.parametrize(("ruleset", "paid_in"), [("2026-10", MUSU), ("2026-05", VIPP)])
@@ -102,7 +104,8 @@ def test_the_kill_of_block_34031836_paid_salvage_in_musu_on_a_vipp_node(ruleset,
     shifts = {"ATK_THRESHOLD_SHIFT": 300, "ATK_THRESHOLD_RATIO": 500, "STND_COOLDOWN_SHIFT": -150}
     set_kami(killer, power=12, violence=34, hand="NORMAL", ATK_SPOILS_RATIO=200, **shifts)
     set_kami(victim, power=16, harmony=20, body="NORMAL", max_health=220, health=87, bounty=961)
-    victim["synced_at"] = killer["synced_at"] = world.now
+    for kami in (victim, killer):
+        kami["synced_at"] = kami["harvest_synced_at"] = world.now
     before = {item: held(env, item) for item in (MUSU, VIPP, OBOL)}
 
     assert not send_as(env, 0, tx.Liquidate(victim=1, killer=2))
