@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kamigym.world.rules.codes import Affinity
 from kamigym.world.rules.routes import Walk, find_doors, find_walks
-from kamigym.world.rules.ruleset import MUSU, Condition, Item, Recipe, Ruleset, bundled_ruleset
+from kamigym.world.rules.ruleset import MUSU, RULESETS, Condition, Item, Recipe, Ruleset, bundled_ruleset
 from kamigym.world.rules.tasks import Task, task_of
 
 
@@ -34,6 +34,8 @@ class Almanac:
         self.ahead = functools.lru_cache(1024)(self._ahead)
 
     def _read_quests(self, ruleset: Ruleset) -> None:
+        self.dailies = {quest.index: row for row, quest in enumerate(ruleset.quests) if quest.repeat_s}
+        """The quests that can be done again, with their slots in `finished`."""
         self.objectives = {
             quest.index: [Objective(*task_of(goal), max(goal.value, 1)) for goal in quest.objectives]
             for quest in ruleset.quests
@@ -83,10 +85,13 @@ class Almanac:
     def _read_items(self, ruleset: Ruleset) -> None:
         self.recipes: dict[int, list[Recipe]] = defaultdict(list)
         self.tools: dict[int, list[int]] = {}
+        self.craft_rooms: dict[int, list[int]] = {}
         for recipe in ruleset.recipes:
+            self.craft_rooms[recipe.index] = [rule.index for rule in recipe.conditions if rule.type == "ROOM"]
             self.tools[recipe.index] = [rule.index for rule in recipe.conditions if rule.type == "ITEM"]
-            for item, _ in recipe.outputs:
-                self.recipes[item].append(recipe)
+            if all(rule.type in ("ITEM", "ROOM") for rule in recipe.conditions):
+                for item, _ in recipe.outputs:
+                    self.recipes[item].append(recipe)
         rooms = {npc.index: npc.room for npc in ruleset.shopkeepers}
         self.shops: dict[int, dict[int, int]] = {}
         """For each shop's room, the list price of each item."""
@@ -133,5 +138,11 @@ class Almanac:
 
 
 @functools.cache
-def bundled_almanac() -> Almanac:
-    return Almanac(bundled_ruleset())
+def bundled_almanac(name: str = RULESETS[0]) -> Almanac:
+    return Almanac(bundled_ruleset(name))
+
+
+@functools.lru_cache(16)
+def ruleset_with(recipes: frozenset[int]) -> str:
+    """The bundled ruleset whose recipes are most like these: no other catalog is observed whole."""
+    return min(RULESETS, key=lambda name: len(recipes ^ {x.index for x in bundled_ruleset(name).recipes}))

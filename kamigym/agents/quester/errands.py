@@ -13,6 +13,8 @@ _ROLLS_WORTH_GAS = 10
 _AMPLE_SHARDS = 500
 """The operator's ETH is observed only up to 512 shards."""
 _SCANT_SHARDS, _LAST_SHARDS = 100, 20
+_DEPOSITS = 100, 10
+_PURSE_MUSU = 5000
 _CASH_OUT_MUSU = 40_000, 6000
 """What it keeps before it sells half for gas: when gas is no longer ample, and when it is scant."""
 
@@ -26,7 +28,7 @@ def reveal(sight: Sight, needs: Needs) -> Wishes:
 def report(sight: Sight, needs: Needs) -> Wishes:
     """Accept every quest at once, since most count only what is done afterwards."""
     for verb in ("complete_quest", "accept_quest"):
-        yield from ((verb, slot) for slot in range(len(sight.quests)))
+        yield from ((verb, slot) for slot, quest in enumerate(sight.quests) if quest not in sight.repeats)
     yield from (("give", *gift) for gift in needs.gifts)
     if Task.EXECUTE_TRADE in needs.tasks:
         yield from (("execute_trade", slot) for slot in slots_of(sight.units["offers"]["item"]))
@@ -91,8 +93,24 @@ def refuel(sight: Sight, needs: Needs) -> Wishes:
     if shards < _AMPLE_SHARDS and sight.account["time_left"] > 24:
         if sight.account["shards"] > 3:
             yield ("withdraw_to_operator",)
+        elif sight.is_rich and _spare_shards(sight) > _DEPOSITS[0]:
+            yield "deposit", _DEPOSITS[0]
         elif sight.musu > _CASH_OUT_MUSU[int(shards < _SCANT_SHARDS)]:
             yield "swap", "half_musu"
+
+
+def _spare_shards(sight: Sight) -> float:
+    """The owner's ETH, less what a first kami may yet cost."""
+    is_due = sight.standing["newcomer"] and not sight.size
+    return float(sight.standing["owner_eth"] - is_due * sight.standing["vendor_price"])
+
+
+def invest(sight: Sight, needs: Needs) -> Wishes:
+    """Turn the owner's ETH into MUSU for tickets, tools and food, through the portal and the pool."""
+    lacks_musu = sight.musu < (sight.ticket_musu if sight.wants_ticket else _PURSE_MUSU)
+    if sight.is_rich and lacks_musu and not sight.is_ending:
+        yield "swap", "all_shards"
+        yield from (("deposit", shards) for shards in _DEPOSITS)
 
 
 def is_broke(sight: Sight) -> bool:

@@ -52,12 +52,16 @@ class Position(NamedTuple):
     rooms: frozenset[int]
     party_size: int
     is_ending: bool
+    is_saving: bool = False
+    repeats: frozenset[int] = frozenset()
 
 
 def needs_of(sight: Sight) -> "Needs":
     bars = frozenset((node, rolls) for node, rolls in sight.bars.items() if rolls)
     stock, rooms = tuple(sight.stock.items()), frozenset(sight.walks)
-    position = Position(sight.board, stock, bars, rooms, sight.size, sight.is_ending)
+    position = Position(
+        sight.board, stock, bars, rooms, sight.size, sight.is_ending, bool(sight.vacancies), sight.repeats
+    )
     return _cached_needs(position, sight.almanac, sight.style)
 
 
@@ -81,10 +85,9 @@ class Needs:
         self._tools: set[int] = set()
         ends_h: dict[int, float] = {}
         lookahead = _LAST_LOOKAHEAD if position.is_ending else style.lookahead
-        is_saving = position.party_size < style.party and not position.is_ending
         for quest, depth in almanac.ahead(tuple(self._board)).items():
-            if depth <= lookahead:
-                if len(almanac.sequels[quest]) <= _SIDE_SEQUELS and is_saving:
+            if depth <= lookahead and quest not in position.repeats:
+                if len(almanac.sequels[quest]) <= _SIDE_SEQUELS and position.is_saving:
                     self.spare[MUSU] = 0  # side quests pay only after the party is whole
                 self._weight = (1 + len(almanac.sequels[quest])) ** style.unlock_power
                 self._is_open, self._hours = quest in self._board, 0.0
@@ -198,6 +201,7 @@ class Needs:
         self.spare[item] += batches * dict(recipe.outputs)[item] - amount
         if ready and self._is_open:
             self.crafts.append(recipe)
+            self.rooms += self._almanac.craft_rooms[recipe.index]
 
     def _recipe_cost(self, recipe: Recipe, item: int, amount: int) -> float:
         batches = math.ceil(amount / dict(recipe.outputs)[item])

@@ -14,6 +14,8 @@ LAST_CALL_H = 0.2
 _DUE_H = 0.06
 _WORTH_A_MEAL_H = 1
 _FIT_TO_FIGHT = 0.55
+_SOON_SAVED_FOR = 3
+"""Tickets that a small party earns early in a life."""
 _CHECK_H = 0.5
 """How often it looks for a predator, or for prey."""
 
@@ -24,17 +26,21 @@ def wait(hours: float) -> Wishes:
 
 
 def recruit(sight: Sight, needs: Needs) -> Wishes:
-    if not sight.size:
+    if not sight.size and not (sight.is_rich and _gacha_gives_more(sight)):
         offers = sight.units["vendor"]
         merits = offers["power"] + offers["harmony"] + offers["max_health"] / 15
         yield from (("buy_first_kami", slot) for slot in np.argsort(-merits, kind="stable").tolist())
-    if sight.size < sight.style.party and not sight.is_ending:
+    if sight.vacancies:
         yield ("mint",)
-        auctions = sight.units["auctions"]
-        for slot, item in enumerate(whole(auctions["item"])):
-            is_cheap = auctions["price"][slot] <= sight.style.ticket_musu
-            if item == GACHA_TICKET and is_cheap and item not in sight.stock:
-                yield "buy_at_auction", slot
+        if sight.wants_ticket:
+            yield "buy_at_auction", sight.auctions.index(GACHA_TICKET)
+
+
+def _gacha_gives_more(sight: Sight) -> bool:
+    """For the price of the vendor's kami. A pool that will soon be emptied anyway leaves room for both."""
+    spare_shards = sight.standing["owner_eth"] - sight.standing["vendor_price"]
+    tickets = spare_shards * sight.units["pool"]["price"][0] / sight.ticket_musu
+    return sight.wants_ticket and bool(sight.vacancies - tickets > _SOON_SAVED_FOR)
 
 
 def train(sight: Sight, needs: Needs) -> Wishes:
@@ -76,7 +82,7 @@ def protect(sight: Sight, needs: Needs, node: int) -> Wishes:
         return
     # The sturdiest sets the length of a harvest. Others eat to keep up with it.
     leader = int((sight.party["max_health"] * sight.harvesting).argmax())
-    keeps_up = sight.size <= sight.style.fed_party and sight.hours_left[leader] > _WORTH_A_MEAL_H
+    keeps_up = sight.is_fed and sight.hours_left[leader] > _WORTH_A_MEAL_H
     if keeps_up or awaits_phase(sight, needs, node):
         for slot in due:
             yield from _feed(sight, needs, slot)
@@ -105,7 +111,7 @@ def start(sight: Sight, needs: Needs, node: int) -> Wishes:
     party = sight.party
     team = sight.resting & (np.rint(party["level"]) <= sight.almanac.level_limits[node])
     tired = team & (party["health"] < table.RESTED_HEALTH + 1e-3)
-    if sight.size <= sight.style.fed_party:
+    if sight.is_fed:
         for slot in slots_of(tired):
             yield from _feed(sight, needs, slot)
     if party["cooldown"][team].any():

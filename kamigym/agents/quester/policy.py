@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kamigym.agents.quester import errands, party, shopping
-from kamigym.agents.quester.almanac import bundled_almanac
 from kamigym.agents.quester.needs import Needs, needs_of
 from kamigym.agents.quester.prospects import best_node
 from kamigym.agents.quester.sight import Sight, Wishes, whole
@@ -15,7 +14,7 @@ from kamigym.errors import ConfigError
 from kamigym.spaces.layouts import FULL, in_units
 
 _QUEST_ACTIONS = slice(FULL.ranges["accept_quest"].start, FULL.ranges["drop_quest"].stop)
-_ANYWHERE = (errands.scavenge, errands.craft, party.recruit, party.train, shopping.shop)
+_ANYWHERE = (errands.scavenge, errands.craft, party.recruit, errands.invest, party.train, shopping.shop)
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Quester:
         if not legal[_QUEST_ACTIONS].any():
             # An open quest can always be dropped. So this world has no quests, or none are left.
             return Scripted()(observation, legal)
-        sight = Sight(in_units(observation), bundled_almanac(), self.style)
+        sight = Sight(in_units(observation), self.style)
         actions = (FULL.actions[wish] for wish in _wishes(sight, needs_of(sight)))
         return next(action for action in actions if legal[action])
 

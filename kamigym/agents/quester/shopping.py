@@ -54,7 +54,7 @@ def _basket(sight: Sight, needs: Needs, room: int) -> Iterator[_Purchase]:
         is_cheap = prices[food] < _CHEAP_MUSU_PER_HEALTH * almanac.foods[food]
         if (sight.starving.any() and not counts[0]) or (to_spend and has_room):
             yield _Purchase(food, most[food], True)
-        if sight.size <= sight.style.fed_party and most[food] > 1 and (is_bare or (is_cheap and has_room)):
+        if sight.is_fed and most[food] > 1 and (is_bare or (is_cheap and has_room)):
             yield _Purchase(food, _BULK, is_bare)
     if to_spend:  # in as few purchases as can be
         lots = [_Purchase(item, amount, True) for item in prices for amount in {1, most[item]}]

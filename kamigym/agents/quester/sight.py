@@ -1,18 +1,19 @@
 """One observation in game units and indices, and what follows from it directly."""
 
+import math
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from kamigym.agents.quester.almanac import Almanac, Objective
+from kamigym.agents.quester.almanac import Objective, bundled_almanac, ruleset_with
 from kamigym.agents.quester.style import Style
 from kamigym.spaces.systems.quests import OBJECTIVE_SLOTS
 from kamigym.world.rules.routes import Walk
-from kamigym.world.rules.ruleset import MUSU
+from kamigym.world.rules.ruleset import GACHA_TICKET, MUSU, RULESETS
 from kamigym.world.rules.tasks import Task
-from kamigym.world.state.offchain import ITEM_SLOTS_BY_GROUP
+from kamigym.world.state.offchain import ITEM_SLOTS_BY_GROUP, PARTY_SLOTS
 
 Wishes = Iterator[tuple[Any, ...]]
 """Entries of the action table, best first. The first legal one is played."""
@@ -41,8 +42,10 @@ def slots_of(chosen: np.ndarray) -> list[int]:
 
 
 class Sight:
-    def __init__(self, units: np.void, almanac: Almanac, style: Style) -> None:
-        self.units, self.almanac, self.style = units, almanac, style
+    def __init__(self, units: np.void, style: Style) -> None:
+        self.recipes = whole(units["recipes"]["recipe"])
+        ruleset = ruleset_with(frozenset(self.recipes) - {0})
+        self.units, self.almanac, self.style = units, bundled_almanac(ruleset), style
         self.account, self.standing = units["account"][0], units["standing"][0]
         self.room, self.musu = round(self.standing["room"]), round(self.account["musu"])
         self.is_ending = bool(self.account["time_left"] < _ENDING_H)
@@ -53,6 +56,42 @@ class Sight:
         self.starving = self.harvesting & (party["health"] == 0)
         self.size, self.is_out = int(self.present.sum()), bool(self.harvesting.any())
         self.quests = tuple(quest for quest in whole(units["quests"]["quest"]) if quest)
+        wallets_shards = self.standing["operator_eth"] + self.standing["owner_eth"]
+        self.is_rich = ruleset != RULESETS[0] and bool(wallets_shards > style.rich_shards)
+        self.is_fed = self.is_rich or self.size <= style.fed_party
+
+    @cached_property
+    def vacancies(self) -> int:
+        """How many more kamis it means to get."""
+        if self.is_ending:
+            return 0
+        if self.is_rich:
+            return min(PARTY_SLOTS - self.size, round(self.standing["gacha_kamis"]))
+        return max(self.style.party - self.size, 0)
+
+    @cached_property
+    def auctions(self) -> list[int]:
+        return whole(self.units["auctions"]["item"])
+
+    @property
+    def ticket_musu(self) -> float:
+        if GACHA_TICKET not in self.auctions:
+            return math.inf
+        return float(self.units["auctions"]["price"][self.auctions.index(GACHA_TICKET)])
+
+    @property
+    def wants_ticket(self) -> bool:
+        return (
+            self.vacancies > 0
+            and self.ticket_musu <= self.style.ticket_musu
+            and GACHA_TICKET not in self.stock
+        )
+
+    @cached_property
+    def repeats(self) -> frozenset[int]:
+        """The daily quests that have been done. Only a first completion counts."""
+        finished = self.units["finished"]["complete"]
+        return frozenset(quest for quest, slot in self.almanac.dailies.items() if finished[slot])
 
     @cached_property
     def board(self) -> tuple[tuple[int, tuple[Objective, ...]], ...]:
@@ -69,10 +108,6 @@ class Sight:
     @cached_property
     def held(self) -> list[int]:
         return whole(self.units["held"]["item"])
-
-    @cached_property
-    def recipes(self) -> list[int]:
-        return whole(self.units["recipes"]["recipe"])
 
     @cached_property
     def stock(self) -> dict[int, int]:
@@ -111,7 +146,7 @@ class Sight:
     def hours_left(self) -> np.ndarray:
         """Until each harvesting kami is as weak as it may get."""
         party, style = self.party, self.style
-        floor = style.safe_health if self.size <= style.fed_party else style.safe_health_in_herd
+        floor = style.safe_health if self.is_fed else style.safe_health_in_herd
         line = np.maximum(party["kill_line"] + style.safety_margin, floor)
         spare = (
             np.maximum(party["health"] - line, 0) * party["max_health"] / np.maximum(party["strain"], 1e-3)
