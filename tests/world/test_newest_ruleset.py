@@ -13,6 +13,7 @@ from kamigym.world.rules.catalog import bundled_catalog, catalog_of
 from kamigym.world.rules.codes import Quantity
 from kamigym.world.rules.compiled import UNREACHABLE
 from kamigym.world.rules.counters import Mark
+from kamigym.world.rules.routes import find_doors, find_walks
 from kamigym.world.rules.ruleset import MUSU, OBOL, RULESETS, Ruleset, bundled_name, bundled_ruleset
 from tests.full import at, grant, make_full, place, play_whole, refusal, succeed
 from tests.support import world_of
@@ -66,6 +67,15 @@ def test_room_19_is_open(env):
     assert bundled_catalog().rules.moves[1, 19] == UNREACHABLE
     place(env, 58)
     succeed(env, tx.Move(59), tx.Move(19), tx.Move(74))
+
+
+def test_every_room_can_be_reached_as_room_86_held_half_of_the_live_harvests(env):
+    walks = find_walks(
+        find_doors(NEWEST), 1, lambda gate: gate.type != "GOAL" or gate.index in NEWEST.finished_goals
+    )
+    assert walks.keys() == {room.index for room in NEWEST.rooms}
+    place(env, 85)
+    succeed(env, tx.Move(86))
 
 
 def test_only_the_retired_recipe_lacks_a_model(env):
