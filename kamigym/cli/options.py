@@ -24,7 +24,12 @@ ToBlock = Annotated[int | None, typer.Option(min=0, max=2**62, help="The last bl
 Backend = Annotated[str, typer.Option(help="The world to play in: sim, fork or live.")]
 
 _ENV_OPTIONS: dict[str, tuple[Any, Any, str]] = {
-    "scenario": (str, "default", "default, newcomer, predators, questing, a TOML file or a snapshot."),
+    "scenario": (
+        str,
+        "default",
+        "default, district, yominet, newcomer, predators, questing, a TOML file or a snapshot.",
+    ),
+    "habits": (str | None, None, "For a snapshot: the scenario whose crowd its accounts play like."),
     "horizon_days": (float, 7, "Game days in an episode."),
     "valuation": (str, "marked", "marked or realised."),
     "rivals": (str | None, None, "fixed stops the other players adapting, and idle freezes them."),

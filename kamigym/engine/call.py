@@ -164,6 +164,8 @@ def from_call(call: np.void, world: World, catalog: Catalog) -> Transaction:
         ],
     }
     fields: dict[str, Any] = {"value_wei": call["value_wei"]} if call["value_wei"] else {}
+    if call["allow_failure"]:
+        fields["allow_failure"] = True
     for name, argument in arguments_of(kind).items():
         meaning = argument.meaning
         if meaning in _LISTS:

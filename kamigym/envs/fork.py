@@ -71,7 +71,7 @@ class ForkEnv(MirroredEnv):
                 self._episode.read_holdings(0)
         books.bill_step(self._mirror.world, self._setup.tariff)
         self._observe()
-        return self._report(transaction, outcome, started_at, before)
+        return self._report(outcome, started_at, before)
 
     def _recent_actions(self) -> list[PlayerAction]:
         return list(self._episode.recent_actions)

@@ -21,7 +21,9 @@ from kamigym.envs.fork_point import ForkPoint
 from kamigym.envs.mirrored import worded
 from kamigym.envs.recent_actions import REMEMBERED, PlayerAction
 from kamigym.meter import books, ledger
+from kamigym.meter.counters import count_transaction
 from kamigym.meter.tariff import fee_wei
+from kamigym.population.alarms import notice_agents_in
 from kamigym.population.schedule import run_next_visits
 from kamigym.sim.clock import end_of_wait, reserves_at
 from kamigym.sim.setup import Setup
@@ -31,6 +33,7 @@ from kamigym.transactions.calldata import to_calldata
 from kamigym.world.cells.entities import describe_inventory
 from kamigym.world.cells.ruleset import describe_ruleset
 from kamigym.world.cells.to_cells import encode
+from kamigym.world.state.world import INTENTIONS
 
 _CALLS_A_SECOND = 4096  # the rivals' transactions of one second must fit
 
@@ -78,6 +81,7 @@ class ForkPlay:
         ledger.pay(own, by_owner, gas_wei, 0)
         ledger.pay(own, by_owner and not quote.pays_operator, 0, game_wei)
         if succeeded:
+            count_transaction(self._mirror.world, agent, transaction)  # before the rivals can look
             return TxOutcome("success", "", tx_hash)
         calldata = f"0x{to_calldata(transaction, view.account).hex()}"
         reason = revert_reason(
@@ -108,6 +112,7 @@ class ForkPlay:
         """True if a rival or an event may have changed anything."""
         mirror = self._mirror
         until, changed = end_of_wait(mirror.world.now, mirror.world.ends_at, seconds), False
+        notice_agents_in(mirror.world.block, mirror.catalog.rules.block, self._setup.crowd.block)
         while 0 < mirror.world.next_era_at <= until:
             self._let_rivals_play(mirror.world.next_era_at)
             self._start_era()
@@ -147,7 +152,7 @@ class ForkPlay:
         plans = mirror.world.resized(catalog, rival_calls=_CALLS_A_SECOND)
         plans.rival_transactions = 0
         run_next_visits(plans.block, catalog.rules.block, self._setup.crowd.block)
-        mirror.world.adopt(plans, ("wake_ups", "minds", "standings"))
+        mirror.world.adopt(plans, INTENTIONS)
         calls: np.ndarray = plans.rival_calls[: plans.rival_transactions]
         for call in calls:
             transaction = from_call(call, plans, catalog)

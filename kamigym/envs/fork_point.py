@@ -59,7 +59,7 @@ class ChainPoint(ForkPoint):
         for other in map(mirror.for_agent, range(1, 1 + len(others))):
             other.read_wallets()
             other.fill_wallets()
-        self._setup, self.keys = setup.opening(mirror.world, mirror.catalog), {}
+        self._setup, self.keys = setup.opening(mirror.world, mirror.catalog, as_it_is=True), {}
         self.sandbox = Sandbox(origin, mirror.block)
         mirror.rpc, self._mark = self.sandbox.rpc, self.sandbox.mark()
 

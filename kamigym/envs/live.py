@@ -29,6 +29,7 @@ from kamigym.envs.recent_actions import REMEMBERED, PlayerAction
 from kamigym.envs.sim import SimEnv
 from kamigym.errors import ChainError, ConfigError, KamiError, ResetDisabledError
 from kamigym.meter import books
+from kamigym.meter.counters import count_transaction
 from kamigym.meter.statement import Statement
 from kamigym.meter.tariff import MAX_TRANSACTION_GAS
 from kamigym.sim.settings import Settings
@@ -222,7 +223,9 @@ class LiveEnv(MirroredEnv):
                 raise
             warnings.warn(f"{error} The observation is from before the transaction.", stacklevel=2)
             self._batch.result.masks[0, table.MOVE :] = 0
-        step = self._report(transaction, outcome, self._last_at, self._rewarded)
+        if transaction and outcome.status == "success":
+            count_transaction(self._mirror.world, 0, transaction)
+        step = self._report(outcome, self._last_at, self._rewarded)
         self._last_at, self._rewarded = self._mirror.world.now, self.statement()
         return *step[:3], ends_session, step[4]
 

@@ -130,11 +130,9 @@ class MirroredEnv(WorldEnv):
         for action, transaction in zip(legal, self._batch.decode(0, legal), strict=True):
             mask[action] = not is_off(transaction)
 
-    def _report(
-        self, transaction: Transaction | None, outcome: TxOutcome, started_at: int, before: Statement
-    ) -> Step:
+    def _report(self, outcome: TxOutcome, started_at: int, before: Statement) -> Step:
         statement, world = self.statement(), self._mirror.world
-        self._counter.count_step(world, transaction, outcome.status)
+        self._counter.count_step(world, outcome.status)
         observation, info = self._shown(outcome, world.now - started_at, statement.balance_wei)
         reward, is_dead = score_between(self._setup.tariff, before, statement)
         return observation, reward, is_dead, world.now >= world.ends_at, info

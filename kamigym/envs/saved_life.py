@@ -33,6 +33,7 @@ _DESCRIPTION = "life.json"
 # Every life has the arrays of this list. Format 1 also has caches, whatever has become of those.
 _FIRST_ARRAYS = resources.files(__package__) / "saved_life.txt"
 _FIRST_CACHES = "views.", "boards.", "party_rates", "nodes.", "kamis.projected_"
+_SCENARIOS = "scenario", "habits"  # the one that holds is stored whole
 _MAX_ROWS = 2**16
 _MAX_TRAIT_TICKETS = 2**15
 _Count = Annotated[int, Field(ge=0)]
@@ -61,7 +62,7 @@ def save_life(path: Path, env: SimEnv, clock: SessionClock) -> None:
     description = {
         "format": FORMAT,
         "clock": clock.model_dump(),
-        "settings": {name: value for name, value in vars(setup.settings).items() if name != "scenario"},
+        "settings": {name: value for name, value in vars(setup.settings).items() if name not in _SCENARIOS},
         "scenario": scenario.model_dump(mode="json"),
         "ruleset": setup.catalog.ruleset.model_dump(exclude_defaults=True),
     }

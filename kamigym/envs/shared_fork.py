@@ -79,7 +79,7 @@ class SharedFork(SharedWorld):
         world.agents["wakes_at"] *= not is_alone
         self.agents, self._batch = names, observe_mirror(mirror, self._fork.setup, self._batch)
         for agent, row in enumerate(self._batch.result.outcomes):
-            self._counters[agent].count_step(world, turns.get(agent), self._chain_texts.get(agent, ("",))[0])
+            self._counters[agent].count_step(world, self._chain_texts.get(agent, ("",))[0])
             row["reward"], row["terminated"] = score_between(
                 self._fork.setup.tariff, before[agent], self._statement(agent)
             )

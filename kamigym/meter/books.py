@@ -20,7 +20,7 @@ from kamigym.meter.tariff import (
     pays_operator,
 )
 from kamigym.world.rules.compiled import Rules, as_rules
-from kamigym.world.scenarios.scenario import MAX_ETH
+from kamigym.world.scenarios.values import MAX_ETH
 from kamigym.world.state.world import World, as_world
 
 

@@ -44,6 +44,11 @@ def counters_of(
     }
 
 
+def count_transaction(world: World, agent: int, transaction: Transaction) -> None:
+    """One that has succeeded on a chain."""
+    world.transaction_counts[agent, transaction.spec.verb] += 1
+
+
 class ChainCounter:
     """Keeps one agent's counters on a chain, whose transactions the engine does not run."""
 
@@ -55,9 +60,7 @@ class ChainCounter:
         kamis = world.kamis
         return set(kamis["index"][(kamis["owner"] == self._agent) & (kamis["state"] == State.DEAD)].tolist())
 
-    def count_step(self, world: World, transaction: Transaction | None, status: str) -> None:
+    def count_step(self, world: World, status: str) -> None:
         counters, was_dead, self._dead = world.agents[self._agent], self._dead, self._dead_in(world)
         counters["deaths"] += len(self._dead - was_dead)
         counters["reverts"] += status == "reverted"
-        if transaction and status == "success":
-            world.transaction_counts[self._agent, transaction.spec.verb] += 1

@@ -16,7 +16,8 @@ from kamigym.transactions.harvest import LARGEST_BATCH
 from kamigym.units import SHARD_WEI
 from kamigym.world.rules.codes import NONE, State
 from kamigym.world.rules.compiled import Rules
-from kamigym.world.scenarios.scenario import Money, to_wei
+from kamigym.world.scenarios.scenario import Money
+from kamigym.world.scenarios.values import to_wei
 from kamigym.world.state.full_rows import MOST_MINTS
 from kamigym.world.state.offchain import Ledger
 from kamigym.world.state.world import World

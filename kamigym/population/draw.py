@@ -64,7 +64,8 @@ def draw_players(world: World, rules: Rules, crowd: Crowd) -> None:
             for row in range(group.items.start, group.items.stop):
                 if crowd.items[row].amount:
                     put(world, account, crowd.items[row].row, crowd.items[row].amount)
-            for row in range(first_kami + group.kamis - 1, first_kami - 1, -1):
+            kamis = crowd.sizes[account].kamis
+            for row in range(first_kami + kamis - 1, first_kami - 1, -1):
                 kami = world.kamis[row]
                 kami.index, kami.owner = row + 1, account
                 _draw_kami(world, rules, crowd, group, kami)
@@ -72,4 +73,4 @@ def draw_players(world: World, rules: Rules, crowd: Crowd) -> None:
             if number:
                 mind = world.minds[account - len(world.ledgers)]
                 mind.account, mind.group = account, number
-            account, first_kami = account + 1, first_kami + group.kamis
+            account, first_kami = account + 1, first_kami + kamis

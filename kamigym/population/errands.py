@@ -26,7 +26,7 @@ def _tell(world: World, rules: Rules, verb: int, kami: Kami, index: int) -> bool
 
 
 @kernel
-def _held(world: World, rules: Rules, account: int, group: int) -> int:
+def held(world: World, rules: Rules, account: int, group: int) -> int:
     """The item of the group that restores most, of those that the account has."""
     for row in range(rules.item_groups[group].start, rules.item_groups[group].stop):
         if balance(world, account, rules.grouped_items[row].row):
@@ -38,7 +38,7 @@ def _held(world: World, rules: Rules, account: int, group: int) -> int:
 def treat(world: World, rules: Rules, mind: Mind, kami: Kami, group: int) -> bool:
     """Give the kami food or a revive item."""
     if not balance(world, kami.owner, mind.supplies[group]):
-        mind.supplies[group] = _held(world, rules, kami.owner, group)
+        mind.supplies[group] = held(world, rules, kami.owner, group)
     mind.ran_out |= balance(world, kami.owner, mind.supplies[group]) <= 1
     return send_use_item(world, rules, kami, mind.supplies[group])
 
@@ -78,7 +78,7 @@ def walk(world: World, rules: Rules, account: int, goal: int) -> bool:
 @kernel
 def _wanted(world: World, rules: Rules, account: int, npc: int, group: int, amount: int) -> int:
     """If the account has run out of the group: the best item of it that it can afford at this shop."""
-    if _held(world, rules, account, group) != NONE:
+    if held(world, rules, account, group) != NONE:
         return NONE
     for position in range(rules.item_groups[group].start, rules.item_groups[group].stop):
         item = rules.grouped_items[position].row

@@ -1,5 +1,7 @@
 """What a drawn world has for sale: kamis in the gacha and at the vendor, and other players' offers."""
 
+import math
+
 from kamigym.engine.call import add_amount, add_item, begin, new_call
 from kamigym.engine.gacha import put_in_pool
 from kamigym.engine.inventory import put
@@ -10,7 +12,7 @@ from kamigym.jit.compile import kernel
 from kamigym.population.crowd import Crowd
 from kamigym.population.draw import draw_traits
 from kamigym.transactions.base import Verb
-from kamigym.world.rules.codes import NONE, Stat
+from kamigym.world.rules.codes import NONE, PriceRule, Stat
 from kamigym.world.rules.compiled import Rules
 from kamigym.world.state.world import World
 
@@ -26,6 +28,25 @@ def _post_offers(world: World, crowd: Crowd) -> None:
             add_amount(call, offer.amounts[side])
         put(world, maker, offer.items[1], offer.amounts[1])
         open_trade(world, call)
+
+
+@kernel
+def usual_multiple(rules: Rules, crowd: Crowd, row: int) -> float:
+    """Of a listing's list price, if the scenario gives one, or 0."""
+    listing = rules.listings[row]
+    for level in crowd.shop_prices:
+        if listing.buy == PriceRule.GDA and level.item_index == rules.items[listing.item].index:
+            return level.multiple
+    return 0.0
+
+
+@kernel
+def open_shops(world: World, rules: Rules, crowd: Crowd) -> None:
+    """At their usual prices: as if nothing had been sold for as long as it takes to sink there."""
+    for row in range(len(world.listings)):
+        listing, multiple = rules.listings[row], usual_multiple(rules, crowd, row)
+        unsold_s = math.ceil(listing.period_s * math.log(multiple) / listing.ln_decay) if multiple else 0
+        world.listings[row].sold, world.listings[row].started_at = 0, world.now - unsold_s
 
 
 @kernel

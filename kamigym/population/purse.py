@@ -41,6 +41,8 @@ def funds_wei(world: World, rules: Rules, mind: Mind) -> int:
 @kernel
 def open_purse(world: World, rules: Rules, crowd: Crowd, mind: Mind) -> int:
     """Returns the gas that this visit can pay for."""
+    if crowd.groups[mind.group].refuels:
+        mind.purse_wei = crowd.groups[mind.group].stake_wei
     world.rival_gas = int(min(funds_wei(world, rules, mind) / max(crowd.gas_price_wei, 1e-9), _PLENTY_GAS))
     return world.rival_gas
 
@@ -53,7 +55,7 @@ def close_purse(world: World, crowd: Crowd, mind: Mind, opening_gas: int) -> Non
 
 
 @kernel
-def _swap(world: World, rules: Rules, mind: Mind, side: int, amount: int) -> None:
+def swap(world: World, rules: Rules, mind: Mind, side: int, amount: int) -> None:
     never_inline()
     items, call = rules.pools[rules.cash_pool].items, new_call()
     begin(call, Verb.SWAP, mind.account, NONE)
@@ -75,9 +77,9 @@ def trade(world: World, rules: Rules, group: Group, mind: Mind) -> None:
     spare_wei = mind.purse_wei + shards * SHARD_WEI - _RESERVE_WEI
     spare_musu = balance(world, mind.account, rules.musu) - _KEPT_MUSU
     if spare_musu >= LOT_MUSU and (fall <= group.patience or spare_wei < 0):
-        _swap(world, rules, mind, 0, min(spare_musu, 2 * LOT_MUSU))
+        swap(world, rules, mind, 0, min(spare_musu, 2 * LOT_MUSU))
     elif fall > group.patience + _BARGAIN:
         halfway = int(world.pools[rules.cash_pool].reserves[1] * (fall - group.patience) / 4)
         amount = min(halfway, shards, spare_wei // SHARD_WEI)
         if amount > 0:
-            _swap(world, rules, mind, 1, amount)
+            swap(world, rules, mind, 1, amount)

@@ -7,7 +7,10 @@ from kamigym.population.crowd import Crowd, as_crowd
 from kamigym.population.errands import seen_at
 from kamigym.population.learning import draw_habits, review
 from kamigym.population.purse import close_purse, open_purse, trade
+from kamigym.population.queue import sink
 from kamigym.population.styles.table import HUNTS, begin, visit
+from kamigym.population.timing import asleep_for_s
+from kamigym.units import DAY_S
 from kamigym.world.rules.codes import NONE, BonusType
 from kamigym.world.rules.compiled import Rules, as_rules
 from kamigym.world.state.offchain import Mind
@@ -15,20 +18,6 @@ from kamigym.world.state.prefetch import warm_visit
 from kamigym.world.state.world import World, as_world
 
 _FORGETFUL_PACE = 3
-
-
-@kernel
-def _sink(world: World, position: int, at: int, mind: int) -> None:
-    """Put a wake-up at `position` of the heap, or as far below it as it belongs."""
-    heap = world.wake_ups
-    while 2 * position + 1 < len(heap):
-        child = 2 * position + 1
-        child += child + 1 < len(heap) and heap[child + 1].at < heap[child].at
-        if heap[child].at >= at:
-            break
-        heap[position].at, heap[position].mind = heap[child].at, heap[child].mind
-        position = child
-    heap[position].at, heap[position].mind = at, mind
 
 
 @kernel
@@ -44,7 +33,7 @@ def _warm_second_visit(world: World, rules: Rules, until: int) -> None:
 def _visit(world: World, rules: Rules, crowd: Crowd, mind: Mind) -> int:
     """Returns the seconds until the next."""
     group, opening_gas = crowd.groups[mind.group], open_purse(world, rules, crowd, mind)
-    soonest_s, latest_s, pace = visit(group.style, world, rules, group, mind)
+    soonest_s, latest_s, pace = visit(group.style, world, rules, crowd, mind)
     if world.fair_price and mind.prey == NONE:
         trade(world, rules, group, mind)
     close_purse(world, crowd, mind, opening_gas)
@@ -52,7 +41,10 @@ def _visit(world: World, rules: Rules, crowd: Crowd, mind: Mind) -> int:
         review(world, rules, crowd, group, mind)
     if group.forget_chance and uniform(world.random) < group.forget_chance:
         pace *= _FORGETFUL_PACE
-    return int(pace * between(world.random, soonest_s, latest_s))
+    seconds = int(pace * between(world.random, soonest_s, latest_s))
+    if group.awake_s < DAY_S and mind.killer == NONE:  # a hunt is finished first
+        seconds += asleep_for_s(group, mind, world.now + seconds)
+    return seconds
 
 
 @kernel
@@ -61,7 +53,7 @@ def run_rivals(world: World, rules: Rules, crowd: Crowd, until: int) -> None:
     while len(world.wake_ups) and world.wake_ups[0].at <= until:
         world.now, row = world.wake_ups[0].at, world.wake_ups[0].mind
         _warm_second_visit(world, rules, until)
-        _sink(world, 0, world.now + _visit(world, rules, crowd, world.minds[row]), row)
+        sink(world, 0, world.now + _visit(world, rules, crowd, world.minds[row]), row)
     world.now = until
 
 
@@ -88,17 +80,23 @@ def _guess_group(world: World, crowd: Crowd, mind: Mind) -> int:
 
 
 @kernel
-def draw_minds(world: World, rules: Rules, crowd: Crowd, guess_groups: bool) -> None:
+def draw_minds(world: World, rules: Rules, crowd: Crowd) -> None:
     """Give each rival its habits and its first visit, from public state and the random stream alone."""
+    for agent in range(len(world.ledgers)):
+        world.guilds[agent].number = crowd.groups[0].guild
     for row in range(len(world.minds) - 1, -1, -1):
         mind = world.minds[row]
-        if guess_groups:
+        if not mind.group:
             mind.group = _guess_group(world, crowd, mind)
         group = crowd.groups[mind.group]
         mind.first_owned = mind.first_read = world.accounts[mind.account].first_kami
         mind.prey = mind.killer = mind.supplies[0] = mind.supplies[1] = NONE
         mind.home = mind.next_home = seen_at(world, rules, mind.account)
-        mind.purse_wei = group.stake_wei
-        begin(group.style, world, rules, group, mind)
+        mind.purse_wei, world.guilds[mind.account].number = group.stake_wei, group.guild
+        begin(group.style, world, rules, crowd, mind)
         draw_habits(world, group, mind)
-        _sink(world, row, world.now + between(world.random, 1, group.visit_s[1]), row)
+        first_at = world.now + between(world.random, 1, group.visit_s[1])
+        if group.awake_s < DAY_S:
+            mind.day_starts_s = between(world.random, group.day_starts_s[0], group.day_starts_s[1])
+            first_at += asleep_for_s(group, mind, first_at)
+        sink(world, row, first_at, row)

@@ -20,6 +20,8 @@ from kamigym.world.state.world import World
 _GAS = gas_table()
 _LIMIT = _GAS["limit"].copy()
 _CHARGED = np.vectorize(charged_gas)(_LIMIT[:, None], np.c_[_GAS["used"], _GAS["used_if_harvesting"]])
+_EXTRA_LIMIT = _GAS["limit_per_extra"].copy()
+_EXTRA_CHARGED = np.vectorize(charged_gas)(_EXTRA_LIMIT, _GAS["used_per_extra"])
 
 
 @kernel
@@ -60,9 +62,13 @@ def _book(world: World, verb: int, kami: Kami, index: int, item: int) -> None:
 
 @kernel
 def send(world: World, rules: Rules, call: Call) -> bool:
-    """Any call with one entry."""
-    if _LIMIT[call.verb] > world.rival_gas or dispatch.check(world, rules, call):
+    """Any call with one entry, or an order whose lines the caller has checked."""
+    lines = call.item_count - 1 if call.verb == Verb.BUY else 0
+    if _LIMIT[call.verb] + lines * _EXTRA_LIMIT[call.verb] > world.rival_gas or dispatch.check(
+        world, rules, call
+    ):
         return False
+    world.rival_gas -= lines * _EXTRA_CHARGED[call.verb]
     if len(world.rival_calls):
         _log(world, call)
     _pay(world, call.verb, names_harvester(world, call))
@@ -88,6 +94,45 @@ def send_claim(world: World, rules: Rules, kami: Kami, verb: int) -> None:
     if _can_send(world, verb, kami.owner) and not harvest.check_claim(world, rules, kami.owner, kami, health):
         _book(world, verb, kami, NONE, NONE)
         harvest.claim(world, rules, kami, verb == Verb.STOP)
+
+
+@inlined
+def _can_add(world: World, call: Call) -> bool:
+    gas_limit = _LIMIT[call.verb] + call.kami_count * _EXTRA_LIMIT[call.verb]
+    return gas_limit <= world.rival_gas and world.accounts[call.account].registered
+
+
+@inlined
+def add_start(world: World, rules: Rules, call: Call, kami: Kami, health: int) -> bool:
+    """An entry of a batch takes effect as it is added. Nothing else may touch the kami until it is sent."""
+    if not (_can_add(world, call) and harvest.node_exists(rules, call.index)):
+        return False
+    if harvest.check_start(world, rules, call.account, kami, health, call.index):
+        return False
+    add_kami(call, kami.row)
+    harvest.start(world, rules, kami, call.index, call.holder, call.amounts[0])
+    return True
+
+
+@inlined
+def add_claim(world: World, rules: Rules, call: Call, kami: Kami, health: int) -> bool:
+    if not _can_add(world, call) or harvest.check_claim(world, rules, call.account, kami, health):
+        return False
+    add_kami(call, kami.row)
+    harvest.claim(world, rules, kami, call.verb == Verb.STOP)
+    return True
+
+
+@inlined
+def send_batch(world: World, call: Call, times: int) -> None:
+    """Pay for it, and empty it. A copy that is sent again may fail, and so does nothing."""
+    for copy in range(times if call.kami_count else 0):
+        call.allow_failure = copy > 0
+        if len(world.rival_calls):
+            _log(world, call)
+        world.rival_gas -= (call.kami_count - 1) * _EXTRA_CHARGED[call.verb]
+        _pay(world, call.verb, call.verb != Verb.START)
+    call.kami_count = 0
 
 
 @kernel

@@ -4,6 +4,7 @@ import math
 
 from kamigym.engine.stats import refresh
 from kamigym.jit.compile import inlined, kernel
+from kamigym.population.alarms import notice_agents
 from kamigym.population.crowd import Crowd
 from kamigym.population.schedule import run_rivals
 from kamigym.world.rules.compiled import Rules, as_rules
@@ -46,6 +47,7 @@ def end_of_wait(now: int, ends_at: int, seconds: int) -> int:
 @kernel
 def move_clock(world: World, rules_at: int, crowd: Crowd, seconds: int) -> None:
     until = end_of_wait(world.now, world.ends_at, seconds)
+    notice_agents(world, rules_of(world, rules_at), crowd)
     while True:
         era_comes = 0 < world.next_era_at <= until
         stop = world.next_era_at if era_comes else until

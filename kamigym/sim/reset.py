@@ -8,7 +8,7 @@ from kamigym.meter.ledger import open_books
 from kamigym.population.crowd import Crowd
 from kamigym.population.draw import draw_players
 from kamigym.population.learning import open_standings
-from kamigym.population.market import open_market
+from kamigym.population.market import open_market, open_shops
 from kamigym.population.schedule import draw_minds, run_rivals
 from kamigym.world.rules.codes import NONE
 from kamigym.world.rules.compiled import Rules
@@ -36,16 +36,15 @@ def start_episode(world: World, rules: Rules, crowd: Crowd, seed: int) -> None:
     world.seed, world.random.state = seed, scramble(seed)
     world.chance.state = scramble(world.random.state)
     if world.accounts_registered:
-        draw_minds(world, rules, crowd, True)
+        draw_minds(world, rules, crowd)
         open_standings(world, rules)
         return
     horizon_s = world.ends_at - world.now
     world.now += between(world.random, 0, PHASES * PHASE_S - 1)
     draw_players(world, rules, crowd)
-    draw_minds(world, rules, crowd, False)
+    draw_minds(world, rules, crowd)
     run_rivals(world, rules, crowd, world.now + _WARM_UP_S)  # so that the crowd is in mid-play
-    for listing in world.listings:
-        listing.sold, listing.started_at = 0, world.now  # shops open at their target prices
+    open_shops(world, rules, crowd)
     world.rival_transactions, world.ends_at = 0, world.now + horizon_s
     open_market(world, rules, crowd)
     for agent in range(len(world.ledgers)):

@@ -36,6 +36,7 @@ class Settings:
     render_mode: Literal[None, "ansi", "rgb_array"] = None
     numeric_info: StrictBool = False
     mask_in_obs: StrictBool = False
+    habits: Any = None
 
     def __post_init__(self) -> None:
         _Checked(**vars(self))

@@ -12,15 +12,17 @@ from kamigym.errors import ConfigError
 from kamigym.meter import books
 from kamigym.meter.tariff import Tariff, make_tariff
 from kamigym.population.crowd import Crowd, make_crowd
+from kamigym.population.dealing import active_accounts, deal_groups, furnished
 from kamigym.sim.settings import Settings
 from kamigym.spaces.layouts import LAYOUTS, Layout
 from kamigym.units import DAY_S
 from kamigym.world.rules.catalog import Catalog, bundled_catalog
 from kamigym.world.scenarios.events import Era, eras_of
-from kamigym.world.scenarios.scenario import Scenario, to_wei
+from kamigym.world.scenarios.scenario import Scenario
+from kamigym.world.scenarios.values import to_wei
 from kamigym.world.snapshots.snapshot import find_snapshot, load_snapshot
 from kamigym.world.state.core_rows import to_name, to_words
-from kamigym.world.state.world import SPARE_ROWS, World
+from kamigym.world.state.world import INTENTIONS, SPARE_ROWS, World
 
 FIRST_DAY_AT = 1_798_156_800  # 2026-12-25
 NEVER_S = 2**60
@@ -42,7 +44,13 @@ class Setup:
         snapshot = find_snapshot(settings.scenario)
         if snapshot and agents > 1:
             raise ConfigError("A snapshot has one player. For several, use a scenario.")
-        scenario, catalog = Scenario.load("default" if snapshot else settings.scenario), bundled_catalog()
+        if settings.habits is not None and not snapshot:
+            raise ConfigError(
+                "habits are for the accounts of a snapshot. Pass one as the scenario, or omit them."
+            )
+        habits = "default" if settings.habits is None else settings.habits
+        scenario = Scenario.load(habits if snapshot else settings.scenario)
+        catalog = bundled_catalog(scenario.ruleset)
         scenario.check_room_for(agents)
         setup = cls.of(settings, scenario, catalog, _empty_world(scenario, catalog, agents))
         if snapshot:
@@ -60,7 +68,10 @@ class Setup:
 
     def with_scenario(self, scenario: Any) -> Self:
         """The same keywords, agents and log, for another scenario."""
-        setup = self.build(replace(self.settings, scenario=scenario), len(self.template.ledgers))
+        habits = self.settings.habits if find_snapshot(scenario) else None
+        setup = self.build(
+            replace(self.settings, scenario=scenario, habits=habits), len(self.template.ledgers)
+        )
         return setup.logging(calls) if (calls := len(self.template.rival_calls)) else setup
 
     @property
@@ -90,9 +101,9 @@ class Setup:
         """Whether every seed gives the same players."""
         return bool(self.template.accounts_registered)
 
-    def opening(self, world: World, catalog: Catalog) -> Self:
+    def opening(self, world: World, catalog: Catalog, *, as_it_is: bool = False) -> Self:
         """A setup whose episodes begin in a chain's world, with new books. Only the wallets are kept."""
-        setup = self.around(world, catalog)
+        setup = self.around(world, catalog, as_it_is=as_it_is)
         template = setup.template
         wallets = template.ledgers[["operator_wei", "owner_wei"]].tolist()
         template.clear("ledgers", "agents", "transaction_counts", "views", "quests_rewarded")
@@ -103,14 +114,22 @@ class Setup:
         books.open_books(template, catalog.rules)
         return setup
 
-    def around(self, world: World, catalog: Catalog) -> Self:
-        """Like `starting_from`, for a chain's world: each other account with a kami gets a rival's mind."""
-        owners = np.unique(world.kamis["owner"])
+    def around(self, world: World, catalog: Catalog, *, as_it_is: bool = False) -> Self:
+        """Like `starting_from`, for a chain's world: each other account with a kami gets a rival's mind.
+
+        With farmers only the active ones do, and the world gets supplies and outsiders, unless `as_it_is`.
+        """
+        has_farmers = self.scenario.has_farmers
+        owners = active_accounts(world) if has_farmers else np.unique(world.kamis["owner"])
         players = [
             row for row in owners[owners >= len(world.ledgers)].tolist() if world.accounts[row]["registered"]
         ]
         has_habits = len(self.crowd.groups) > 1
-        world = world.resized(catalog, minds=len(players) * has_habits)
+        if has_farmers and not as_it_is:
+            crowd = make_crowd(self.scenario, catalog, (), None, len(world.ledgers))
+            world, outsiders = furnished(world, catalog, crowd, players)
+            players += outsiders
+        world = world.resized(catalog, minds=len(players) * has_habits, chores=len(world.kamis) * has_farmers)
         world.minds["account"] = players[: len(world.minds)]
         world.accounts_registered = max(world.accounts_registered, 1)
         world.kami_room = 0  # it has no blank rows, so mints draw on the pool, as they now do on Yominet
@@ -134,14 +153,17 @@ class Setup:
             getattr(self.tariff, name) for name in Tariff.SCALARS if name.endswith(("wei", "day", "step"))
         ]
         eras = [(after_s, catalog.ruleset.full_fingerprint, price) for after_s, catalog, price in self.eras]
-        return repr((self.catalog.ruleset.full_fingerprint, shapes, self.crowd.groups.tolist(), prices, eras))
+        habits = self.crowd.groups.tolist(), self.crowd.shop_prices.tolist(), self.crowd.hourly_drift
+        return repr((self.catalog.ruleset.full_fingerprint, shapes, habits, prices, eras))
 
     def starting_from(self, world: World) -> Self:
         """A setup whose episodes all begin with what is public of `world`."""
         template = world.copy()
         accounts = template.minds["account"].copy()
-        template.clear("minds", "wake_ups", "standings", "seed", "random", "chance")
+        template.clear(*INTENTIONS, "seed", "random", "chance", "price_drift")
         template.minds["account"] = accounts
+        if self.scenario.has_farmers:
+            deal_groups(template, self.crowd)
         return replace(self, template=template)
 
 
@@ -157,6 +179,7 @@ def _empty_world(scenario: Scenario, catalog: Catalog, agents: int) -> World:
         kamis=player_kamis + scenario.market_kamis,
         agents=agents,
         minds=accounts - agents,
+        chores=(player_kamis + scenario.market_kamis) * scenario.has_farmers,
         vendor=vendor,
         gacha=scenario.market_kamis + agents * scenario.party.kamis,
         **lists,

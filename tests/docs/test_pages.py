@@ -5,7 +5,8 @@ from typer.main import get_command
 
 from kamigym.bench.manifest import Manifest, load_manifest
 from kamigym.cli import app
-from kamigym.world.scenarios.scenario import Rivals, Scenario
+from kamigym.world.scenarios.groups import Rivals
+from kamigym.world.scenarios.scenario import Scenario
 from tests.docs.pages import PAGES, ROOT, SCRIPTS, commands, inline_code, snippets, snippets_in
 from tests.docs.reader import Reader
 from tests.support import scenario_file

@@ -124,7 +124,9 @@ class Mirror:
 
     def adopt(self, start: World) -> None:
         """Take the clock, the books and the rivals' minds of a world with the same rows."""
-        self._replica.world = self.world.resized(self.catalog, minds=len(start.minds))
+        self._replica.world = self.world.resized(
+            self.catalog, minds=len(start.minds), chores=len(start.chores)
+        )
         self.world.adopt(start)
         agents = slice(len(start.ledgers))
         self.world.accounts[core_rows.GIFT_FIELDS][agents] = start.accounts[core_rows.GIFT_FIELDS][agents]

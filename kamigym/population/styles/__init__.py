@@ -9,15 +9,15 @@ Gap = tuple[int, int, float]
 
 
 class RivalStyle(NamedTuple):
-    """Its kernels take `(world, rules, group, mind)`, unless they say otherwise."""
+    """Its kernels take `(world, rules, crowd, mind)`."""
 
     visit: Kernel
     """Sends a visit's transactions, and returns a `Gap`."""
-    paced_gap_s: Kernel
-    """Takes only the group: the longest gap that a mind's pace stretches, for comparing two paces."""
     begin: Kernel | None = None
     """Sets what the style needs in a new mind."""
-    follow: Kernel | None = None
-    """Also takes the room of a better player, whom the rival imitates."""
+    imitate: Kernel | None = None
+    """Also takes a player who earns more: an agent's row, or a mind's after those."""
+    harvests: bool = False
+    """Whether it takes an agent for one of its own kind, and so may imitate it."""
     hunts: bool = False
     """Whether it scouts other players' kamis, and is dealt to a chain's accounts that have killers."""

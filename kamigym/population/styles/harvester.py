@@ -4,7 +4,8 @@ from kamigym.engine.harvest import check_node
 from kamigym.engine.vitals import health_now
 from kamigym.jit.compile import kernel
 from kamigym.jit.random import uniform
-from kamigym.population.crowd import Group
+from kamigym.population.copying import copy_agent, copy_rival
+from kamigym.population.crowd import Crowd, Group
 from kamigym.population.errands import headcount, restock, train, treat, walk
 from kamigym.population.sending import send_claim, send_start
 from kamigym.population.styles import Gap, RivalStyle
@@ -42,9 +43,9 @@ def _tend(world: World, rules: Rules, group: Group, mind: Mind, kami: Kami) -> N
 
 
 @kernel
-def _visit(world: World, rules: Rules, group: Group, mind: Mind) -> Gap:
+def _visit(world: World, rules: Rules, crowd: Crowd, mind: Mind) -> Gap:
     """Kamis go out together: none starts while half or more still harvest."""
-    out, owned = headcount(world, mind.account)
+    group, (out, owned) = crowd.groups[mind.group], headcount(world, mind.account)
     while_out = group.harvest_s[0], group.harvest_s[1], mind.pace
     if out == 0:
         mind.home = mind.next_home
@@ -76,14 +77,15 @@ def _can_settle(world: World, rules: Rules, mind: Mind, room: int) -> bool:
 
 
 @kernel
-def _follow(world: World, rules: Rules, group: Group, mind: Mind, room: int) -> None:
+def _imitate(world: World, rules: Rules, crowd: Crowd, mind: Mind, model: int) -> None:
+    if model < len(world.ledgers):
+        room = copy_agent(world, rules, mind, model)
+    else:
+        other = world.minds[model - len(world.ledgers)]
+        slower = crowd.groups[other.group].harvest_s[1] / crowd.groups[mind.group].harvest_s[1]
+        room = copy_rival(world, mind, other, slower)
     if uniform(world.random) < _FOLLOW_CHANCE and _can_settle(world, rules, mind, room):
         mind.next_home = room
 
 
-@kernel
-def _paced_gap_s(group: Group) -> int:
-    return group.harvest_s[1]
-
-
-STYLE = RivalStyle(_visit, _paced_gap_s, follow=_follow)
+STYLE = RivalStyle(_visit, imitate=_imitate, harvests=True)

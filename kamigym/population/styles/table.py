@@ -13,7 +13,7 @@ _STYLES: dict[int, RivalStyle] = {
 }
 
 visit = switch({number: style.visit for number, style in _STYLES.items()})
-paced_gap_s = switch({number: style.paced_gap_s for number, style in _STYLES.items()})
 begin = switch({number: style.begin for number, style in _STYLES.items()})
-follow = switch({number: style.follow for number, style in _STYLES.items()})
+imitate = switch({number: style.imitate for number, style in _STYLES.items()})
+HARVESTS = np.array([style.harvests for style in _STYLES.values()])
 HUNTS = np.array([style.hunts for style in _STYLES.values()])

@@ -1,4 +1,4 @@
-"""The styles of rival, and the kinds: sets of defaults for a group. docs/scenarios.md has the sources."""
+"""The styles of rival, and the kinds: sets of defaults for a group. docs/crowd.md has the sources."""
 
 from typing import Any
 
@@ -6,10 +6,28 @@ from typing import Any
 STYLES = (
     "harvester",
     "predator",
+    "farmer",
+    "hunter",
+    "trader",
+    "shopper",
 )
 
 _PLAYER = {"eth": "0.02", "imitation": 0.1, "trade_chance": 0.5}
 _SUPPLIES = {"MUSU": 2000, "Gakki Cookie Sticks": 10, "Maple-Flavor Ghost Gum": 10, "Red Ribbon Gummy": 5}
+# Nobody crafts or scavenges in a crowd, so a stock that lasts for a century stands in for both.
+_STOCK = {"MUSU": 20_000, "Cheeseburger": 10**7, "Red Ribbon Gummy": 10**7}
+_FARMER = {
+    "style": "farmer",
+    "refuels": True,
+    "builds": {"defender": 45, "guardian": 35, "enlightened": 9, "harvester": 9, "predator": 2},
+    "best_of": 3,
+    "items": _STOCK,
+    "feed_chance": 0.18,
+    "collect_chance": 0.18,
+    "level_chance": 0.2,
+    "imitation": 0.2,
+}
+_OUTSIDER = {"kamis": 0, "refuels": True}
 
 KINDS: dict[str, dict[str, Any]] = {
     "cautious": _PLAYER
@@ -47,4 +65,40 @@ KINDS: dict[str, dict[str, Any]] = {
         "patience": 1,
         "items": {"MUSU": 5000, "Gakki Cookie Sticks": 40, "Red Ribbon Gummy": 5},
     },
+    "bot": _FARMER
+    | {
+        "visit_minutes": (5, 15),
+        "stop_at_health": (0.45, 0.6),
+        "start_at_health": 1,
+        "repeat_chance": 0.24,
+        "tax": 0.06,
+        "reaction_seconds": (22, 3600),
+        "retaliate_chance": 0.3,
+    },
+    "by-hand": _FARMER
+    | {
+        "visit_minutes": (60, 240),
+        "awake_hours": 16,
+        "stop_at_health": (0.6, 0.75),
+        "start_at_health": 0.9,
+        "reaction_seconds": (300, 14_400),
+        "retaliate_chance": 0.3,
+    },
+    "hunter": {
+        "style": "hunter",
+        "refuels": True,
+        "kamis": 4,
+        "level": (45, 56),
+        "builds": ("ambusher", "assassin"),
+        "best_of": 100,
+        "items": _STOCK | {"Energy Drink": 10**7},
+        "visit_minutes": (120, 360),
+        "awake_hours": 16,
+        "stop_at_health": (0.6, 0.9),
+        "drink_chance": 0.5,
+    },
+    "trader": _OUTSIDER
+    | {"style": "trader", "visit_minutes": (60, 180), "items": {"MUSU": 10**9, "Ether Shard": 200_000}},
+    "shopper": _OUTSIDER
+    | {"style": "shopper", "visit_minutes": (60, 100), "rooms": (13,), "items": {"MUSU": 10**10}},
 }

@@ -1,186 +1,78 @@
 """Scenarios: what a seed draws a world from."""
 
 import contextlib
-import functools
 import hashlib
 import os
-import warnings
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, model_validator
+from pydantic import Field, StrictInt, model_validator
 
 from kamigym.ecs.ids import MAX_KAMI_INDEX
 from kamigym.errors import ConfigError, unknown
 from kamigym.files import Model, read_toml, user_path
 from kamigym.units import GAS_PRICE_WEI, MAX_POOL_SHARDS, SHARD_WEI
-from kamigym.world.rules.ruleset import ETHER_SHARD, MUSU, bundled_ruleset
-from kamigym.world.scenarios.builds import BUILDS
-from kamigym.world.scenarios.rival_presets import KINDS, STYLES
+from kamigym.world.rules.ruleset import ETHER_SHARD, RULESETS, bundled_ruleset
+from kamigym.world.scenarios.builds import BUILDS, Build, check_build
+from kamigym.world.scenarios.groups import MAX_ACCOUNTS, Party, Rivals
+from kamigym.world.scenarios.values import (
+    MAX_ETH,
+    ONCE_EACH,
+    Bill,
+    Eth,
+    Item,
+    Multiple,
+    Node,
+    TradableItem,
+    item_indices,
+    to_wei,
+    within,
+)
 
 FORMAT = 1
 MAX_FILE_BYTES = 2**20
 MAX_SNAPSHOT_BYTES = 2**27
-MAX_ETH = 9
 MAX_WALLET_WEI = 2 * 10**18  # of a chain's wallet, the simulator holds this much
-MAX_ACCOUNTS = 10_000
 MAX_EVENTS = 32
 _BUNDLED = resources.files(__package__) / "data"
 
 
-def _both_ends(value: Any) -> Any:
-    if not isinstance(value, list | tuple):
-        return value, value
-    if len(value) != 2:
-        raise ValueError(f"A range is [lowest, highest] or one number, not {value}.")
-    return value
-
-
-def _in_order(ends: tuple[Any, Any]) -> tuple[Any, Any]:
-    if ends[0] > ends[1]:
-        raise ValueError(f"A range is [lowest, highest], not {list(ends)}.")
-    return ends
-
-
-def _known_build(name: str) -> str:
-    if name not in BUILDS:
-        raise unknown("build", name, BUILDS)
-    return name
-
-
-def _known_room(index: int) -> int:
-    rooms = [room.index for room in bundled_ruleset().rooms]
-    if index not in rooms:
-        raise unknown("room", index, rooms)
-    return index
-
-
-def _known_node(key: Any) -> int:
-    nodes = [node.index for node in bundled_ruleset().nodes]
-    if not str(key).isdecimal() or int(key) not in nodes:
-        raise unknown("node", key, nodes)
-    return int(key)
-
-
-@functools.cache
-def _item_indices() -> dict[str, int]:
-    return {item.name: item.index for item in bundled_ruleset().items}
-
-
-def _item_index(key: Any) -> int:
-    """An item is named by its index or by its name."""
-    indices = _item_indices()
-    index = int(key) if str(key).isdecimal() else indices.get(key)
-    if index not in indices.values():
-        raise unknown("item", key, indices)
-    return int(index or 0)
-
-
-def _once_each(items: Any) -> Any:
-    counts = Counter(map(_item_index, items) if isinstance(items, dict) else ())
-    for index in (index for index, count in counts.items() if count > 1):
-        warnings.warn(f"A scenario names item {index} twice. Only the last amount counts.", stacklevel=2)
-    return items
-
-
-def _tradable(index: int) -> int:
-    item = next(item for item in bundled_ruleset().items if item.index == index)
-    if index == MUSU or "NOT_TRADABLE" in item.flags:
-        raise ValueError(f"{item.name} cannot be traded for MUSU. Offer another item.")
-    return index
-
-
-_RANGE = BeforeValidator(_both_ends), AfterValidator(_in_order)
-_Level = Annotated[StrictInt, Field(ge=1, le=150)]
-_Minutes = Annotated[float, Field(ge=1, le=100_000)]
-_Fraction = Annotated[float, Field(ge=0, le=1)]
-_Multiple = Annotated[float, Field(ge=0.1, le=10, strict=True)]
-_Eth = Annotated[Decimal, Field(ge=0, le=MAX_ETH, decimal_places=18)]
-_Bill = Annotated[Decimal, Field(ge=0, le=Decimal("0.01"), decimal_places=18)]
-_Items = dict[Annotated[int, BeforeValidator(_item_index)], Annotated[StrictInt, Field(ge=0, le=10**12)]]
-
-
-def to_wei(eth: Decimal) -> int:
-    return int(eth * 10**18)
-
-
 class Money(Model):
-    operator_eth: _Eth = Decimal("0.02")
-    owner_eth: _Eth = Decimal(0)
-    gas_price_wei: Annotated[StrictInt, Field(ge=0, le=10**10)] = GAS_PRICE_WEI
-    rent_eth_per_day: _Bill = Decimal(0)
-    inference_eth_per_step: _Bill = Decimal(0)
-    session_floor_eth: _Eth | None = None
+    operator_eth: Eth = Decimal("0.02")
+    owner_eth: Eth = Decimal(0)
+    gas_price_wei: Annotated[StrictInt, within(0, 10**10)] = GAS_PRICE_WEI
+    rent_eth_per_day: Bill = Decimal(0)
+    inference_eth_per_step: Bill = Decimal(0)
+    session_floor_eth: Eth | None = None
     """By default, what it takes to prepay stopping a full batch."""
 
 
 class CashPool(Model):
     """The reserves of Yominet's pool on 2026-10-04."""
 
-    musu: Annotated[StrictInt, Field(ge=1000, le=10**12)] = 9_521_225
-    shards: Annotated[StrictInt, Field(ge=1000, le=MAX_POOL_SHARDS)] = 15_827
-
-
-class Party(Model):
-    kamis: Annotated[StrictInt, Field(ge=0, le=1000)] = 10
-    level: Annotated[tuple[_Level, _Level], *_RANGE] = (42, 56)
-    builds: Annotated[tuple[Annotated[str, AfterValidator(_known_build)], ...], Field(min_length=1)] = (
-        "guardian",
-        "enlightened",
-        "harvester",
-    )
-    best_of: Annotated[StrictInt, Field(ge=1, le=100)] = 4
-    """Players keep their better kamis: each is the best of this many random sets of traits."""
-    rooms: Annotated[tuple[Annotated[StrictInt, AfterValidator(_known_room)], ...], Field(min_length=1)] = (
-        *(5, 9, 10, 12, 25, 26, 32, 33, 34, 37, 56),
-    )
-    items: Annotated[_Items, BeforeValidator(_once_each)] = {1: 2000, 11304: 10, 11301: 10, 11001: 5}  # noqa: RUF012
-
-
-class Rivals(Party):
-    kind: str | None = None
-    style: Literal[STYLES] = "harvester"  # type: ignore[valid-type]
-    accounts: Annotated[StrictInt, Field(ge=1, le=MAX_ACCOUNTS)] = 1
-    visit_minutes: Annotated[tuple[_Minutes, _Minutes], *_RANGE] = (60, 240)
-    harvest_minutes: Annotated[tuple[_Minutes, _Minutes], *_RANGE] = (60, 240)
-    stop_at_health: Annotated[tuple[_Fraction, _Fraction], *_RANGE] = (0.4, 0.7)
-    feed_chance: _Fraction = 0.3
-    collect_chance: _Fraction = 0.1
-    scouts: Annotated[StrictInt, Field(ge=1, le=1000)] = 8
-    forget_chance: _Fraction = 0
-    eth: _Eth = Decimal(1)
-    trade_chance: _Fraction = 0
-    patience: _Fraction = 0.03
-    imitation: _Fraction = 0
-    stalks: bool = False
-
-    @model_validator(mode="before")
-    @classmethod
-    def _defaults_of_kind(cls, data: Any) -> Any:
-        if not isinstance(data, dict) or data.get("kind") is None:
-            return data
-        if str(data["kind"]) not in KINDS:
-            raise unknown("kind", data["kind"], KINDS)
-        return KINDS[data["kind"]] | data
+    musu: Annotated[StrictInt, within(1000, 10**12)] = 9_521_225
+    shards: Annotated[StrictInt, within(1000, MAX_POOL_SHARDS)] = 15_827
+    daily_drift: Annotated[float, within(0, 0.2)] = 0
+    """The standard deviation of a day's change in the log of the price that traders hold the pool to."""
+    drift_half_life_days: Annotated[float, within(1, 3650)] = 120
 
 
 class Event(Model):
     """Each figure is a multiple of the one that the world starts with, and holds until another event."""
 
-    day: Annotated[float, Field(gt=0, le=36_500, strict=True)]
-    musu_price: _Multiple | None = None
-    shop_prices: _Multiple | None = None
-    fertility: _Multiple | None = None
-    strain: _Multiple | None = None
-    rest_rate: _Multiple | None = None
-    kill_threshold: _Multiple | None = None
-    cooldown: _Multiple | None = None
-    node_yields: dict[Annotated[int, BeforeValidator(_known_node)], _Multiple] = {}  # noqa: RUF012
+    day: Annotated[float, Field(gt=0, strict=True), within(0, 36_500)]
+    musu_price: Multiple | None = None
+    shop_prices: Multiple | None = None
+    fertility: Multiple | None = None
+    strain: Multiple | None = None
+    rest_rate: Multiple | None = None
+    kill_threshold: Multiple | None = None
+    cooldown: Multiple | None = None
+    node_yields: dict[Node, Multiple] = {}  # noqa: RUF012
 
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
@@ -192,18 +84,20 @@ class Event(Model):
 class Offer(Model):
     """A trade that a rival has open at the start: it sells the items, or with `buys` it pays for them."""
 
-    item: Annotated[int, BeforeValidator(_item_index), AfterValidator(_tradable)]
-    amount: Annotated[StrictInt, Field(ge=1, le=10**5)] = 1
-    musu: Annotated[StrictInt, Field(ge=1, le=10**9)]
+    item: TradableItem
+    amount: Annotated[StrictInt, within(1, 10**5)] = 1
+    musu: Annotated[StrictInt, within(1, 10**9)]
     buys: bool = False
 
 
 class Market(Model):
-    vendor_kamis: Annotated[StrictInt, Field(ge=0, le=1000)] = 3
-    gacha_kamis: Annotated[StrictInt, Field(ge=0, le=MAX_KAMI_INDEX)] = 3
+    vendor_kamis: Annotated[StrictInt, within(0, 1000)] = 3
+    gacha_kamis: Annotated[StrictInt, within(0, MAX_KAMI_INDEX)] = 3
     offers: Annotated[tuple[Offer, ...], Field(max_length=10)] = Field(
         [{"item": 1002, "amount": 10, "musu": 200}, {"item": 11302, "musu": 150}], validate_default=True
     )
+    shop_prices: Annotated[dict[Item, Annotated[float, within(0.125, 1)]], ONCE_EACH] = {}  # noqa: RUF012
+    """Where each opens, and where shoppers hold it, as a multiple of its list price."""
 
 
 class Scenario(Model):
@@ -216,6 +110,8 @@ class Scenario(Model):
     market: Market = Field({}, validate_default=True)
     rivals: Annotated[tuple[Rivals, ...], Field(max_length=100)] = ()
     events: Annotated[tuple[Event, ...], Field(max_length=MAX_EVENTS)] = ()
+    ruleset: Literal[RULESETS] = RULESETS[0]  # type: ignore[valid-type]
+    builds: Annotated[dict[str, Build], Field(max_length=100)] = {}  # noqa: RUF012
 
     @classmethod
     def load(cls, source: "str | os.PathLike[str] | Mapping[str, Any] | Scenario") -> "Scenario":
@@ -240,7 +136,11 @@ class Scenario(Model):
 
     @property
     def kami_count(self) -> int:
-        return self.party.kamis + sum(group.accounts * group.kamis for group in self.rivals)
+        return self.party.kamis + sum(sum(group.sizes) for group in self.rivals)
+
+    @property
+    def has_farmers(self) -> bool:
+        return any(group.style == "farmer" for group in self.rivals)
 
     @property
     def market_kamis(self) -> int:
@@ -251,7 +151,7 @@ class Scenario(Model):
         """All that can reach the pool, which takes in more when MUSU gets dearer."""
         shards = self.pool.shards + agents * self.party.items.get(ETHER_SHARD, 0)
         shards += sum(offer.amount for offer in self.market.offers if offer.item == ETHER_SHARD)
-        traders = [group for group in self.rivals if group.trade_chance]
+        traders = [group for group in self.rivals if group.trade_chance or group.style == "trader"]
         shards += sum(group.accounts * group.items.get(ETHER_SHARD, 0) for group in traders)
         return round(shards * max([1, *(event.musu_price or 1 for event in self.events)]) ** 0.5)
 
@@ -267,6 +167,38 @@ class Scenario(Model):
                 f"A world holds at most {MAX_KAMI_INDEX:,} kamis, {MAX_ACCOUNTS:,} accounts and "
                 f"{MAX_POOL_SHARDS:,} Ether Shards. Use fewer than {agents} agents, or a smaller scenario."
             )
+
+    def _named_items(self) -> Iterator[tuple[str, int]]:
+        for key, group in self._groups().items():
+            yield from ((f"{key}.items", item) for item in group.items)
+        yield from (("market.offers", offer.item) for offer in self.market.offers)
+
+    def _groups(self) -> dict[str, Party]:
+        return {"party": self.party} | {f"rivals[{place}]": group for place, group in enumerate(self.rivals)}
+
+    @model_validator(mode="after")
+    def _keeps_to_its_ruleset(self) -> Self:
+        ruleset, builds = bundled_ruleset(self.ruleset), BUILDS | self.builds
+        for name, build in self.builds.items():
+            check_build(name, build, self.ruleset)
+        for key, group in self._groups().items():
+            for name in (name for name in group.builds if name not in builds):
+                raise ValueError(f"in {key}.builds: {unknown('build', name, builds)}")
+        for key, item in self._named_items():
+            if item not in item_indices(self.ruleset).values():
+                raise ValueError(
+                    f'in {key}: Item {item} needs a newer catalog. Set ruleset = "{RULESETS[-1]}".'
+                )
+        moving = {each.item for each in ruleset.listings if each.buy and each.buy.type == "GDA"}
+        for item in self.market.shop_prices.keys() - moving:
+            raise ValueError(
+                f"in market.shop_prices: {unknown('item with a moving price', item, sorted(moving))}"
+            )
+        if self.pool.daily_drift and all(group.style != "trader" for group in self.rivals):
+            raise ValueError(
+                'in pool.daily_drift: Traders move the price. Add [[rivals]] of kind = "trader".'
+            )
+        return self
 
     @model_validator(mode="after")
     def _fits(self) -> Self:

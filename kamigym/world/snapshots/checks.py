@@ -179,7 +179,14 @@ def check_players(world: World, catalog: Catalog, hunters: Sequence[bool], *, id
         killer=kami,
         supplies=(NONE, len(rules.items)),
         pace=(QUICKEST_PACE, SLOWEST_PACE + 0.001),
+        intruder=kami,
+        shop_food=(NONE, len(rules.items)),
+        reaction_s=(0, 2**31),
+        reacts_at=(0, _TIME_STOP),
     )
+    _check_fields("minds.chores", minds["chores"], start=(0, 2**15), stop=(0, len(world.chores) + 1))
+    _check_fields("chores", world.chores, kami=(0, kamis), room=room, due_at=(0, _TIME_STOP))
+    _within("price_drift", world.price_drift, -100, 100)
     scouts = minds[np.array(hunters)[minds["group"]] & (kamis > 0)]
     _check_fields("minds", scouts, first_read=(0, kamis))
     for mind in minds[minds["prey"] != NONE]:

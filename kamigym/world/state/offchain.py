@@ -6,6 +6,9 @@ from numpy import bool_, float32, float64, int16, int32, int64
 
 from kamigym.jit.compile import record_type
 from kamigym.jit.store import record
+from kamigym.world.fields import field
+from kamigym.world.rules.codes import NONE
+from kamigym.world.rules.compiled import SPAN
 from kamigym.world.state.core_rows import ID_WORDS, NAME
 
 PARTY_SLOTS = 10
@@ -104,12 +107,18 @@ BOARD_SLOTS = {
 BOARD = record(**{name: (int16, slots) for name, slots in BOARD_SLOTS.items()}, supplied=int64)
 
 # How a player has done lately, in MUSU. `break_even` is what it would have if it had made nothing since `at`.
-STANDING = record(at=int64, break_even=float64, income=float64)  # the income is for each kami and day
+STANDING = record(
+    at=int64,
+    break_even=float64,
+    income=float64,  # for each kami and day
+    meals=int32,  # an agent's, up to `at`
+    daily_meals=float32,  # for each kami
+)
 QUICKEST_PACE, SLOWEST_PACE = 0.25, 4.0
 MIND = record(
     account=int16,
     group=int16,
-    home=int16,  # a room: a harvester's node, or where a predator last found prey
+    home=int16,  # a room: its node, a hunter's base, or where a predator last found prey
     next_home=int16,
     first_owned=int16,
     first_read=int16,  # the first of the kamis that the next visit looks at: its own, or those it scouts
@@ -122,7 +131,18 @@ MIND = record(
     pace=float32,  # stretches the gaps between a predator's visits, or a harvester's with kamis out
     purse_wei=int64,  # its ETH less its gas. Its Ether Shards can pay for gas too, so this may be negative
     standing=STANDING,
+    day_starts_s=int32,  # after midnight UTC
+    reaction_s=int32,  # to a threat, or 0 if it never reacts
+    chores=SPAN,
+    intruder=field(int16, default=NONE),  # the kami that it will react to at `reacts_at`
+    shop_food=field(int16, default=NONE),
+    reacts_at=int64,
+    watched_bits=int64,  # has a bit for each room of its chores, modulo 64
+    stop_shift=float32,  # this and the next are what a farmer has copied from others
+    shop_feed_chance=float32,
+    kills_left=int32,
 )
+CHORE = record(due_at=int64, kami=int32, room=int32)  # when a farmer next looks at a kami, and where
 WAKE_UP = record(at=int64, mind=int64)
 
 # A transaction with rows for indices; see `engine.call`.
@@ -158,4 +178,5 @@ Board = Annotated[Any, record_type(BOARD)]
 View = Annotated[Any, record_type(VIEW)]
 Member = Annotated[Any, record_type(MEMBER)]
 Standing = Annotated[Any, record_type(STANDING)]
+Chore = Annotated[Any, record_type(CHORE)]
 Mind = Annotated[Any, record_type(MIND)]

@@ -18,10 +18,20 @@ from kamigym.world.rules.catalog import Catalog
 from kamigym.world.rules.codes import ABSENT, BONUS_TYPES, IN_GACHA, NOBODY, NONE
 from kamigym.world.state import core_rows, full_rows, offchain
 
-_OFF_CHAIN = ("ledgers", "agents", "transaction_counts", "wake_ups", "minds", "standings", "opening_bounties")
+INTENTIONS = ("wake_ups", "minds", "chores", "guilds", "standings")
+"""The tables that say what the rivals know and mean to do."""
+_OFF_CHAIN = ("ledgers", "agents", "transaction_counts", *INTENTIONS, "opening_bounties")
 _OFF_CHAIN_SCALARS = (
     *("now", "ends_at", "rival_transactions", "seed", "random", "chance", "entity_nonce", "block_offset"),
-    *("scouted_kamis", "auctions_have_buyers", "fair_price", "era", "next_era_at"),
+    *(
+        "scouted_kamis",
+        "auctions_have_buyers",
+        "fair_price",
+        "price_drift",
+        "drift_hour",
+        "era",
+        "next_era_at",
+    ),
 )
 _FIRST_NONCE = 2**40  # far above a chain's, so that a twin never makes an id again
 SPARE_ROWS = {"commits": 12, "trades": 10, "receipts": 4}
@@ -29,7 +39,7 @@ SPARE_ROWS = {"commits": 12, "trades": 10, "receipts": 4}
 _USE_FIELDS = {"commits": "kind", "trades": "state", "receipts": "amount"}
 LISTS = (*SPARE_ROWS, "gacha", "vendor", "block_hashes")
 SIZED_BY = {"agents": "ledgers", "questers": "marks"} | {
-    name: name for name in ("accounts", "kamis", "minds", "rival_calls", *LISTS)
+    name: name for name in ("accounts", "kamis", "minds", "chores", "rival_calls", *LISTS)
 }
 """The sizes that a world's maker chooses, each with a table that has so many rows."""
 
@@ -74,6 +84,8 @@ class World(Store):
         "scouted_kamis": int64,  # the rows that predators look through, if not all
         "auctions_have_buyers": int64,  # outside the world, who keep each price from falling below its target
         "turn_order": PCG,  # for the order of the agents in a block, and the seeds of their later episodes
+        "price_drift": float64,  # the log of the traders' price over `fair_price`, as of `drift_hour`
+        "drift_hour": int64,
     }
     TABLES = {  # noqa: RUF012
         "ledgers": table(offchain.LEDGER, "agents"),
@@ -85,6 +97,8 @@ class World(Store):
         "goals": table(full_rows.GOAL_STATE, "goals"),
         "wake_ups": table(offchain.WAKE_UP, "minds"),  # a binary heap
         "minds": table(offchain.MIND, "minds"),
+        "chores": table(offchain.CHORE, "chores"),  # a row for each kami, if there are farmers
+        "guilds": table(record(number=int8), "accounts"),  # 0 is none
         "nodes": table(core_rows.NODE_STATE, "nodes"),
         "accounts": table(core_rows.ACCOUNT, "accounts"),
         "kamis": table(core_rows.KAMI, "kamis"),
@@ -184,7 +198,7 @@ class World(Store):
     def under(self, catalog: Catalog, old: Catalog) -> Self:
         """A world of the same size for other rules, which keeps only what no chain holds."""
         world = self._remade(catalog, _OFF_CHAIN, {})
-        world.minds["supplies"] = NONE  # rows of the old catalog
+        world.minds["supplies"] = world.minds["shop_food"] = NONE  # rows of the old catalog
         for quest in old.quest_rows.keys() & catalog.quest_rows.keys():
             world.quests_rewarded[:, catalog.quest_rows[quest]] = self.quests_rewarded[
                 :, old.quest_rows[quest]
