@@ -34,8 +34,16 @@ class Almanac:
         self.ahead = functools.lru_cache(1024)(self._ahead)
 
     def _read_quests(self, ruleset: Ruleset) -> None:
-        self.dailies = {quest.index: row for row, quest in enumerate(ruleset.quests) if quest.repeat_s}
-        """The quests that can be done again, with their slots in `finished`."""
+        self.quests = [quest.index for quest in ruleset.quests]
+        """In the order of the slots of `finished`."""
+        self.dailies = {quest.index for quest in ruleset.quests if quest.repeat_s}
+        self.local_quests = [
+            quest
+            for quest in ruleset.quests
+            if not quest.disabled
+            and {need.type for need in quest.requirements} - {"QUEST", "ITEM"} == {"ROOM"}
+        ]
+        """Those that are offered in one room only."""
         self.objectives = {
             quest.index: [Objective(*task_of(goal), max(goal.value, 1)) for goal in quest.objectives]
             for quest in ruleset.quests

@@ -16,6 +16,7 @@ _HOUR_S = 3600
 _SIDE_SEQUELS = 1
 """A quest that leads to no more than this is a side quest."""
 _LAST_LOOKAHEAD = 3
+_VISIT_H = 12.0
 _TRADE_MUSU = 300
 _ANY_PURCHASE_MUSU = 200
 _TYPICAL_RATE = 50
@@ -54,14 +55,14 @@ class Position(NamedTuple):
     is_ending: bool
     is_saving: bool = False
     repeats: frozenset[int] = frozenset()
+    invitations: tuple[tuple[int, int], ...] = ()
 
 
 def needs_of(sight: Sight) -> "Needs":
     bars = frozenset((node, rolls) for node, rolls in sight.bars.items() if rolls)
     stock, rooms = tuple(sight.stock.items()), frozenset(sight.walks)
-    position = Position(
-        sight.board, stock, bars, rooms, sight.size, sight.is_ending, bool(sight.vacancies), sight.repeats
-    )
+    plans = bool(sight.vacancies), sight.repeats, sight.invitations
+    position = Position(sight.board, stock, bars, rooms, sight.size, sight.is_ending, *plans)
     return _cached_needs(position, sight.almanac, sight.style)
 
 
@@ -94,6 +95,10 @@ class Needs:
                 self._delay_h = max((ends_h.get(p, 0) for p in self._almanac.parents[quest]), default=0)
                 self._plan(quest)
                 ends_h[quest] = self._delay_h + self._hours + 1
+        for quest, room in position.invitations:  # as a harvest there, to be weighed against the others
+            visits = {index: _VISIT_H for index, node in almanac.nodes.items() if node.room == room}
+            weight = (1 + len(almanac.sequels[quest])) ** style.unlock_power
+            self.wants += [Want(Kind.TIME, visits, Task.HARVEST_SECONDS, weight, True, 0)] if visits else []
 
     def _plan(self, quest: int) -> None:
         objectives = self._board.get(quest, self._almanac.objectives[quest])

@@ -1,5 +1,6 @@
 """What to buy, and whether it is worth the walk."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,7 +10,8 @@ from kamigym.spaces import table
 from kamigym.world.rules.tasks import Task
 
 _DETOUR_MOVES = 2
-_CHEAP_MUSU_PER_HEALTH = 0.35
+_CHEAP_MUSU_PER_HEALTH = 0.35, 2.0
+"""The second is for a rich account with nothing left to save for."""
 _BULK = table.BUY_AMOUNTS[-1]
 _BULK_PRICE = 1.3 * _BULK
 """Each unit that is bought raises the price of the next."""
@@ -49,9 +51,12 @@ def _basket(sight: Sight, needs: Needs, room: int) -> Iterator[_Purchase]:
             yield _Purchase(item, _BULK, False)
     to_spend = needs.tasks.get(Task.SPEND_IN_SHOPS) or needs.tasks.get(Task.BUY_ANYTHING)
     if food := next((item for item in almanac.foods if item in prices), None):
-        pantry = sum(needs.spare[item] * health for item, health in almanac.foods.items())
+        larder = needs.spare & Counter(sight.stock) if sight.is_rich else needs.spare  # not drops to come
+        pantry = sum(larder[item] * health for item, health in almanac.foods.items())
         has_room, is_bare = pantry < sight.style.pantry * sight.size, pantry < almanac.foods[food]
-        is_cheap = prices[food] < _CHEAP_MUSU_PER_HEALTH * almanac.foods[food]
+        is_cheap = (
+            prices[food] < _CHEAP_MUSU_PER_HEALTH[sight.is_rich and not sight.vacancies] * almanac.foods[food]
+        )
         if (sight.starving.any() and not counts[0]) or (to_spend and has_room):
             yield _Purchase(food, most[food], True)
         if sight.is_fed and most[food] > 1 and (is_bare or (is_cheap and has_room)):

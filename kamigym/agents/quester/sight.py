@@ -88,10 +88,34 @@ class Sight:
         )
 
     @cached_property
+    def finished(self) -> set[int] | None:
+        """None if the board contradicts the flags, as when a chain's further quests shift their slots."""
+        quests, parents = self.almanac.quests, self.almanac.parents
+        finished = {quests[slot] for slot in slots_of(self.units["finished"]["complete"][: len(quests)])}
+        if all(quest in parents and finished.issuperset(parents[quest]) for quest in self.quests):
+            return None if finished.intersection(self.quests) - self.almanac.dailies else finished
+        return None
+
+    @cached_property
     def repeats(self) -> frozenset[int]:
         """The daily quests that have been done. Only a first completion counts."""
-        finished = self.units["finished"]["complete"]
-        return frozenset(quest for quest, slot in self.almanac.dailies.items() if finished[slot])
+        return frozenset(self.almanac.dailies and self.almanac.dailies & (self.finished or set()))
+
+    @cached_property
+    def invitations(self) -> tuple[tuple[int, int], ...]:
+        """The quests that it could accept elsewhere, with their rooms. Only the rich walk that far."""
+        if not self.is_rich or (finished := self.finished) is None:
+            return ()
+        return tuple(
+            (quest.index, need.index)
+            for quest in self.almanac.local_quests
+            if quest.index not in finished
+            and quest.index not in self.quests
+            and finished.issuperset(self.almanac.parents[quest.index])
+            and all(self.stock.get(x.index, 0) >= x.value for x in quest.requirements if x.type == "ITEM")
+            for need in quest.requirements
+            if need.type == "ROOM"
+        )
 
     @cached_property
     def board(self) -> tuple[tuple[int, tuple[Objective, ...]], ...]:
