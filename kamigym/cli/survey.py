@@ -9,7 +9,7 @@ from kamigym.cli import options, output
 from kamigym.errors import ConfigError, flag_of, needs_extra
 
 
-@options.with_keywords("scenario")
+@options.with_keywords("scenario", "habits")
 def command(
     context: typer.Context,
     keywords: dict[str, Any],
@@ -25,10 +25,10 @@ def command(
     if history is None:
         from kamigym.bench.survey.simulated import survey_scenario
 
-        survey = survey_scenario(keywords["scenario"], days, seed)
-        subject = {"scenario": keywords["scenario"], "seed": seed}
+        survey = survey_scenario(keywords["scenario"], days, seed, keywords["habits"])
+        subject = keywords | {"seed": seed}
     else:
-        for name in ("scenario", "days", "seed"):
+        for name in (*keywords, "days", "seed"):
             if options.was_given(context, name):
                 raise ConfigError(f"--history measures all of a folder. Leave out {flag_of(name)}.")
         with needs_extra("data"):

@@ -117,7 +117,7 @@ def test_an_owner_reacts_only_if_its_stops_follow_a_hunters_arrivals(tmp_path, d
     assert facts.get("fast_defender_reaction") == reaction_s
 
 
-@pytest.mark.parametrize("scenario", ["predators"])
+@pytest.mark.parametrize("scenario", ["predators", "district"])
 def test_a_scenario_and_the_history_of_the_same_play_agree(tmp_path, scenario):
     days, setup = 4, Setup.build(Settings(scenario=scenario, horizon_days=None)).logging(30_000)
     batch = Batch(setup, 1)
@@ -146,9 +146,10 @@ def test_a_devnets_history_is_read(net, tmp_path):
     assert [facts[name] for name in names] == [3, 7 / 3, 0.25, 0.06]
 
 
-def test_output_and_the_growth_of_musu_are_what_the_owners_gained():
-    group = {"accounts": 3, "kamis": 5, "rooms": [5], "level": [1, 5], "items": {}, "feed_chance": 0}
-    scenario = kamigym.Scenario.load({"rivals": [group], "market": {"offers": []}})
+@pytest.mark.parametrize("habits", [{"items": {}, "feed_chance": 0}, {"kind": "bot", "trade_chance": 0}])
+def test_output_and_the_growth_of_musu_are_what_the_owners_and_their_service_gained(habits):
+    group = {"accounts": 3, "kamis": 5, "rooms": [5], "level": [1, 5], **habits}
+    scenario = kamigym.Scenario.load({"rivals": [group, {"kind": "trader"}], "market": {"offers": []}})
     env = make(seed=1, scenario=scenario)
     musu = world_of(env).inventory[1:, bundled_catalog().rules.musu]
     opening = musu.clip(0).sum()
@@ -157,7 +158,7 @@ def test_output_and_the_growth_of_musu_are_what_the_owners_gained():
     gained = musu.clip(0).sum() - opening
     facts = survey_scenario(scenario, 2, seed=1).facts
     assert facts["level_ups_per_day"] > 0 and 2 * facts["musu_stock_growth_per_day"] == gained > 0
-    assert 2 * facts["world_output_per_day"] == gained
+    assert 2 * facts["world_output_per_day"] == pytest.approx(gained, rel=0.005)  # tax is rounded down
 
 
 def test_a_log_that_is_too_short_changes_no_fact(monkeypatch):
@@ -174,9 +175,10 @@ def test_the_command_gives_plain_numbers_under_the_live_names():
     assert (first.json["inside"]["gas_price"], first.json["inside"]["active_kamis"]) == (True, False)
 
 
-def test_a_snapshot_is_surveyed():
-    result = command("survey", "--scenario", SAMPLES / "snapshot-2.json.gz", "--days", 1, "--json")
-    assert result.json["facts"]["starts_per_day"] > 0
+def test_a_snapshot_is_surveyed_with_the_habits_that_are_asked_for():
+    flags = "survey", "--scenario", SAMPLES / "snapshot-2.json.gz", "--days", 2, "--json"
+    plain, lifelike = (command(*flags, *more).json["facts"] for more in ([], ["--habits", "yominet"]))
+    assert plain["actions_per_transaction"] == 1 < lifelike["actions_per_transaction"]
 
 
 def test_a_world_without_rivals_has_no_ratios():

@@ -29,11 +29,11 @@ class _LogOverflowError(Exception):
     """Its argument is the number of calls that the log had to hold."""
 
 
-def survey_scenario(scenario: Any, days: float, seed: int = 0) -> Survey:
-    """`scenario` is what an env takes for one: a name, a file, a snapshot or a `Scenario`."""
+def survey_scenario(scenario: Any, days: float, seed: int = 0, habits: Any = None) -> Survey:
+    """`scenario` and `habits` are what an env takes for them."""
     if not SHORTEST_DAYS <= days <= MAX_DAYS:
         raise ConfigError(f"--days must be from 0.007, which is ten minutes, to {MAX_DAYS:,}, not {days:g}.")
-    setup = Setup.build(Settings(scenario=scenario, horizon_days=None))
+    setup = Setup.build(Settings(scenario=scenario, habits=habits, horizon_days=None))
     logged_calls, seconds = _SPARE_CALLS + len(setup.template.kamis), round(days * DAY_S)
     with progress("Game hours", seconds // HOUR_S) as update:
         while True:
