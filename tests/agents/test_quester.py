@@ -1,3 +1,4 @@
+import itertools
 from collections import Counter
 
 import gymnasium as gym
@@ -9,13 +10,15 @@ from kamigym.agents.loading import baselines_for
 from kamigym.agents.quester import Style
 from kamigym.agents.quester.almanac import Almanac, Objective, bundled_almanac
 from kamigym.agents.quester.needs import Kind, Needs, Position
+from kamigym.agents.quester.sight import Sight
 from kamigym.evaluation.episodes import play
-from kamigym.spaces.layouts import CORE, FULL
+from kamigym.spaces.layouts import CORE, FULL, in_units
 from kamigym.world.rules.ruleset import MUSU, Condition, Quest, bundled_ruleset
 from kamigym.world.rules.tasks import Task
 from tests.support import ID
 
 STONE, PINE_CONE, POLLEN, GRINDER = 1002, 1004, 1104, 23100
+NO_PARTY = {"kamis": 0, "items": {}, "rooms": [1]}
 
 
 def make(scenario="questing", **keywords):
@@ -118,7 +121,56 @@ def test_a_side_quest_leaves_what_the_story_will_need():
 
 
 def test_the_caves_open_with_their_quest():
-    almanac = bundled_almanac()
+    almanac = bundled_almanac("2026-05")
     before, after = (almanac.walks(1, almanac.keys(almanac.ahead((quest,)), {})) for quest in (35, 36))
     assert 15 not in before
     assert after[15].moves == after[11].moves + 1
+
+
+def newcomer(operator_eth, owner_eth, days, **market):
+    money = {"operator_eth": operator_eth, "owner_eth": owner_eth}
+    scenario = kamigym.Scenario.load("district").replace(money=money, party=NO_PARTY, market=market)
+    return make(scenario, horizon_days=days)
+
+
+def played(env, seed=0):
+    """The verb of each action, and the last sight."""
+    steps = [moment.step for moment in play(env, kamigym.load_agent("quester"), seed)][1:]
+    return Counter(FULL.entries[step[1]][0] for step in steps), Sight(in_units(steps[-1][0]), Style())
+
+
+def test_a_rich_newcomer_completes_fifty_quests_in_a_week_and_repeats_none():
+    env = newcomer(0.1, 0.01, 7)
+    verbs, sight = played(env)
+    assert sight.almanac is bundled_almanac("2026-10")
+    assert verbs["complete_quest"] == env.unwrapped.statement().quests >= 50
+    assert 3900 in sight.repeats
+
+
+@pytest.mark.parametrize(
+    ("owner_eth", "in_gacha", "from_vendor", "kamis"),
+    [(0.01, 3, 1, 4), (0.02, 20, 1, 10), (0.0045, 20, 0, 7)],
+)
+def test_the_owners_ether_buys_as_many_kamis_as_it_can(owner_eth, in_gacha, from_vendor, kamis):
+    env, policy = newcomer(0.09, owner_eth, 3, gacha_kamis=in_gacha), kamigym.load_agent("quester")
+    steps = [moment.step for moment in itertools.islice(play(env, policy, 0), 1, 200)]
+    assert sum(FULL.entries[step[1]][0] == "buy_first_kami" for step in steps) == from_vendor
+    assert Sight(in_units(steps[-1][0]), Style()).size == kamis
+
+
+def test_the_owner_refuels_an_empty_operator():
+    verbs, sight = played(newcomer(0, 0.11, 3))
+    assert (verbs["claim_withdrawal"] > 0, sight.size > 0, verbs["complete_quest"] > 10) == (True,) * 3
+
+
+def test_it_walks_to_a_rooms_quest_only_while_the_flags_fit_its_catalog():
+    units = in_units(newcomer(0.1, 0.01, 3).reset(seed=0)[0]).copy()
+    assert (100, 86) in Sight(units, Style()).invitations
+    units["finished"]["complete"][0] = 1  # but quest 1 is on the board
+    assert Sight(units, Style()).invitations == ()
+
+
+def test_wealth_changes_nothing_under_the_first_ruleset():
+    env = make(kamigym.Scenario.load("questing").replace(money={"owner_eth": 0.1}), horizon_days=0.5)
+    verbs, sight = played(env)
+    assert (sight.almanac is bundled_almanac("2026-05"), verbs["deposit"], sight.size) == (True, 0, 1)

@@ -156,3 +156,14 @@ def test_costly_cases_leave_room_under_the_gas_limit(devnet):
     ]:
         devnet.now += 600
         assert succeed(devnet, play).gas < 0.85 * gas_limit(play), play
+
+
+@pytest.mark.parametrize(("switch", "paid_in"), [(None, 2), (word(1), MUSU)])
+def test_salvage_is_paid_in_the_nodes_item_unless_the_ruleset_says_musu(devnet, switch, paid_in):
+    devnet.write([("value", ids.hashed("is.config", "SALVAGE_IN_MUSU"), switch)])
+    devnet.write(cells_of(ids.indexed("node", ROOM), {"index.item": 2}))
+    succeed(devnet, tx.StartHarvests((1, 2), ROOM))
+    devnet.now += 3600
+    devnet.write(cells_of(KAMI, {"stat.health": (100, 0, 0, 3)}))
+    kill = succeed(devnet, tx.Liquidate(1, 2))
+    assert [item for item in (MUSU, 2) if written(kill, "value", ids.inventory(ME, item))] == [paid_in]

@@ -3,6 +3,7 @@
 import pickle
 from collections import Counter
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
@@ -15,8 +16,9 @@ from kamigym.world.rules.compiled import UNREACHABLE
 from kamigym.world.rules.counters import Mark
 from kamigym.world.rules.routes import find_doors, find_walks
 from kamigym.world.rules.ruleset import MUSU, OBOL, RULESETS, Ruleset, bundled_name, bundled_ruleset
+from tests.chain.net import FORK
 from tests.full import at, grant, make_full, place, play_whole, refusal, succeed
-from tests.support import world_of
+from tests.support import command, make, scenario_file, world_of
 
 FIRST, NEWEST, CATALOG = bundled_ruleset(), bundled_ruleset("2026-10"), bundled_catalog("2026-10")
 IN_PLAY = [quest for quest in NEWEST.quests if not quest.disabled]
@@ -175,3 +177,15 @@ def test_the_reference_has_the_new_entries_and_no_retired_quest():
     assert "1 Golden Ballot (item 14)" in reference.pages["shops.md"]
     assert "always as MUSU" in reference.search("salvages")
     assert "always as MUSU" not in reference_of(bundled_catalog()).search("salvages")
+
+
+def test_a_devnet_its_fork_and_its_snapshot_keep_the_ruleset(start_net, tmp_path):
+    net = start_net(scenario_file(tmp_path, 'ruleset = "2026-10"\n[[rivals]]\nkamis = 2'))
+    snapshot = tmp_path / "world.json"
+    assert command("snapshot", "--rpc-url", net.url, "--out", snapshot).code == 0
+    assert make(scenario=snapshot)._batch.setup.catalog is CATALOG
+    with gym.make(FORK, rpc_url=net.url) as forked:
+        forked.reset(seed=0)
+        assert forked.unwrapped._batch.setup.catalog is CATALOG
+    doctor = command("doctor", "--rpc-url", net.url, "--episodes", 1, "--horizon-days", 0.1)
+    assert "2026-10" in doctor.out

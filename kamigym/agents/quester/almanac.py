@@ -146,7 +146,7 @@ class Almanac:
 
 
 @functools.cache
-def bundled_almanac(name: str = RULESETS[0]) -> Almanac:
+def bundled_almanac(name: str) -> Almanac:
     return Almanac(bundled_ruleset(name))
 
 

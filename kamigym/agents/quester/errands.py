@@ -40,7 +40,7 @@ def scavenge(sight: Sight, needs: Needs) -> Wishes:
     """Points keep, and can be claimed anywhere. So rolls that a later quest would count are saved for it."""
     for slot, (node, rolls) in enumerate(sight.bars.items()):
         if rolls >= 1:
-            served = [w for w in needs.wants if node in w.costs and w.kind not in (Kind.TIME, Kind.YIELD)]
+            served = [w for w in needs.wants if node in w.costs and w.takes_rolls]
             is_saved = any(want.kind != Kind.ITEM for want in served)
             if any(want.is_open for want in served) or (
                 not is_saved and (served or rolls >= _ROLLS_WORTH_GAS)

@@ -43,6 +43,10 @@ class Want(NamedTuple):
     delay_h: float
     """The work that comes before its quest opens."""
 
+    @property
+    def takes_rolls(self) -> bool:
+        return self.kind not in (Kind.TIME, Kind.YIELD)
+
 
 class Position(NamedTuple):
     """All that the needs depend on. It stays the same through most waits and moves."""

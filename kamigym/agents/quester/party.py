@@ -4,7 +4,7 @@ import numpy as np
 
 from kamigym.agents.quester.needs import Needs
 from kamigym.agents.quester.prospects import awaits_phase, hours_to_go
-from kamigym.agents.quester.sight import FOOD_SLOTS, REVIVE_SLOT, Sight, Wishes, slots_of, whole
+from kamigym.agents.quester.sight import FOOD_SLOTS, REVIVE_SLOT, Sight, Wishes, slots_of
 from kamigym.spaces import table
 from kamigym.world.rules.ruleset import GACHA_TICKET
 from kamigym.world.rules.tasks import Task
@@ -12,6 +12,7 @@ from kamigym.world.state.offchain import RIVAL_SLOTS
 
 LAST_CALL_H = 0.2
 _DUE_H = 0.06
+_COOLDOWN_S = 180
 _WORTH_A_MEAL_H = 1
 _FIT_TO_FIGHT = 0.55
 _SOON_SAVED_FOR = 3
@@ -75,7 +76,7 @@ def protect(sight: Sight, needs: Needs, node: int) -> Wishes:
     """Take the kamis off this node before anybody could kill them, or once their work is done."""
     for slot in slots_of(sight.starving):
         yield from (("use_item", slot, place) for place in reversed(range(FOOD_SLOTS)))
-    due = slots_of(sight.harvesting & (sight.hours_left < _DUE_H))
+    due = _due(sight)
     if hours_to_go(sight, needs, node) <= 0 or sight.account["time_left"] < LAST_CALL_H:
         yield "batch", "stop_ready"
     if not due:
@@ -90,6 +91,26 @@ def protect(sight: Sight, needs: Needs, node: int) -> Wishes:
     if is_last or sight.hours_left[sight.harvesting].mean() < sight.style.stop_all_within_h:
         yield "batch", "stop_ready"
     yield from (("stop", slot) for slot in due)
+
+
+def _due(sight: Sight) -> list[int]:
+    return slots_of(sight.harvesting & (sight.hours_left < _DUE_H))
+
+
+def needs_relief(sight: Sight) -> bool:
+    return bool(sight.resting.any() or _due(sight))
+
+
+def relieve(sight: Sight, needs: Needs, node: int) -> Wishes:
+    """Stop each kami on its own and send it back full, since a meal would reset its intensity anyway."""
+    yield from (("stop", slot) for slot in _due(sight))
+    team = sight.resting & (np.rint(sight.party["level"]) <= sight.almanac.level_limits[node])
+    for slot in slots_of(team):
+        if sight.party["health"][slot] < table.RESTED_HEALTH + 1e-3:
+            yield from _feed(sight, needs, slot)
+    if sight.party["cooldown"][team].any():
+        yield "wait", _COOLDOWN_S
+    yield "batch", "start_rested"
 
 
 def hunt(sight: Sight, needs: Needs) -> Wishes:

@@ -5,7 +5,7 @@ from typing import Any
 
 from kamigym.agents.quester import errands, party, shopping
 from kamigym.agents.quester.needs import Needs, needs_of
-from kamigym.agents.quester.prospects import best_node
+from kamigym.agents.quester.prospects import awaits_phase, best_node, hours_to_go
 from kamigym.agents.quester.sight import Sight, Wishes, whole
 from kamigym.agents.quester.style import Style
 from kamigym.agents.scripted import Scripted
@@ -14,6 +14,7 @@ from kamigym.errors import ConfigError
 from kamigym.spaces.layouts import FULL, in_units
 
 _QUEST_ACTIONS = slice(FULL.ranges["accept_quest"].start, FULL.ranges["drop_quest"].stop)
+_WORTH_A_START_H = 1
 _ANYWHERE = (errands.scavenge, errands.craft, party.recruit, errands.invest, party.train, shopping.shop)
 
 
@@ -59,10 +60,22 @@ def _tend(sight: Sight, needs: Needs) -> Wishes:
         yield from errands.walk(sight, sight.almanac.nodes[node].room)
     if len(here) < len(nodes):
         yield "batch", "stop_ready"  # gather a party that is spread out
+    if sight.is_rich and party.needs_relief(sight) and _stays(sight, needs, node):
+        yield from party.relieve(sight, needs, node)
     yield from party.protect(sight, needs, node)
     yield from party.hunt(sight, needs)
     yield from errands.pace(sight, needs)
     yield from party.wait(party.watch_h(sight, needs, node))
+
+
+def _stays(sight: Sight, needs: Needs, node: int) -> bool:
+    """Whether the party would come straight back to this node if it stopped now."""
+    return (
+        min(hours_to_go(sight, needs, node), sight.account["time_left"]) > _WORTH_A_START_H
+        and not awaits_phase(sight, needs, node)
+        and errands.next_stop(sight, needs) is None
+        and best_node(sight, needs) == node
+    )
 
 
 def _set_out(sight: Sight, needs: Needs) -> Wishes:

@@ -58,9 +58,12 @@ def best_node(sight: Sight, needs: Needs) -> int | None:
     }
     scores = dict.fromkeys(setups_h, 0.0)
     savings = Want(Kind.YIELD, dict.fromkeys(almanac.yields[MUSU], _SAVINGS), Task.OTHER, 0.1, False, 0)
+    # Rolls cannot be banked for a later quest on a node where an open one has them claimed.
+    claimed = {node for w in needs.wants if w.is_open and w.takes_rolls for node in w.costs}
     for want in [*needs.wants, savings]:
+        is_banked = sight.is_revised and not want.is_open and want.kind in (Kind.ROLLS, Kind.FIND)
         if _can_advance(sight, want):
-            for node in want.costs.keys() & scores.keys():
+            for node in (want.costs.keys() & scores.keys()) - (claimed if is_banked else set()):
                 hours = max(want.costs[node], 0) / paces[node][want.kind != Kind.TIME]
                 scores[node] += want.weight / (hours + setups_h[node] + want.delay_h)
     return max(scores, key=scores.__getitem__, default=None)

@@ -10,6 +10,8 @@ from kamigym.spaces import table
 from kamigym.world.rules.tasks import Task
 
 _DETOUR_MOVES = 2
+_DETOUR_PANTRY = 0.3
+"""A detour stops the whole party, so the rich make one only when this little of their pantry is left."""
 _CHEAP_MUSU_PER_HEALTH = 0.35, 2.0
 """The second is for a rich account with nothing left to save for."""
 _BULK = table.BUY_AMOUNTS[-1]
@@ -51,9 +53,10 @@ def _basket(sight: Sight, needs: Needs, room: int) -> Iterator[_Purchase]:
             yield _Purchase(item, _BULK, False)
     to_spend = needs.tasks.get(Task.SPEND_IN_SHOPS) or needs.tasks.get(Task.BUY_ANYTHING)
     if food := next((item for item in almanac.foods if item in prices), None):
-        larder = needs.spare & Counter(sight.stock) if sight.is_rich else needs.spare  # not drops to come
+        larder = needs.spare & Counter(sight.stock) if sight.is_revised else needs.spare  # not drops to come
         pantry = sum(larder[item] * health for item, health in almanac.foods.items())
-        has_room, is_bare = pantry < sight.style.pantry * sight.size, pantry < almanac.foods[food]
+        share = _DETOUR_PANTRY if sight.is_rich and room != sight.room and not to_spend else 1
+        has_room, is_bare = pantry < share * sight.style.pantry * sight.size, pantry < almanac.foods[food]
         is_cheap = (
             prices[food] < _CHEAP_MUSU_PER_HEALTH[sight.is_rich and not sight.vacancies] * almanac.foods[food]
         )

@@ -57,7 +57,9 @@ class Sight:
         self.size, self.is_out = int(self.present.sum()), bool(self.harvesting.any())
         self.quests = tuple(quest for quest in whole(units["quests"]["quest"]) if quest)
         wallets_shards = self.standing["operator_eth"] + self.standing["owner_eth"]
-        self.is_rich = ruleset != RULESETS[0] and bool(wallets_shards > style.rich_shards)
+        self.is_revised = ruleset != RULESETS[0]
+        """Seeded episodes of the first ruleset are frozen, so newer habits apply only under later ones."""
+        self.is_rich = self.is_revised and bool(wallets_shards > style.rich_shards)
         self.is_fed = self.is_rich or self.size <= style.fed_party
 
     @cached_property

@@ -28,8 +28,6 @@ class Style:
     pantry: int = 3000
     """The health that it likes to carry as food, for each kami."""
     rich_shards: int = 1000
-    """While its wallets hold more, time is scarcer than gas: it buys and feeds a full party.
-
-    Not under the first ruleset, whose seeded episodes are frozen."""
+    """With more ETH than this it buys and feeds all the kamis it can, except under the first ruleset."""
     skill_columns: tuple[int, ...] = (8,) * 5 + (11,) * 5 + (7,) * 5 + (8,) * 6 + (9,) * 5 + (7,) * 15
     """The column for each point: intensity, bounty, health, more intensity, power and more health."""
