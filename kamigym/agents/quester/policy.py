@@ -26,10 +26,11 @@ class Quester:
         legal = table_mask(mask)
         if len(legal) < FULL.action_count:  # a later layout may add to the full one
             raise ConfigError('The quester needs the verbs for quests. Pass verbs="full" (--verbs full).')
-        if not legal[_QUEST_ACTIONS].any():
+        sight = Sight(in_units(observation), self.style)
+        awaits_gas = sight.is_rich and errands.is_broke(sight)
+        if not legal[_QUEST_ACTIONS].any() and not awaits_gas:
             # An open quest can always be dropped. So this world has no quests, or none are left.
             return Scripted()(observation, legal)
-        sight = Sight(in_units(observation), self.style)
         actions = (FULL.actions[wish] for wish in _wishes(sight, needs_of(sight)))
         return next(action for action in actions if legal[action])
 
