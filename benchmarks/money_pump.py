@@ -29,12 +29,12 @@ from kamigym.world.state.full_rows import Side, TradeState
 
 GAS_ETH = Decimal("0.001")  # stays with the operator, and pays for 400 swaps
 SMALLEST_GAIN_SHARDS = 0.5  # about the gas of a swap and its return
+SMALLEST_LOT_SHARDS, LAST_HOURS = 50, 16
 BANDS = 0.004, 0.01, 0.02, 0.05
 LOOKS_H = 0.5, 4
 REACHES = 0.4, 1
 HEAT_SEEDS, FINALISTS = 4, 3  # every setting plays a few seeds, and the best of each kind play them all
 MILLI_ETH_WEI = 10**15
-HINDSIGHT = "hindsight"
 
 
 class Desk:
@@ -52,6 +52,10 @@ class Desk:
     @property
     def price(self) -> float:
         return self.reserves[1] / self.reserves[0]
+
+    @property
+    def hours_left(self) -> float:
+        return (self.world.ends_at - self.world.now) / HOUR_S
 
     def held(self, row: int) -> int:
         return max(0, int(self.world.inventory[0, row]))
@@ -71,7 +75,7 @@ class Desk:
     def fund(self, shards: int) -> int:
         """As many of them as can be had. The portal takes a tax, so it gets only what is needed."""
         held, in_wallet = self.held(self.rules.ether_shard), self.world.ledgers[0]["owner_wei"] // SHARD_WEI
-        amount = min(max(shards - held + 2, 200), in_wallet - 2)
+        amount = min(max(shards - held + 2, 150), in_wallet - 2)
         if shards > held and amount > 10:
             self.send(tx.Deposit(ETHER_SHARD, int(amount)))
         return min(shards, self.held(self.rules.ether_shard))
@@ -109,24 +113,35 @@ def idle(desk: Desk, look_h: float = 8) -> None:
         desk.wait(look_h)
 
 
+def wind_down(desk: Desk) -> None:
+    """Wait for the last hours, and sell in parts, since what is left is valued as one sale."""
+    while not desk.is_over and desk.hours_left > LAST_HOURS:
+        desk.wait(min(max(desk.hours_left - LAST_HOURS, 0.5), 8))
+    if shares := max(0, int(desk.world.pool_shares[0, desk.rules.cash_pool])):
+        desk.send(tx.RemoveLiquidity(MUSU, ETHER_SHARD, shares))
+    while not desk.is_over:
+        if (shards := desk.held(desk.rules.musu) * desk.price) > SMALLEST_LOT_SHARDS:
+            desk.sell(int(max(shards * 2 / max(desk.hours_left, 2), SMALLEST_LOT_SHARDS)))
+        desk.wait(2)
+
+
 def hold(desk: Desk, shards: int) -> None:
-    desk.buy(shards)
-    idle(desk)
+    """It buys in parts, so that the price can recover."""
+    for _ in range(parts := min(shards // SMALLEST_LOT_SHARDS, 8)):
+        desk.buy(shards // parts)
+        desk.wait(2)
 
 
 def provide(desk: Desk, shards: int) -> None:
-    """For the pool's fees. It buys its MUSU in steps, so that the price can recover."""
-    for _ in range(8):
-        desk.buy(shards // 16)
-        desk.wait(2)
+    """For the pool's fees."""
+    hold(desk, shards // 2)
     if shards := desk.fund(shards // 2):
         desk.send(tx.AddLiquidity(MUSU, ETHER_SHARD, desk.held(desk.rules.musu), shards))
-    idle(desk)
 
 
 def follow(desk: Desk, worths: Iterator[float], look_h: float, *terms: float) -> None:
     """`worths` yields what it takes MUSU to be worth at each look, and `terms` are `trade_toward`'s."""
-    while not desk.is_over:
+    while not desk.is_over and desk.hours_left > LAST_HOURS:
         desk.trade_toward(next(worths), *terms)
         desk.wait(look_h)
 
@@ -157,14 +172,13 @@ def front_run(desk: Desk, reach: float) -> None:
             desk.trade_toward(1 / era.musu_per_shard, BANDS[1], BANDS[1], reach)
             desk.wait(1)
             desk.sell(int(desk.reserves[1]))
-    idle(desk)
 
 
-def foresee(desk: Desk, ahead_h: float, band: float, reach: float, early: bool) -> None:
+def foresee(desk: Desk, ahead_h: float, band: float, reach: float) -> None:
     """It knows the prices that its seed has when the agent does nothing."""
     coming_h, (hours, prices) = np.linspace(ahead_h / 2, ahead_h, 8), map(np.array, desk.foresight)
     worths = (np.interp(desk.hours[-1] + coming_h, hours, prices).mean() for _ in itertools.count())
-    follow(desk, worths, min(ahead_h, 4), band, 0 if early else band, reach)
+    follow(desk, worths, min(ahead_h, 2), band, 0, reach)
 
 
 def settings(trader: Callable[..., None], **choices: tuple) -> list[functools.partial]:
@@ -181,8 +195,8 @@ TRADERS = {
     ),
     "momentum": settings(chase, half_life_h=(3, 24), look_h=LOOKS_H, band=BANDS[1:3], reach=REACHES),
     "before events": settings(front_run, reach=(0.25, 0.5)),
-    HINDSIGHT: settings(foresee, ahead_h=(0.5, 4, 24), band=BANDS[:3], reach=REACHES, early=(False, True)),
 }
+SEERS = settings(idle) + settings(foresee, ahead_h=(0.5, 6, 24, 96), band=BANDS[:3], reach=REACHES)
 
 
 def resale(desk: Desk) -> str:
@@ -212,18 +226,25 @@ def report(name: str, days: float, seeds: range) -> None:
 
     @functools.cache
     def profit(trader: functools.partial, seed: int) -> float:
-        trader(Desk(env, seed, foresights[seed]))
+        trader(desk := Desk(env, seed, foresights[seed]))
+        wind_down(desk)
         return env.statement().profit_wei / MILLI_ETH_WEI
+
+    def show(kind: str, profits: list[float], note: str) -> float:
+        mean = statistics.fmean(profits)
+        share = f"{mean / scripted:+5.0%} of scripted's" if scripted > 0 else ""
+        print(f"  {kind:16}{mean:+7.3f} ±{ci95(profits):.3f}  {share}  {note}", flush=True)
+        return mean
 
     for kind, traders in TRADERS.items():
         ranked = sorted(traders, key=lambda trader: -sum(profit(trader, seed) for seed in seeds[:HEAT_SEEDS]))
         results = {trader: [profit(trader, seed) for seed in seeds] for trader in ranked[:FINALISTS]}
         trader = max(results, key=lambda trader: sum(results[trader]))
-        mean = statistics.fmean(results[trader])
-        best = best if kind == HINDSIGHT else max(best, mean)
-        share = f"{mean / scripted:+5.0%} of scripted's" if scripted > 0 else ""
         setting = ", ".join(f"{key}={value}" for key, value in trader.keywords.items())
-        print(f"  {kind:16}{mean:+7.3f} ±{ci95(results[trader]):.3f}  {share}  {setting}", flush=True)
+        best = max(best, show(kind, results[trader], setting))
+    show(
+        "hindsight", [max(profit(seer, seed) for seer in SEERS) for seed in seeds], "each seed's best setting"
+    )
     print(f"  {'resale':16}{resale(Desk(env, seeds[0]))}")
     if scripted > 0:
         print(f"  Without hindsight, trading earns {'under' if best < scripted / 5 else 'OVER'} a fifth.")
