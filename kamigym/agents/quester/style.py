@@ -27,7 +27,7 @@ class Style:
     """A party up to this size eats in place of resting. For a larger one, gas is scarcer than time."""
     pantry: int = 3000
     """The health that it likes to carry as food, for each kami."""
-    rich_shards: int = 1000
-    """With more ETH than this it buys and feeds all the kamis it can, except under the first ruleset."""
     skill_columns: tuple[int, ...] = (8,) * 5 + (11,) * 5 + (7,) * 5 + (8,) * 6 + (9,) * 5 + (7,) * 15
     """The column for each point: intensity, bounty, health, more intensity, power and more health."""
+    rich_shards: int = 1000
+    """With more ETH than this it buys and feeds all the kamis it can, except under the first ruleset."""
