@@ -41,7 +41,7 @@ def in_mid_game():
 
 
 def save(env, path):
-    world, catalog = world_of(env), bundled_catalog()
+    world, catalog = world_of(env), env._batch.setup.catalog
     wallets = {name: int(world.ledgers[0][name]) for name in ("owner_wei", "operator_wei")}
     origin = Origin(chain_id=1, world="0x1", block=world.now // 2 - 1, account="0x1", **wallets)
     save_snapshot(path, origin, world.resized(catalog, from_chain=True), catalog)

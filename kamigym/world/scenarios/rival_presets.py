@@ -19,7 +19,7 @@ _STOCK = {"MUSU": 20_000, "Cheeseburger": 10**7, "Red Ribbon Gummy": 10**7}
 _FARMER = {
     "style": "farmer",
     "refuels": True,
-    "builds": {"defender": 45, "guardian": 35, "enlightened": 9, "harvester": 9, "predator": 2},
+    "builds": {"defender": 5, "guardian": 3, "enlightened": 1, "harvester": 1},
     "best_of": 3,
     "items": _STOCK,
     "feed_chance": 0.18,
