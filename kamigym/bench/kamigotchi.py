@@ -56,7 +56,9 @@ class KamigotchiHost(Host):
 
     def fingerprint_and_tools(self) -> tuple[str, Sequence[Tool]]:
         verbs, agents = self.manifest.verbs, len(self.manifest.arms) if self.manifest.shared_world else 1
-        setup = Setup.build(Settings(scenario=self._scenario, verbs=verbs), agents)
+        setup = Setup.build(
+            Settings(scenario=self._scenario, verbs=verbs, habits=self.manifest.habits), agents
+        )
         return setup.ruleset_fingerprint, find_tool_set(self.manifest.tools).tools(verbs)
 
     def warm_up(self) -> None:
@@ -66,7 +68,9 @@ class KamigotchiHost(Host):
         self, arms: list[Arm], seed: int, chain: dict[str, Any], resources: contextlib.ExitStack
     ) -> list[Game]:
         manifest, is_shared = self.manifest, len(arms) > 1
-        keywords = manifest.model_dump(include={"verbs", "objective", "valuation", "rivals"}) | chain
+        keywords = (
+            manifest.model_dump(include={"habits", "verbs", "objective", "valuation", "rivals"}) | chain
+        )
         keywords |= {"scenario": self._scenario, "horizon_days": manifest.days}
         if manifest.backend == "live":
             caps = manifest.live.model_dump(exclude={"allow"}, exclude_none=True)

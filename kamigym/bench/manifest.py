@@ -15,6 +15,7 @@ from kamigym.errors import ConfigError, unknown
 from kamigym.files import Model, read_toml, user_path
 from kamigym.harness.config import AgentConfig, Caps, Knowledge, LanguageModel
 from kamigym.meter.inference import ETH_USD, Rate, Usd
+from kamigym.world.scenarios.scenario import bundled_scenarios
 
 FORMAT = 1
 MAX_FILE_BYTES = 2**20
@@ -22,7 +23,7 @@ DESIGNS = "stack-validation", "knowledge-delivery", "sustainability"
 LLM, EXTERNAL = "llm", "external"
 KAMIGOTCHI, _DEFAULT_TOOLS = "kamigotchi", "kamigym"
 _KAMIGOTCHI_KEYS = {"backend", "scenario", "verbs", "tools", "objective", "valuation", "rivals"}
-_KAMIGOTCHI_KEYS |= {"shared_world", "eth_usd", "live"}
+_KAMIGOTCHI_KEYS |= {"habits", "shared_world", "eth_usd", "live"}
 _Name = Annotated[str, Field(min_length=1, max_length=100)]
 _Seed = Annotated[StrictInt, Field(ge=0, lt=2**32)]
 _Cap = Annotated[StrictInt, Field(ge=0)] | None
@@ -84,6 +85,7 @@ class Manifest(Sparse):
     """Another game's."""
     backend: Literal["sim", "fork", "live"] = "sim"
     scenario: str = "default"
+    habits: Literal[tuple(bundled_scenarios())] | None = None  # type: ignore[valid-type]
     verbs: Literal["core", "full"] = "core"
     tools: _Name = _DEFAULT_TOOLS
     objective: Literal["balance", "quests"] = "balance"
@@ -131,7 +133,12 @@ class Manifest(Sparse):
     def unused_keys(self) -> Collection[str]:
         if self.game != KAMIGOTCHI:
             return _KAMIGOTCHI_KEYS
-        return ["game", "settings", *["tools"] * (self.tools == _DEFAULT_TOOLS)]
+        return [
+            "game",
+            "settings",
+            *["tools"] * (self.tools == _DEFAULT_TOOLS),
+            *["habits"] * (not self.habits),
+        ]
 
     def changed(self, **changes: Any) -> Self:
         return self.parse(self.model_dump() | changes, "With these flags")

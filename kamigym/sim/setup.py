@@ -46,7 +46,8 @@ class Setup:
             raise ConfigError("A snapshot has one player. For several, use a scenario.")
         if settings.habits is not None and not snapshot:
             raise ConfigError(
-                "habits are for the accounts of a snapshot. Pass one as the scenario, or omit them."
+                "habits are for the accounts of a snapshot, and this scenario is none. Leave them out: "
+                "on a chain, the scenario itself gives the other accounts their habits."
             )
         habits = "default" if settings.habits is None else settings.habits
         scenario = Scenario.load(habits if snapshot else settings.scenario)
@@ -103,6 +104,7 @@ class Setup:
 
     def opening(self, world: World, catalog: Catalog, *, as_it_is: bool = False) -> Self:
         """A setup whose episodes begin in a chain's world, with new books. Only the wallets are kept."""
+        derive(world, catalog.rules)
         setup = self.around(world, catalog, as_it_is=as_it_is)
         template = setup.template
         wallets = template.ledgers[["operator_wei", "owner_wei"]].tolist()
@@ -110,7 +112,6 @@ class Setup:
         template.ledgers[["operator_wei", "owner_wei"]] = wallets
         template.ledgers["account"] = range(len(wallets))
         template.ends_at = template.now + self.horizon_s
-        derive(template, catalog.rules)
         books.open_books(template, catalog.rules)
         return setup
 

@@ -42,6 +42,8 @@ def new_job(
     if imitate > steps:
         raise ConfigError(f"--imitate is a part of the {steps:,} steps. Lower it, or raise --steps.")
     scenario, digest = pinned(keywords.get("scenario", "default"))
+    if keywords.get("habits"):
+        keywords = keywords | {"habits": pinned(keywords["habits"])[0]}
     if steps - imitate < 2 * recipe.hint_steps:  # too few to unlearn the excess that the hint brings
         recipe = recipe.model_copy(update={"hint_steps": 0})
     return Job(
@@ -89,6 +91,8 @@ def resumed_job(folder: Path, keywords: dict[str, Any], steps: int | None, **oth
             f"Name a copy of {env['scenario']} as it was then, or use --start-from {folder}."
         )
     env = env | {"scenario": scenario}
+    if keywords.get("habits"):
+        keywords["habits"] = pinned(keywords["habits"])[0]
     kept = env | {
         "seed": job.seed,
         "backend": job.backend,

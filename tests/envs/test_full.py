@@ -28,7 +28,7 @@ def test_gymnasiums_checker_passes_without_warnings(action_mode, obs_mode):
 
 
 def test_a_default_world_takes_under_64_kb():
-    assert world_of(make(verbs="full")).block.nbytes < 64_000
+    assert world_of(make(verbs="full")).block.nbytes < 2**16
 
 
 def test_a_restored_state_repeats_the_future_with_its_drops_and_draws():

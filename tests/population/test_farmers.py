@@ -61,7 +61,7 @@ def test_an_owner_who_plays_by_hand_sleeps():
 
 
 def test_a_herd_on_three_nodes_is_tended_on_all():
-    starts = watch(crowd(BOT | {"nodes": 3}), 72, STARTS)
+    starts = watch(crowd(BOT | {"nodes": 3, "level": 40}), 72, STARTS)
     by_node = Counter(action.transaction.node for action in starts for _ in kamis_of(action.transaction))
     assert (len(by_node), min(by_node.values()) > 30) == (3, True)
 

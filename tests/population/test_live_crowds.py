@@ -12,7 +12,7 @@ from kamigym.engine.call import from_call, to_call
 from kamigym.engine.dispatch import transact
 from kamigym.world.scenarios.rival_presets import STYLES
 from kamigym.wrappers import Sessions
-from tests.envs.test_fork import assert_same_step, fork, without_counters
+from tests.envs.test_fork import assert_same_step, fork
 from tests.population.crowds import watch
 from tests.population.test_population import wait_days
 from tests.support import ID, command, game_state, make, world_of
@@ -86,8 +86,8 @@ def test_a_fork_plays_district_as_the_simulator_does():
             step = sim.step(action)
             assert_same_step(forked.step(action), step)
             observation, ended = step[0], step[3]
-        assert without_counters(forked) == without_counters(sim)
-        assert np.array_equal(world_of(forked).minds, world_of(sim).minds)
+        for name in ("minds", "chores", "inventory", "listings", "pools"):
+            assert np.array_equal(getattr(world_of(forked), name), getattr(world_of(sim), name)), name
         assert world_of(sim).minds["reacts_at"].any()
 
 

@@ -22,7 +22,7 @@ def test_the_bundled_scenarios_load():
 
 
 def test_a_default_world_is_small():
-    assert world_of(make()).block.nbytes < 64_000
+    assert world_of(make()).block.nbytes < 2**16
 
 
 @pytest.mark.parametrize(

@@ -22,8 +22,8 @@ _FARMER = {
     "builds": {"defender": 5, "guardian": 3, "enlightened": 1, "harvester": 1},
     "best_of": 3,
     "items": _STOCK,
-    "feed_chance": 0.18,
-    "collect_chance": 0.18,
+    "feed_chance": 0.17,
+    "collect_chance": 0.21,
     "level_chance": 0.2,
     "imitation": 0.2,
 }
@@ -67,10 +67,10 @@ KINDS: dict[str, dict[str, Any]] = {
     },
     "bot": _FARMER
     | {
-        "visit_minutes": (5, 15),
+        "visit_minutes": (7, 18),
         "stop_at_health": (0.45, 0.6),
         "start_at_health": 1,
-        "repeat_chance": 0.24,
+        "repeat_chance": 0.26,
         "tax": 0.06,
         "reaction_seconds": (22, 3600),
         "retaliate_chance": 0.3,
