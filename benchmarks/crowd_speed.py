@@ -37,6 +37,7 @@ if __name__ == "__main__":
         rate = days_rate * sum(facts["actions_per_day"] for facts in surveys) / len(surveys)
         first_rate = first_rate or rate
         print(
-            f"{name}: {rate / 1e6:.2f} million actions a CPU second ({rate / first_rate:.2f} times default's), "
+            f"{name}: {rate / 1e6:.2f} million actions a CPU second, "
+            f"{rate / first_rate:.2f} times default's, "
             f"{days_rate:,.0f} game days a CPU second, {env.clone_state().world.block.nbytes / 1000:,.0f} kB"
         )
