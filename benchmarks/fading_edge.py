@@ -3,7 +3,6 @@
 The control has `rivals="fixed"`. `pretrained` feeds too. With --guild the hunters spare the agent.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 import gymnasium as gym
@@ -25,13 +24,10 @@ def in_units(observations: np.ndarray) -> np.ndarray:
     return (observations * HIGHS).astype(np.float32).view(OBSERVATION)[:, 0]
 
 
-@dataclass(frozen=True)
 class Feeder:
     """`scripted` feeds a tired kami while it has good food. This one goes to buy more, ten at a time."""
 
-    orders: int = 10
-    collect_above_musu: float = 4500
-    player: Scripted = Scripted(stop_all_within_h=1.5)
+    orders, collect_above_musu, player = 10, 4500, Scripted(stop_all_within_h=1.5)
 
     def batch(self, observations: np.ndarray, masks: np.ndarray, to_order: Any) -> tuple[np.ndarray, Any]:
         seen, rows, masks = in_units(observations), np.arange(len(masks)), masks.astype(bool)

@@ -24,7 +24,7 @@ _FARMER = {
     "items": _STOCK,
     "feed_chance": 0.17,
     "collect_chance": 0.21,
-    "level_chance": 0.2,
+    "level_chance": 0.14,
     "imitation": 0.2,
 }
 _OUTSIDER = {"kamis": 0, "refuels": True}
@@ -68,7 +68,7 @@ KINDS: dict[str, dict[str, Any]] = {
     "bot": _FARMER
     | {
         "visit_minutes": (7, 18),
-        "stop_at_health": (0.45, 0.6),
+        "stop_at_health": (0.42, 0.57),
         "start_at_health": 1,
         "repeat_chance": 0.26,
         "tax": 0.06,
