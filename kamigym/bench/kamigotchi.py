@@ -14,7 +14,7 @@ from kamigym.bench.wording import Wording
 from kamigym.chain.limits import Limits
 from kamigym.envs.parallel import parallel_env
 from kamigym.envs.player import Player, player_of
-from kamigym.errors import ConfigError
+from kamigym.errors import ConfigError, unknown
 from kamigym.files import user_path
 from kamigym.games.protocol import Game
 from kamigym.games.tools import Tool
@@ -47,6 +47,10 @@ class KamigotchiHost(Host):
         return path if path.suffix or os.path.exists(path) else name  # noqa: PTH110 (never raises)
 
     def scenario_sha256(self) -> str:
+        if (
+            habits := self.manifest.habits
+        ) and habits not in bundled_scenarios():  # a run keeps only one file
+            raise unknown("bundled scenario for habits", habits, bundled_scenarios())
         if (scenario := self._scenario) in bundled_scenarios():
             return ""
         meaning = Setup.build(Settings(scenario=scenario)).scenario.model_dump_json(exclude_defaults=True)

@@ -15,7 +15,6 @@ from kamigym.errors import ConfigError, unknown
 from kamigym.files import Model, read_toml, user_path
 from kamigym.harness.config import AgentConfig, Caps, Knowledge, LanguageModel
 from kamigym.meter.inference import ETH_USD, Rate, Usd
-from kamigym.world.scenarios.scenario import bundled_scenarios
 
 FORMAT = 1
 MAX_FILE_BYTES = 2**20
@@ -85,7 +84,7 @@ class Manifest(Sparse):
     """Another game's."""
     backend: Literal["sim", "fork", "live"] = "sim"
     scenario: str = "default"
-    habits: Literal[tuple(bundled_scenarios())] | None = None  # type: ignore[valid-type]
+    habits: _Name | None = None
     verbs: Literal["core", "full"] = "core"
     tools: _Name = _DEFAULT_TOOLS
     objective: Literal["balance", "quests"] = "balance"
