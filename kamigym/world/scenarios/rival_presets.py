@@ -73,7 +73,7 @@ KINDS: dict[str, dict[str, Any]] = {
         "repeat_chance": 0.26,
         "tax": 0.06,
         "reaction_seconds": (22, 3600),
-        "retaliate_chance": 0.3,
+        "retaliate_chance": 0.05,
     },
     "by-hand": _FARMER
     | {
@@ -82,7 +82,7 @@ KINDS: dict[str, dict[str, Any]] = {
         "stop_at_health": (0.6, 0.75),
         "start_at_health": 0.9,
         "reaction_seconds": (300, 14_400),
-        "retaliate_chance": 0.3,
+        "retaliate_chance": 0.05,
     },
     "hunter": {
         "style": "hunter",
