@@ -53,16 +53,22 @@ def _register() -> None:
 
     from kamigym.envs.keywords import Keywords
 
-    gymnasium.register(
-        "KamiBench-Sim-v0",
-        entry_point="kamigym.envs.sim:SimEnv",
-        vector_entry_point="kamigym.envs.vector:SimVectorEnv",
-        kwargs=Keywords(),
-    )
-    gymnasium.register("KamiBench-Fork-v0", "kamigym.envs.fork:ForkEnv", kwargs=Keywords())
-    gymnasium.register(
-        "KamiBench-Live-v0", "kamigym.envs.live:LiveEnv", nondeterministic=True, kwargs=Keywords()
-    )
+    for version, keywords in (("v0", {}), ("v1", {"spaces": "v1"})):
+        gymnasium.register(
+            f"KamiBench-Sim-{version}",
+            entry_point="kamigym.envs.sim:SimEnv",
+            vector_entry_point="kamigym.envs.vector:SimVectorEnv",
+            kwargs=Keywords(keywords),
+        )
+        gymnasium.register(
+            f"KamiBench-Fork-{version}", "kamigym.envs.fork:ForkEnv", kwargs=Keywords(keywords)
+        )
+        gymnasium.register(
+            f"KamiBench-Live-{version}",
+            "kamigym.envs.live:LiveEnv",
+            nondeterministic=True,
+            kwargs=Keywords(keywords),
+        )
 
 
 _register()

@@ -49,7 +49,7 @@ def begin(call: Call, verb: int, account: int, index: int) -> None:
     call.verb, call.account, call.index, call.holder = verb, account, index, NONE
     call.allow_failure = call.batched = call.names_holder = False
     call.kami_count = call.item_count = call.amount_count = call.commit_count = 0
-    call.value_wei = call.paid_wei = 0
+    call.value_wei = call.paid_wei = call.plan = call.goal = 0
     call.amounts[0] = 0  # a start with no tax
 
 

@@ -125,5 +125,7 @@ def liquidate(world: World, rules: Rules, call: Call) -> None:
     expire(world, rules, killer, BonusEnding.UPON_LIQUIDATION | BonusEnding.UPON_KILL_OR_KILLED)
     set_cooldown(world, rules, killer)
     victim.health = 0
+    if len(world.graves):
+        world.graves[victim.node].latest_at = world.now
     end_harvest(world, rules, victim, State.DEAD)
     expire(world, rules, victim, BonusEnding.UPON_DEATH | BonusEnding.UPON_KILL_OR_KILLED)

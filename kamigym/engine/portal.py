@@ -23,7 +23,7 @@ def _tax(rules: Rules, call: Call) -> int:
 
 
 @kernel
-def _free_row(world: World) -> int:
+def free_receipt(world: World) -> int:
     for row in range(len(world.receipts)):
         if not world.receipts[row].amount:
             return row
@@ -54,12 +54,12 @@ def check_crossing(world: World, rules: Rules, call: Call) -> int:
         return Refusal.OK if item == rules.ether_shard else Refusal.UNMODELLED
     if balance(world, call.account, item) < call.amounts[0]:
         return Refusal.NOT_ENOUGH
-    return Refusal.NO_ROW if _free_row(world) == NONE else Refusal.OK
+    return Refusal.NO_ROW if free_receipt(world) == NONE else Refusal.OK
 
 
 @kernel
 def withdraw(world: World, rules: Rules, call: Call) -> None:
-    receipt, item = world.receipts[_free_row(world)], call.items[0]
+    receipt, item = world.receipts[free_receipt(world)], call.items[0]
     count(world, rules, call.account, CounterEvent.PAID_PORTAL_TAX, item, _tax(rules, call))
     debit(world, call.account, item, call.amounts[0])
     fresh_id(world, receipt.id)

@@ -66,7 +66,7 @@ class WorldEnv(interface.Interface, KeepsKeywords, gym.Env[Any, Any]):
         return self._started_batch().result.masks[0].astype(bool)
 
     def decode(self, action: Any) -> Transaction | None:
-        """The transaction that an action stands for now, or None if it names an empty slot."""
+        """The transaction that an action stands for now, or its first. None if it names an empty slot."""
         if self._discrete:
             number = self._table_action(action)
             return self._started_batch().decode(0, [number])[0]
@@ -76,7 +76,11 @@ class WorldEnv(interface.Interface, KeepsKeywords, gym.Env[Any, Any]):
         """An action that stands for this transaction now."""
         action: Any
         if self._discrete:
-            entries = self._started_batch().decode(0, range(self._layout.action_count))
+            batch, table = self._started_batch(), range(self._layout.action_count)
+            plans = batch.first_calls(0, table)["plan"].tolist()  # such an entry would do more
+            entries = [
+                None if plan else each for each, plan in zip(batch.decode(0, table), plans, strict=True)
+            ]
             action = entries.index(transaction) if checked_transaction(transaction) in entries else None
         else:
             action = self._started_batch().dict_actions(0).encode(checked_transaction(transaction))

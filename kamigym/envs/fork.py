@@ -2,12 +2,15 @@
 
 from typing import Any
 
+import numpy as np
+
 from kamigym.chain.rpc.target import Target
 from kamigym.chain.sending.dry_run import not_deployed
 from kamigym.chain.sending.outcome import TxOutcome
 from kamigym.engine.refusals import Refusal
 from kamigym.envs import interface
 from kamigym.envs.base import Step
+from kamigym.envs.chain_action import ChainAction
 from kamigym.envs.fork_play import ForkPlay
 from kamigym.envs.fork_point import Fork
 from kamigym.envs.keywords import CHAIN_KEYWORDS
@@ -60,18 +63,22 @@ class ForkEnv(MirroredEnv):
             self._begin(mirror, self._fork.setup)
         return self._shown(TxOutcome("waited"), 0, self.statement().balance_wei)
 
-    def _step(self, transaction: Transaction | None, action: Any) -> Step:
+    def _step(self, transaction: Transaction | None, action: Any, call: np.void | None) -> Step:
         started_at, before = self._mirror.world.now, self.statement()
         if transaction is not None:
             self._batch.to_call(0, transaction)  # bad input raises here, before anything has changed
+        doing = ChainAction(self._mirror, self._setup.tariff, 0, transaction, call)
         with self._fork.closing_on_failure():
-            outcome = self._act(transaction)
-            seconds = duration_s(Status[outcome.status.upper()], getattr(transaction, "seconds", 0))
-            if self._episode.move_clock(seconds) or self._mirror.world.ledgers[0]["opening_bounty"]:
-                self._episode.read_holdings(0)
+            while True:
+                doing.note(outcome := self._act(doing.transaction))
+                seconds = duration_s(Status[outcome.status.upper()], doing.wait_s)
+                if self._episode.move_clock(seconds) or self._mirror.world.ledgers[0]["opening_bounty"]:
+                    self._episode.read_holdings(0)
+                if not doing.goes_on():
+                    break
         books.bill_step(self._mirror.world, self._setup.tariff)
         self._observe()
-        return self._report(outcome, started_at, before)
+        return self._report(doing.outcome, started_at, before)
 
     def _recent_actions(self) -> list[PlayerAction]:
         return list(self._episode.recent_actions)

@@ -13,7 +13,6 @@ from kamigym.errors import ConfigError, unknown
 from kamigym.sim.action import Status
 from kamigym.sim.settings import Settings
 from kamigym.spaces import dict_actions
-from kamigym.spaces.layouts import LAYOUTS
 from kamigym.transactions.arguments import whole_number
 from kamigym.units import SHARD_WEI
 
@@ -30,7 +29,7 @@ class Interface:
     render_mode: str | None
 
     def _use(self, settings: Settings) -> None:
-        self._settings, self._layout = settings, LAYOUTS[settings.verbs]
+        self._settings, self._layout = settings, settings.layout
         self._flat, self._discrete = settings.obs_mode == "flat", settings.action_mode == "discrete"
         self.render_mode = settings.render_mode
 

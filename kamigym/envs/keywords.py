@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
+from kamigym.errors import ConfigError
+
 TARGET = "rpc_url", "world", "account"
 CHAIN_KEYWORDS: dict[str, tuple[str, ...]] = {
     "sim": (),
@@ -75,6 +77,8 @@ class KeepsKeywords:
     @spec.setter
     def spec(self, spec: EnvSpec | None) -> None:
         if spec:
+            if spec.name.startswith("KamiBench-") and spec.kwargs.get("spaces", "v0") != f"v{spec.version}":
+                raise ConfigError(f"The id {spec.id} says which spaces it has. Leave out spaces.")
             given, spec.kwargs = spec.kwargs, Keywords()
             spec.kwargs.update(given)
         self._spec = spec

@@ -9,6 +9,8 @@ from collections import deque
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from kamigym.chain.account.guards import with_minimum
 from kamigym.chain.account.income import held_by
 from kamigym.chain.account.live_account import LiveAccount
@@ -22,6 +24,7 @@ from kamigym.chain.sending.payments import payment_of
 from kamigym.engine.refusals import Refusal
 from kamigym.envs import interface
 from kamigym.envs.base import NEXT_SESSION, Step
+from kamigym.envs.chain_action import ChainAction
 from kamigym.envs.keywords import CHAIN_KEYWORDS
 from kamigym.envs.mirrored import MirroredEnv, worded
 from kamigym.envs.player import Player
@@ -35,8 +38,10 @@ from kamigym.meter.tariff import MAX_TRANSACTION_GAS
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import NEVER_S, Setup
 from kamigym.spaces import table
+from kamigym.spaces.watching import LOOK_S
 from kamigym.transactions import Transaction, Wait
 from kamigym.transactions.account import BLOCK_S
+from kamigym.transactions.base import Verb
 from kamigym.units import GAS_PRICE_WEI
 from kamigym.world.rules.codes import State
 from kamigym.world.rules.ruleset import MUSU
@@ -189,45 +194,65 @@ class LiveEnv(MirroredEnv):
         chain = self._chain
         self._known_fees = chain.journal.fees()
         if chain.standstill():
-            self._batch.result.masks[0, table.MOVE :] = 0
+            self._leave_only_waits()
             return
         are_far = chain.guards.are_far(held_by(self._mirror)[MUSU])
         core_is_free = (are_far or not chain.can_send) and not chain.lacks_key(self._mirror.operator)
         first = len(self._layout.parts[0].entries) if core_is_free else table.MOVE
         self._mask_off(lambda transaction: self._is_barred(transaction, are_far), first)
 
+    def _leave_only_waits(self) -> None:
+        self._batch.result.masks[0, np.array(self._layout.verbs) != Verb.WAIT] = 0
+
     def _is_barred(self, transaction: Transaction, caps_are_far: bool) -> bool:
         chain = self._chain
+        if isinstance(transaction, Wait):
+            return False
         if chain.guards.forbidden(transaction) or chain.lacks_key(signer := chain.signer_of(transaction)):
             return True
         if not chain.can_send or (caps_are_far and chain.guards.is_plain(transaction, signer)):
             return False
         return bool(self._guard(transaction, self._forecast(transaction)))
 
-    def _step(self, transaction: Transaction | None, action: Any) -> Step:
-        left_s = self._session_ends_at - self._last_at
-        ends_session = isinstance(transaction, Wait) and transaction.seconds >= left_s
-        if isinstance(transaction, Wait):
-            outcome = self._wait(math.ceil(left_s) if ends_session else transaction.seconds)
-        elif transaction is None:
-            outcome = TxOutcome("rejected", Refusal.EMPTY_SLOT.text)
-        else:
-            outcome = self._act(transaction, self._was_off_mask(action))
+    def _step(self, transaction: Transaction | None, action: Any, call: np.void | None) -> Step:
+        doing = ChainAction(self._mirror, self._setup.tariff, 0, transaction, call)
+        was_off_mask = self._was_off_mask(action)
         try:
-            self._chain.catch_up(patiently=outcome.status == "waited")
+            while True:
+                ends_session = self._perform(doing, was_off_mask)
+                self._chain.catch_up(patiently=doing.outcome.status == "waited")
+                if ends_session or not doing.goes_on():
+                    break
+                self._known_fees = self._chain.journal.fees() if doing.outcome.tx_hash else self._known_fees
             books.bill_step(self._mirror.world, self._setup.tariff)
             self._chain.books.save()
             self._observe()
         except KamiError as error:  # raising would hide that it was sent, and invite sending it again
-            if not outcome.tx_hash:
+            if not doing.outcome.tx_hash:
                 raise
             warnings.warn(f"{error} The observation is from before the transaction.", stacklevel=2)
-            self._batch.result.masks[0, table.MOVE :] = 0
-        if transaction and outcome.status == "success":
-            count_transaction(self._mirror.world, 0, transaction)
-        step = self._report(outcome, self._last_at, self._rewarded)
+            self._leave_only_waits()
+        finally:
+            doing.abandon()
+        step = self._report(doing.outcome, self._last_at, self._rewarded)
         self._last_at, self._rewarded = self._mirror.world.now, self.statement()
         return *step[:3], ends_session, step[4]
+
+    def _perform(self, doing: ChainAction, was_off_mask: bool) -> bool:
+        """The action's next transaction or wait. True if that ends the session."""
+        transaction = doing.transaction
+        if isinstance(transaction, Wait):
+            seconds = min(doing.wait_s, LOOK_S) if doing.is_watch else doing.wait_s  # others act unannounced
+            left_s = self._session_ends_at - (self._mirror.world.now if doing.is_watch else self._last_at)
+            doing.note(self._wait(math.ceil(min(left_s, seconds))))
+            return seconds >= left_s
+        if transaction is None:
+            doing.note(TxOutcome("rejected", Refusal.EMPTY_SLOT.text))
+            return False
+        doing.note(outcome := self._act(transaction, was_off_mask))
+        if outcome.status == "success":
+            count_transaction(self._mirror.world, 0, transaction)
+        return False
 
     def _was_off_mask(self, action: Any) -> bool:
         validated = self._discrete and action is not None and self._setup.settings.validate

@@ -22,6 +22,7 @@ from kamigym.sim.batch import Batch
 from kamigym.sim.setup import Setup
 from kamigym.sim.step import Order
 from kamigym.spaces import table
+from kamigym.spaces.dict_actions import as_row
 from kamigym.transactions import Transaction
 from kamigym.transactions.arguments import EntityId, Meaning
 from kamigym.transactions.base import named
@@ -69,14 +70,17 @@ class MirroredEnv(WorldEnv):
     def step(self, action: Any) -> Step:
         if isinstance(action, Submission):
             return self.submit(action.transaction)
-        return self._step(self.decode(action), action)
+        transaction, batch = self.decode(action), self._started_batch()
+        if self._discrete:
+            return self._step(transaction, action, batch.first_calls(0, [self._table_action(action)])[0])
+        return self._step(transaction, action, batch.dict_orders([as_row(action, self._layout)])[1][0])
 
     def submit(self, transaction: Transaction) -> Step:
         self._started_batch()
-        return self._step(checked_transaction(transaction), None)
+        return self._step(checked_transaction(transaction), None, None)
 
-    def _step(self, transaction: Transaction | None, action: Any) -> Step:
-        """`transaction` is None for an empty slot, and `action` for `submit`."""
+    def _step(self, transaction: Transaction | None, action: Any, call: np.void | None) -> Step:
+        """`transaction` is None for an empty slot. The others are None for `submit`."""
         raise NotImplementedError
 
     def twin(self, seed: int | None = None) -> SimEnv:

@@ -65,6 +65,7 @@ class SharedWorld(interface.Interface, ParallelEnv[str, Any, Any]):
 
     def __init__(self, settings: Settings, size: int) -> None:
         self._use(settings)
+        self.metadata = self.metadata | {"name": f"kamibench_{settings.spaces}"}
         self._rows = {f"agent_{row}": row for row in range(size)}
         self.possible_agents = list(self._rows)
         self.agents: list[str] = []

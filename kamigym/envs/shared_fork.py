@@ -12,6 +12,7 @@ from kamigym.chain.sending.forecast import NO_VERDICT, forecast
 from kamigym.chain.sending.outcome import TxOutcome
 from kamigym.engine.call import from_call
 from kamigym.envs import interface
+from kamigym.envs.chain_action import ChainAction
 from kamigym.envs.fork_play import ForkPlay
 from kamigym.envs.fork_point import Fork
 from kamigym.envs.mirrored import observe_mirror
@@ -47,6 +48,7 @@ class SharedFork(SharedWorld):
         if seed is not None or not self._started:
             self._random = seeding.np_random(seed)[0]
         self.agents, self._chain_texts = [], {}
+        self._doing: dict[int, ChainAction] = {}
         self._mirror = self._fork.rewind(seed, self._random, options.get("scenario"))
         self._episode = ForkPlay(self._fork.point, self._mirror, self._fork.setup)
         self._counters = [ChainCounter(self._mirror.world, row) for row in self._rows.values()]
@@ -59,23 +61,20 @@ class SharedFork(SharedWorld):
         """The phases of the compiled step, with a chain in place of the engine."""
         mirror, rows, started_at = self._mirror, range(len(orders)), self._mirror.world.now
         playing = (orders != Order.STAND_BY) & ~mirror.world.agents["has_left"]
-        awake = np.flatnonzero(playing & (mirror.world.agents["wakes_at"] <= started_at))
+        deciding = [agent for agent in self._due(playing).tolist() if not mirror.world.agents[agent]["plan"]]
         before, (calls, refusals) = [*map(self._statement, rows)], self._batch.plan(orders, calls)
-        turns = {
-            agent: None if refusals[agent] else from_call(calls[agent], mirror.world, mirror.catalog)
-            for agent in awake[self._random.permutation(len(awake))].tolist()
-        }
+        for agent in deciding:
+            first = None if refusals[agent] else from_call(calls[agent], mirror.world, mirror.catalog)
+            self._doing[agent] = ChainAction(mirror, self._fork.setup.tariff, agent, first, calls[agent])
         names, self.agents, self._chain_texts = self.agents, [], {}  # a failure half-way ends the episode
         with self._fork.closing_on_failure():
-            for agent, transaction in turns.items():
-                outcome = self._chain_texts[agent] = self._act(agent, transaction, refusals[agent])
-                seconds = duration_s(Status[outcome.status.upper()], getattr(transaction, "seconds", 0))
-                mirror.world.agents[agent]["wakes_at"] = started_at + seconds
-            self._episode.move_clock(int(mirror.world.agents["wakes_at"][playing].min()) - started_at)
-            for agent in rows:
-                self._episode.read_holdings(agent)
+            while (
+                self._play_block(playing, refusals)
+                and not started_at < mirror.world.ends_at <= mirror.world.now
+            ):
+                pass
         world, is_alone = mirror.world, (orders == Order.STAND_BY).any()
-        books.bill_step(world, self._fork.setup.tariff, turns)
+        books.bill_step(world, self._fork.setup.tariff, deciding)
         world.agents["wakes_at"] *= not is_alone
         self.agents, self._batch = names, observe_mirror(mirror, self._fork.setup, self._batch)
         for agent, row in enumerate(self._batch.result.outcomes):
@@ -85,6 +84,26 @@ class SharedFork(SharedWorld):
             )
             row["elapsed_s"], row["truncated"] = world.now - started_at, world.now >= world.ends_at
             world.agents[agent]["has_left"] |= row["terminated"] and not is_alone
+
+    def _due(self, playing: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(playing & (self._mirror.world.agents["wakes_at"] <= self._mirror.world.now))
+
+    def _play_block(self, playing: np.ndarray, refusals: np.ndarray) -> bool:
+        """Until the next agents wake. True if they all go on with their actions."""
+        mirror, now, due = self._mirror, self._mirror.world.now, self._due(playing)
+        acting = due[self._random.permutation(len(due))].tolist()
+        for agent, doing in ((agent, self._doing[agent]) for agent in acting):
+            doing.note(outcome := self._act(agent, doing.transaction, refusals[agent]))
+            seconds = duration_s(Status[outcome.status.upper()], doing.wait_s)
+            mirror.world.agents[agent]["wakes_at"], self._chain_texts[agent] = now + seconds, doing.outcome
+        self._episode.move_clock(int(mirror.world.agents["wakes_at"][playing].min()) - now)
+        for agent in range(len(playing)):
+            self._episode.read_holdings(agent)
+        going_on = [
+            agent in self._doing and self._doing[agent].goes_on() for agent in self._due(playing).tolist()
+        ]
+        self._chain_texts = {agent: self._doing[agent].outcome for agent in self._chain_texts}
+        return bool(going_on) and all(going_on)
 
     def _act(self, agent: int, transaction: Transaction | None, refusal: int) -> TxOutcome:
         mirror = self._mirror

@@ -181,11 +181,20 @@ class Batch:
     def to_call(self, number: int, transaction: Transaction, agent: int = 0) -> np.ndarray:
         return to_call(transaction, agent, self.world(number), self.setups[number].catalog)
 
+    def first_calls(self, number: int, actions: Sequence[int], agent: int = 0) -> np.ndarray:
+        """Of entries of the action table. One with an empty slot has a negative verb."""
+        calls, rules_at = np.zeros(len(actions), CALL), self._bindings[number]["rules_at"]
+        orders = np.array(actions, np.int64)
+        decode_actions(self.world(number).block, rules_at, self.layout.decode.address, agent, orders, calls)
+        return calls
+
     def decode(self, number: int, actions: Sequence[int], agent: int = 0) -> list[Transaction | None]:
-        """What entries of the action table stand for now. None where a slot is empty."""
-        calls, catalog, world = np.zeros(len(actions), CALL), self.setups[number].catalog, self.world(number)
-        addresses = self._bindings[number]["rules_at"], self.layout.decode.address
-        decode_actions(world.block, *addresses, agent, np.array(actions, np.int64), calls)
+        """The first transaction of each of these entries. None where a slot is empty."""
+        calls, catalog, world = (
+            self.first_calls(number, actions, agent),
+            self.setups[number].catalog,
+            self.world(number),
+        )
         return [from_call(call, world, catalog) if call["verb"] >= 0 else None for call in calls]
 
     def dict_actions(self, number: int, agent: int = 0) -> DictActions:

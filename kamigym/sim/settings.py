@@ -8,10 +8,12 @@ from pydantic import AfterValidator, Field, StrictBool, create_model
 
 from kamigym.errors import unknown
 from kamigym.files import KeywordModel
-from kamigym.spaces.layouts import LAYOUTS
+from kamigym.spaces.layouts import LAYOUTS, SPACES, Layout, layout_for
 
 MAX_HORIZON_DAYS = 36_500
 MOST_AGENTS = 64
+DEFAULT_SCENARIOS = {"v0": "default", "v1": "district"}
+_VERBS = tuple(name for name, layout in LAYOUTS.items() if layout.spaces == "v0")
 
 
 def _checked_days(days: float) -> float:
@@ -27,7 +29,7 @@ class Settings:
     scenario: Any = "default"
     action_mode: Literal["discrete", "dict"] = "discrete"
     obs_mode: Literal["dict", "flat"] = "dict"
-    verbs: Literal[tuple(LAYOUTS)] = "core"  # type: ignore[valid-type]
+    verbs: Literal[_VERBS] = "core"  # type: ignore[valid-type]
     objective: Literal["balance", "quests"] = "balance"
     valuation: Literal["marked", "realised"] = "marked"
     horizon_days: Annotated[float, Field(strict=True), AfterValidator(_checked_days)] | None = 7
@@ -37,11 +39,16 @@ class Settings:
     numeric_info: StrictBool = False
     mask_in_obs: StrictBool = False
     habits: Any = None
+    spaces: Literal[SPACES] = "v0"  # type: ignore[valid-type]
 
     def __post_init__(self) -> None:
         _Checked(**vars(self))
-        if self.objective == "quests" and "complete_quest" not in LAYOUTS[self.verbs].ranges:
+        if self.objective == "quests" and "complete_quest" not in self.layout.ranges:
             warnings.warn('No core action completes a quest. Pass verbs="full" too.', stacklevel=2)
+
+    @property
+    def layout(self) -> Layout:
+        return layout_for(self.verbs, self.spaces)
 
     @classmethod
     def from_keywords(cls, keywords: dict[str, Any], *own_keywords: str) -> Self:
@@ -50,7 +57,7 @@ class Settings:
         for name in keywords:
             if name not in names:
                 raise unknown("keyword", name, [*names, *own_keywords])
-        return cls(**keywords)
+        return cls(**{"scenario": DEFAULT_SCENARIOS.get(str(keywords.get("spaces")), "default")} | keywords)
 
 
 _FIELDS: dict[str, Any] = {field.name: (field.type, ...) for field in fields(Settings)}

@@ -14,7 +14,7 @@ from kamigym.meter.tariff import Tariff, make_tariff
 from kamigym.population.crowd import Crowd, make_crowd
 from kamigym.population.dealing import active_accounts, deal_groups, furnished
 from kamigym.sim.settings import Settings
-from kamigym.spaces.layouts import LAYOUTS, Layout
+from kamigym.spaces.layouts import Layout
 from kamigym.units import DAY_S
 from kamigym.world.rules.catalog import Catalog, bundled_catalog
 from kamigym.world.scenarios.events import Era, eras_of
@@ -22,6 +22,7 @@ from kamigym.world.scenarios.scenario import Scenario
 from kamigym.world.scenarios.values import to_wei
 from kamigym.world.snapshots.snapshot import find_snapshot, load_snapshot
 from kamigym.world.state.core_rows import to_name, to_words
+from kamigym.world.state.offchain import PARTY_SLOTS
 from kamigym.world.state.world import INTENTIONS, SPARE_ROWS, World
 
 FIRST_DAY_AT = 1_798_156_800  # 2026-12-25
@@ -53,7 +54,7 @@ class Setup:
         scenario = Scenario.load(habits if snapshot else settings.scenario)
         catalog = bundled_catalog(scenario.ruleset)
         scenario.check_room_for(agents)
-        setup = cls.of(settings, scenario, catalog, _empty_world(scenario, catalog, agents))
+        setup = cls.of(settings, scenario, catalog, _empty_world(scenario, catalog, agents, settings))
         if snapshot:
             return setup.opening(*load_snapshot(snapshot))
         setup.template.ends_at = FIRST_DAY_AT + setup.horizon_s
@@ -77,7 +78,7 @@ class Setup:
 
     @property
     def layout(self) -> Layout:
-        return LAYOUTS[self.settings.verbs]
+        return self.settings.layout
 
     @functools.cached_property
     def rules_block(self) -> np.ndarray:
@@ -131,6 +132,9 @@ class Setup:
             world, outsiders = furnished(world, catalog, crowd, players)
             players += outsiders
         world = world.resized(catalog, minds=len(players) * has_habits, chores=len(world.kamis) * has_farmers)
+        party_kamis = int(((world.kamis["owner"] >= 0) & (world.kamis["owner"] < len(world.ledgers))).sum())
+        if caches := _cache_rows(self.settings, catalog, 4 * party_kamis):  # whose rows are scattered
+            world = world.resized(catalog, **caches)
         world.minds["account"] = players[: len(world.minds)]
         world.accounts_registered = max(world.accounts_registered, 1)
         world.kami_room = 0  # it has no blank rows, so mints draw on the pool, as they now do on Yominet
@@ -168,7 +172,13 @@ class Setup:
         return replace(self, template=template)
 
 
-def _empty_world(scenario: Scenario, catalog: Catalog, agents: int) -> World:
+def _cache_rows(settings: Settings, catalog: Catalog, party_kamis: int) -> dict[str, Any]:
+    if settings.spaces == "v0":
+        return {}
+    return {"members": party_kamis * (party_kamis > PARTY_SLOTS), "graves": len(catalog.rules.nodes)}
+
+
+def _empty_world(scenario: Scenario, catalog: Catalog, agents: int, settings: Settings) -> World:
     accounts = scenario.account_count + agents - 1
     lists: dict[str, Any] = {name: rows * agents for name, rows in SPARE_ROWS.items()}
     lists["trades"] += len(scenario.market.offers)
@@ -184,6 +194,7 @@ def _empty_world(scenario: Scenario, catalog: Catalog, agents: int) -> World:
         vendor=vendor,
         gacha=scenario.market_kamis + agents * scenario.party.kamis,
         **lists,
+        **_cache_rows(settings, catalog, agents * scenario.party.kamis),
     )
     world.scouted_kamis, world.auctions_have_buyers = player_kamis, True
     world.now = FIRST_DAY_AT

@@ -31,12 +31,13 @@ from kamigym.population.crowd import as_crowd
 from kamigym.sim.action import Status, act, duration_s
 from kamigym.sim.clock import move_clock, rules_of
 from kamigym.sim.reset import following_seed, start_episode
+from kamigym.spaces.plans import decide, follow_up
 from kamigym.spaces.table import KAMI_SLOTS, WAITS_S
 from kamigym.transactions.account import LONGEST_WAIT_S
 from kamigym.transactions.base import Verb
 from kamigym.world.rules.codes import NONE
 from kamigym.world.rules.compiled import Rules, as_rules
-from kamigym.world.state.offchain import CALL
+from kamigym.world.state.offchain import CALL, Plan
 from kamigym.world.state.prefetch import warm_action, warm_books, warm_surroundings, warm_visit
 from kamigym.world.state.world import World, as_world
 
@@ -95,8 +96,14 @@ def _observe(world: World, rules: Rules, tariff: Tariff, agent: int, observation
 
 
 @kernel
-def _is_awake(world: World, agent: int) -> bool:
+def _is_due(world: World, agent: int) -> bool:
     return world.agents[agent].wakes_at <= world.now and not world.agents[agent].has_left
+
+
+@kernel
+def _is_awake(world: World, agent: int) -> bool:
+    """Whether it has a decision to make."""
+    return _is_due(world, agent) and not world.agents[agent].plan
 
 
 @kernel
@@ -117,9 +124,11 @@ def _plan(
     for agent in range(len(turns)):
         ledger, turn, outcome, order = world.ledgers[agent], turns[agent], outcomes[agent], orders[agent]
         turn.profit_wei, turn.quests = profit_wei(ledger, tariff.marked), ledger.quests
-        if order == Order.STAND_BY or not _is_awake(world, agent):
+        if order == Order.STAND_BY or not _is_due(world, agent):
             continue
         turns[count].agent, count = agent, count + 1
+        if world.agents[agent].plan and not follow_up(world, rules, tariff, agent, turn.call):
+            continue
         if order == Order.CALL:
             turn.call = calls[agent]
         elif order < 0 or not decode_entry(options.decode_at, world, rules, agent, order, turn.call):
@@ -144,6 +153,12 @@ def _apply(
     for place in range(count):
         agent = turns[place].agent
         ledger, call, outcome = world.ledgers[agent], turns[agent].call, outcomes[agent]
+        state = world.agents[agent]
+        if not state.plan:
+            call.plan *= not outcome.refusal
+            decide(world, rules, tariff, agent, call)
+            ledger.inference += tariff.inference_wei_per_step
+            state.decisions += 1
         if outcome.refusal:
             outcome.status = Status.REJECTED
         else:
@@ -152,9 +167,8 @@ def _apply(
             outcome.status, outcome.refusal = act(
                 block, spare, rules, tariff, ledger, call, validate and not is_shared
             )
-        ledger.inference += tariff.inference_wei_per_step
-        world.agents[agent].decisions += 1
-        world.agents[agent].wakes_at = world.now + duration_s(outcome.status, call.amounts[0])
+        state.wakes_at = world.now + duration_s(outcome.status, call.amounts[0])
+        state.plan, state.goal = Plan.NO_PLAN if outcome.refusal else call.plan, call.goal
 
 
 @kernel
@@ -169,6 +183,25 @@ def _pass_time(world: World, binding: Binding, orders: Integers) -> bool:
     for agent in range(len(orders) if playing == 1 else 0):
         world.agents[agent].wakes_at = 0
     return playing == 1
+
+
+@kernel
+def _follow_plans(world: World, binding: Binding, turns: Turns, outcomes: Outcomes) -> int:
+    """Like `_plan`, for the actions that go on. Returns 0 if the step is over, since somebody must decide."""
+    rules, tariff, count = rules_of(world, binding.rules_at), as_tariff(binding.tariff_at), 0
+    is_over = False
+    for agent in range(len(turns)):
+        if not _is_due(world, agent):
+            continue
+        ending = (
+            follow_up(world, rules, tariff, agent, turns[agent].call) if world.agents[agent].plan else NONE
+        )
+        if ending > 0:
+            outcomes[agent].refusal = ending
+        elif not ending:
+            turns[count].agent, count = agent, count + 1
+        is_over |= ending != 0
+    return 0 if is_over else count
 
 
 @kernel
@@ -256,16 +289,13 @@ def step(
             count = _plan(world, binding, options, orders, part(calls, first, agents), turns, outcomes)
             if options.only_plans:
                 continue
-            _apply(
-                block,
-                part(spare, 0, min(len(spare), len(block))),
-                binding,
-                options.validate,
-                count,
-                turns,
-                outcomes,
-            )
-            is_alone = _pass_time(world, binding, orders)
+            scratch = part(spare, 0, min(len(spare), len(block)))
+            while True:
+                _apply(block, scratch, binding, options.validate, count, turns, outcomes)
+                is_alone = _pass_time(world, binding, orders)
+                count = _follow_plans(world, binding, turns, outcomes)
+                if not count or started_at < world.ends_at <= world.now:
+                    break
             _score(world, binding, world.now - started_at, turns, outcomes)
         elif orders[0] >= Order.NEXT_EPISODE:
             _reset(block, binding, orders[0], agents)

@@ -2,7 +2,7 @@
 
 from kamigym import transactions as tx
 from kamigym.engine.call import Call
-from kamigym.jit.compile import kernel
+from kamigym.jit.compile import inlined, kernel
 from kamigym.meter.tariff import Tariff
 from kamigym.spaces import features, table
 from kamigym.spaces.decoder import decode
@@ -22,14 +22,27 @@ def _decode(world: World, rules: Rules, agent: int, action: int, call: Call) -> 
     return decode(world, rules, world.views[agent], agent, action, call)
 
 
-@kernel
-def _observe(world: World, rules: Rules, tariff: Tariff, agent: int, observation: Values, mask: Mask) -> None:
+@inlined
+def _show(world: World, rules: Rules, tariff: Tariff, agent: int, observation: Values, mask: Mask) -> None:
     ledger, view = world.ledgers[agent], world.views[agent]
-    fill_slots(world, rules, view, agent)
     update_outlook(world, rules, agent)
     fill_mask(world, rules, tariff, ledger, view, mask)
     warm_next_mask(mask)
     encode(world, rules, tariff, ledger, view, observation)
+
+
+@kernel
+def _observe(world: World, rules: Rules, tariff: Tariff, agent: int, observation: Values, mask: Mask) -> None:
+    fill_slots(world, rules, world.views[agent], agent, False)
+    _show(world, rules, tariff, agent, observation, mask)
+
+
+@kernel
+def _observe_all(
+    world: World, rules: Rules, tariff: Tariff, agent: int, observation: Values, mask: Mask
+) -> None:
+    fill_slots(world, rules, world.views[agent], agent, True)
+    _show(world, rules, tariff, agent, observation, mask)
 
 
 _KEYS: dict[type[tx.Transaction], str] = {
@@ -49,3 +62,5 @@ _KEYS: dict[type[tx.Transaction], str] = {
 _FORMS = {kind.spec.verb.name.lower(): Form(kind, keys.split()) for kind, keys in _KEYS.items()}
 _NAMES = [first.split("_")[0] if name == "batch" else name for name, first, *_ in table.ENTRIES]
 PART = Part(features.SECTIONS, table.ENTRIES, [Verb[n.upper()] for n in _NAMES], _FORMS, _decode, _observe)
+WHOLE_PARTY = PART._replace(observe=_observe_all)
+"""The same for a party of any size."""

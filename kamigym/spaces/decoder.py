@@ -8,7 +8,8 @@ from kamigym.engine.skills import check_prerequisites
 from kamigym.jit.compile import kernel
 from kamigym.jit.wide import mul_div
 from kamigym.spaces import table
-from kamigym.spaces.table import BUY_AMOUNTS, SKILL_COLUMNS, WAITS_S, PartyAction
+from kamigym.spaces.herd import batch_verb, next_batch
+from kamigym.spaces.table import BUY_AMOUNTS, SKILL_COLUMNS, WAITS_S
 from kamigym.transactions.base import Verb
 from kamigym.transactions.economy import SLIPPAGE_BPS
 from kamigym.world.rules.codes import NONE
@@ -38,7 +39,7 @@ def offered(world: World, rules: Rules, account: int, choice: int) -> int:
 
 
 @kernel
-def _decode_swap(world: World, rules: Rules, account: int, choice: int, call: Call) -> bool:
+def decode_swap(world: World, rules: Rules, account: int, choice: int, call: Call) -> bool:
     """Outputs round down, so the call pays only the least input that buys what the offer would."""
     pool, side, amount = rules.cash_pool, choice >> 1, offered(world, rules, account, choice)
     if amount == 0:
@@ -74,13 +75,9 @@ def _decode_harvest(world: World, rules: Rules, view: View, account: int, action
     if action < table.START:
         batch = action - table.BATCH
         members = int(view.batches[batch])
-        verb = (
-            Verb.START
-            if batch < PartyAction.COLLECT_READY
-            else Verb.COLLECT
-            if batch < PartyAction.STOP_READY
-            else Verb.STOP
-        )
+        verb = batch_verb(batch)
+        if view.herd_key:
+            return next_batch(world, rules, account, batch, 0, call)
     else:
         members = 1 << ((action - table.START) % PARTY_SLOTS)
         verb = Verb.START if action < table.COLLECT else Verb.COLLECT if action < table.STOP else Verb.STOP
@@ -145,4 +142,4 @@ def decode(world: World, rules: Rules, view: View, account: int, action: int, ca
         return _decode_for_kami(world, rules, view, account, action, call)
     if action < table.SWAP:
         return _decode_buy(world, rules, account, action - table.BUY, call)
-    return _decode_swap(world, rules, account, action - table.SWAP, call)
+    return decode_swap(world, rules, account, action - table.SWAP, call)

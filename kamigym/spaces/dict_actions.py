@@ -10,6 +10,7 @@ from gymnasium import spaces
 
 from kamigym import transactions as tx
 from kamigym.errors import ConfigError, unknown
+from kamigym.spaces import v1
 from kamigym.spaces.layouts import Layout
 from kamigym.transactions.account import LONGEST_WAIT_S, SHORTEST_WAIT_S
 from kamigym.transactions.arguments import Argument, Meaning, whole_number
@@ -176,7 +177,7 @@ class DictActions:
         blank: dict[str, Any] = {key: values.start for key, values in key_ranges(self._layout).items()}
         blank["batch"] = np.zeros(PARTY_SLOTS, np.int8)
         for verb, (name, form) in enumerate(self._layout.forms.items()):
-            if form.kind.spec.verb == transaction.spec.verb:
+            if form.kind.spec.verb == transaction.spec.verb and name not in v1.PART.forms:
                 action = blank | {"verb": verb} | self._nearest(name, transaction)
                 if self.decode(action) == transaction:
                     return action

@@ -10,11 +10,11 @@ from kamigym.engine.inventory import balance
 from kamigym.engine.shops import check_shop, rough_price
 from kamigym.engine.skills import level_cost_xp
 from kamigym.engine.stats import HOUR_S
-from kamigym.engine.vitals import REST_RATE_SCALE
+from kamigym.engine.vitals import REST_RATE_SCALE, project
 from kamigym.jit.compile import array_type, inlined, kernel, record_type
 from kamigym.jit.memory import stack_allocator, viewer
 from kamigym.jit.store import record
-from kamigym.jit.wide import trailing_zeros
+from kamigym.jit.wide import never_inline, trailing_zeros
 from kamigym.meter.ledger import spendable_wei
 from kamigym.meter.tariff import Tariff
 from kamigym.spaces.features import (
@@ -27,6 +27,7 @@ from kamigym.spaces.features import (
     Observation,
 )
 from kamigym.spaces.neighbours import survey
+from kamigym.spaces.outlook import kill_line_of
 from kamigym.world.rules.codes import NONE, PriceRule, State
 from kamigym.world.rules.compiled import Rules
 from kamigym.world.state.core_rows import Kami
@@ -50,9 +51,9 @@ _RESTING, _HARVESTING = np.eye(len(State), dtype=np.float32)[[State.RESTING, Sta
 
 @inlined
 def scale(raw: Single, factor: Single) -> Single:
+    """The layout then brings it under 1."""
     value = raw * factor
-    value = value if value > _ZERO else _ZERO
-    return value if value < _ONE else _ONE
+    return value if value > _ZERO else _ZERO
 
 
 @kernel
@@ -140,6 +141,34 @@ def _harvesters(world: World, rules: Rules, view: View, here: int, slots: int, o
 
 
 @kernel
+def _whole_party(world: World, rules: Rules, account: int, out: Observation) -> None:
+    """The totals and the ways to the party anew, with the kamis that have no slot."""
+    never_inline()
+    totals, here, row = out.totals[0], world.accounts[account].room, world.accounts[account].first_kami
+    totals.resting = totals.harvesting = totals.dead = totals.away = totals.starving = totals.bounty = 0
+    resting_health, harvesting_health = 0.0, 0.0
+    while row != NONE:
+        kami = world.kamis[row]
+        (points, bounty), row = project(rules, kami, world.now), kami.next_owned
+        health = points / max(kami.max_health, 1)
+        if kami.state == State.RESTING:
+            totals.resting, resting_health = totals.resting + 1, resting_health + health
+        elif kami.state != State.HARVESTING:
+            totals.dead += 1
+        else:
+            room, line = rules.nodes[kami.node].room, kill_line_of(world, rules, kami, NONE)
+            totals.harvesting, harvesting_health = totals.harvesting + 1, harvesting_health + health
+            totals.away, totals.starving = totals.away + (room != here), totals.starving + (points == 0)
+            totals.bounty, totals.lowest_health = totals.bounty + bounty, min(totals.lowest_health, health)
+            totals.lowest_margin = min(totals.lowest_margin, health - line / max(kami.max_health, 1))
+            if 0 <= rules.first_door[here, room] < EXIT_SLOTS:
+                way = out.nodes[1 + rules.first_door[here, room]]
+                way.party_moves = min(way.party_moves or _FAR, rules.moves[here, room])
+    totals.resting_health = resting_health / max(totals.resting, 1)
+    totals.harvesting_health = harvesting_health / max(totals.harvesting, 1)
+
+
+@kernel
 def _nodes(world: World, rules: Rules, view: View, account: int, out: Observation) -> None:
     here = world.accounts[account].room
     doors = rules.rooms[here].doors
@@ -211,6 +240,8 @@ def encode(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, view: Vie
     _account(world, rules, tariff, ledger, out)
     here = world.accounts[ledger.account].room
     _harvesters(world, rules, view, here, _party(world, rules, view, out, values), out)
+    if view.herd_key:
+        _whole_party(world, rules, ledger.account, out)
     for slot in range(view.rival_count):
         rival = view.rivals[slot]
         describe_kami(

@@ -1,4 +1,4 @@
-"""Every core feature, declared once. A value is its raw amount over `high`, clipped to [0, 1]."""
+"""Every core feature, declared once. A layout scales each by its `high`, into [0, 1]."""
 
 from typing import Annotated, Any, NamedTuple
 
@@ -15,6 +15,11 @@ class Feature(NamedTuple):
     high: float
     unit: str
     meaning: str
+
+    @property
+    def is_amount(self) -> bool:
+        """Whether it has no upper limit of its own."""
+        return self.unit not in ("0 or 1", "fraction", "code", "index", "hour")
 
 
 class Section:

@@ -1,19 +1,20 @@
-"""The registry of layouts: what each value of `verbs` observes and can do. A released one never changes."""
+"""The registry of layouts: one for each pair of `verbs` and `spaces`. A released one never changes."""
 
 import functools
 import hashlib
 import json
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
-from gymnasium import spaces
 
 from kamigym.engine.call import Call
 from kamigym.errors import ConfigError
 from kamigym.jit.compile import callback, kernel
+from kamigym.jit.switch import Kernel
 from kamigym.jit.variants import variant
 from kamigym.meter.tariff import Tariff
-from kamigym.spaces import core, features, table
+from kamigym.spaces import core, features, table, v1
 from kamigym.spaces.board import fill_board
 from kamigym.spaces.encoder import Values
 from kamigym.spaces.mask import Mask
@@ -22,6 +23,9 @@ from kamigym.spaces.systems import account, crafting, items, kamis, loot, money,
 from kamigym.world.rules.compiled import Rules
 from kamigym.world.rules.tables import spans_of
 from kamigym.world.state.world import World
+
+SPACES = "v0", "v1"
+_LEAST_REST, _ROUNDING = 1e-7, 1e-5  # of what 32 bits keep of a softened value
 
 
 def _joined(head: Part, tail: Part, name: str) -> Part:
@@ -43,14 +47,30 @@ def _joined(head: Part, tail: Part, name: str) -> Part:
     return Part(sections, head.entries + tail.entries, head.verbs + tail.verbs, forms, *kernels)
 
 
+def _bounded(observe_parts: Kernel, softness: np.ndarray) -> Kernel:
+    """A value x, in units of its `high`, is clipped at 1. Where `softness` is 1 it becomes x / (1 + x)."""
+    is_soft, one = bool(softness.any()), np.float32(1)
+
+    def observe(world: World, rules: Rules, tariff: Tariff, agent: int, row: Values, mask: Mask) -> None:
+        observe_parts(world, rules, tariff, agent, row, mask)
+        for position in range(len(softness)):
+            value = row[position] / (one + softness[position] * row[position]) if is_soft else row[position]
+            row[position] = value if value < one else one
+
+    return observe
+
+
 class Layout:
     """The features and actions of its parts, one after another."""
 
-    def __init__(self, name: str, whole: Part, *later: Part) -> None:
-        self.name, self.parts = name, (whole, *later)
+    def __init__(self, name: str, whole: Part, *later: Part, spaces: str = "v0") -> None:
+        self.name, self.parts, self.spaces = name, (whole, *later), spaces
         for number, part in enumerate(later):
             whole = _joined(whole, part, f"{name}_{number}")
-        self.sections, self.entries, self.verbs, self.forms, *kernels = whole
+        self.sections, self.entries, self.verbs, self.forms, decode, observe = whole
+        listed = [each for section in self.sections.values() for each in section.features * section.slots]
+        self.softness = np.array([spaces != "v0" and each.is_amount for each in listed], np.float32)
+        kernels = decode, _bounded(observe, self.softness)
         self.decode, self.observe = (callback(variant(each, f"for_{name}")) for each in kernels)
         self.record, self.highs = features.record_of(self.sections), features.highs_of(self.sections)
         ends = spans_of(section.size for section in self.sections.values())
@@ -58,7 +78,7 @@ class Layout:
         self.actions = {entry: action for action, entry in enumerate(self.entries)}
         self.ranges = table.ranges_of(self.entries)
         self.feature_count, self.action_count = len(self.highs), len(self.entries)
-        self.verb_set = "core" if set(self.verbs) <= set(core.PART.verbs) else "full"
+        self.verb_set = "core" if set(self.verbs) <= {*core.PART.verbs, *v1.PART.verbs} else "full"
         """Which rules its policies meet, and which tools go with it."""
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -78,17 +98,26 @@ class Layout:
         ]
         return hashlib.sha256(json.dumps([named, self.entries]).encode()).hexdigest()[:16]
 
+    def in_units(self, flat: np.ndarray) -> np.ndarray:
+        """Flat observations as records in game units. The last axis goes."""
+        values = flat * self.highs
+        if self.spaces != "v0":
+            values = values / np.maximum(1 - self.softness * flat, _LEAST_REST)
+            whole = values.round()
+            values = np.where(np.abs(values - whole) < _ROUNDING * whole, whole, values)
+        return np.ascontiguousarray(values, np.float32).view(self.record)[..., 0]
+
     def form_of(self, action: int) -> str | None:
         """The dict verb that can say what this entry does: its own, or that of its transaction."""
         names = self.entries[action][0], self.verbs[action].name.lower()
         return next((name for name in names if name in self.forms), None)
 
-    def observation_space(self, obs_mode: str) -> spaces.Space[Any]:
+    def observation_space(self, obs_mode: str) -> gym.Space[Any]:
         if obs_mode == "flat":
-            return spaces.Box(0, 1, (self.feature_count,), np.float32)
+            return gym.spaces.Box(0, 1, (self.feature_count,), np.float32)
         # Pairs keep their order, so that flattening the dict gives the flat observation.
-        return spaces.Dict(
-            [(name, spaces.Box(0, 1, (part.size,), np.float32)) for name, part in self.sections.items()]
+        return gym.spaces.Dict(
+            [(name, gym.spaces.Box(0, 1, (part.size,), np.float32)) for name, part in self.sections.items()]
         )
 
     def as_dict(self, flat: np.ndarray) -> dict[str, np.ndarray]:
@@ -148,7 +177,13 @@ _FULL_PART = build_part(
 
 CORE = Layout("core", core.PART)
 FULL = Layout("full", core.PART, _FULL_PART)
-LAYOUTS = {layout.name: layout for layout in (CORE, FULL)}
+CORE_V1 = Layout("core_v1", core.WHOLE_PARTY, v1.PART, spaces="v1")
+FULL_V1 = Layout("full_v1", core.WHOLE_PARTY, _FULL_PART, v1.PART, spaces="v1")
+LAYOUTS = {layout.name: layout for layout in (CORE, FULL, CORE_V1, FULL_V1)}
+
+
+def layout_for(verbs: str, spaces: str) -> Layout:
+    return LAYOUTS[verbs if spaces == "v0" else f"{verbs}_{spaces}"]
 
 
 def _registered(name: str) -> Layout:
@@ -165,7 +200,7 @@ def _read(observation: Any) -> tuple[Layout, np.ndarray]:
             return layout, np.asarray(observation)
     counts = " or ".join(dict.fromkeys(str(layout.feature_count) for layout in LAYOUTS.values()))
     raise ConfigError(
-        f"Expected one observation of {counts} features, from KamiBench-Sim-v0 without wrappers."
+        f"Expected one observation of {counts} features, from a KamiBench env without wrappers."
     )
 
 
@@ -177,5 +212,5 @@ def as_flat(observation: Any) -> np.ndarray:
 def in_units(observation: Any) -> np.void:
     """One observation as a record in game units, as in `in_units(obs)["party"]["bounty"]`."""
     layout, flat = _read(observation)
-    record: np.void = (flat * layout.highs).astype(np.float32).view(layout.record)[0]
+    record: np.void = layout.in_units(flat[None])[0]
     return record

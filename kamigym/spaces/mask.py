@@ -15,6 +15,7 @@ from kamigym.meter.tariff import MAX_TRANSACTION_GAS, Tariff, check_sendable
 from kamigym.spaces import table
 from kamigym.spaces.decoder import decode, next_skill, offered
 from kamigym.spaces.features import LISTING_SLOTS
+from kamigym.spaces.herd import herd_batches
 from kamigym.spaces.table import BUY_AMOUNTS, DANGER_MARGIN, RESTED_HEALTH, SKILL_COLUMNS, SWAPS, PartyAction
 from kamigym.world.rules.codes import NONE, State
 from kamigym.world.rules.compiled import Rules
@@ -156,8 +157,9 @@ def fill_mask(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, view: 
             _at_rest(world, rules, view, account, slot, mask)
         elif kami.state == State.HARVESTING:
             _at_harvest(world, rules, view, account, slot, mask)
+    beyond_slots = herd_batches(world, rules, account) if view.herd_key else 0
     for batch in range(NAMED_BATCHES):
-        mask[table.BATCH + batch] = view.batches[batch] != 0
+        mask[table.BATCH + batch] = (view.batches[batch] | (beyond_slots >> batch) & 1) != 0
     _errands(world, rules, view, account, mask)
     if ledger.operator_wei <= MAX_TRANSACTION_GAS * tariff.gas_price_wei:
         _drop_unsendable(world, rules, tariff, ledger, view, mask)

@@ -6,13 +6,14 @@ These change rarely, so each is kept until the versions that it was made from ch
 from kamigym.engine.harvest import check_node
 from kamigym.engine.stats import HOUR_S, fertility
 from kamigym.engine.vitals import intensity, strain_ratio
-from kamigym.jit.compile import kernel
+from kamigym.jit.compile import inlined, kernel
+from kamigym.jit.memory import stack_allocator
 from kamigym.jit.wide import never_inline
 from kamigym.spaces.neighbours import update_kill_line
 from kamigym.world.rules.codes import NONE, BonusType, State
 from kamigym.world.rules.compiled import Rules
 from kamigym.world.state.core_rows import STATS_CHANGE, Kami
-from kamigym.world.state.offchain import EXIT_SLOTS, Member
+from kamigym.world.state.offchain import EXIT_SLOTS, MEMBER, PARTY_SLOTS, Member
 from kamigym.world.state.world import World
 
 LOOKAHEAD_MOVES = 5
@@ -20,6 +21,7 @@ MOVE_DISCOUNT = 0.01
 """A node further away must be better by this much for each move."""
 _TYPICAL_HARVEST_MINUTES = 360
 _KEY_MIXER = 6364136223846793005
+_new_member = stack_allocator(MEMBER)
 
 
 @kernel
@@ -51,18 +53,54 @@ def _reassess(
     member.key, member.node_version = key, version
 
 
+@inlined
+def _own_key(kami: Kami) -> int:
+    return (kami.row << 16) + (kami.version & 0xFFFF)
+
+
+@inlined
+def mixed_key(key: int, kami: Kami) -> int:
+    return key * _KEY_MIXER + _own_key(kami)
+
+
+@inlined
+def _update_member(world: World, rules: Rules, member: Member, kami: Kami, node: int) -> None:
+    key = (_own_key(kami) << 16) + 2 * (node + 2) + (kami.state == State.HARVESTING)
+    version = 0 if node == NONE else world.nodes[node].version
+    if member.key != key or member.node_version != version:
+        _reassess(world, rules, member, kami, node, key, version)
+
+
 @kernel
-def _party_rate(world: World, rules: Rules, agent: int, node: int) -> float:
-    if world.party_rates[agent, node]:
-        return world.party_rates[agent, node]
-    view, rate = world.views[agent], 1e-9
-    for slot in range(view.party_size):
-        kami = world.kamis[view.party[slot].kami]
+def kill_line_of(world: World, rules: Rules, kami: Kami, position: int) -> int:
+    """Of an agent's harvesting kami, whether or not it has a slot. `position` in the party may be NONE."""
+    view, member = world.views[kami.owner], _new_member()
+    if 0 <= position < PARTY_SLOTS and not view.herd_key:
+        member = view.party[position]
+    elif len(world.members):
+        member = world.members[kami.row % len(world.members)]
+    _update_member(world, rules, member, kami, kami.node)
+    return member.kill_line
+
+
+@kernel
+def _assess_node(world: World, rules: Rules, agent: int, node: int) -> None:
+    never_inline()
+    view, rate, row, count = world.views[agent], 1e-9, world.accounts[agent].first_kami, 0
+    while row != NONE and (count < PARTY_SLOTS or view.herd_key):
+        kami = world.kamis[row]
         if not check_node(world, rules, kami, node):
             rate += _hourly(
                 rules, kami, fertility(rules, kami, node) + intensity(rules, kami, _TYPICAL_HARVEST_MINUTES)
             )
+        row, count = kami.next_owned, count + 1
     world.party_rates[agent, node] = rate * rules.nodes[node].multiplier / 1000
+
+
+@inlined
+def party_rate(world: World, rules: Rules, agent: int, node: int) -> float:
+    if not world.party_rates[agent, node]:
+        _assess_node(world, rules, agent, node)
     return world.party_rates[agent, node]
 
 
@@ -77,7 +115,7 @@ def _find_prospects(world: World, rules: Rules, agent: int, room: int) -> None:
     for door in range(min(doors.stop - doors.start, EXIT_SLOTS)):
         node = rules.rooms[rules.doors[doors.start + door].room].node
         if node != NONE:
-            view.prospects[1 + door].rate = _party_rate(world, rules, agent, node)
+            view.prospects[1 + door].rate = party_rate(world, rules, agent, node)
     for rank in range(rules.nearby_nodes.shape[1]):
         node = rules.nearby_nodes[room, rank]
         if node == NONE or rules.moves[room, rules.nodes[node].room] > LOOKAHEAD_MOVES:
@@ -90,7 +128,7 @@ def _find_prospects(world: World, rules: Rules, agent: int, room: int) -> None:
         if door >= EXIT_SLOTS or (moves > 0 and not pays_musu):
             continue
         way = view.prospects[1 + door]  # the room itself has door NONE
-        rate = _party_rate(world, rules, agent, node)
+        rate = party_rate(world, rules, agent, node)
         if moves == 0:
             way.rate = rate
         if pays_musu and rate * (1 - MOVE_DISCOUNT * moves) > way.best_score:
@@ -104,13 +142,9 @@ def update_outlook(world: World, rules: Rules, agent: int) -> None:
     for slot in range(view.party_size):
         member = view.party[slot]
         kami = world.kamis[member.kami]
-        own_key = (kami.row << 16) + (kami.version & 0xFFFF)
-        party_key = party_key * _KEY_MIXER + own_key
-        node = kami.node if kami.state == State.HARVESTING else here
-        key = (own_key << 16) + 2 * (node + 2) + (kami.state == State.HARVESTING)
-        version = 0 if node == NONE else world.nodes[node].version
-        if member.key != key or member.node_version != version:
-            _reassess(world, rules, member, kami, node, key, version)
+        party_key = mixed_key(party_key, kami)
+        _update_member(world, rules, member, kami, kami.node if kami.state == State.HARVESTING else here)
+    party_key = view.herd_key or party_key
     if view.party_key != party_key:
         view.party_key, view.prospects_room = party_key, NONE
         for node in range(len(rules.nodes)):

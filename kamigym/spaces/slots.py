@@ -3,6 +3,7 @@
 from kamigym.engine.inventory import balance
 from kamigym.engine.vitals import project
 from kamigym.jit.compile import kernel
+from kamigym.spaces.herd import seat_neediest
 from kamigym.spaces.neighbours import fill_rivals
 from kamigym.world.rules.codes import NONE, State
 from kamigym.world.rules.compiled import Rules
@@ -44,8 +45,11 @@ def _fill_items(world: World, rules: Rules, view: View, account: int) -> None:
 
 
 @kernel
-def fill_slots(world: World, rules: Rules, view: View, account: int) -> None:
+def fill_slots(world: World, rules: Rules, view: View, account: int, reaches_all: bool) -> None:
     _fill_party(world, rules, view, account)
+    view.herd_key = 0
+    if reaches_all and view.first_unseen != NONE:
+        seat_neediest(world, rules, view, account)
     fill_rivals(world, rules, view, account)
     if view.items_key != world.accounts[account].stock_version + 1:
         view.items_key = world.accounts[account].stock_version + 1

@@ -167,6 +167,7 @@ def check_players(world: World, catalog: Catalog, hunters: Sequence[bool], *, id
     _within("kami_room", world.kami_room, 0, 1)
     _within("scouted_kamis", world.scouted_kamis, 0, kamis + 1)
     room, kami = (0, len(rules.rooms)), (NONE, kamis)
+    _check_fields("agents", world.agents, plan=(0, 1))  # a life is saved between actions
     _check_fields(
         "minds",
         minds,

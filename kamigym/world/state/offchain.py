@@ -1,9 +1,11 @@
 """The rows of a world that no chain holds: the agents' books and slots, the rivals' intentions, calls."""
 
+from enum import auto
 from typing import Annotated, Any
 
 from numpy import bool_, float32, float64, int16, int32, int64
 
+from kamigym.jit.codes import Codes
 from kamigym.jit.compile import record_type
 from kamigym.jit.store import record
 from kamigym.world.fields import field
@@ -46,12 +48,34 @@ LEDGER = record(
     quests=int64,  # first completions since the start
 )
 
+
+class Plan(Codes):
+    """What an action still has to do after a call. The numbers are stored."""
+
+    NO_PLAN = auto()
+    WATCH = auto()
+    TRAVEL = auto()  # to the room `goal`
+    CLAIM = auto()
+    WITHDRAW = auto()
+    FIRST_BATCH = auto()  # plus a `PartyAction`, for the kamis whose index is above `goal`
+
+
 AGENT = record(
     wakes_at=int64,  # in a world that several agents share, like the next
     has_left=bool_,
+    plan=int16,
+    goal=int16,
     decisions=int64,
     deaths=int64,
     reverts=int64,
+    decided_at=int64,  # the time of its last decision, or 0
+    profit_then_wei=int64,
+    watch_until=int64,  # the rest is what a watch found at its last look
+    quiet_until=int64,
+    node_versions=field(int64, cache=True),
+    threat=int32,
+    at_risk=int16,
+    dead=int16,
 )
 
 # What the slots of the last observation stand for. A `key` says what a cached part was made from.
@@ -74,6 +98,8 @@ VIEW = record(
     party_size=int32,
     rival_count=int32,
     first_unseen=int32,  # the row of the first own kami that has no slot
+    best_room=int32,
+    herd_key=int64,  # 0, unless the slots show the neediest of a larger party
     party_node_bits=int64,  # has a bit for each of the next, modulo 64
     party_nodes=(int16, PARTY_SLOTS),  # where each harvests, or NONE
     party=(MEMBER, PARTY_SLOTS),
@@ -153,6 +179,8 @@ CALL = record(
     allow_failure=bool_,
     batched=bool_,
     names_holder=bool_,  # `holder` is NONE both for the id 0 and for one that has no row
+    plan=int16,  # what its action does after it
+    goal=int16,
     index=int64,  # a room, a node, a shopkeeper, or the row of a skill, quest, recipe, goal, trade or receipt
     holder=int64,
     kami_count=int64,

@@ -39,7 +39,8 @@ SPARE_ROWS = {"commits": 12, "trades": 10, "receipts": 4}
 _USE_FIELDS = {"commits": "kind", "trades": "state", "receipts": "amount"}
 LISTS = (*SPARE_ROWS, "gacha", "vendor", "block_hashes")
 SIZED_BY = {"agents": "ledgers", "questers": "marks"} | {
-    name: name for name in ("accounts", "kamis", "minds", "chores", "rival_calls", *LISTS)
+    name: name
+    for name in ("accounts", "kamis", "minds", "chores", "members", "graves", "rival_calls", *LISTS)
 }
 """The sizes that a world's maker chooses, each with a table that has so many rows."""
 
@@ -106,6 +107,11 @@ class World(Store):
         # These two have rows only if there are several agents, who then need not each work them out.
         "rankings": table(offchain.RANKING, "shared_nodes", cache=True),
         "price_lists": table(record(at=int64, list=offchain.PRICE_LIST), "shared_npcs", cache=True),
+        # These two have rows only in a simulator of the v1 spaces, where they save time.
+        "members": table(
+            offchain.MEMBER, "members", cache=True
+        ),  # for a large party, by row modulo their number
+        "graves": table(record(latest_at=field(int64, default=2**62)), "graves", cache=True),  # none is later
         "party_rates": table(float32, "agents", "nodes", cache=True),  # 0 is not known yet
         "inventory": table(int64, "accounts", "items", default=ABSENT),
         "scavenge_points": table(int32, "accounts", "nodes", default=ABSENT),
