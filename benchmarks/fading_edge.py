@@ -104,9 +104,7 @@ if __name__ == "__main__":
             profits, prices = play(policy, scenario, rivals, lives, days)
             lead = leads[label] = profits - plain[label]
             print(f"{name}, {label}: lead {spelled(lead.mean(axis=1))}")
-            print(
-                f"  by month {', '.join(map(spelled, lead.T))}; cookies at {prices.mean(axis=0).round()} MUSU"
-            )
+            print(f"  cookies at the end of each month: {prices.mean(axis=0).round()} MUSU")
         print(
             f"{name}: copying takes {spelled((leads['control'] - leads['may copy']).mean(axis=1))}",
             flush=True,

@@ -63,6 +63,10 @@ def _print_facts(facts: dict[str, float], days: float) -> dict[str, bool]:
     print(
         f"{sum(solid)} of the {len(solid)} measured solid facts are inside the range widened by {MARGIN:.0%}."
     )
+    if not inside.get("active_kamis", True):
+        print(
+            "This world is not of the live one's size, so compare only its shares and its rates for a kami."
+        )
     return inside
 
 

@@ -41,7 +41,9 @@ def raise_alarm(world: World, rules: Rules, crowd: Crowd, intruder: Kami, only_a
         ):
             continue
         is_told = only_account == NONE or only_account == mind.account
-        if is_told and not asleep_for_s(crowd.groups[mind.group], mind, world.now):
+        if is_told and mind.intruder != NONE:  # a further alarm does not put off the reaction
+            mind.later_intruder = intruder.row
+        elif is_told and not asleep_for_s(crowd.groups[mind.group], mind, world.now):
             mind.intruder, mind.reacts_at = intruder.row, world.now + mind.reaction_s
             wake_by(world, position, mind.reacts_at)
 

@@ -72,6 +72,13 @@ def deal_groups(world: World, crowd: Crowd) -> None:
     seats = [number for number in hunting for _ in by_group[number]]
     for rank, mind in enumerate(sorted(np.flatnonzero(hunts), key=lambda mind: -strength[mind])):
         dealt[mind] = seats[min(rank, len(seats) - 1)]
+    if hunts.any() and sizes.sum() < (usual_kamis := sum(each.sum() for each in by_group[1:])):
+        kills = crowd.groups["kills_per_hunt"].mean(axis=1) * crowd.groups["awake_s"]
+        efforts = kills / crowd.groups["visit_s"].mean(axis=1).clip(1)
+        excess = efforts[dealt[hunts]].sum() / efforts[seats].sum() * usual_kamis / sizes.sum()
+        world.minds["hunt_pace"][hunts] = max(
+            excess, 1
+        )  # so that a kami is hunted as often as in the scenario
 
     farming = [number for number in groups if number not in hunting]
     seat_groups = np.array([number for number in farming for _ in by_group[number]])

@@ -14,6 +14,7 @@ from kamigym.population.sending import add_claim, send_batch
 from kamigym.transactions.base import Verb
 from kamigym.world.rules.codes import NONE, State
 from kamigym.world.rules.compiled import Rules
+from kamigym.world.state.core_rows import Kami
 from kamigym.world.state.offchain import Mind
 from kamigym.world.state.world import World
 
@@ -21,10 +22,9 @@ _MARGIN = 0.03  # of full health, above the kill line: the default of a public s
 
 
 @kernel
-def react(world: World, rules: Rules, group: Group, mind: Mind) -> None:
+def _answer(world: World, rules: Rules, group: Group, mind: Mind, intruder: Kami) -> None:
     """Stop the kamis that the intruder could kill. An owner who retaliates also strikes it, if it can."""
     never_inline()
-    intruder, mind.intruder = world.kamis[mind.intruder], NONE
     if intruder.state != State.HARVESTING:
         return
     room, account, stops = rules.nodes[intruder.node].room, world.accounts[mind.account], new_call()
@@ -55,3 +55,11 @@ def react(world: World, rules: Rules, group: Group, mind: Mind) -> None:
             if stops.kami_count == group.batch:
                 send_batch(world, stops, 1)
     send_batch(world, stops, 1)
+
+
+@kernel
+def react(world: World, rules: Rules, group: Group, mind: Mind) -> None:
+    _answer(world, rules, group, mind, world.kamis[mind.intruder])
+    if mind.later_intruder != NONE and mind.later_intruder != mind.intruder:
+        _answer(world, rules, group, mind, world.kamis[mind.later_intruder])
+    mind.intruder = mind.later_intruder = NONE

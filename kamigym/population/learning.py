@@ -3,7 +3,7 @@
 from kamigym.engine.inventory import balance
 from kamigym.engine.stats import HOUR_S
 from kamigym.jit.compile import kernel
-from kamigym.jit.random import between, uniform
+from kamigym.jit.random import between, scramble, uniform
 from kamigym.meter.ledger import profit_wei
 from kamigym.population.crowd import Crowd, Group
 from kamigym.population.errands import headcount
@@ -45,6 +45,7 @@ def _rival_musu(world: World, rules: Rules, mind: Mind) -> float:
 def open_standings(world: World, rules: Rules) -> None:
     """From now on the rivals keep score, and trade around today's price."""
     world.fair_price, world.price_drift, world.drift_hour = pool_price(world, rules), 0, world.now // HOUR_S
+    world.drift_key = scramble(world.random.state ^ world.now)  # so a twin has another, whatever its seed
     for mind in world.minds:
         mind.standing.at, mind.standing.break_even = world.now, _rival_musu(world, rules, mind)
     for agent in range(len(world.ledgers)):

@@ -118,15 +118,16 @@ class Setup:
     def around(self, world: World, catalog: Catalog, *, as_it_is: bool = False) -> Self:
         """Like `starting_from`, for a chain's world: each other account with a kami gets a rival's mind.
 
-        With farmers only the active ones do, and the world gets supplies and outsiders, unless `as_it_is`.
+        If habits are dealt by size, only the active ones do. The world then also gets supplies and
+        outsiders, unless `as_it_is`.
         """
-        has_farmers = self.scenario.has_farmers
-        owners = active_accounts(world) if has_farmers else np.unique(world.kamis["owner"])
+        has_farmers, is_dealt = self.scenario.has_farmers, self.scenario.is_dealt_by_size
+        owners = active_accounts(world) if is_dealt else np.unique(world.kamis["owner"])
         players = [
             row for row in owners[owners >= len(world.ledgers)].tolist() if world.accounts[row]["registered"]
         ]
         has_habits = len(self.crowd.groups) > 1
-        if has_farmers and not as_it_is:
+        if is_dealt and not as_it_is:
             crowd = make_crowd(self.scenario, catalog, (), None, len(world.ledgers))
             world, outsiders = furnished(world, catalog, crowd, players)
             players += outsiders
@@ -161,9 +162,9 @@ class Setup:
         """A setup whose episodes all begin with what is public of `world`."""
         template = world.copy()
         accounts = template.minds["account"].copy()
-        template.clear(*INTENTIONS, "seed", "random", "chance", "price_drift")
+        template.clear(*INTENTIONS, "seed", "random", "chance", "price_drift", "drift_key")
         template.minds["account"] = accounts
-        if self.scenario.has_farmers:
+        if self.scenario.is_dealt_by_size:
             deal_groups(template, self.crowd)
         return replace(self, template=template)
 

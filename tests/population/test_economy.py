@@ -79,3 +79,27 @@ def test_district_charges_for_each_decision():
     for _ in range(5):
         env.step(0)
     assert env.statement().inference_wei == 5 * 2 * 10**10
+
+
+def test_a_twin_does_not_know_the_prices_to_come():
+    env = at_the_shop()
+    paths = [[], []]
+    for path, each in zip(paths, (env.twin(0), env), strict=True):
+        for _ in range(10):
+            wait_days(each, 10)
+            path.append(musu_per_shard(each))
+    assert paths[0] != pytest.approx(paths[1], rel=0.02)
+
+
+def test_outsiders_need_only_their_style_and_a_shopper_walks_to_the_shop():
+    outsiders = {"style": "shopper", "rooms": [12]}, {"style": "trader"}
+    env = crowd(*outsiders, pool={"daily_drift": 0.1}, market={"shop_prices": {COOKIES: 0.5}})
+    assert {type(action.transaction) for action in watch(env, 48)} == {tx.Buy, tx.Swap}
+
+
+def test_district_plays_without_its_crowd_or_with_more_of_it():
+    larger = [dict(group) | {"accounts": 9} for group in DISTRICT.rivals]
+    for changes in ({"rivals": []}, {"rivals": larger}, {"events": [{"day": 0.5, "musu_price": 10}]}):
+        env = make(scenario=DISTRICT.replace(**changes))
+        wait_days(env, 1)
+        assert (world_of(env).rival_transactions > 0) == (changes != {"rivals": []})

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from kamigym import transactions as tx
-from kamigym.engine.vitals import health_of
+from kamigym.engine.dispatch import transact
 from kamigym.world.rules.codes import State
 from tests.population.crowds import HOUR_S, crowd, holding, kamis_of, watch
 from tests.support import world_of
@@ -81,25 +81,37 @@ def test_a_farmer_without_stock_buys_food_up_to_its_limit():
 
 
 def intruder_meets(owner, party=None):
-    """An agent's killer arrives among weak kamis. Returns the env, and the time."""
-    party = {"kamis": 1, "level": 56, "builds": ["assassin"], "best_of": 100, "rooms": [9]} | (party or {})
-    weak = {"builds": ["untrained"], "stop_at_health": 0.1, "feed_chance": 0, "visit_minutes": 600}
-    env = crowd(BOT | weak | {"retaliate_chance": 0} | owner, party=party)
+    """An agent's killer arrives among kamis that their owner leaves out until they nearly starve."""
+    party = {"kamis": 2, "level": 56, "builds": ["assassin"], "best_of": 100, "rooms": [9]} | (party or {})
+    weak = {"builds": ["untrained"], "stop_at_health": 0.05, "feed_chance": 0, "visit_minutes": 5}
+    env = crowd(BOT | weak | {"retaliate_chance": 0, "repeat_chance": 0} | owner, party=party)
     watch(env, 7)
     arrived_at = int(world_of(env).now)
     assert env.submit(tx.StartHarvest(1, 9))[-1]["status"] == "success"
     return env, arrived_at
 
 
-@pytest.mark.parametrize("seconds", [25, 900])
-def test_an_owner_pulls_its_weak_kamis_after_its_own_delay(seconds):
-    env, arrived_at = intruder_meets({"reaction_seconds": seconds})
-    stops = watch(env, 1, STOPS)
+def prey_of_the_first(env):
     world, rules = world_of(env), env._batch.setup.catalog.rules
-    assert stops[0].at == arrived_at + seconds
-    pulled = [index - 1 for stop in stops if stop.at == stops[0].at for index in kamis_of(stop.transaction)]
-    assert max(world.kamis["health"][pulled] / world.kamis["max_health"][pulled]) < 0.9
-    assert min(health_of(world, rules, row) for row in pulled) > 0
+    rows = np.flatnonzero((world.kamis["owner"] == 1) & (world.kamis["state"] == State.HARVESTING))
+    kills = (tx.Liquidate(int(row) + 1, 1) for row in rows)
+    probe = world.copy()
+    probe.kamis[0]["ready_at"] = 0
+    return [kill.victim for kill in kills if not transact(probe.copy(), rules, env._batch.to_call(0, kill))]
+
+
+@pytest.mark.parametrize(
+    "meanwhile", [(), (tx.CollectHarvest(1),), (tx.StartHarvest(2, 9), tx.Wait(120), tx.StopHarvest(2))]
+)
+def test_an_owner_pulls_all_that_could_be_killed_after_its_own_delay(meanwhile):
+    env, arrived_at = intruder_meets({"reaction_seconds": 900})
+    for transaction in (tx.Wait(600), *meanwhile):
+        assert env.submit(transaction)[-1]["status"] in ("waited", "success")
+    env.submit(tx.Wait(arrived_at + 840 - int(world_of(env).now)))
+    assert len(prey_of_the_first(env)) >= 5
+    env.submit(tx.Wait(60))
+    assert prey_of_the_first(env) == []
+    assert (world_of(env).kamis["state"][2:] == State.HARVESTING).sum() >= 3  # the fit ones stay
 
 
 @pytest.mark.parametrize(
@@ -112,8 +124,10 @@ def test_an_owner_pulls_its_weak_kamis_after_its_own_delay(seconds):
     ids=["it does not watch", "the kami is no killer", "they share a guild"],
 )
 def test_an_owner_lets_an_arrival_be(owner, party):
-    env, arrived_at = intruder_meets(owner, party)
-    assert [action for action in watch(env, 1, STOPS) if action.at == arrived_at + 25] == []
+    env, _ = intruder_meets(owner, party)
+    out = (world_of(env).kamis["state"] == State.HARVESTING).sum()
+    env.submit(tx.Wait(60))
+    assert (world_of(env).kamis["state"] == State.HARVESTING).sum() >= out - 1
 
 
 @pytest.mark.parametrize("chance", [0, 1])

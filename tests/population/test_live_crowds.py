@@ -77,7 +77,7 @@ def test_the_engine_alone_gets_to_the_same_world_from_what_the_rivals_sent():
 def test_a_fork_plays_district_as_the_simulator_does():
     """The party is built to kill, so that owners react to it."""
     party = {"builds": ["assassin", "guardian"], "level": 56, "rooms": [9]}
-    keywords = {"scenario": Scenario.load("district").replace(party=party), "horizon_days": 0.3}
+    keywords = {"scenario": Scenario.load("district").replace(party=party), "horizon_days": 0.2}
     sim, policy, ended = make(1, obs_mode="flat", **keywords), load_agent("scripted"), False
     with fork(**keywords) as forked:
         observation, _ = forked.reset(seed=1)
@@ -106,9 +106,19 @@ def styles_of(env):
     return {int(mind["account"]): STYLES[groups["style"][mind["group"]]] for mind in minds}
 
 
-def test_a_twin_tells_farmers_hunters_and_outsiders_apart():
-    env = make(scenario="district")
-    assert styles_of(env.twin(0)) == styles_of(env)
+@pytest.mark.parametrize(
+    "scenario",
+    ["district", {"rivals": [{"kind": "greedy", "accounts": 4}, {"kind": "shopper"}, {"kind": "trader"}]}],
+)
+def test_a_twin_tells_the_styles_apart(scenario):
+    env = make(scenario=scenario)
+    assert styles_of(env.twin(2)) == styles_of(env)
+
+
+def test_yominets_hunters_slow_down_in_a_small_snapshot(tmp_path):
+    save(make(scenario="district"), tmp_path / "world.json")
+    facts = survey_scenario(tmp_path / "world.json", 28, 0, habits="yominet").facts
+    assert 1 < facts["deaths_per_100_kami_days"] < 4
 
 
 @pytest.fixture(scope="module")

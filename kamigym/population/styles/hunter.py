@@ -143,7 +143,7 @@ def _visit(world: World, rules: Rules, crowd: Crowd, mind: Mind) -> Gap:
         return seconds, seconds, 1.0
     mind.prey = mind.killer = NONE
     withdraw(world, rules, mind)
-    return group.visit_s[0], group.visit_s[1], 1.0
+    return group.visit_s[0], group.visit_s[1], float(mind.hunt_pace)
 
 
 @kernel

@@ -6,6 +6,7 @@ from kamigym.engine.shops import check_line, rough_price
 from kamigym.jit.compile import kernel
 from kamigym.jit.random import uniform
 from kamigym.population.crowd import Crowd
+from kamigym.population.errands import walk
 from kamigym.population.market import usual_multiple
 from kamigym.population.sending import send
 from kamigym.population.styles import Gap, RivalStyle
@@ -39,7 +40,7 @@ def _shop(world: World, rules: Rules, crowd: Crowd, account: int, npc: int, seco
 @kernel
 def _visit(world: World, rules: Rules, crowd: Crowd, mind: Mind) -> Gap:
     group, npc = crowd.groups[mind.group], rules.rooms[mind.home].nearest_shop
-    if npc != NONE:
+    if npc != NONE and walk(world, rules, mind.account, rules.npcs[npc].room or mind.home):
         _shop(world, rules, crowd, mind.account, npc, (group.visit_s[0] + group.visit_s[1]) / 2)
     return group.visit_s[0], group.visit_s[1], 1.0
 

@@ -18,14 +18,15 @@ from kamigym.world.state.world import World
 _LEAST_GAIN = 0.005  # a little more than the pool's fee
 _MOST_HOURS = 24 * 400
 _FURTHEST_DRIFT = 3.0
+_DEEPEST_SHARDS = MAX_POOL_SHARDS // 2  # which leaves the pool room for those of the players
 
 
 @kernel
 def _let_price_drift(world: World, crowd: Crowd) -> None:
-    """Each hour's step depends on the seed and the hour alone, so all policies meet the same prices."""
-    hour, key = world.now // HOUR_S, scramble(world.seed ^ 0x5EED)
+    """Each hour's step is settled when the episode starts, so all policies meet the same prices."""
+    hour = world.now // HOUR_S
     for passed in range(max(world.drift_hour, hour - _MOST_HOURS), hour):
-        step = math.sqrt(12) * (scramble(key + passed) * 2.0**-63 - 0.5)
+        step = math.sqrt(12) * (scramble(world.drift_key + passed) * 2.0**-63 - 0.5)
         drift = crowd.drift_kept * world.price_drift + crowd.hourly_drift * step
         world.price_drift = min(max(drift, -_FURTHEST_DRIFT), _FURTHEST_DRIFT)
     world.drift_hour = hour
@@ -40,7 +41,7 @@ def _visit(world: World, rules: Rules, crowd: Crowd, mind: Mind) -> Gap:
         reserve = world.pools[rules.cash_pool].reserves[side]
         funds = balance(world, mind.account, rules.pools[rules.cash_pool].items[side])
         amount = int(
-            min(reserve * (math.sqrt(ratio) - 1), funds, MAX_POOL_SHARDS - reserve if side else funds)
+            min(reserve * (math.sqrt(ratio) - 1), funds, _DEEPEST_SHARDS - reserve if side else funds)
         )
         if ratio > 1 + _LEAST_GAIN and amount > 0:
             swap(world, rules, mind, side, amount)

@@ -26,6 +26,14 @@ from kamigym.world.scenarios.values import (
 
 MAX_ACCOUNTS = 10_000
 _MOST_RIVAL_KAMIS = 2000
+_NEED_THEIR_KINDS = "hunter", "trader", "shopper"
+_OWN_KEYS = {
+    "farmer": (
+        *("nodes", "start_at_health", "batch", "repeat_chance", "tax", "level_chance", "price_limit"),
+        *("reaction_seconds", "retaliate_chance"),
+    ),
+    "hunter": ("territory_moves", "strike_seconds", "kills_per_hunt", "drink_chance"),
+}
 _Kills = Annotated[StrictInt, within(1, 100)]
 
 
@@ -82,14 +90,22 @@ class Rivals(Party):
     @model_validator(mode="before")
     @classmethod
     def _defaults_of_kind(cls, data: Any) -> Any:
-        if not isinstance(data, dict) or data.get("kind") is None:
+        if not isinstance(data, dict):
             return data
+        if data.get("kind") is None:  # without the defaults of its kind, such a style could not play
+            return KINDS[data["style"]] | data if data.get("style") in _NEED_THEIR_KINDS else data
         if str(data["kind"]) not in KINDS:
             raise unknown("kind", data["kind"], KINDS)
         return KINDS[data["kind"]] | data
 
     @model_validator(mode="after")
-    def _sizes_in_order(self) -> Self:
+    def _is_consistent(self) -> Self:
+        for style, keys in _OWN_KEYS.items():
+            for key in keys if style != self.style else ():
+                if getattr(self, key) != Rivals.model_fields[key].default:
+                    raise ValueError(
+                        f"{key} is for the style {style}, and this is a {self.style}. Remove it."
+                    )
         if (self.fewest_kamis or 0) > self.kamis:
             raise ValueError(
                 f"fewest_kamis is from 1 to kamis, which is {self.kamis}, not {self.fewest_kamis}."

@@ -143,6 +143,11 @@ class Scenario(Model):
         return any(group.style == "farmer" for group in self.rivals)
 
     @property
+    def is_dealt_by_size(self) -> bool:
+        """How accounts that it did not draw get its habits. Otherwise each episode guesses them."""
+        return any(group.style not in ("harvester", "predator") for group in self.rivals)
+
+    @property
     def market_kamis(self) -> int:
         """As many as it asks for and the game has indices for."""
         return min(self.market.vendor_kamis + self.market.gacha_kamis, MAX_KAMI_INDEX - self.kami_count)
@@ -151,7 +156,7 @@ class Scenario(Model):
         """All that can reach the pool, which takes in more when MUSU gets dearer."""
         shards = self.pool.shards + agents * self.party.items.get(ETHER_SHARD, 0)
         shards += sum(offer.amount for offer in self.market.offers if offer.item == ETHER_SHARD)
-        traders = [group for group in self.rivals if group.trade_chance or group.style == "trader"]
+        traders = [group for group in self.rivals if group.trade_chance]
         shards += sum(group.accounts * group.items.get(ETHER_SHARD, 0) for group in traders)
         return round(shards * max([1, *(event.musu_price or 1 for event in self.events)]) ** 0.5)
 
@@ -190,20 +195,21 @@ class Scenario(Model):
                     f'in {key}: Item {item} needs a newer catalog. Set ruleset = "{RULESETS[-1]}".'
                 )
         moving = {each.item for each in ruleset.listings if each.buy and each.buy.type == "GDA"}
+        names = {index: name for name, index in item_indices(self.ruleset).items()}
         for item in self.market.shop_prices.keys() - moving:
             raise ValueError(
-                f"in market.shop_prices: {unknown('item with a moving price', item, sorted(moving))}"
-            )
-        if self.pool.daily_drift and all(group.style != "trader" for group in self.rivals):
-            raise ValueError(
-                'in pool.daily_drift: Traders move the price. Add [[rivals]] of kind = "trader".'
+                f"in market.shop_prices: No shop sells {names.get(item, item)} at a moving price. "
+                f"Choose among: {', '.join(names[index] for index in sorted(moving))}."
             )
         return self
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
         if self.kami_count > MAX_KAMI_INDEX or self.account_count > MAX_ACCOUNTS:
-            raise ValueError(f"A world holds at most {MAX_KAMI_INDEX:,} kamis and {MAX_ACCOUNTS:,} accounts.")
+            raise ValueError(
+                f"A world holds at most {MAX_KAMI_INDEX:,} kamis and {MAX_ACCOUNTS:,} accounts, not "
+                f"{self.kami_count:,} and {self.account_count:,}. Lower the rivals' kamis or accounts."
+            )
         if self.market.offers not in ((), Market.model_validate({}).offers) and not self.rivals:
             raise ValueError("Offers are made by rivals. Add a [[rivals]] group, or remove market.offers.")
         wallets_wei = to_wei(self.money.operator_eth + self.money.owner_eth)

@@ -48,8 +48,13 @@ def _by_weight(choices: Any) -> Any:
     if not isinstance(choices, dict):
         return choices
     weights = list(choices.values())
-    if not all(type(weight) is int and weight >= 0 for weight in weights) or sum(weights) > _MOST_WEIGHT:
-        raise ValueError(f"Weights are whole numbers from 0 up, and together at most {_MOST_WEIGHT}.")
+    if (
+        not all(type(weight) is int and weight >= 0 for weight in weights)
+        or not 0 < sum(weights) <= _MOST_WEIGHT
+    ):
+        raise ValueError(
+            f"Weights are whole numbers from 0 up, which add up to between 1 and {_MOST_WEIGHT}."
+        )
     return [choice for choice, weight in choices.items() for _ in range(weight)]
 
 
@@ -109,7 +114,7 @@ ONCE_EACH = BeforeValidator(_once_each)
 Level = Annotated[StrictInt, within(1, 150)]
 Minutes = Annotated[float, within(1, 100_000)]
 Seconds = Annotated[float, within(0, 86_400)]
-Hour = Annotated[float, within(0, 24)]
+Hour = Annotated[float, within(0, 48)]
 Fraction = Annotated[float, within(0, 1)]
 Multiple = Annotated[float, Field(strict=True), within(0.1, 10)]
 Eth = Annotated[Decimal, Field(decimal_places=18), within(0, MAX_ETH)]

@@ -180,6 +180,8 @@ def check_players(world: World, catalog: Catalog, hunters: Sequence[bool], *, id
         supplies=(NONE, len(rules.items)),
         pace=(QUICKEST_PACE, SLOWEST_PACE + 0.001),
         intruder=kami,
+        later_intruder=kami,
+        hunt_pace=(1, 10**6),
         shop_food=(NONE, len(rules.items)),
         reaction_s=(0, 2**31),
         reacts_at=(0, _TIME_STOP),

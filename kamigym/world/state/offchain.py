@@ -135,12 +135,14 @@ MIND = record(
     reaction_s=int32,  # to a threat, or 0 if it never reacts
     chores=SPAN,
     intruder=field(int16, default=NONE),  # the kami that it will react to at `reacts_at`
+    later_intruder=field(int16, default=NONE),  # the last to raise an alarm meanwhile
     shop_food=field(int16, default=NONE),
     reacts_at=int64,
     watched_bits=int64,  # has a bit for each room of its chores, modulo 64
     stop_shift=float32,  # this and the next are what a farmer has copied from others
     shop_feed_chance=float32,
-    kills_left=int32,
+    kills_left=int16,
+    hunt_pace=field(float32, default=1),  # stretches the gaps between hunts, in a world with less prey
 )
 CHORE = record(due_at=int64, kami=int32, room=int32)  # when a farmer next looks at a kami, and where
 WAKE_UP = record(at=int64, mind=int64)

@@ -29,6 +29,7 @@ _OFF_CHAIN_SCALARS = (
         "fair_price",
         "price_drift",
         "drift_hour",
+        "drift_key",
         "era",
         "next_era_at",
     ),
@@ -86,6 +87,7 @@ class World(Store):
         "turn_order": PCG,  # for the order of the agents in a block, and the seeds of their later episodes
         "price_drift": float64,  # the log of the traders' price over `fair_price`, as of `drift_hour`
         "drift_hour": int64,
+        "drift_key": int64,  # which the steps of the drift are drawn from
     }
     TABLES = {  # noqa: RUF012
         "ledgers": table(offchain.LEDGER, "agents"),
