@@ -12,6 +12,7 @@ from kamigym.bench.host import Host
 from kamigym.bench.manifest import Arm
 from kamigym.bench.wording import Wording
 from kamigym.chain.limits import Limits
+from kamigym.envs.keywords import env_id
 from kamigym.envs.parallel import parallel_env
 from kamigym.envs.player import Player, player_of
 from kamigym.errors import ConfigError, unknown
@@ -61,19 +62,22 @@ class KamigotchiHost(Host):
     def fingerprint_and_tools(self) -> tuple[str, Sequence[Tool]]:
         verbs, agents = self.manifest.verbs, len(self.manifest.arms) if self.manifest.shared_world else 1
         setup = Setup.build(
-            Settings(scenario=self._scenario, verbs=verbs, habits=self.manifest.habits), agents
+            Settings(self._scenario, **self.manifest.model_dump(include={"habits", "verbs", "spaces"})),
+            agents,
         )
         return setup.ruleset_fingerprint, find_tool_set(self.manifest.tools).tools(verbs)
 
     def warm_up(self) -> None:
-        gym.make("KamiBench-Sim-v0", verbs=self.manifest.verbs).reset(seed=0)  # which compiles
+        keywords = self.manifest.model_dump(include={"verbs", "spaces"})
+        gym.make(env_id("sim", keywords), **keywords).reset(seed=0)  # which compiles
 
     def open(
         self, arms: list[Arm], seed: int, chain: dict[str, Any], resources: contextlib.ExitStack
     ) -> list[Game]:
         manifest, is_shared = self.manifest, len(arms) > 1
         keywords = (
-            manifest.model_dump(include={"habits", "verbs", "objective", "valuation", "rivals"}) | chain
+            manifest.model_dump(include={"habits", "verbs", "spaces", "objective", "valuation", "rivals"})
+            | chain
         )
         keywords |= {"scenario": self._scenario, "horizon_days": manifest.days}
         if manifest.backend == "live":
@@ -82,7 +86,7 @@ class KamigotchiHost(Host):
         env: Any = (
             parallel_env(manifest.backend, len(arms), **keywords)
             if is_shared
-            else gym.make(f"KamiBench-{manifest.backend.title()}-v0", **keywords)
+            else gym.make(env_id(manifest.backend, keywords), **keywords)
         )
         resources.callback(env.close)
         players: list[Player] = env.players() if is_shared else [player_of(env, watches_others=True)]

@@ -22,7 +22,7 @@ DESIGNS = "stack-validation", "knowledge-delivery", "sustainability"
 LLM, EXTERNAL = "llm", "external"
 KAMIGOTCHI, _DEFAULT_TOOLS = "kamigotchi", "kamigym"
 _KAMIGOTCHI_KEYS = {"backend", "scenario", "verbs", "tools", "objective", "valuation", "rivals"}
-_KAMIGOTCHI_KEYS |= {"habits", "shared_world", "eth_usd", "live"}
+_KAMIGOTCHI_KEYS |= {"habits", "spaces", "shared_world", "eth_usd", "live"}
 _Name = Annotated[str, Field(min_length=1, max_length=100)]
 _Seed = Annotated[StrictInt, Field(ge=0, lt=2**32)]
 _Cap = Annotated[StrictInt, Field(ge=0)] | None
@@ -86,6 +86,7 @@ class Manifest(Sparse):
     scenario: str = "default"
     habits: _Name | None = None
     verbs: Literal["core", "full"] = "core"
+    spaces: Literal["v0", "v1"] = "v0"
     tools: _Name = _DEFAULT_TOOLS
     objective: Literal["balance", "quests"] = "balance"
     valuation: Literal["realised", "marked"] = "realised"
@@ -99,6 +100,13 @@ class Manifest(Sparse):
     caps: Caps = Caps()
     live: Live = Live()
     arms: Annotated[tuple[Arm, ...], Field(min_length=1, max_length=64)]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_the_scenario_of_its_spaces(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("spaces") == "v1":
+            return {"scenario": "district"} | given
+        return given
 
     @model_validator(mode="after")
     def _is_playable(self) -> Self:
@@ -137,6 +145,7 @@ class Manifest(Sparse):
             "settings",
             *["tools"] * (self.tools == _DEFAULT_TOOLS),
             *["habits"] * (not self.habits),
+            *["spaces"] * (self.spaces == "v0"),
         ]
 
     def changed(self, **changes: Any) -> Self:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kamigym.agents.apprentice import PolicyPlayer
-from kamigym.agents.checkpoint import Checkpoint, Spaces
+from kamigym.agents.checkpoint import Checkpoint
 from kamigym.agents.llm import LlmAgent, PlaybookOptimiser
 from kamigym.agents.loading import BUNDLED, load_agent
 from kamigym.agents.simple import Random
@@ -40,11 +40,12 @@ def load_player(run: Run, arm: Arm, seed: int = 0, *, warn: bool = False) -> Any
     is_folder = name not in BUNDLED and os.path.isdir(Path(home, name))  # noqa: PTH112 (never raises)
     player = Random(seed) if name == "random" else load_agent(Path(home, name) if is_folder else name)
     if isinstance(player, Checkpoint) and (
-        player.description.spaces != Spaces.current(run.manifest.verbs)
+        not (layout := player.description.spaces.layout)
+        or (layout.verb_set, layout.spaces) != (run.manifest.verbs, run.manifest.spaces)
         or player.description.ruleset != run.description.pins.ruleset
     ):
         raise ConfigError(
-            f"The agent of arm {arm.name!r} was trained on other verbs or rules. Change one of them."
+            f"The agent of arm {arm.name!r} was trained on other verbs, spaces or rules. Change one of them."
         )
     if name == "planner" and run.manifest.shared_world:
         raise ConfigError("The planner needs a twin, which a shared world lacks. Set shared_world = false.")

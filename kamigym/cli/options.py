@@ -34,6 +34,7 @@ _ENV_OPTIONS: dict[str, tuple[Any, Any, str]] = {
     "valuation": (str, "marked", "marked or realised."),
     "rivals": (str | None, None, "fixed stops the other players adapting, and idle freezes them."),
     "verbs": (str, "core", "The set of verbs: core or full."),
+    "spaces": (str, "v0", "v0, or v1: any party, travel, watch and refuel, in district by default."),
     "objective": (str, "balance", "What is rewarded: balance or quests."),
     "obs_mode": (str, "dict", "dict or flat."),
     "action_mode": (str, "discrete", "discrete or dict."),
@@ -66,17 +67,26 @@ def with_keywords(*names: str) -> Callable[[Callable[..., None]], Callable[..., 
     options = {name: (_ENV_OPTIONS | _CHAIN_OPTIONS)[name] for name in names}
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        own = inspect.signature(command).parameters
+
         @functools.wraps(command)
         def run(**values: Any) -> None:
             given = {name: values.pop(name) for name in names}
+            context = values["context"] if "context" in own else values.pop("context")
+            if "spaces" in given and not was_given(context, "scenario"):
+                from kamigym.sim.settings import DEFAULT_SCENARIOS
+
+                given["scenario"] = DEFAULT_SCENARIOS.get(given["spaces"], given["scenario"])
             keywords = {
                 name: value for name, value in given.items() if name in ENV or value is not options[name][1]
             }
             command(keywords=keywords, **values)
 
-        parameters = [
-            entry for entry in inspect.signature(command).parameters.values() if entry.name != "keywords"
-        ]
+        parameters = [entry for entry in own.values() if entry.name != "keywords"]
+        if "context" not in own:
+            parameters.append(
+                inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
+            )
         for name, (kind, default, text) in options.items():
             annotation: Any = Annotated[kind, typer.Option(help=text)]
             parameters.append(
@@ -106,13 +116,12 @@ def make_env(backend: str, keywords: dict[str, Any]) -> Any:
     for name in keywords.keys() & _CHAIN_OPTIONS.keys() - set(_BACKENDS[backend]):
         users = " or ".join(other for other, names in _BACKENDS.items() if name in names)
         raise ConfigError(f"{flag_of(name)} needs --backend {users}.")
+    name = chain_keywords.env_id(backend, keywords)
     if backend != "live":
-        return gym.make(f"KamiBench-{backend.title()}-v0", **keywords)
+        return gym.make(name, **keywords)
     limits = {name: cap for name, cap in keywords.items() if name in _CAPS}
     others = {name: value for name, value in keywords.items() if name not in _CAPS}
-    return LoggedSessions(
-        gym.make("KamiBench-Live-v0", limits=limits, **others), hours=24 * keywords["horizon_days"]
-    )
+    return LoggedSessions(gym.make(name, limits=limits, **others), hours=24 * keywords["horizon_days"])
 
 
 def load_player(agent: str, env: Any, any_ruleset: bool) -> Any:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from kamigym.errors import ConfigError
+from kamigym.errors import ConfigError, unknown
 
 TARGET = "rpc_url", "world", "account"
 CHAIN_KEYWORDS: dict[str, tuple[str, ...]] = {
@@ -19,6 +19,15 @@ CHAIN_KEYWORDS: dict[str, tuple[str, ...]] = {
     "live": (*TARGET, "network", "keystore", "journal", "dry_run", "limits", "allow"),
 }
 """By backend."""
+
+
+def env_id(backend: str, keywords: Mapping[str, Any]) -> str:
+    """The id that has the `spaces` of these keywords."""
+    from kamigym.spaces.layouts import SPACES
+
+    if (spaces := keywords.get("spaces", SPACES[0])) not in SPACES:
+        raise unknown("spaces", str(spaces), SPACES)
+    return f"KamiBench-{backend.title()}-{spaces}"
 
 
 def json_form(value: Any) -> Any:

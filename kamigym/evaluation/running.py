@@ -13,6 +13,7 @@ import numpy as np
 from kamigym.agents.batches import batch_method
 from kamigym.agents.checkpoint import Checkpoint
 from kamigym.agents.loading import as_player, load_agent
+from kamigym.envs.keywords import env_id
 from kamigym.errors import ConfigError
 from kamigym.evaluation.episodes import MAX_SEED, play_through
 from kamigym.evaluation.results import Evaluation
@@ -22,7 +23,6 @@ from kamigym.progress import progress
 from kamigym.transactions.arguments import whole_number
 from kamigym.wrappers.sessions import Sessions
 
-_SIM = "KamiBench-Sim-v0"
 _WORLDS, _MOST_BYTES = 256, 2**28  # played at once
 
 
@@ -50,7 +50,7 @@ def evaluate(
     if len(scenarios) > len(seeds):
         warnings.warn(f"Only the first {len(seeds)} of {len(scenarios)} scenarios are played.", stacklevel=2)
     bar = progress("Evaluating", len(seeds)) if sys.stderr.isatty() else contextlib.nullcontext(_ignore)
-    env = gym.make(_SIM, **keywords | ({"scenario": scenarios[0]} if scenarios else {}))
+    env = gym.make(env_id("sim", keywords), **keywords | ({"scenario": scenarios[0]} if scenarios else {}))
     env.reset(seed=first)  # compiles, with its message, before the bar starts
     if isinstance(player, Checkpoint):
         player.check_fits(env, any_ruleset=any_ruleset)
@@ -76,7 +76,7 @@ def evaluate_in(
     if keywords.get("horizon_days", 0) is None and not isinstance(env, Sessions):
         raise ConfigError("An evaluation needs episodes that end. Set horizon_days.")
     dealt = [scenarios[number % len(scenarios)] if scenarios else None for number in range(len(seeds))]
-    is_plain = env.spec and env.spec.id == _SIM and not env.spec.additional_wrappers
+    is_plain = env.spec and env.spec.id == env_id("sim", keywords) and not env.spec.additional_wrappers
     statements: list[Statement] = []
 
     def report(under_way: float = 0) -> None:
