@@ -9,7 +9,7 @@ from kamigym.chain.local.image import system_names
 from kamigym.engine.routes import CHAIN_ONLY, ROUTES
 from kamigym.meter.tariff import fee_wei
 from kamigym.spaces import features, table
-from kamigym.spaces.layouts import CORE, FULL
+from kamigym.spaces.layouts import CORE, CORE_V1, FULL, Layout
 from kamigym.transactions import KINDS, Wait
 from kamigym.transactions.base import Signer, arguments_of
 from kamigym.world.rules.catalog import bundled_catalog
@@ -27,14 +27,14 @@ def markdown(header: list[str], rows: list[list[object]]) -> str:
     )
 
 
-def observations(sections: dict[str, features.Section] = features.SECTIONS) -> str:
+def observations(sections: dict[str, features.Section] = features.SECTIONS, layout: Layout = FULL) -> str:
     parts = []
     for key, section in sections.items():
         rows = [
             [f"`{feature.name}`", f"{feature.high:,}", feature.unit, feature.meaning]
             for feature in section.features
         ]
-        place = FULL.slices[key]
+        place = layout.slices[key]
         size = f"{section.slots} x {len(section.features)} features; flat: {place.start} to {place.stop - 1}."
         parts.append(f"### `{key}`\n\n{size}\n\n{markdown(['feature', 'high', 'unit', 'meaning'], rows)}")
     return "\n\n".join(parts)
@@ -42,6 +42,10 @@ def observations(sections: dict[str, features.Section] = features.SECTIONS) -> s
 
 def full_observations() -> str:
     return observations(FULL.parts[1].sections)
+
+
+def v1_observations() -> str:
+    return observations(CORE_V1.parts[-1].sections, CORE_V1)
 
 
 def tasks() -> str:

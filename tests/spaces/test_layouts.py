@@ -3,6 +3,7 @@
 import pickle
 import re
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
@@ -42,12 +43,16 @@ def test_a_checkpoint_names_the_layout_that_it_needs():
         kamigym.load_agent("pretrained")(np.zeros(FULL.feature_count), np.ones(CORE.action_count))
 
 
-@pytest.mark.parametrize("verbs", LAYOUTS)
-def test_there_is_one_name_for_each_feature_and_action(verbs):
-    env = make_full(verbs=verbs, obs_mode="flat")
+@pytest.mark.parametrize("spaces", ["v0", "v1"])
+@pytest.mark.parametrize("verbs", ["core", "full"])
+def test_there_is_one_name_for_each_feature_and_action(verbs, spaces):
+    env, keywords = (
+        gym.make(f"KamiBench-Sim-{spaces}", verbs=verbs, obs_mode="flat").unwrapped,
+        {"verbs": verbs, "spaces": spaces},
+    )
     assert len(set(env.feature_names)) == len(env.feature_names) == env.observation_space.shape[0]
     assert len(set(env.action_names)) == len(env.action_names) == env.action_space.n
-    for other in (kamigym.parallel_env(verbs=verbs), kamigym.vector_parallel_env(1, 2, verbs=verbs)):
+    for other in (kamigym.parallel_env(**keywords), kamigym.vector_parallel_env(1, 2, **keywords)):
         assert (other.feature_names, other.action_names) == (env.feature_names, env.action_names)
 
 
