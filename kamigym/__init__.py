@@ -1,6 +1,7 @@
 """Gymnasium environments for KamiBench. Importing this only registers their ids."""
 
 import importlib
+import warnings
 from typing import TYPE_CHECKING, Any
 
 from kamigym.errors import ChainError, ConfigError, KamiError, ResetDisabledError
@@ -53,6 +54,7 @@ def _register() -> None:
 
     from kamigym.envs.keywords import Keywords
 
+    warnings.filterwarnings("ignore", ".*KamiBench-.*-v0 is out of date")  # Gymnasium's guess: v0 is kept up
     for version, keywords in (("v0", {}), ("v1", {"spaces": "v1"})):
         gymnasium.register(
             f"KamiBench-Sim-{version}",

@@ -129,7 +129,7 @@ def test_encode_gives_an_action_that_sends_only_that_transaction(seed, kamis):
 
 
 def margins(env):
-    """Each harvester's health and kill line in points, by index, as a v0 party of that kami alone sees them."""
+    """Each harvester's health and kill line in points, by index, as a v0 party of it alone has them."""
     world, found = world_of(env), {}
     for row in np.flatnonzero((world.kamis["owner"] == 0) & (world.kamis["state"] == State.HARVESTING)):
         alone = world.copy()
@@ -165,11 +165,9 @@ def test_the_slots_hold_the_ten_in_most_danger_and_the_totals_count_all(seed, ho
     )
     assert totals["bounty"] == sum(projected(world_of(env), rules, index - 1)[1] for index in spare)
     assert sight["herd"]["endangered"] == sum(margin < 0.1 for margin in spare.values())
-    endangered = env.action_masks()[ACTION["batch(stop_endangered)"]]
+    starving = {index for index, (health, _, _) in margins(env).items() if not health}  # they cannot stop
     do(env, "batch(stop_endangered)")
-    assert (
-        margins(env).keys() <= {index for index, margin in spare.items() if margin >= 0.1} or not endangered
-    )
+    assert margins(env).keys() <= starving | {index for index, margin in spare.items() if margin >= 0.1}
 
 
 def test_a_batch_is_its_transactions_of_ten_and_one_decision():
@@ -189,7 +187,7 @@ def test_a_batch_stops_cleanly_when_the_gas_runs_out():
     )
     sight, info = do(env, "batch(start_ready)")
     assert (info["status"], sight["totals"]["harvesting"], env.counters()["reverts"]) == ("success", 20, 0)
-    assert "prepay" in info["reason"]
+    assert "does not cover the gas" in info["reason"]
 
 
 @pytest.mark.parametrize(("place", "room"), [("shop", 13), ("53", 53), ("party", 9)])
