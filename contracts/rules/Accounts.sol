@@ -16,6 +16,12 @@ library Accounts {
         require(account != 0, "Account: Operator not found");
     }
 
+    /// The account that the sender owns.
+    function owned() internal view returns (uint256 account) {
+        account = uint160(msg.sender);
+        require(exists(account), "Account: no account detected");
+    }
+
     function ownedOrOperated() internal view returns (uint256 account) {
         account = uint160(msg.sender);
         if (!exists(account)) account = CACHE_OPERATOR.orZero(account);

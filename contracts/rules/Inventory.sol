@@ -47,7 +47,7 @@ library Inventory {
     }
 
     /// Even a deposit of nothing creates the inventory.
-    function deposit(uint256 holder, uint32 item, uint256 amount) private {
+    function deposit(uint256 holder, uint32 item, uint256 amount) internal {
         uint256 inventory = Ids.owned("inventory.instance", holder, item);
         if (!OWNS_INVENTORY.has(inventory)) {
             ENTITY_TYPE.setText(inventory, "INVENTORY");

@@ -17,7 +17,7 @@ from kamigym.world.cells.ruleset import extract_ruleset
 from kamigym.world.rules import tables
 from kamigym.world.rules.catalog import Catalog, catalog_of
 from kamigym.world.state import core_rows
-from kamigym.world.state.world import World
+from kamigym.world.state.world import SPARE_ROWS, World
 
 Row = tuple[str, int]
 """("kami", its index), ("holder", its entity), ("marks", an account) or one of these three."""
@@ -81,6 +81,8 @@ class Replica:
         self.cells, self.everyone, self._salvage_in_musu = cells, everyone, salvage_in_musu
         self.notices: dict[str, None] = {}
         """What the ruleset does not know, in the order of discovery."""
+        self.growing_lists = tuple(SPARE_ROWS)
+        """Those that always have rows to spare."""
         self._agents = len(agents)
         self._rule_cells: Watched | None = None
         self._holders: dict[int, int] = {}
@@ -179,7 +181,7 @@ class Replica:
                 fetch()
         if changed or len(self._holders) > len(self.world.accounts):
             self._make_room()
-            self.world = self.world.with_spare_rows(self.catalog)
+            self.world = self.world.with_spare_rows(self.catalog, self.growing_lists)
             derive(self.world, self.catalog.rules)
 
     def _read_rules(self) -> None:

@@ -95,7 +95,7 @@ class ForkPlay:
 
     def _mine(self, transaction: Transaction, sender: str, account: int) -> dict[str, Any]:
         signer, calldata = self._point.keys.get(sender, sender), to_calldata(transaction, account)
-        now, value_wei = self._mirror.world.now, value_of(transaction)
+        now, value_wei = self._mirror.world.now, value_of(transaction, self._mirror)
         return self._point.sandbox.transact(signer, self._system(transaction), calldata, now, value_wei)
 
     def _take(self, receipt: dict[str, Any]) -> None:

@@ -50,7 +50,7 @@ class Stage:
         return self.env
 
     def script(self, transaction, writes=(), role="owner", **amounts):
-        if self.net.address_of(transaction.spec.system) is None:
+        if self.net.address_of(transaction.spec.system) != puppets.SYSTEMS[transaction.spec.system]:
             puppets.install(self.net.rpc, self.net.admin, [transaction.spec.system])
             if self.env and self.env._started:
                 self.env.submit(tx.Wait())

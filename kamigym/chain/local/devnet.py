@@ -12,8 +12,10 @@ from kamigym.chain.local import image
 from kamigym.chain.local.anvil import Anvil
 from kamigym.chain.local.devkeys import dev_key, dev_secret
 from kamigym.chain.rpc.client import Request, Rpc
+from kamigym.ecs import ids
 from kamigym.ecs.cells import Described
 from kamigym.ecs.values import codec
+from kamigym.transactions import Withdraw
 from kamigym.transactions.account import BLOCK_S
 from kamigym.units import GAS_PRICE_WEI
 from kamigym.world.cells.entities import Entities
@@ -26,6 +28,8 @@ from kamigym.world.state.world import World
 CHAIN_ID = 31_337
 HISTORY_BLOCKS = 1800
 RIVAL_WEI = 10**18
+_PORTAL_WEI = 10**30  # more than all the shards that a world can hold
+_NONCE = ids.hashed("is.config", "ENTITY_NONCE")  # from which the portal makes its ids
 _ROLES = {"owner": "entity", "operator": "operator"}
 _HUGE_GAS_LIMIT = 10**10  # no block is ever full, so the base fee never rises
 
@@ -47,7 +51,8 @@ def _set_code(codes: Iterable[tuple[str, bytes]]) -> Iterator[Request]:
 
 
 def install_contracts(rpc: Rpc) -> None:
-    rpc.gather([*_set_code(image.contract_code().items())])
+    funding: Request = "anvil_setBalance", [image.system_address(Withdraw.spec.system), hex(_PORTAL_WEI)]
+    rpc.gather([*_set_code(image.contract_code().items()), funding])
 
 
 def install_world(
@@ -61,7 +66,8 @@ def install_world(
             on_kamis(row + 1)
 
     rows = describe_world(world, Entities(catalog), range(len(world.accounts)), counted())
-    cells = _cells(itertools.chain(describe_ruleset(catalog.ruleset), rows))
+    nonce = "the nonce", _NONCE, {"value": int(world.entity_nonce)}
+    cells = _cells(itertools.chain(describe_ruleset(catalog.ruleset), rows, [nonce]))
     for request in _set_code(image.cell_code(cells)):  # each is a megabyte
         rpc.gather([request])
 

@@ -55,6 +55,10 @@ def system_names() -> list[str]:
     return list(_artifact()["systems"])
 
 
+def system_address(name: str) -> str:
+    return address_of(_FIRST_SYSTEM + system_names().index(name))
+
+
 def contract_code() -> dict[str, bytes]:
     """Runtime code by address. It is the same for every world."""
     artifact = _artifact()

@@ -27,7 +27,7 @@ from kamigym.world.rules.catalog import Catalog
 from kamigym.world.rules.codes import NONE, State
 from kamigym.world.scenarios.scenario import MAX_WALLET_WEI
 from kamigym.world.state import core_rows
-from kamigym.world.state.world import World
+from kamigym.world.state.world import SPARE_ROWS, World
 
 LONGEST_GAP_BLOCKS = 20_000  # beyond this, reading the state again is quicker than reading the logs
 _PIN_LIFE_S = 30
@@ -123,10 +123,15 @@ class Mirror:
         return other
 
     def adopt(self, start: World) -> None:
-        """Take the clock, the books and the rivals' minds of a world with the same rows."""
+        """Take the clock, the books and the rivals' minds of a world with the same rows.
+
+        It also takes its room for receipts, so that a withdrawal is legal just when it is in the simulator.
+        """
+        receipts = max(len(start.receipts), SPARE_ROWS["receipts"] * len(start.ledgers))
         self._replica.world = self.world.resized(
-            self.catalog, minds=len(start.minds), chores=len(start.chores)
+            self.catalog, minds=len(start.minds), chores=len(start.chores), receipts=receipts
         )
+        self._replica.growing_lists = tuple(SPARE_ROWS.keys() - {"receipts"})
         self.world.adopt(start)
         agents = slice(len(start.ledgers))
         self.world.accounts[core_rows.GIFT_FIELDS][agents] = start.accounts[core_rows.GIFT_FIELDS][agents]

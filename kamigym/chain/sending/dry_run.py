@@ -7,7 +7,7 @@ from kamigym.chain.rpc.client import Request, Rpc, number
 from kamigym.chain.rpc.faults import Fault, NodeError
 from kamigym.chain.rpc.networks import Network
 from kamigym.chain.rpc.registry import ALLOWANCE, first_address
-from kamigym.chain.sending.payments import value_of
+from kamigym.chain.sending.payments import pulls_tokens, value_of
 from kamigym.errors import ChainError
 from kamigym.meter.tariff import MAX_TRANSACTION_GAS
 from kamigym.transactions import Deposit, Transaction
@@ -61,7 +61,7 @@ def not_deployed(transaction: Transaction) -> str:
 
 def hint(mirror: Mirror, transaction: Transaction) -> str:
     """To follow the reason for a refusal that the engine did not foresee."""
-    if not isinstance(transaction, Deposit):
+    if not isinstance(transaction, Deposit) or not pulls_tokens(mirror):
         return ""
     spender = mirror.registry.components.get(ALLOWANCE) or f"component.{ALLOWANCE}"
     return f"; a deposit needs the owner's approval of the token for {spender}, which kamigym does not send"
@@ -79,7 +79,7 @@ def rehearse(
         to, block = mirror.registry.systems[system], hex(mirror.block)
         if to is None:
             return not_deployed(transaction)
-        message = _message(signer, to, f"0x{calldata.hex()}", value_of(transaction))
+        message = _message(signer, to, f"0x{calldata.hex()}", value_of(transaction, mirror))
         requests: list[Request] = [
             mirror.registry.system_request(system, block),
             ("eth_getTransactionCount", [signer, "latest"]),  # a pending one could be dropped, leaving a gap

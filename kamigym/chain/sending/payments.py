@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from kamigym.chain.local import image
 from kamigym.chain.mirror.mirror import Mirror
 from kamigym.chain.rpc import abi
 from kamigym.chain.sending.forecast import Forecast
@@ -26,20 +27,32 @@ class Payment(NamedTuple):
         return max(self.value_wei, self.paid_wei)
 
 
-def value_of(transaction: Transaction) -> int:
+def pulls_tokens(mirror: Mirror) -> bool:
+    """The game's portal takes a deposit from the wallet. The devnet's has no tokens, and is sent the ETH."""
+    portal = Deposit.spec.system
+    return mirror.registry.systems.get(portal) != image.system_address(portal)
+
+
+def _deposited_wei(deposit: Deposit) -> int:
+    return deposit.amount * SHARD_WEI * (deposit.item == ETHER_SHARD)
+
+
+def value_of(transaction: Transaction, mirror: Mirror) -> int:
+    if isinstance(transaction, Deposit) and not pulls_tokens(mirror):
+        return _deposited_wei(transaction)
     return int(getattr(transaction, "value_wei", 0))
 
 
 def pays_ether(transaction: Transaction) -> bool:
-    return bool(value_of(transaction)) or isinstance(transaction, Deposit)
+    return bool(getattr(transaction, "value_wei", 0)) or isinstance(transaction, Deposit)
 
 
 def payment_of(transaction: Transaction, expected: Forecast, mirror: Mirror) -> Payment:
     if isinstance(transaction, Deposit):
-        return Payment(paid_wei=transaction.amount * SHARD_WEI * (transaction.item == ETHER_SHARD))
+        return Payment(value_of(transaction, mirror), _deposited_wei(transaction))
     if isinstance(transaction, OfferForKami | OfferForAnyKamis):
         return Payment(pledged_wei=min(transaction.price_wei * getattr(transaction, "amount", 1), _MOST_WEI))
-    value_wei, price_wei = value_of(transaction), expected.paid_wei
+    value_wei, price_wei = value_of(transaction, mirror), expected.paid_wei
     if isinstance(transaction, BuyListedKamis):
         prices = mirror.read("value", transaction.listings)
         price_wei = sum(prices) * all(prices)

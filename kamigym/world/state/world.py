@@ -188,10 +188,10 @@ class World(Store):
         world._copy_scalars(self, self.SCALARS.keys() - {"size_bytes"})
         return world
 
-    def with_spare_rows(self, catalog: Catalog) -> Self:
-        """Itself, or a copy in which each list has its spare rows again."""
+    def with_spare_rows(self, catalog: Catalog, lists: Iterable[str] = SPARE_ROWS) -> Self:
+        """Itself, or a copy in which the gacha and each of these lists has its spare rows again."""
         self.trades["state"][self.trades["state"] == full_rows.TradeState.CLOSED] = full_rows.TradeState.FREE
-        spare = {name: (~self.in_use(name)).sum() for name in SPARE_ROWS}
+        spare = {name: (~self.in_use(name)).sum() for name in lists}
         spare["gacha"] = len(self.gacha) - self.gacha_size
         wanted = SPARE_ROWS | {"gacha": offchain.MAX_ENTRIES}
         sizes = {
