@@ -7,7 +7,7 @@ from kamigym.jit.keccak import Word, hash_pair, hash_start, new_word, precedes, 
 from kamigym.jit.random import bits
 from kamigym.transactions.account import BLOCK_S
 from kamigym.world.rules.codes import NONE
-from kamigym.world.state.full_rows import Commit, CommitKind
+from kamigym.world.state.full_rows import Commit, CommitKind, TradeState
 from kamigym.world.state.world import World
 
 REVEAL_BLOCKS = 256
@@ -19,10 +19,31 @@ def block_number(world: World) -> int:
 
 
 @kernel
+def _is_same(word: Word, other: Word) -> bool:
+    return not precedes(word, other) and not precedes(other, word)
+
+
+@kernel
+def _is_taken(world: World, entity: Word) -> bool:
+    taken = False
+    for commit in world.commits:
+        taken |= commit.kind != CommitKind.FREE and _is_same(commit.id, entity)
+    for trade in world.trades:
+        taken |= trade.state != TradeState.FREE and _is_same(trade.id, entity)
+    for receipt in world.receipts:
+        taken |= receipt.amount != 0 and _is_same(receipt.id, entity)
+    return taken
+
+
+@kernel
 def fresh_id(world: World, out: Word) -> None:
-    world.entity_nonce += 1
-    set_number(out, world.entity_nonce)
-    hash_start(out, 32, out)
+    """`out` is in no row that is in use. A world read from a devnet has its ids, but not its nonce."""
+    while True:
+        world.entity_nonce += 1
+        set_number(out, world.entity_nonce)
+        hash_start(out, 32, out)
+        if not _is_taken(world, out):
+            return
 
 
 @kernel

@@ -7,7 +7,6 @@ from kamigym.engine.inventory import balance, credit, debit
 from kamigym.engine.marks import count
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.compile import kernel
-from kamigym.jit.keccak import Word, precedes
 from kamigym.jit.wide import mul_div
 from kamigym.transactions.base import Verb
 from kamigym.units import SHARD_WEI
@@ -29,14 +28,6 @@ def free_receipt(world: World) -> int:
         if not world.receipts[row].amount:
             return row
     return NONE
-
-
-@kernel
-def _is_open(world: World, entity: Word) -> bool:
-    found = False
-    for receipt in world.receipts:
-        found |= receipt.amount != 0 and not precedes(receipt.id, entity) and not precedes(entity, receipt.id)
-    return found
 
 
 @kernel
@@ -72,8 +63,6 @@ def withdraw(world: World, rules: Rules, call: Call) -> None:
     count(world, rules, call.account, CounterEvent.PAID_PORTAL_TAX, item, _tax(rules, call))
     debit(world, call.account, item, call.amounts[0])
     fresh_id(world, receipt.id)
-    while _is_open(world, receipt.id):  # a snapshot or a twin has a devnet's ids, but not its nonce
-        fresh_id(world, receipt.id)
     receipt.holder, receipt.item, receipt.paused = call.account, item, False
     receipt.tax, receipt.amount = _tax(rules, call), call.amounts[0] - _tax(rules, call)
     receipt.started_at, receipt.due_at = world.now, world.now + rules.export_delay_s

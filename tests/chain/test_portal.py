@@ -86,22 +86,21 @@ def test_agents_who_share_a_fork_settle_only_their_own_receipts(tmp_path):
     keywords = {"scenario": scenario_file(tmp_path, SCENARIO), "num_agents": 2, "obs_mode": "flat"}
     sim = kamigym.parallel_env(**keywords)
 
-    def both(*transactions):
-        ours, theirs = (env.submit(dict(zip(env.agents, transactions, strict=True))) for env in (sim, forked))
-        np.testing.assert_equal(theirs[:4], ours[:4])
+    def play(row, transaction):
+        ours, theirs = (env.players()[row].submit(transaction) for env in (sim, forked))
+        np.testing.assert_equal(theirs | {"tx_hash": ""}, ours)
+        np.testing.assert_equal(*([player.sight() for player in env.players()] for env in (sim, forked)))
         assert [*map(forked.statement, forked.agents)] == [*map(sim.statement, sim.agents)]
-        reasons = [[info["reason"] for info in step[4].values()] for step in (ours, theirs)]
-        assert reasons[0] == reasons[1]
-        return reasons[0]
+        return ours["reason"] or ours["status"]
 
     with contextlib.closing(kamigym.parallel_env("fork", **keywords)) as forked:
         sim.reset(seed=0), forked.reset(seed=0)
-        assert both(tx.WithdrawToOperator(SHARD, 50), tx.Deposit(SHARD, 20)) == ["", ""]
-        assert both(tx.Deposit(SHARD, 10), tx.Withdraw(SHARD, 30)) == ["", ""]
+        assert play(0, tx.WithdrawToOperator(SHARD, 50)) == play(1, tx.Withdraw(SHARD, 30)) == "success"
         first, second = receipts(world_of(sim))
-        assert both(tx.CancelWithdrawal(second), tx.CancelWithdrawal(first)) == ["not receipt owner"] * 2
-        both(HALF_THE_DELAY, HALF_THE_DELAY), both(HALF_THE_DELAY, HALF_THE_DELAY)
-        assert both(tx.ClaimWithdrawal(first), tx.ClaimWithdrawal(second)) == ["", ""]
+        assert play(1, tx.CancelWithdrawal(first)) == "not receipt owner"
+        assert play(1, tx.Deposit(SHARD, 20)) == "success"
+        assert play(0, HALF_THE_DELAY) == play(1, HALF_THE_DELAY) == "waited"
+        assert play(0, tx.ClaimWithdrawal(first)) == play(1, tx.ClaimWithdrawal(second)) == "success"
 
 
 def succeed(env, transaction):
