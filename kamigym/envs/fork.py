@@ -22,7 +22,7 @@ from kamigym.sim.action import Status, duration_s
 from kamigym.sim.batch import Batch
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup
-from kamigym.transactions import Transaction, Wait
+from kamigym.transactions import Transaction, Wait, Withdraw, WithdrawToOperator
 
 
 class ForkEnv(MirroredEnv):
@@ -93,4 +93,6 @@ class ForkEnv(MirroredEnv):
         to, objection = mirror.registry.systems[transaction.spec.system], self._objection(expected)
         if to is None or objection:
             return TxOutcome("rejected", objection if to else not_deployed(transaction))
+        if expected.refusal is Refusal.NO_ROW and isinstance(transaction, Withdraw | WithdrawToOperator):
+            return TxOutcome("rejected", expected.refusal.text)  # as in the simulator, and in the mask
         return self._episode.send(0, transaction, expected)

@@ -119,11 +119,13 @@ class Guards:
         kept_wei, mirror = 0, self._mirror
         if self._limits.keep_gas_to_stop:
             kept_wei = reserve.kept_wei(transaction, mirror.world, expected.after, mirror.catalog)
+        fuel_wei = -expected.paid_wei * expected.quote.pays_operator  # what a claim adds to the reserve
         for name, left in room.wei.items():
             is_cap = name.startswith("Limits")
             cost_wei = most_wei(gas_limit) + payment.held_wei + payment.pledged_wei * is_cap
             if cost_wei > left:
                 return f"it may cost {cost_wei:,} wei, and {name} leaves {left:,}"
-            if cost_wei + kept_wei > left and (signer == self._mirror.operator or is_cap):
+            drains_reserve = is_cap or (signer == self._mirror.operator and cost_wei > fuel_wei)
+            if drains_reserve and cost_wei + kept_wei > left:
                 return f"{name} leaves {left:,} wei, and {kept_wei:,} are kept back to stop the harvests"
         return ""
