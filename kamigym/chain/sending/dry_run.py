@@ -19,7 +19,7 @@ _ESTIMATE_PERCENT = 110
 _VERDICTS = (Fault.REVERT, Fault.UNFUNDED, Fault.PRUNED, Fault.TOO_LARGE, Fault.OTHER)
 
 
-class Plan(NamedTuple):
+class Rehearsed(NamedTuple):
     transaction: Transaction
     to: str
     calldata: bytes
@@ -69,7 +69,7 @@ def hint(mirror: Mirror, transaction: Transaction) -> str:
 
 def rehearse(
     mirror: Mirror, network: Network, transaction: Transaction, signer: str, gas_limit: int, *, binding: bool
-) -> Plan | str:
+) -> Rehearsed | str:
     """A plan, or the reason against it. A refusal counts only if it is `binding`.
 
     It runs at the mirror's block, never at "latest", where a lagging replica refuses legal actions.
@@ -96,7 +96,9 @@ def rehearse(
             return explain(outcome, signer)
         else:
             limit = _raised(gas_limit, estimate, network, transaction.spec.gas.measured)
-            return Plan(transaction, to, calldata, max(number(nonce), mirror.wallets[signer].nonce), limit)
+            return Rehearsed(
+                transaction, to, calldata, max(number(nonce), mirror.wallets[signer].nonce), limit
+            )
     raise ChainError(f"The node at {mirror.rpc.url} cannot simulate a transaction. Nothing was sent.")
 
 

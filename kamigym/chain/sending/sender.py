@@ -14,7 +14,7 @@ from kamigym.chain.rpc.client import Request, number
 from kamigym.chain.rpc.faults import LONGEST_LAG_BLOCKS, PASSING, Fault, NodeError
 from kamigym.chain.rpc.keys import Key
 from kamigym.chain.rpc.networks import Network, most_wei
-from kamigym.chain.sending.dry_run import Plan, explain, revert_reason
+from kamigym.chain.sending.dry_run import Rehearsed, explain, revert_reason
 from kamigym.chain.sending.journal import OUT_OF_GAS, Entry, Journal
 from kamigym.chain.sending.outcome import TxOutcome
 from kamigym.chain.sending.payments import Payment, paid_wei
@@ -48,7 +48,7 @@ class Sender:
         unsettled = self._journal.unsettled()
         return [entry for entry in unsettled if entry.status == "open" or self._nonce_is_used(entry)]
 
-    def send(self, key: Key, plan: Plan, spent_musu: int, payment: Payment) -> TxOutcome:
+    def send(self, key: Key, plan: Rehearsed, spent_musu: int, payment: Payment) -> TxOutcome:
         nonce = max(plan.nonce, self._journal.next_nonce(key.address))
         if any(entry.signer == key.address and entry.nonce < nonce for entry in self._journal.unsettled()):
             return TxOutcome("rejected", "an earlier transaction may just have landed")
