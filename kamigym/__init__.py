@@ -1,7 +1,6 @@
 """Gymnasium environments for KamiBench. Importing this only registers their ids."""
 
 import importlib
-import warnings
 from typing import TYPE_CHECKING, Any
 
 from kamigym.errors import ChainError, ConfigError, KamiError, ResetDisabledError
@@ -54,7 +53,6 @@ def _register() -> None:
 
     from kamigym.envs.keywords import Keywords
 
-    warnings.filterwarnings("ignore", ".*KamiBench-.*-v0 is out of date")  # Gymnasium's guess: v0 is kept up
     for version, keywords in (("v0", {}), ("v1", {"spaces": "v1"})):
         gymnasium.register(
             f"KamiBench-Sim-{version}",
@@ -71,6 +69,10 @@ def _register() -> None:
             nondeterministic=True,
             kwargs=Keywords(keywords),
         )
+    for backend in ("Sim", "Fork", "Live"):
+        # Under one name, Gymnasium would warn at each use of v0 that it is out of date.
+        spec = gymnasium.spec(f"KamiBench-{backend}-v1")
+        spec.name = spec.id
 
 
 _register()

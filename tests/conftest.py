@@ -43,8 +43,3 @@ def reference():
     if not (folder / "genesis.jsonl.gz").is_file():
         pytest.skip("needs the full recordings: set KAMIGYM_REFERENCE")
     return folder
-
-
-def pytest_configure(config):
-    """pytest drops the filter that importing kamigym sets."""
-    config.addinivalue_line("filterwarnings", "ignore:.*KamiBench-.*-v0 is out of date")
