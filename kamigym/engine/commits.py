@@ -37,13 +37,15 @@ def _is_taken(world: World, entity: Word) -> bool:
 
 @kernel
 def fresh_id(world: World, out: Word) -> None:
-    """`out` is in no row that is in use. A world read from a devnet has its ids, but not its nonce."""
-    while True:
+    """It skips ids that are in use: a world read from a devnet has its ids, but not its nonce."""
+    entity, is_taken = new_word(), True  # apart from `out`, which may be in one of the rows searched
+    while is_taken:
         world.entity_nonce += 1
-        set_number(out, world.entity_nonce)
-        hash_start(out, 32, out)
-        if not _is_taken(world, out):
-            return
+        set_number(entity, world.entity_nonce)
+        hash_start(entity, 32, entity)
+        is_taken = _is_taken(world, entity)
+    for lane in range(len(out.lanes)):
+        out.lanes[lane] = entity.lanes[lane]
 
 
 @kernel
