@@ -1,12 +1,12 @@
-"""Search for the parameters of `scripted`, by the cross-entropy method, on training seeds of `default`."""
+"""Search for the parameters of `scripted`, by the cross-entropy method, on training seeds."""
 
 import numpy as np
-from common import is_quick
+from common import new_parser
 
 from kamigym.agents.scripted import Scripted, styles_of
 from kamigym.agents.trials import try_styles
 from kamigym.sim.reset import DERIVED_SEEDS
-from kamigym.sim.settings import Settings
+from kamigym.sim.settings import DEFAULT_SCENARIOS, Settings
 from kamigym.sim.setup import Setup
 
 RANGES = {
@@ -24,7 +24,13 @@ RANGES = {
     "feed_before_h": (0, 12),
     "least_cycle_musu": (0, 600),
 }
-ROUNDS, CANDIDATES, ELITE, SEEDS, LAST_SEEDS = (1, 3, 2, 1, 2) if is_quick(__doc__) else (20, 48, 10, 24, 400)
+parser = new_parser(__doc__)
+parser.add_argument("--spaces", choices=DEFAULT_SCENARIOS, default="v0", help="v0 plays default; v1 district")
+ARGUMENTS = parser.parse_args()
+if ARGUMENTS.spaces == "v1":  # where a watch takes the place of looking often
+    del RANGES["watch_health"], RANGES["watch_h"]
+    RANGES |= {"await_kami_h": (0, 8), "cash_out_musu": (10_000, 200_000)}
+ROUNDS, CANDIDATES, ELITE, SEEDS, LAST_SEEDS = (1, 3, 2, 1, 2) if ARGUMENTS.quick else (20, 48, 10, 24, 400)
 MUSU_A_KAMI_DAY = 9_521_225 / 15_827 / 70  # for each shard of an episode's reward
 
 
@@ -34,7 +40,10 @@ def player(point: np.ndarray) -> Scripted:
 
 
 if __name__ == "__main__":
-    setup, random = Setup.build(Settings()), np.random.default_rng(0)
+    setup, random = (
+        Setup.build(Settings.from_keywords({"spaces": ARGUMENTS.spaces})),
+        np.random.default_rng(0),
+    )
     mean, spread = np.full(len(RANGES), 0.5), np.full(len(RANGES), 0.3)
     for number in range(ROUNDS):
         points = (mean + spread * random.standard_normal((CANDIDATES, len(RANGES)))).clip(0, 1)

@@ -7,9 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from kamigym.agents import scripted_kernel
+from kamigym.agents import scripted_kernel, scripted_v1
 from kamigym.agents.simple import table_mask, table_rows
-from kamigym.spaces.layouts import as_flat
+from kamigym.spaces.layouts import LAYOUTS, as_flat
+
+_CHOOSERS = {
+    layout.feature_count: (scripted_kernel if layout.spaces == "v0" else scripted_v1).choose
+    for layout in LAYOUTS.values()
+}
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class Scripted:
     move_gain: float = 0.035
     shortest_harvest_h: float = 5.241
     watch_health: float = 0.765
-    """While a kami harvests below this, look every `watch_h`."""
+    """While a kami harvests below this, look every `watch_h`, if the action `watch` is not there."""
     watch_h: float = 0.051
     look_h: float = 1.506
     rest_look_h: float = 0.397
@@ -36,6 +41,8 @@ class Scripted:
     least_cycle_musu: float = 159.942
     """What a harvest must promise for each kami, after gas."""
     cash_out_musu: float = 50_000
+    await_kami_h: float = 2.5
+    """In v1, the rested wait for one more to share their gas, if they idle for less than this in all."""
 
     @cached_property
     def _style(self) -> np.ndarray:
@@ -62,5 +69,5 @@ def choose_all(observations: np.ndarray, masks: np.ndarray, styles: np.ndarray) 
     writable = (
         np.require(rows, kind, ("C", "W")) for rows, kind in ((observations, np.float32), (masks, np.int8))
     )
-    scripted_kernel.choose(*writable, styles, actions)  # type: ignore[call-arg]
+    _CHOOSERS[observations.shape[1]](*writable, styles, actions)
     return actions
