@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from kamigym.agents.scripted import Scripted
+from kamigym.agents.simple import layout_of
 from kamigym.harness.session import Session
-from kamigym.spaces.layouts import FULL, in_units
+from kamigym.spaces.layouts import in_units
 from kamigym.units import DAY_S
 
 _NOTES = "habits.json"
@@ -15,7 +16,6 @@ _SHARDS_TO_CASH = 30
 _CAREFUL = Scripted(
     safe_health=0.45, safety_margin=0.1, stop_all_within_h=3, start_quorum=0.8, cash_out_musu=20_000
 )
-_CASHING = [*FULL.ranges["claim_withdrawal"]], [*FULL.ranges["withdraw_to_operator"]]
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,8 @@ class Apprentice:
 
 
 def _harvest_and_cash_out(observation: Any, mask: Any) -> int:
-    claims, withdrawals = _CASHING
+    ranges = layout_of(mask).ranges
+    claims, withdrawals = ([*ranges.get(verb, ())] for verb in ("claim_withdrawal", "withdraw_to_operator"))
     is_rich = in_units(observation)["account"]["shards"][0] >= _SHARDS_TO_CASH
-    legal = [action for action in claims + withdrawals * bool(is_rich) if action < len(mask) and mask[action]]
+    legal = [action for action in claims + withdrawals * bool(is_rich) if mask[action]]
     return legal[0] if legal else _CAREFUL(observation, mask)

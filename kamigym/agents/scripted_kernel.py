@@ -1,6 +1,6 @@
 """What `scripted` does, compiled, so that a search or a planner can play it in thousands of worlds.
 
-Each plan gives the first legal action that it wants, or NONE. These play v0, and `scripted_v1` builds on them.
+Each plan gives the first legal action that it wants, or NONE. These play v0: see `scripted_v1` too.
 """
 
 import math

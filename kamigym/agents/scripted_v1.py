@@ -199,11 +199,11 @@ def _start(sight: Sight, seen: Observation, more: _More, style: Style, legal: Ma
     totals, count, rested, health = seen.totals[0], round(more.herd[0].rested), 0, 0.0
     for slot in range(PARTY_SLOTS):
         kami = seen.party[slot]
+        lacking = (RESTED_HEALTH - kami.health) * kami.max_health
         if kami.resting and kami.health >= RESTED_HEALTH:
             rested, health = rested | 1 << slot, health + kami.health
-        elif kami.resting and count < LARGEST_BATCH:
-            if count * (RESTED_HEALTH - kami.health) * kami.max_health < style.await_kami_h * kami.rest_rate:
-                return NONE
+        elif kami.resting and count < LARGEST_BATCH and count * lacking < style.await_kami_h * kami.rest_rate:
+            return NONE
     if count == count_of(rested):
         is_fit = health >= style.start_health * count
     else:

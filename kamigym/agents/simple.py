@@ -7,9 +7,9 @@ import numpy as np
 from kamigym.envs.vector import row_of
 from kamigym.errors import ConfigError
 from kamigym.spaces import table
-from kamigym.spaces.layouts import LAYOUTS, as_flat
+from kamigym.spaces.layouts import LAYOUTS, Layout, as_flat
 
-_MASK_SHAPES = dict.fromkeys((layout.action_count,) for layout in LAYOUTS.values())
+_MASK_SHAPES = {(layout.action_count,): layout for layout in LAYOUTS.values()}
 
 
 def table_mask(mask: Any) -> np.ndarray:
@@ -20,6 +20,10 @@ def table_mask(mask: Any) -> np.ndarray:
             f"{' or '.join(str(count) for (count,) in _MASK_SHAPES)} entries."
         )
     return np.asarray(mask, bool)
+
+
+def layout_of(mask: Any) -> Layout:
+    return _MASK_SHAPES[table_mask(mask).shape]
 
 
 def table_rows(observations: Any, masks: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -7,7 +7,7 @@ import typer
 from kamigym.cli import ending, options, output
 from kamigym.errors import ConfigError
 
-_SIMULATED = ("scenario", "horizon_days", "valuation", "rivals")
+_SIMULATED = ("scenario", "horizon_days", "valuation", "rivals", "spaces")
 
 
 @options.with_keywords(*options.TARGET, "network", "keystore", "journal", *_SIMULATED)

@@ -83,7 +83,7 @@ def _account(chain: LiveAccount) -> Iterator[Check]:
     kamis = mirror.world.kamis[mirror.world.kamis["owner"] == 0]
     states = Counter(State(state).name.lower() for state in kamis["state"].tolist())
     party = f"{len(kamis)} kamis: {', '.join(f'{count} {state}' for state, count in states.items())}."
-    party += f" Discrete actions reach the first {PARTY_SLOTS}." * (len(kamis) > PARTY_SLOTS)
+    party += f" Discrete actions reach the first {PARTY_SLOTS}, or all with v1." * (len(kamis) > PARTY_SLOTS)
     yield Check("party", "party" not in advice, advice.get("party", party))
     if chain.journal.path.exists():
         waiting = len(chain.sender.in_doubt())

@@ -96,7 +96,10 @@ class Kamigotchi(Game, ActionTable):
         return flat if self._settings.obs_mode == "flat" else self._player.setup.layout.as_dict(flat)
 
     def mask(self) -> np.ndarray:
-        return self._player.sight()[1]
+        """Nobody keeps watch between sessions."""
+        mask = self._player.sight()[1]
+        mask[[*self._player.setup.layout.ranges.get("watch", ())]] = False
+        return mask
 
     def step(self, action: Any) -> tuple[str, Answer] | int:
         self._sent = []

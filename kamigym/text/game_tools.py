@@ -116,9 +116,9 @@ class GameTools:
         return Answer(said + facts, status == "success", status, tx_hash)
 
     def _legal(self) -> list[Transaction]:
-        actions = [
-            action for action in np.flatnonzero(self._player.sight()[1]).tolist() if action >= table.MOVE
-        ]
+        """Without the actions that v1 adds, which have no tools."""
+        mask = self._player.sight()[1][: LAYOUTS[self._player.settings.verbs].action_count]
+        actions = [action for action in np.flatnonzero(mask).tolist() if action >= table.MOVE]
         return list(dict.fromkeys(filter(None, self._player.decode(actions))))
 
     def _remedy(self, transaction: Transaction) -> str:

@@ -114,6 +114,10 @@ class Situation:
         yield f"Your kamis: {len(rows)}" + f", of which the first {_MOST_KAMIS} follow" * (
             len(rows) > _MOST_KAMIS
         )
+        if self._view["herd_key"]:
+            yield self._herd()
+            others = sorted((row for row in rows if row not in lines), key=self._urgency)
+            rows = [*lines, *others]
         for row in rows[:_MOST_KAMIS]:
             kami, worn = self._world.kamis[row], self._world.kami_extras[row]["worn"]
             yield (
@@ -122,6 +126,20 @@ class Situation:
                 + f", a rival on its node can kill it under {lines.get(row)} health" * bool(lines.get(row))
                 + f", wears {self._item(worn)}" * bool(worn != NONE)
             )
+
+    def _urgency(self, row: int) -> tuple[bool, float]:
+        kami = self._world.kamis[row]
+        health = projected(self._world, self._rules, row)[0] / max(int(kami["max_health"]), 1)
+        return (True, -health) if kami["state"] == State.RESTING else (False, health)
+
+    def _herd(self) -> str:
+        totals, herd = self._units["totals"][0], self._units["herd"][0]
+        return (
+            f"In all: {totals['harvesting']:.0f} harvesting ({herd['endangered']:.0f} near or under their "
+            f"kill lines, {totals['starving']:.0f} starving, {totals['away']:.0f} in other rooms), "
+            f"{totals['resting']:.0f} resting ({herd['rested']:.0f} rested), {totals['dead']:.0f} dead. "
+            "The ten that most need attention come first, and only they show a kill line."
+        )
 
     def _item(self, row: Any) -> str:
         return self._words.item(int(self._rules.items["index"][row]))

@@ -14,7 +14,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 from kamigym.envs.interface import METADATA, TEXT_KEYS
 from kamigym.envs.parallel import ByAgent, parallel_env
 from kamigym.errors import ConfigError
-from kamigym.sim.settings import Settings
+from kamigym.sim.settings import DEFAULT_SCENARIOS, Settings
 from kamigym.transactions.arguments import whole_number
 from kamigym.wrappers.sb3 import check_spaces
 
@@ -68,7 +68,7 @@ class SelfPlayVecEnv(DummyVecEnv):
 
     def __init__(self, num_envs: int = 8, num_agents: int = 4, **keywords: Any) -> None:
         self._opponent: Any = None
-        scenario = keywords.pop("scenario", Settings.scenario)
+        scenario = keywords.pop("scenario", DEFAULT_SCENARIOS.get(str(keywords.get("spaces")), Settings.scenario))
         dealt = cycle(scenario if isinstance(scenario, list | tuple) and scenario else [scenario])
 
         def make() -> _LearnerEnv:

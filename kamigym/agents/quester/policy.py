@@ -9,7 +9,7 @@ from kamigym.agents.quester.prospects import awaits_phase, best_node, hours_to_g
 from kamigym.agents.quester.sight import Sight, Wishes, whole
 from kamigym.agents.quester.style import Style
 from kamigym.agents.scripted import Scripted
-from kamigym.agents.simple import table_mask
+from kamigym.agents.simple import layout_of, table_mask
 from kamigym.errors import ConfigError
 from kamigym.spaces.layouts import FULL, in_units
 
@@ -24,7 +24,7 @@ class Quester:
 
     def __call__(self, observation: Any, mask: Any) -> int:
         legal = table_mask(mask)
-        if len(legal) < FULL.action_count:  # a later layout may add to the full one
+        if layout_of(legal).verb_set != "full":
             raise ConfigError('The quester needs the verbs for quests. Pass verbs="full" (--verbs full).')
         sight = Sight(in_units(observation), self.style)
         awaits_gas = sight.is_rich and errands.is_broke(sight)
