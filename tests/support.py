@@ -20,7 +20,7 @@ from kamigym.world.cells.entities import Entities
 from kamigym.world.rules.catalog import bundled_catalog
 from kamigym.world.state import core_rows
 
-ID = "KamiBench-Sim-v0"
+IDS = ID, V1_ID = "KamiBench-Sim-v0", "KamiBench-Sim-v1"
 BUSY = Path(__file__).parent / "busy.toml"
 CROWDED = BUSY.with_name("crowded.toml")
 seeds = st.integers(0, 2**32)

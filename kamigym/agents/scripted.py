@@ -56,6 +56,24 @@ class Scripted:
         return choose_all(flat, legal, self._style.repeat(len(flat))), None
 
 
+FOR_DISTRICT = Scripted(
+    safe_health=0.031,
+    safety_margin=-0.07,
+    stop_all_within_h=0.616,
+    start_quorum=0.12,
+    start_health=0.972,
+    move_gain=0.079,
+    shortest_harvest_h=4.318,
+    look_h=1.964,
+    rest_look_h=0.463,
+    feed_before_h=4.346,
+    least_cycle_musu=178.046,
+    cash_out_musu=54307.228,
+    await_kami_h=4.067,
+)
+"""What `benchmarks/tune_scripted.py --spaces v1` found, but for a lower margin than it searches."""
+
+
 def styles_of(players: Sequence[Scripted]) -> np.ndarray:
     names = scripted_kernel.STYLE.names or ()
     return np.array(

@@ -65,7 +65,7 @@ def record(env: Any, policy: Any, name: str, seeds: range, dataset_id: str) -> d
         raise ConfigError(
             "A dataset holds a policy's discrete actions, not an Agent's sessions or dict actions."
         )
-    episodes, is_simulated = _episodes(env, policy, seeds), env.spec.name == "KamiBench-Sim"
+    episodes, is_simulated = _episodes(env, policy, seeds), env.spec.id.startswith("KamiBench-Sim-")
     first = next(episodes)
     try:
         # Each warning asks for a field that is the user's.

@@ -68,7 +68,9 @@ class SelfPlayVecEnv(DummyVecEnv):
 
     def __init__(self, num_envs: int = 8, num_agents: int = 4, **keywords: Any) -> None:
         self._opponent: Any = None
-        scenario = keywords.pop("scenario", DEFAULT_SCENARIOS.get(str(keywords.get("spaces")), Settings.scenario))
+        scenario = keywords.pop(
+            "scenario", DEFAULT_SCENARIOS.get(str(keywords.get("spaces")), Settings.scenario)
+        )
         dealt = cycle(scenario if isinstance(scenario, list | tuple) and scenario else [scenario])
 
         def make() -> _LearnerEnv:

@@ -10,8 +10,10 @@ from tests.support import command
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("obs_mode", ["dict", "flat"])
-def test_a_dataset_plays_again_in_its_env_and_the_example_learns_from_it(tmp_path, monkeypatch, obs_mode):
+@pytest.mark.parametrize(("obs_mode", "spaces"), [("dict", "v0"), ("flat", "v0"), ("dict", "v1")])
+def test_a_dataset_plays_again_in_its_env_and_the_example_learns_from_it(
+    tmp_path, monkeypatch, obs_mode, spaces
+):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
     flags = [
         "history",
@@ -23,6 +25,8 @@ def test_a_dataset_plays_again_in_its_env_and_the_example_learns_from_it(tmp_pat
         1,
         "--obs-mode",
         obs_mode,
+        "--spaces",
+        spaces,
     ]
     assert command(*flags).code == 0
     assert "exists" in command(*flags).err

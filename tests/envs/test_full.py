@@ -14,14 +14,15 @@ from kamigym.spaces.layouts import FULL
 from kamigym.world.rules.catalog import Catalog
 from kamigym.world.rules.ruleset import Quest
 from tests.full import RULESET, WHOLE, grant, ids_in, make_full, play_whole, ruleset_with, succeed
-from tests.support import ID, game_state, make, world_of
+from tests.support import ID, IDS, game_state, make, world_of
 
 
 @pytest.mark.parametrize(("action_mode", "obs_mode"), [("discrete", "flat"), ("dict", "dict")])
-def test_gymnasiums_checker_passes_without_warnings(action_mode, obs_mode):
+@pytest.mark.parametrize("env_id", IDS)
+def test_gymnasiums_checker_passes_without_warnings(env_id, action_mode, obs_mode):
     keywords = {"scenario": "questing", "verbs": "full", "objective": "quests"}
     with warnings.catch_warnings(action="error"):
-        env = gym.make(ID, action_mode=action_mode, obs_mode=obs_mode, **keywords)
+        env = gym.make(env_id, action_mode=action_mode, obs_mode=obs_mode, **keywords)
         _, info = env.reset(seed=0)
         env.step(env.action_space.sample(mask=info["action_mask"]))
         check_env(env.unwrapped)

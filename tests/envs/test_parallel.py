@@ -33,17 +33,19 @@ def sampled(env, random):
 @pytest.mark.parametrize(
     "keywords", [{}, {"verbs": "full", "scenario": "questing"}, {"action_mode": "dict", "obs_mode": "dict"}]
 )
-def test_pettingzoos_parallel_checks_pass_with_no_warning(keywords):
-    keywords = {"obs_mode": "flat", "horizon_days": 0.5} | keywords
+@pytest.mark.parametrize("spaces", ["v0", "v1"])
+def test_pettingzoos_parallel_checks_pass_with_no_warning(spaces, keywords):
+    keywords = {"spaces": spaces, "obs_mode": "flat", "horizon_days": 0.5} | keywords
     with warnings.catch_warnings(action="error"):
         parallel_api_test(kamigym.parallel_env(**keywords), 200)
         parallel_seed_test(lambda: kamigym.parallel_env(**keywords), 30)
 
 
-def test_pettingzoos_aec_checks_pass_with_no_warning():
+@pytest.mark.parametrize("spaces", ["v0", "v1"])
+def test_pettingzoos_aec_checks_pass_with_no_warning(spaces):
     with warnings.catch_warnings(action="error"):
-        api_test(kamigym.aec_env(obs_mode="flat", horizon_days=0.5), 200)
-        seed_test(lambda: kamigym.aec_env(obs_mode="flat"), 30)
+        api_test(kamigym.aec_env(spaces=spaces, obs_mode="flat", horizon_days=0.5), 200)
+        seed_test(lambda: kamigym.aec_env(spaces=spaces, obs_mode="flat"), 30)
 
 
 def test_the_clock_jumps_to_the_first_wake_up_and_a_sleeper_is_not_heard(tmp_path):

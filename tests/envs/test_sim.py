@@ -14,14 +14,15 @@ from kamigym import transactions as tx
 from kamigym.sim import batch
 from kamigym.spaces import table
 from kamigym.world.state.world import World
-from tests.support import BUSY, ID, game_state, make, play_randomly, scenario_file, world_of
+from tests.support import BUSY, ID, IDS, game_state, make, play_randomly, scenario_file, world_of
 
 
 @pytest.mark.parametrize("obs_mode", ["dict", "flat"])
 @pytest.mark.parametrize("action_mode", ["discrete", "dict"])
-def test_gymnasiums_checker_passes_without_warnings(action_mode, obs_mode):
+@pytest.mark.parametrize("env_id", IDS)
+def test_gymnasiums_checker_passes_without_warnings(env_id, action_mode, obs_mode):
     with warnings.catch_warnings(action="error"):
-        env = gym.make(ID, action_mode=action_mode, obs_mode=obs_mode)
+        env = gym.make(env_id, action_mode=action_mode, obs_mode=obs_mode)
         _, info = env.reset(seed=0)
         env.step(env.action_space.sample(mask=info["action_mask"]))
         check_env(env.unwrapped)

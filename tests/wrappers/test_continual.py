@@ -12,14 +12,14 @@ import pytest
 import kamigym
 from kamigym.wrappers import Sessions
 from tests.envs.test_events import EVENTS
-from tests.support import ID, scenario_file
+from tests.support import ID, V1_ID, scenario_file
 
 ROOT = Path(__file__).parents[2]
 SAMPLE = ROOT / "tests" / "samples" / "life-1.npz"
 
 
-def life(**keywords):
-    env = Sessions(gym.make(ID, horizon_days=None, obs_mode="flat", **keywords), hours=4)
+def life(env_id=ID, **keywords):
+    env = Sessions(gym.make(env_id, horizon_days=None, obs_mode="flat", **keywords), hours=4)
     env.reset(seed=3)
     return env
 
@@ -53,8 +53,13 @@ def test_a_life_goes_on_alike_in_another_process_without_its_scenario_file(tmp_p
 
 @pytest.mark.parametrize(
     "keywords",
-    [{}, {"verbs": "full", "scenario": "questing"}, {"scenario": SAMPLE.with_name("snapshot-2.json.gz")}],
-    ids=["default", "full", "snapshot"],
+    [
+        {},
+        {"verbs": "full", "scenario": "questing"},
+        {"scenario": SAMPLE.with_name("snapshot-2.json.gz")},
+        {"env_id": V1_ID, "scenario": {"party": {"kamis": 25}, "rivals": [{"kind": "predator"}]}},
+    ],
+    ids=["default", "full", "snapshot", "v1"],
 )
 def test_any_life_can_be_saved_again_and_again(tmp_path, keywords):
     env, resumed = life(**keywords), life(**keywords)

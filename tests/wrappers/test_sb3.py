@@ -15,21 +15,22 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecNormali
 import kamigym
 from kamigym.transactions import Wait
 from kamigym.wrappers import SB3VecEnv
-from tests.support import ID
+from tests.support import ID, IDS, V1_ID
 
 
 @pytest.mark.parametrize("verbs", ["core", "full"])
 @pytest.mark.parametrize("obs_mode", ["dict", "flat"])
-def test_sb3s_checker_passes_without_warnings(obs_mode, verbs):
+@pytest.mark.parametrize("env_id", IDS)
+def test_sb3s_checker_passes_without_warnings(env_id, obs_mode, verbs):
     with warnings.catch_warnings(action="error"):
-        check_env(gym.make(ID, obs_mode=obs_mode, verbs=verbs))
+        check_env(gym.make(env_id, obs_mode=obs_mode, verbs=verbs))
 
 
-def pair(mode="NextStep", **keywords):
+def pair(mode="NextStep", env_id=ID, **keywords):
     """Ours, and SB3's own vector of single envs, each with Gymnasium's episode statistics."""
     keywords = {"horizon_days": 0.3} | keywords
-    ours = SB3VecEnv(vector.RecordEpisodeStatistics(gym.make_vec(ID, 3, autoreset_mode=mode, **keywords)))
-    theirs = DummyVecEnv([lambda: gym.wrappers.RecordEpisodeStatistics(gym.make(ID, **keywords))] * 3)
+    ours = SB3VecEnv(vector.RecordEpisodeStatistics(gym.make_vec(env_id, 3, autoreset_mode=mode, **keywords)))
+    theirs = DummyVecEnv([lambda: gym.wrappers.RecordEpisodeStatistics(gym.make(env_id, **keywords))] * 3)
     assert ours.seed(7) == theirs.seed(7)
     return ours, theirs
 
@@ -64,8 +65,12 @@ def play_alike(envs, steps):
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"])
 @pytest.mark.parametrize(
     "keywords",
-    [{}, {"obs_mode": "flat", "numeric_info": True, "mask_in_obs": True, "max_episode_steps": 9}],
-    ids=["default", "numeric"],
+    [
+        {},
+        {"obs_mode": "flat", "numeric_info": True, "mask_in_obs": True, "max_episode_steps": 9},
+        {"env_id": V1_ID},
+    ],
+    ids=["default", "numeric", "v1"],
 )
 def test_it_behaves_as_sb3s_own_vector_of_single_envs(mode, keywords):
     envs = pair(mode, **keywords)
@@ -140,8 +145,9 @@ def test_attributes_are_those_of_single_envs():
         ours.set_attr("render_mode", "ansi", indices=0)
 
 
-def test_maskable_ppo_finds_the_masks_through_sb3s_wrappers():
-    envs = VecNormalize(VecMonitor(SB3VecEnv(gym.make_vec(ID, 4, horizon_days=0.2))))
+@pytest.mark.parametrize("env_id", IDS)
+def test_maskable_ppo_finds_the_masks_through_sb3s_wrappers(env_id):
+    envs = VecNormalize(VecMonitor(SB3VecEnv(gym.make_vec(env_id, 4, horizon_days=0.2))))
     statuses = set()
 
     def note(variables, _):

@@ -17,9 +17,12 @@ def test_a_step_is_one_decision_however_often_the_others_act():
     assert (info["elapsed"], info["awake"], len(asked), min(asked) > 1) == (3600, True, 120, True)
 
 
-@pytest.mark.parametrize(("obs_mode", "policy"), [("flat", "MlpPolicy"), ("dict", "MultiInputPolicy")])
-def test_masked_ppo_plays_itself_and_never_learns_from_a_sleeper(obs_mode, policy):
-    envs = SelfPlayVecEnv(2, 3, obs_mode=obs_mode, horizon_days=0.5)
+@pytest.mark.parametrize(
+    ("obs_mode", "policy", "spaces"),
+    [("flat", "MlpPolicy", "v0"), ("dict", "MultiInputPolicy", "v0"), ("flat", "MlpPolicy", "v1")],
+)
+def test_masked_ppo_plays_itself_and_never_learns_from_a_sleeper(obs_mode, policy, spaces):
+    envs = SelfPlayVecEnv(2, 3, obs_mode=obs_mode, spaces=spaces, horizon_days=0.5)
     model = MaskablePPO(policy, envs, n_steps=32, batch_size=32, n_epochs=1, seed=0)
     envs.play_against(model)
     model.learn(64)

@@ -7,7 +7,7 @@ import torch
 from torchrl.envs import ActionMask, DTypeCastTransform, GymWrapper, PettingZooWrapper, check_env_specs
 
 import kamigym
-from tests.support import ID
+from tests.support import IDS
 
 pytestmark = pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL is tested using")
 NUMERIC = {"horizon_days": 0.05, "numeric_info": True, "mask_in_obs": True, "obs_mode": "flat"}
@@ -19,8 +19,11 @@ def is_masked(rollout):
 
 
 @pytest.mark.parametrize(("obs_mode", "mask_in_obs"), [("flat", False), ("dict", False), ("flat", True)])
-def test_torchrl_rolls_out_the_parallel_env(obs_mode, mask_in_obs):
-    world = kamigym.parallel_env(num_agents=2, **NUMERIC | {"mask_in_obs": mask_in_obs, "obs_mode": obs_mode})
+@pytest.mark.parametrize("spaces", ["v0", "v1"])
+def test_torchrl_rolls_out_the_parallel_env(spaces, obs_mode, mask_in_obs):
+    world = kamigym.parallel_env(
+        num_agents=2, spaces=spaces, **NUMERIC | {"mask_in_obs": mask_in_obs, "obs_mode": obs_mode}
+    )
     env = PettingZooWrapper(world, use_mask=True, categorical_actions=True, return_state=True, seed=0)
     torch.manual_seed(0)
     rollout = env.rollout(100, break_when_any_done=False)
@@ -29,16 +32,17 @@ def test_torchrl_rolls_out_the_parallel_env(obs_mode, mask_in_obs):
     check_env_specs(env)
 
 
-def test_torchrl_rolls_out_the_vector_env():
+@pytest.mark.parametrize("env_id", IDS)
+def test_torchrl_rolls_out_the_vector_env(env_id):
     envs = GymWrapper(
-        gym.make_vec(ID, 3, autoreset_mode="Disabled", **NUMERIC), categorical_action_encoding=True
+        gym.make_vec(env_id, 3, autoreset_mode="Disabled", **NUMERIC), categorical_action_encoding=True
     )
     envs = envs.append_transform(DTypeCastTransform(torch.int8, torch.bool, in_keys=["action_mask"]))
     envs = envs.append_transform(ActionMask())
     envs.set_seed(0)
     rollout = envs.rollout(60, break_when_any_done=False)
     assert is_masked(rollout)
-    ended, names = rollout["next", "truncated"][..., 0], gym.make(ID).unwrapped.feature_names
+    ended, names = rollout["next", "truncated"][..., 0], gym.make(env_id).unwrapped.feature_names
     time_left = names.index("account.time_left")
     assert ended.any(1).all()
     assert (rollout["next", "observation"][ended][:, time_left] == 0).all()
@@ -46,12 +50,13 @@ def test_torchrl_rolls_out_the_vector_env():
 
 
 @pytest.mark.parametrize("is_vector", [False, True])
-def test_gymnasium_turns_everything_into_tensors(is_vector):
+@pytest.mark.parametrize("env_id", IDS)
+def test_gymnasium_turns_everything_into_tensors(env_id, is_vector):
     pytest.importorskip("array_api_compat")
     if is_vector:
-        env = gym.wrappers.vector.NumpyToTorch(gym.make_vec(ID, 2, **NUMERIC))
+        env = gym.wrappers.vector.NumpyToTorch(gym.make_vec(env_id, 2, **NUMERIC))
     else:
-        env = gym.wrappers.Autoreset(gym.wrappers.NumpyToTorch(gym.make(ID, **NUMERIC)))
+        env = gym.wrappers.Autoreset(gym.wrappers.NumpyToTorch(gym.make(env_id, **NUMERIC)))
     (observation, info), endings, random = env.reset(seed=0), 0, torch.Generator().manual_seed(0)
     for _ in range(60):
         assert torch.equal(observation["action_mask"], info["action_mask"])
@@ -61,9 +66,10 @@ def test_gymnasium_turns_everything_into_tensors(is_vector):
     assert endings > 1
 
 
-def test_the_aec_env_has_what_tianshou_reads():
+@pytest.mark.parametrize(("spaces", "size"), [("v0", 433), ("v1", 751)])
+def test_the_aec_env_has_what_tianshou_reads(spaces, size):
     """Tianshou needs older releases of some of our dependencies, so it is not installed with them."""
-    env, random = kamigym.aec_env(num_agents=3, **NUMERIC), np.random.default_rng(0)
+    env, random = kamigym.aec_env(num_agents=3, spaces=spaces, **NUMERIC), np.random.default_rng(0)
     assert all(
         env.observation_space(name) == env.observation_space("agent_0") for name in env.possible_agents
     )
@@ -72,7 +78,7 @@ def test_the_aec_env_has_what_tianshou_reads():
         while not any((last := env.last())[2:4]):
             observation, *_, info = last
             legal = [entry == 1 for entry in observation["action_mask"]]
-            assert observation["observation"].shape == (433,) and not all(legal)
+            assert observation["observation"].shape == (size,) and not all(legal)
             assert all(np.asarray(value).dtype.kind in "biuf" for value in info.values())
             env.step(random.choice(np.flatnonzero(legal)))
             assert env.rewards.keys() == set(env.possible_agents)
