@@ -21,7 +21,6 @@ from workloads import DEFAULT, ID, legal_actions
 import kamigym
 from kamigym.meter.statement import make_statement
 from kamigym.units import DAY_S, SHARD_WEI
-from kamigym.world.scenarios.scenario import bundled_scenarios
 
 # In these two, every verb is soon legal.
 RICH_SCENARIOS = [Path(__file__).parents[1] / "tests" / name for name in ("busy.toml", "whole.toml")]
@@ -84,7 +83,7 @@ class RandomPlay:
 
 
 def random_steps(steps: int, worlds: int) -> None:
-    scenarios = [*bundled_scenarios(), *RICH_SCENARIOS]
+    scenarios = ["default", "newcomer", "predators", "questing", *RICH_SCENARIOS]
     plays, total = [(scenario, verbs) for scenario in scenarios for verbs in ("core", "full")], 0
     for scenario, verbs in plays:
         play, started, share = RandomPlay(scenario, verbs, worlds), time.perf_counter(), steps / len(plays)
