@@ -108,8 +108,10 @@ def test_a_reset_goes_back_to_the_fork_point():
 
 
 @pytest.mark.slow
-def test_it_passes_gymnasiums_checker(tmp_path):
-    with fork(scenario=scenario_file(tmp_path, "[[rivals]]\nkamis = 2")) as env:
+@pytest.mark.parametrize("spaces", ["v0", "v1"])
+def test_it_passes_gymnasiums_checker(tmp_path, spaces):
+    scenario = scenario_file(tmp_path, "[[rivals]]\nkamis = 2")
+    with gym.make(f"KamiBench-Fork-{spaces}", obs_mode="flat", scenario=scenario).unwrapped as env:
         check_env(env)
 
 

@@ -107,8 +107,9 @@ def test_a_wait_takes_real_time_and_a_rejection_none(net, attach, monkeypatch):
 
 
 @pytest.mark.quick
-def test_sessions_pass_the_env_checker_and_go_on_in_one_life(net):
-    with Sessions(gym.make(LIVE, rpc_url=net.url), steps=2) as env:
+@pytest.mark.parametrize("spaces", ["v0", "v1"])
+def test_sessions_pass_the_env_checker_and_go_on_in_one_life(net, spaces):
+    with Sessions(gym.make(f"KamiBench-Live-{spaces}", rpc_url=net.url), steps=2) as env:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", message=".*different from the unwrapped")
             check_env(env, skip_render_check=True)

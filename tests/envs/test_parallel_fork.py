@@ -17,8 +17,12 @@ def forked(**keywords):
     return contextlib.closing(kamigym.parallel_env("fork", obs_mode="flat", **keywords))
 
 
-def test_pettingzoos_parallel_check_passes_with_no_warning():
-    with forked(num_agents=3, horizon_days=0.1) as env, warnings.catch_warnings(action="error"):
+@pytest.mark.parametrize("spaces", ["v0", "v1"])
+def test_pettingzoos_parallel_check_passes_with_no_warning(spaces):
+    with (
+        forked(num_agents=3, spaces=spaces, scenario="default", horizon_days=0.1) as env,
+        warnings.catch_warnings(action="error"),
+    ):
         parallel_api_test(env, 40)
 
 
