@@ -106,11 +106,26 @@ def test(*flags: str) -> None:
     run(python, *PYTEST, *(QUICK if len(others) < len(flags) else ()), *others, cwd=ROOT)
 
 
+def needs_torch(flags: Sequence[str]) -> bool:
+    """Whether these flags of `kamigym train` select its learner sb3."""
+    words = [word for flag in flags for word in flag.split("=", 1)]
+    pairs = dict(zip(words, words[1:]))  # noqa: B905, RUF007 (older Pythons must get as far as `main`)
+    first = pairs.get("--resume") or pairs.get("--start-from") or ""
+    description = Path(first, "checkpoint.json")
+    return (
+        "--imitate" in words
+        or pairs.get("--learner") == "sb3"
+        or pairs.get("--backend") == "fork"
+        or first == "pretrained"
+        or (description.is_file() and b'"format": 2' in description.read_bytes())
+    )
+
+
 def main(task: str = "", *flags: str) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("kamigym needs Python 3.11 or newer. Run this with one.")
     if task == "train":
-        install("train")
+        install("train" if needs_torch(flags) else "learn")
         run(BIN / "kamigym", "train", *flags)
     elif task == "test":
         test(*flags)

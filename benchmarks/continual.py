@@ -16,7 +16,7 @@ import kamigym
 from kamigym.agents.checkpoint import Checkpoint
 from kamigym.evaluation.results import ci95
 from kamigym.training.jobs import new_job
-from kamigym.training.run import start_learner
+from kamigym.training.sb3.run import start_learner
 from kamigym.units import DAY_S
 from kamigym.world.scenarios.scenario import CashPool
 

@@ -131,7 +131,9 @@ def training(*flags: str) -> None:
     spent_s: list[float] = []
     started = time.perf_counter()
     with tempfile.TemporaryDirectory() as folder, timing_envs(spent_s):
-        command = mock.patch.object(sys, "argv", ["kamigym", "train", "--out", folder, *flags])
+        command = mock.patch.object(
+            sys, "argv", ["kamigym", "train", "--learner", "sb3", "--out", folder, *flags]
+        )
         with command, contextlib.redirect_stdout(io.StringIO()):
             try:
                 kamigym.cli.main()
@@ -140,7 +142,7 @@ def training(*flags: str) -> None:
                     raise
     total_s = time.perf_counter() - started
     assert spent_s, "the env was never called"
-    tell(f"the env's part of kamigym train's {total_s:.0f} s", [100 * sum(spent_s) / total_s], "%")
+    tell(f"the env's part of the learner sb3's {total_s:.0f} s", [100 * sum(spent_s) / total_s], "%")
 
 
 def main() -> None:

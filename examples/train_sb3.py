@@ -16,10 +16,14 @@ def worlds(count: int, days: float) -> SB3VecEnv:
     return SB3VecEnv(gym.make_vec("KamiBench-Sim-v0", num_envs=count, obs_mode="flat", horizon_days=days))
 
 
-def main(steps: int = 200_000, days: float = 7, out: str = "ppo.zip") -> None:
+def new_model(days: float) -> MaskablePPO:
     torch.set_num_threads(1)  # more only slow a network this small
-    model = MaskablePPO("MlpPolicy", worlds(32, days), n_steps=64, batch_size=512, n_epochs=4, seed=0)
-    model.learn(steps).save(out)
+    return MaskablePPO("MlpPolicy", worlds(32, days), n_steps=64, batch_size=512, n_epochs=4, seed=0)
+
+
+def main(steps: int = 200_000, days: float = 7, out: str = "ppo.zip") -> None:
+    model = new_model(days).learn(steps)
+    model.save(out)
 
     unseen = worlds(8, days)
     unseen.seed(1000)

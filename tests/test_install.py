@@ -25,7 +25,8 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
 OFFLINE = ["--no-index", "--no-build-isolation"]
 NEEDS = {
-    "train": ["train"],
+    "learn": ["train"],
+    "train": ["train", "--learner", "sb3"],
     "llm": ["mcp"],
     "data": ["history", "--minari", "kamigym/idle-v0"],
     "ray": ["run", "sustainability", "--out", "run", "--quick", "--ray"],

@@ -6,7 +6,7 @@ import tempfile
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -19,11 +19,12 @@ from kamigym.errors import ConfigError
 from kamigym.files import Model, read_json
 from kamigym.files.arrays import open_arrays
 from kamigym.files.writing import latest, replacing_together
+from kamigym.neural.network import Design, PolicyNetwork, array_shapes
 from kamigym.spaces import table
-from kamigym.spaces.layouts import LAYOUTS, Layout, as_flat
+from kamigym.spaces.layouts import CORE, LAYOUTS, Layout, as_flat
 from kamigym.world.rules.ruleset import bundled_name
 
-FORMAT = 2
+FORMAT = 3
 DESCRIPTION_FILE, ARRAYS_FILE, LEARNER_FILE = "checkpoint.json", "policy.npz", "learner.npz"
 MAX_DESCRIPTION_BYTES, MAX_ARRAY_BYTES = 2**20, 2**30
 
@@ -34,8 +35,8 @@ class Spaces(Model):
     digest: str
 
     @classmethod
-    def current(cls, verbs: str = "core") -> Self:
-        layout = LAYOUTS[verbs]
+    def current(cls, layout_name: str = "core") -> Self:
+        layout = LAYOUTS[layout_name]
         return cls(
             observation_size=layout.feature_count, action_count=layout.action_count, digest=layout.digest
         )
@@ -50,9 +51,11 @@ class CheckpointDescription(Model):
     spaces: Spaces
     ruleset: str
     layers: int = 0
-    """Format 1 is a stack of this many layers. Later ones hold `agents.network`."""
+    """Format 1 is a stack of this many layers. Format 2 holds `agents.network`."""
     clip: Annotated[float, Field(ge=0, le=1e30)] = 0
     """In format 1, normalised features are clipped to plus or minus this."""
+    design: Design | None = Field(None, exclude_if=lambda design: design is None)
+    """Of the `neural.network` in format 3."""
     training: dict[str, Any]
     """How it was made, for the record."""
 
@@ -92,12 +95,12 @@ class Checkpoint:
         return values
 
     def _check_sizes(self, feature_count: int, action_count: Any) -> None:
-        spaces = self.description.spaces
+        spaces, layout = self.description.spaces, self.description.spaces.layout or CORE
         if (feature_count, action_count) != (spaces.observation_size, spaces.action_count):
             raise ConfigError(
                 f"This checkpoint chooses among {spaces.action_count} discrete actions from "
                 f"{spaces.observation_size} features, and the env has others. "
-                f'Use action_mode="discrete" and verbs="{spaces.layout and spaces.layout.name}".'
+                f'Use action_mode="discrete", verbs="{layout.verb_set}" and spaces="{layout.spaces}".'
             )
 
     def check_fits(self, env: Any, *, any_ruleset: bool = False) -> None:
@@ -125,9 +128,9 @@ class Checkpoint:
     def is_in(folder: Path) -> bool:
         return os.path.exists(latest(folder, DESCRIPTION_FILE))  # noqa: PTH110 (never raises)
 
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        if not cls.is_in(folder):
+    @staticmethod
+    def load(folder: Path) -> "Checkpoint":
+        if not Checkpoint.is_in(folder):
             raise ConfigError(
                 f"{folder} holds no {DESCRIPTION_FILE}. Name a folder that `kamigym train` wrote."
             )
@@ -139,11 +142,46 @@ class Checkpoint:
                 f"{folder} was trained on other spaces ({description.spaces}) than the env has "
                 f"({Spaces.current()}). Train again."
             )
-        return cls(description, read_arrays(latest(folder, ARRAYS_FILE), partial(_fits, description)))
+        kind = NetworkCheckpoint if description.format > 2 else Checkpoint
+        return kind(description, read_arrays(latest(folder, ARRAYS_FILE), partial(_fits, description)))
+
+
+class NetworkCheckpoint(Checkpoint):
+    """Of the default learner. Played in a single env, it keeps any memory until the next `attach`."""
+
+    _memory: Any = None
+
+    @cached_property
+    def _network(self) -> PolicyNetwork:
+        description = self.description
+        return PolicyNetwork(description.spaces.layout or CORE, description.design or Design(), self.arrays)
+
+    def attach(self, env: Any) -> None:
+        self._memory = None
+
+    def __call__(self, observation: Any, mask: Any) -> int:
+        legal = table_mask(mask)
+        actions, self._memory = self._play(as_flat(observation)[None], legal[None], self._memory)
+        return int(actions[0])
+
+    def batch(self, observations: Any, masks: Any, memory: Any = None) -> tuple[np.ndarray, Any]:
+        return self._play(*table_rows(observations, masks), memory)
+
+    def _play(self, observations: np.ndarray, masks: np.ndarray, memory: Any) -> tuple[np.ndarray, Any]:
+        self._check_sizes(observations.shape[1], masks.shape[1])
+        shape = len(observations), self._network.memory_size
+        if len(masks) != len(observations) or (memory is not None and np.shape(memory) != shape):
+            raise ConfigError(
+                f"{len(observations)} observations need as many masks, and the memory that batch() gave them."
+            )
+        return self._network.play(observations, masks, memory)
 
 
 def _fits(description: CheckpointDescription, arrays: dict[str, np.ndarray]) -> bool:
     width, actions = description.spaces.observation_size, description.spaces.action_count
+    if description.format > 2:
+        shapes = array_shapes(description.spaces.layout or CORE, description.design or Design())
+        return all(arrays[name].shape == shape for name, shape in shapes.items())
     if description.format > 1:
         return all(arrays[name].shape == shape for name, shape in network.shapes(width, actions).items())
     fits = arrays["mean"].shape == arrays["std"].shape == (width,) and bool((arrays["std"] > 0).all())

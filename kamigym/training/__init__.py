@@ -1,1 +1,1 @@
-"""Masked PPO. Only this package needs torch. docs/training.md explains each choice."""
+"""Masked PPO. docs/training.md explains each choice."""

@@ -6,16 +6,38 @@ from typing import Any
 from kamigym.agents.checkpoint import DESCRIPTION_FILE, Checkpoint
 from kamigym.agents.loading import load_agent
 from kamigym.errors import ConfigError, flag_of, unknown
-from kamigym.training.recipe import Hyperparameters, Job
+from kamigym.sim.settings import DEFAULT_SCENARIOS
+from kamigym.training.options import Options
+from kamigym.training.recipe import Hyperparameters, Job, NativeJob, Sb3Job
 from kamigym.world.scenarios.scenario import pinned
 
-_DEFAULT_STEPS = {"sim": 500_000, "fork": 4096}
-_SELF_PLAY_STEPS = 50_000
+LEARNERS = "native", "sb3"
+NATIVE_STEPS = 2_000_000
+_SB3_STEPS = {"sim": 500_000, "fork": 4096}
+_SB3_SELF_PLAY_STEPS = 50_000
 _IMITATION_SHARE, _MOST_IMITATION_STEPS = 0.4, 200_000
+_FOR_A_TRAINED_NETWORK = {"learning_rate": 0.0016, "exploration": 0.005, "shop_hint": 0}
 
 
-def _whole_updates(steps: int, recipe: Hyperparameters) -> int:
+def _whole_updates(steps: int, recipe: Hyperparameters | Options) -> int:
     return -(-steps // recipe.steps_per_update) * recipe.steps_per_update
+
+
+def _learner_of(checkpoint: Checkpoint) -> str:
+    return "native" if checkpoint.description.format > 2 else "sb3"
+
+
+def _chosen_learner(given: str | None, needs: dict[str, str]) -> str:
+    """`needs` has the learner that each of some flags works with."""
+    if given not in (None, *LEARNERS):
+        raise unknown("learner", given, LEARNERS)
+    (first, learner), *others = [
+        *({f"--learner {given}": given} if given else {}).items(),
+        *needs.items(),
+    ] or [("", "native")]
+    for flag in (flag for flag, needed in others if needed != learner):
+        raise ConfigError(f"{flag} needs --learner {needs[flag]}, and {first} rules that out. Leave one out.")
+    return learner
 
 
 def new_job(
@@ -26,43 +48,65 @@ def new_job(
     imitate: int | None = None,
     self_play: int | None = None,
     start_from: str | None = None,
+    learner: str | None = None,
+    options: dict[str, Any] | None = None,
 ) -> Job:
     backend, players = backend or "sim", self_play or 1
-    if backend not in _DEFAULT_STEPS:
-        raise unknown("backend to train in", backend, _DEFAULT_STEPS)
+    if backend not in _SB3_STEPS:
+        raise unknown("backend to train in", backend, _SB3_STEPS)
     if keywords.get("action_mode") == "dict":
         raise ConfigError("Masked PPO cannot use dict actions. Leave out --action-mode.")
     if players > 1 and keywords.get("rpc_url"):
         raise ConfigError("Self-play draws its players from a scenario. Leave out --rpc-url.")
-    recipe = Hyperparameters.suited_to(backend, players, is_trained=start_from is not None)
-    steps = steps or (_SELF_PLAY_STEPS if players > 1 and backend == "sim" else _DEFAULT_STEPS[backend])
+    first = _trainable(load_agent(start_from), start_from) if start_from is not None else None
+    needs = {"--backend fork": "sb3"} if backend == "fork" else {}
+    needs |= {"--imitate": "sb3"} if imitate or (imitate == 0 and not learner) else {}
+    needs |= {f"--start-from {start_from}": _learner_of(first)} if first else {}
+    needs |= {"--memory or --set": "native"} if options else {}
+    default = DEFAULT_SCENARIOS.get(keywords.get("spaces", ""), "default")
+    scenario, digest = pinned(keywords.get("scenario", default))
+    env = keywords | {"scenario": scenario}
+    if env.get("habits"):
+        env["habits"] = pinned(env["habits"])[0]
+    shared: dict[str, Any] = {"seed": seed or 0, "backend": backend, "players": players, "env": env}
+    shared |= {"start_from": start_from, "scenario_sha256": digest}
+    if _chosen_learner(learner, needs) == "sb3":
+        return _sb3_job(shared, steps, imitate)
+    return _native_job(shared, steps, options or {}, first)
+
+
+def _native_job(
+    shared: dict[str, Any], steps: int | None, options: dict[str, Any], first: Checkpoint | None
+) -> NativeJob:
+    design = first and first.description.design
+    recipe = Options.parse((_FOR_A_TRAINED_NETWORK | dict(design) if design else {}) | options, "--set")
+    if design and design != recipe.design:
+        raise ConfigError(f"The network of {shared['start_from']} has {design}. Leave out what changes that.")
+    worlds = max(1, recipe.players // shared["players"])
+    recipe = recipe.model_copy(update={"players": worlds * shared["players"]})
+    total_steps = _whole_updates(steps or NATIVE_STEPS, recipe)
+    return NativeJob(**shared, total_steps=total_steps, imitation_steps=0, recipe=recipe)
+
+
+def _sb3_job(shared: dict[str, Any], steps: int | None, imitate: int | None) -> Sb3Job:
+    backend, players, is_trained = shared["backend"], shared["players"], shared["start_from"] is not None
+    recipe = Hyperparameters.suited_to(backend, players, is_trained=is_trained)
+    steps = steps or (_SB3_SELF_PLAY_STEPS if players > 1 and backend == "sim" else _SB3_STEPS[backend])
     if imitate is None:
-        has_teacher = start_from is None and keywords.get("objective") != "quests"
+        has_teacher = not is_trained and shared["env"].get("objective") != "quests"
         imitate = has_teacher * min(int(_IMITATION_SHARE * steps), _MOST_IMITATION_STEPS)
     if imitate > steps:
         raise ConfigError(f"--imitate is a part of the {steps:,} steps. Lower it, or raise --steps.")
-    scenario, digest = pinned(keywords.get("scenario", "default"))
-    if keywords.get("habits"):
-        keywords = keywords | {"habits": pinned(keywords["habits"])[0]}
     if steps - imitate < 2 * recipe.hint_steps:  # too few to unlearn the excess that the hint brings
         recipe = recipe.model_copy(update={"hint_steps": 0})
-    return Job(
-        seed=seed or 0,
-        total_steps=_whole_updates(steps, recipe),
-        imitation_steps=_whole_updates(imitate, recipe),
-        backend=backend,  # type: ignore[arg-type]
-        players=players,
-        start_from=start_from,
-        env=keywords | {"scenario": scenario},
-        scenario_sha256=digest,
-        recipe=recipe,
-    )
+    total_steps, imitation_steps = (_whole_updates(count, recipe) for count in (steps, imitate))
+    return Sb3Job(**shared, total_steps=total_steps, imitation_steps=imitation_steps, recipe=recipe)
 
 
 def _trainable(checkpoint: Any, name: str | Path) -> Checkpoint:
     if not isinstance(checkpoint, Checkpoint) or checkpoint.description.format == 1:
         raise ConfigError(
-            f"{name} can be played, but not trained further. Name pretrained, or a run in format 2."
+            f"{name} can be played, but not trained further. Name pretrained, or a run in format 2 or later."
         )
     return checkpoint
 
@@ -75,12 +119,27 @@ def first_weights(job: Job, env: Any) -> dict[str, Any] | None:
     return checkpoint.arrays
 
 
-def resumed_job(folder: Path, keywords: dict[str, Any], steps: int | None, **others: Any) -> Job:
+def resumed_job(
+    folder: Path,
+    keywords: dict[str, Any],
+    steps: int | None,
+    options: dict[str, Any] | None = None,
+    **others: Any,
+) -> Job:
     """The folder's own. The flags that were given may repeat it, but not change it."""
-    training = _trainable(Checkpoint.load(folder), folder).description.training
-    job = Job.parse(
+    checkpoint = _trainable(Checkpoint.load(folder), folder)
+    training, learner = checkpoint.description.training, _learner_of(checkpoint)
+    job = (Sb3Job if learner == "sb3" else NativeJob).parse(
         {key: training[key] for key in training.keys() - {"steps"}}, str(folder / DESCRIPTION_FILE)
     )
+    if isinstance(job, NativeJob) and (
+        job.recipe.design != checkpoint.description.design or job.recipe.players % job.players
+    ):
+        raise ConfigError(f"{folder / DESCRIPTION_FILE} contradicts itself. Copy it again.")
+    if options and (learner == "sb3" or Options.parse(dict(job.recipe) | options, "--set") != job.recipe):
+        raise ConfigError(
+            f"A resumed run keeps its own options. Leave them out, or use --start-from {folder}."
+        )
     if job.env.get("rpc_url") and not keywords.get("rpc_url"):
         raise ConfigError("A checkpoint does not keep its node's URL. Give --rpc-url again.")
     env = job.env | {"rpc_url": keywords["rpc_url"]} if job.env.get("rpc_url") else job.env
@@ -93,12 +152,17 @@ def resumed_job(folder: Path, keywords: dict[str, Any], steps: int | None, **oth
     env = env | {"scenario": scenario}
     if keywords.get("habits"):
         keywords["habits"] = pinned(keywords["habits"])[0]
-    kept = env | {
-        "seed": job.seed,
-        "backend": job.backend,
-        "self_play": job.players,
-        "start_from": job.start_from,
-    }
+    kept = (
+        {"spaces": "v0"}
+        | env
+        | {
+            "learner": learner,
+            "seed": job.seed,
+            "backend": job.backend,
+            "self_play": job.players,
+            "start_from": job.start_from,
+        }
+    )
     kept["imitate"] = job.imitation_steps
     if others.get("imitate"):
         others["imitate"] = _whole_updates(others["imitate"], job.recipe)

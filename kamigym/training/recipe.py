@@ -5,11 +5,14 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from kamigym.files import Model
+from kamigym.training.options import Options
 
 _Count = Annotated[int, Field(ge=1)]
 
 
 class Hyperparameters(Model):
+    """Of `--learner sb3`."""
+
     envs: _Count = 128
     rollout_steps: _Count = 48
     batch_size: _Count = 1024
@@ -40,7 +43,7 @@ class Hyperparameters(Model):
         return cls(**sizes)
 
 
-class Job(Model):
+class BaseJob(Model):
     seed: Annotated[int, Field(ge=0)]
     total_steps: _Count
     imitation_steps: Annotated[int, Field(ge=0)]
@@ -50,4 +53,14 @@ class Job(Model):
     start_from: str | None
     env: dict[str, Any]
     scenario_sha256: str = ""
+
+
+class Sb3Job(BaseJob):
     recipe: Hyperparameters
+
+
+class NativeJob(BaseJob):
+    recipe: Options
+
+
+Job = Sb3Job | NativeJob

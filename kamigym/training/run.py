@@ -1,130 +1,76 @@
-"""A training run in its folder: checkpoints, logs, and going on after a stop."""
+"""A run of the default learner in its folder: checkpoints, curves, and going on after a stop."""
 
 import contextlib
-import statistics
 import time
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
-from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
+from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.summary.writer.event_file_writer import EventFileWriter
 
-from kamigym.agents.checkpoint import LEARNER_FILE, Checkpoint, CheckpointDescription, Spaces, read_arrays
-from kamigym.chain.rpc.urls import SecretUrl
-from kamigym.errors import ConfigError
-from kamigym.files.writing import latest
-from kamigym.sim.reset import DERIVED_SEEDS
-from kamigym.training.ppo import Learner
-from kamigym.training.recipe import Job
-from kamigym.training.rewards import Shaping
-from kamigym.training.worlds import make_envs
-
-LOG_FOLDER = "tensorboard"
-SAVE_EVERY_S = 30
-_MOMENTS = "exp_avg", "exp_avg_sq"
-_MAX_UPDATES = 2**40
+from kamigym.agents.checkpoint import Checkpoint
+from kamigym.training.folder import LOG_FOLDER, SAVE_EVERY_S, read_state, save_run
+from kamigym.training.learner import Trainer
+from kamigym.training.recipe import NativeJob
 
 
-def start_learner(job: Job, weights: dict[str, np.ndarray] | None = None, updates: int = 0) -> Learner:
-    """After `updates`, it starts in other worlds than it did at first."""
-    envs = make_envs(job.backend, job.env, job.recipe.envs, job.players)
-    learner = Learner(Shaping(envs, job.env), job)
-    learner.num_timesteps = updates * job.recipe.steps_per_update
-    learner.set_logger(Logger(None, []))
-    random = np.random.default_rng([job.seed, updates])
-    envs.seed(int(random.integers(DERIVED_SEEDS, 2**63 - job.recipe.envs)))
-    for name, values in learner.policy.arrays.items() if weights else ():
-        if (saved := (weights or {}).get(name)) is None or saved.shape != values.shape:
-            envs.close()
-            raise ConfigError(f"The checkpoint's array {name} is missing or damaged. Copy its folder again.")
-        values.data.copy_(torch.from_numpy(saved))
-    if job.players > 1:
-        envs.play_against(learner.policy)  # type: ignore[attr-defined]
-    return learner
-
-
-def _state_of(learner: Learner) -> dict[str, np.ndarray]:
-    arrays = learner.policy.plain_arrays()
-    arrays["updates"] = np.array(learner.num_timesteps // learner.job.recipe.steps_per_update)
-    for name, values in learner.policy.arrays.items():
-        state = learner.policy.optimizer.state[values]
-        arrays |= {f"{name}.{key}": moment.numpy() for key, moment in state.items()}
-    return arrays
-
-
-def _state_fits(weights: dict[str, np.ndarray], arrays: dict[str, np.ndarray]) -> bool:
-    """The optimiser has all of its state for an array, or none if it has never changed it."""
-    shapes: dict[str, tuple[int, ...]] = {"updates": ()}
-    for name, values in weights.items():
-        shapes[name] = values.shape
-        if f"{name}.step" in arrays:
-            shapes |= {f"{name}.step": ()} | {f"{name}.{key}": values.shape for key in _MOMENTS}
-    unsigned = (values for name, values in arrays.items() if name.endswith(("updates", ".step", "_sq")))
-    return (
-        shapes == {name: values.shape for name, values in arrays.items()}
-        and all((values >= 0).all() for values in unsigned)
-        and bool(arrays["updates"] < _MAX_UPDATES)
+def _trainer(job: NativeJob, folder: Path, weights: dict[str, Any] | None, threads: int) -> Trainer:
+    state = read_state(folder) if Checkpoint.is_in(folder) else {}
+    trainer = Trainer(
+        job.env,
+        job.recipe,
+        job.seed,
+        arrays=Checkpoint.load(folder).arrays if state else weights,
+        updates=int(state.get("updates", 0)),
+        players_per_world=job.players,
+        threads=threads,
     )
+    if state:
+        trainer.optimiser.steps = int(state["soap.step"])
+        for name, own in trainer.optimiser.states.items():
+            own |= {key: np.array(state[f"{name}.{key}"], order="C") for key in own}
+    return trainer
 
 
-def read_state(folder: Path) -> dict[str, np.ndarray]:
-    return read_arrays(latest(folder, LEARNER_FILE), partial(_state_fits, Checkpoint.load(folder).arrays))
+def _save(trainer: Trainer, job: NativeJob, folder: Path, ruleset: str) -> Checkpoint:
+    state = {"updates": np.array(trainer.updates), "soap.step": np.array(trainer.optimiser.steps)}
+    for name, own in trainer.optimiser.states.items():
+        state |= {f"{name}.{key}": values for key, values in own.items()}
+    steps = trainer.updates * job.recipe.steps_per_update
+    return save_run(folder, job, ruleset, steps, trainer.network.arrays(), state)
 
 
-def _resumed(job: Job, folder: Path) -> Learner:
-    arrays = read_state(folder)
-    learner = start_learner(job, arrays, int(arrays["updates"]))
-    for name, values in learner.policy.arrays.items():
-        if f"{name}.step" in arrays:
-            state = {key: torch.from_numpy(arrays[f"{name}.{key}"]) for key in ("step", *_MOMENTS)}
-            learner.policy.optimizer.state[values] = state
-    return learner
-
-
-def _save(learner: Learner, folder: Path, ruleset: str) -> Checkpoint:
-    training: dict[str, Any] = learner.job.model_dump() | {"steps": learner.num_timesteps}
-    if url := training["env"].get("rpc_url"):
-        training["env"]["rpc_url"] = str(SecretUrl(url))
-    spaces = Spaces.current(learner.job.env.get("verbs", "core"))
-    description = CheckpointDescription(spaces=spaces, ruleset=ruleset, training=training)
-    checkpoint = Checkpoint(description, learner.policy.plain_arrays())
-    checkpoint.save(folder, _state_of(learner))
-    return checkpoint
-
-
-def _log(learner: Learner, seconds: float) -> None:
-    if rewards := learner.shaping.episode_rewards:
-        learner.logger.record("rollout/ep_rew_mean", statistics.fmean(rewards))
-    learner.logger.record("time/fps", learner.job.recipe.steps_per_update / seconds)
-    learner.logger.dump(learner.num_timesteps)
+def _log(writer: Any, steps: int, figures: dict[str, float]) -> None:
+    event = Event(wall_time=time.time(), step=steps)
+    for tag, value in figures.items():
+        event.summary.value.add(tag=tag, simple_value=value)
+    writer.add_event(event)
 
 
 def train(
-    job: Job,
+    job: NativeJob,
     folder: Path,
     ruleset: str,
     weights: dict[str, Any] | None = None,
     on_steps: Callable[[int], None] = lambda steps: None,
     should_stop: Callable[[], bool] = lambda: False,
+    threads: int = 1,
 ) -> Checkpoint:
-    """Goes on from the folder's state if it has one. A stop loses at most the update under way."""
-    learner = _resumed(job, folder) if Checkpoint.is_in(folder) else start_learner(job, weights)
-    learner.set_logger(Logger(None, [TensorBoardOutputFormat(str(folder / LOG_FOLDER))]))
-
-    def on_step() -> bool:
-        on_steps(learner.num_timesteps)
-        return not should_stop()
-
+    """Goes on from the folder's state if it has one. A stop waits for the update under way."""
+    trainer, size = _trainer(job, folder, weights, threads), job.recipe.steps_per_update
     saved_at = time.monotonic()
-    with contextlib.closing(learner.shaping), contextlib.closing(learner.logger):
-        while learner.num_timesteps < job.total_steps and not should_stop():
+    with contextlib.closing(trainer), contextlib.closing(EventFileWriter(str(folder / LOG_FOLDER))) as writer:
+        while trainer.updates * size < job.total_steps and not should_stop():
             started_at = time.monotonic()
-            if learner.update(on_step):
-                _log(learner, time.monotonic() - started_at)
+            figures = trainer.update(trainer.updates * size / job.total_steps)
+            _log(
+                writer, trainer.updates * size, figures | {"time/fps": size / (time.monotonic() - started_at)}
+            )
+            on_steps(trainer.updates * size)
             if time.monotonic() - saved_at > SAVE_EVERY_S:
-                _save(learner, folder, ruleset)
+                _save(trainer, job, folder, ruleset)
+                writer.flush()
                 saved_at = time.monotonic()
-        return _save(learner, folder, ruleset)
+        return _save(trainer, job, folder, ruleset)

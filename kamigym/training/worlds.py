@@ -1,43 +1,70 @@
-"""The envs that the trainer learns in."""
+"""The worlds that the learners train in."""
 
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
-from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
 from kamigym.envs.vector import SimVectorEnv
+from kamigym.envs.vector_parallel import SharedVectorEnv
 from kamigym.sim.repeat_waits import RepeatingWaits
-from kamigym.sim.reset import DERIVED_SEEDS
-from kamigym.wrappers.sb3 import SB3VecEnv
-from kamigym.wrappers.self_play import SelfPlayVecEnv
+from kamigym.sim.settings import Settings
+from kamigym.training.options import Options
+from kamigym.world.scenarios.scenario import Scenario
+from kamigym.world.snapshots.snapshot import find_snapshot
+
+_COOKIE_STICKS = 11304
+_MOST_MEALS_PER_KAMI, _OWN_WORLDS, _OTHER_WORLDS = 8, 24, 48
 
 
-class _NewWorlds(gym.Wrapper[Any, Any, Any, Any]):
-    """Without a seed a fork goes back to the same world. This gives each episode another."""
+class WatchingEnvs(SimVectorEnv):
+    """For the v0 spaces, which have no `watch`."""
 
-    _seed = DERIVED_SEEDS
-
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
-        self._seed = (
-            int(np.random.default_rng(self._seed).integers(DERIVED_SEEDS, 2**63)) if seed is None else seed
-        )
-        return self.env.reset(seed=self._seed, options=options)
-
-
-class _WatchingEnvs(SimVectorEnv):
     _batch_class = RepeatingWaits
 
-    def step(self, actions: Any) -> Any:
-        *results, info = super().step(actions)
-        return *results, {"elapsed": info["elapsed"]}  # a dict for each world is costly, and no more is read
+
+def _with_food(scenario: Scenario, meals_per_kami: float) -> Scenario:
+    items = {item: count for item, count in scenario.party.items.items() if item != _COOKIE_STICKS}
+    meals = round(meals_per_kami * scenario.party.kamis)
+    return scenario.replace(party={"items": items | ({_COOKIE_STICKS: meals} if meals else {})})
 
 
-def make_envs(backend: str, keywords: dict[str, Any], count: int, players: int) -> VecEnv:
-    """With flat observations, which have the same features and are cheaper to learn from."""
-    keywords = keywords | {"obs_mode": "flat"}
+def _another_world(scenario: Scenario, random: np.random.Generator) -> Scenario:
+    """Each trait is the scenario's own about half of the time."""
+    level = int(random.integers(1, 50))
+    musu = scenario.pool.musu * np.exp(random.uniform(np.log(1 / 12), np.log(1.5)))
+    decision_eth = random.choice(["0", "0.00000002", "0.0000001", "0.0000002"])
+    changes: list[tuple[str, dict[str, Any]]] = [
+        ("party", {"kamis": int(random.choice([4, 6, 8, 8, 14, 20, 30, 47]))}),
+        ("party", {"level": (1, 1) if level < 12 else (level - 5, level + 5)}),
+        ("party", {"builds": ("guardian", "enlightened", "harvester")}),
+        ("pool", {"musu": int(np.clip(musu, 1000, 10**12))}),
+        ("market", {"shop_prices": dict.fromkeys(scenario.market.shop_prices, random.choice([0.125, 1.0]))}),
+        ("money", {"inference_eth_per_step": decision_eth}),
+    ]
+    for section, change in changes:
+        scenario = scenario.replace(**{section: change}) if random.random() < 0.5 else scenario
+    return scenario
+
+
+def scenarios_for(settings: Settings, options: Options, seed: int) -> list[Any]:
+    """Those that the worlds take in turn. A snapshot is played as it is."""
+    if find_snapshot(settings.scenario) or not (options.varied_food or options.varied_worlds):
+        return [settings.scenario]
+    own, random = Scenario.load(settings.scenario), np.random.default_rng(seed)
+    scenarios = [own] * _OWN_WORLDS
+    if options.varied_worlds:
+        scenarios += [_another_world(own, random) for _ in range(_OTHER_WORLDS)]
+    if options.varied_food:  # a third start with none, and a third with any amount
+        scenarios[1::3] = [_with_food(each, 0) for each in scenarios[1::3]]
+        scenarios[2::3] = [
+            _with_food(each, random.uniform(0, _MOST_MEALS_PER_KAMI)) for each in scenarios[2::3]
+        ]
+    return [scenarios[number] for number in random.permutation(len(scenarios))]
+
+
+def make_worlds(keywords: dict[str, Any], scenarios: list[Any], count: int, players: int) -> SimVectorEnv:
+    scenario = scenarios[0] if len(scenarios) == 1 else scenarios[:count]
+    keywords = keywords | {"scenario": scenario, "obs_mode": "flat", "numeric_info": True, "threads": 1}
     if players > 1:
-        return SelfPlayVecEnv(count, players, backend=backend, **keywords)
-    if backend == "fork":
-        return DummyVecEnv([lambda: _NewWorlds(gym.make("KamiBench-Fork-v0", **keywords))] * count)
-    return SB3VecEnv(_WatchingEnvs(count, threads=1, numeric_info=True, **keywords))
+        return SharedVectorEnv(count, players, **keywords)
+    return (WatchingEnvs if keywords.get("spaces", "v0") == "v0" else SimVectorEnv)(count, **keywords)

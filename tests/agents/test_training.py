@@ -1,3 +1,5 @@
+"""`kamigym train` with the learner sb3, and what both learners share."""
+
 import json
 import shutil
 import signal
@@ -17,9 +19,9 @@ from kamigym.evaluation.episodes import MAX_SEED
 from kamigym.sim.batch import Batch
 from kamigym.spaces import table
 from kamigym.training.jobs import new_job
-from kamigym.training.ppo import Learner, TimedBuffer
-from kamigym.training.rewards import SECRETS
-from kamigym.training.run import start_learner, train
+from kamigym.training.sb3.ppo import Learner, TimedBuffer
+from kamigym.training.sb3.rewards import SECRETS
+from kamigym.training.sb3.run import start_learner, train
 from tests.support import ID, command, make, play_randomly, scenario_file
 
 pytestmark = pytest.mark.slow
@@ -73,7 +75,7 @@ def test_a_checkpoint_is_never_overwritten(run):
     [
         ({"ruleset": "0" * 16}, [], "--any-ruleset"),
         ({"spaces": {"observation_size": 5, "action_count": 3, "digest": "x"}}, [], "other spaces"),
-        ({"format": 3}, [], "Upgrade kamigym"),
+        ({"format": 4}, [], "Upgrade kamigym"),
         ({"format": 1}, [], "damaged"),
         ({}, ["--action-mode", "dict"], "discrete"),
     ],
@@ -106,7 +108,7 @@ def test_a_truncated_checkpoint_is_named(run, tmp_path, name):
 
 def test_the_plain_arrays_act_as_the_torch_model_does(run):
     checkpoint = kamigym.load_agent(run[0])
-    policy = start_learner(new_job({}), checkpoint.arrays).policy
+    policy = start_learner(new_job({}, learner="sb3"), checkpoint.arrays).policy
     for observation, *_, info in play_randomly(make(obs_mode="flat"), 50, 0):
         padded = torch.from_numpy(np.pad(observation, (0, SECRETS)))[None]
         best = policy.assess(padded, info["action_mask"])[0].argmax()
@@ -128,7 +130,11 @@ def test_tensorboard_reads_the_logs(run):
 
 
 def test_ctrl_c_keeps_the_run_and_resume_finishes_it(tmp_path, monkeypatch):
-    flags, seen_steps, update = ["--horizon-days", 0.05, "--episodes", 1, "--json"], [], Learner.update
+    flags, seen_steps, update = (
+        ["--learner", "sb3", "--horizon-days", 0.05, "--episodes", 1, "--json"],
+        [],
+        Learner.update,
+    )
 
     def interrupted_once(learner, on_step):
         seen_steps.append(
@@ -153,7 +159,7 @@ def test_a_resumed_run_keeps_its_scenario_its_rules_and_its_steps(tmp_path, monk
     monkeypatch.chdir(tmp_path)
     path, flags = scenario_file(tmp_path, "[party]\nkamis = 2"), ["--episodes", 1]
     first = command(
-        "train", "--steps", 7000, "--scenario", path.name, "--horizon-days", 0.05, "--out", "a", *flags
+        "train", "--steps", 9000, "--scenario", path.name, "--horizon-days", 0.05, "--out", "a", *flags
     )
     assert first.code == 0
     monkeypatch.chdir("a")
@@ -162,7 +168,7 @@ def test_a_resumed_run_keeps_its_scenario_its_rules_and_its_steps(tmp_path, monk
         return command("train", "--resume", ".", *flags, *more)
 
     assert resumed().code == 0
-    assert "has made 12,288" in resumed("--steps", 1).err
+    assert "has made 16,384" in resumed("--steps", 1).err
     assert "keeps its own --horizon-days" in resumed("--horizon-days", 7).err
     moved = path.rename(tmp_path / "moved.toml")
     assert resumed("--scenario", moved).code == 0
@@ -191,7 +197,7 @@ def test_training_is_repeatable_and_never_draws_an_evaluation_seed(monkeypatch, 
         return result
 
     monkeypatch.setattr(Batch, "run", noting)
-    job = new_job({"horizon_days": 0.05}, steps=12_000)
+    job = new_job({"horizon_days": 0.05}, steps=12_000, learner="sb3")
     first, second = (train(job, tmp_path / name, "").arrays for name in "ab")
 
     assert all(np.array_equal(first[name], second[name]) for name in first)
@@ -207,9 +213,18 @@ def test_each_step_is_discounted_by_its_own_factor():
     assert buffer.returns[:, 0].tolist() == [186, 185, 350]
 
 
-def test_a_policy_trains_on_quests_with_all_verbs_and_plays_the_same_again(tmp_path):
+def test_sb3_trains_on_the_v1_spaces(tmp_path):
+    flags = ["--spaces", "v1", "--scenario", "default", "--horizon-days", 0.1, "--episodes", 1]
+    result = command("train", "--imitate", 1, "--steps", 7000, "--out", tmp_path, *flags)
+    assert result.code == 0, result.err
+    assert kamigym.load_agent(tmp_path).description.spaces.layout.name == "core_v1"
+
+
+@pytest.mark.parametrize("learner", ["native", "sb3"])
+def test_a_policy_trains_on_quests_with_all_verbs_and_plays_the_same_again(tmp_path, learner):
     flags = ["--verbs", "full", "--objective", "quests", "--scenario", "questing", "--horizon-days", 0.1]
-    trained = command("train", "--steps", 1, "--episodes", 1, "--out", tmp_path / "run", *flags, "--json")
+    own = "--learner", learner, "--steps", 1, "--out", tmp_path / "run"
+    trained = command("train", *own, "--episodes", 1, *flags, "--json")
     assert trained.code == 0, trained.err
     again = command("eval", "--agent", tmp_path / "run", "--episodes", 1, *flags, "--json").json
 

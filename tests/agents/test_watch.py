@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 
 from kamigym.spaces import features, table
-from kamigym.training.worlds import make_envs
+from kamigym.training.sb3.worlds import make_envs
 from tests.support import make, varied_action
 
 SHORT_WAITS = range(table.ACTIONS["wait", 180] + 1)

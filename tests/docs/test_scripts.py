@@ -122,5 +122,5 @@ def test_bootstrap_installs_and_then_trains(snippet, tmp_path, monkeypatch):
     main.__globals__.update(steps)
     monkeypatch.chdir(tmp_path)
     main(*snippet.words[2:], "--steps", "1", "--episodes", "1", "--horizon-days", "0.1")
-    assert done == ["train", ("kamigym", 0)]
+    assert done == ["learn", ("kamigym", 0)]
     assert (tmp_path / "runs/ppo-1/profit.png").stat().st_size

@@ -23,7 +23,7 @@ from kamigym.envs import saved_life
 from kamigym.files import json_lines
 from kamigym.replay import recording
 from kamigym.spaces import table
-from kamigym.training.run import read_state
+from kamigym.training.folder import read_state
 from kamigym.world.scenarios import scenario
 from kamigym.world.snapshots import snapshot
 from kamigym.wrappers import Sessions
@@ -184,6 +184,9 @@ FORMATS = {
     "checkpoint-2": _of_checkpoint(2, "checkpoint.json"),
     "policy-2": _of_checkpoint(2, "policy.npz"),
     "learner": _of_checkpoint(2, "learner.npz", read_state),
+    "checkpoint-3": _of_checkpoint(3, "checkpoint.json"),
+    "policy-3": _of_checkpoint(3, "policy.npz"),
+    "learner-3": _of_checkpoint(3, "learner.npz", read_state),
     "run": Format("run.json", "run-1", "run.json", JSON, report, folder.FORMAT, folder.MAX_DESCRIPTION_BYTES),
     "telemetry": Format(
         "telemetry.jsonl", "run-1", TELEMETRY, LINES, report, folder.FORMAT, json_lines.MAX_LINE_BYTES, ()

@@ -16,7 +16,7 @@ from kamigym.chain.sending.journal import Journal
 from kamigym.ecs import ids
 from kamigym.ecs.cells import Cells
 from kamigym.replay.recording import Play, read_genesis, read_recording
-from kamigym.training.run import read_state
+from kamigym.training.folder import read_state
 from kamigym.world.scenarios.scenario import Scenario
 from kamigym.wrappers import Sessions
 from tests.formats.table import FORMATS, IDENTITY, SAMPLES, each_format, read_history
@@ -110,7 +110,7 @@ def test_journal(version, statuses, spent, tmp_path):
         assert ([row["status"] for row in journal.rows()], journal.spending()) == (statuses, spent)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_checkpoint(version):
     folder = SAMPLES / f"checkpoint-{version}"
     policy, played = kamigym.load_agent(folder), dict(np.load(folder / "played.npz"))
@@ -121,6 +121,12 @@ def test_learner():
     state, policy = read_state(SAMPLES / "checkpoint-2"), kamigym.load_agent(SAMPLES / "checkpoint-2")
     assert (state["updates"], state["kami_weight.step"]) == (1, 12)
     assert np.array_equal(state["kami_weight"], policy.arrays["kami_weight"])
+
+
+def test_native_learner():
+    state = read_state(SAMPLES / "checkpoint-3")
+    assert (state["updates"], state["soap.step"]) == (49, 392)
+    np.testing.assert_allclose(state["write.left"] @ state["write.left"].T, np.eye(64), atol=1e-4)
 
 
 def test_run():

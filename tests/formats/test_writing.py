@@ -19,7 +19,7 @@ from kamigym.bench.history import count_actions, write_blocks
 from kamigym.chain.sending.journal import Journal
 from kamigym.errors import KamiError
 from kamigym.files import JsonLines, write_text
-from kamigym.training.run import read_state
+from kamigym.training.folder import read_state
 from kamigym.world.snapshots.snapshot import Origin, load_snapshot, save_snapshot
 from kamigym.wrappers import Sessions
 from tests.formats.table import FORMATS, IDENTITY, SAMPLES

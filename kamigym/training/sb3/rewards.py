@@ -9,7 +9,8 @@ from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from kamigym.sim.settings import Settings
-from kamigym.spaces import features, table
+from kamigym.spaces import table
+from kamigym.spaces.layouts import layout_for
 from kamigym.world.state.offchain import KAMI_ITEM_SLOTS
 
 SECRETS = 2
@@ -19,10 +20,6 @@ _UNSOLD_PENALTY = 0.1
 _GOOD_FOOD, _FEW_MEALS, _MANY_MEALS, _MEALS_SHOWN = 75, 3.5, 100, 32
 _MUSU_FOR_A_TRIP, _HOURS_FOR_A_TRIP, _WEEK_H = 1600, 16, 168
 _HINT_PER_MOVE, _HINT_PER_MEAL = 0.5, 0.05
-
-
-def _in_units(observations: Any) -> np.ndarray:
-    return np.asarray(observations[:, : features.SIZE] * features.HIGHS).view(features.OBSERVATION)[:, 0]
 
 
 def _in_shards(units: np.ndarray, musu: np.ndarray) -> Any:
@@ -53,6 +50,7 @@ class Shaping(VecEnvWrapper):
     def __init__(self, venv: VecEnv, keywords: dict[str, Any]) -> None:
         size = gym.spaces.flatdim(venv.observation_space) + SECRETS
         super().__init__(venv, gym.spaces.Box(0, np.inf, (size,), np.float32))
+        self._layout = layout_for(keywords.get("verbs", "core"), keywords.get("spaces", "v0"))
         self._is_realised = keywords.get("valuation") == "realised"
         self._weight = keywords.get("objective") != "quests"
         self._horizon_h = 24 * (keywords.get("horizon_days", Settings.horizon_days) or np.inf)
@@ -64,7 +62,7 @@ class Shaping(VecEnvWrapper):
         return self._seen(self.venv.reset(), self._meals)
 
     def _seen(self, observations: Any, counted_meals: np.ndarray) -> np.ndarray:
-        self._units = _in_units(observations)
+        self._units = self._layout.in_units(observations)
         shown = _meals_shown(self._units)
         self._meals = np.where(shown < _MEALS_SHOWN, shown, np.maximum(counted_meals, shown))
         secrets = (
@@ -102,7 +100,7 @@ class Shaping(VecEnvWrapper):
         self.hints = self._weight * ~ended * self._hints(before, meals)
         closing = np.where(ended, 0, self._worth(self._units))
         for number in np.flatnonzero(ended).tolist():
-            last = _in_units(infos[number].pop("terminal_observation")[None])
+            last = self._layout.in_units(infos[number].pop("terminal_observation")[None])
             unsold = _in_shards(last, last["account"]["musu"][:, 0])[0]
             closing[number] -= self._weight * _UNSOLD_PENALTY * unsold  # published scores are realised ones
         return seen, (_SCALE * (rewards + closing - self._worth(before))).astype(np.float32), ended, infos

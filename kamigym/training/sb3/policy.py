@@ -10,7 +10,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 
 from kamigym.agents import network
 from kamigym.spaces.layouts import LAYOUTS
-from kamigym.training.rewards import SECRETS
+from kamigym.training.sb3.rewards import SECRETS
 
 _IMPOSSIBLE = -1e8
 _CRITIC_LAYERS = {"critic_0": (network.WIDTH + SECRETS, 96), "critic_1": (96, 64), "critic_out": (64, 1)}

@@ -10,9 +10,9 @@ from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 
 from kamigym.agents.scripted import Scripted
 from kamigym.spaces import table
-from kamigym.training.policy import SlotPolicy
-from kamigym.training.recipe import Job
-from kamigym.training.rewards import SECRETS, Shaping
+from kamigym.training.recipe import Sb3Job
+from kamigym.training.sb3.policy import SlotPolicy
+from kamigym.training.sb3.rewards import SECRETS, Shaping
 
 _IMITATION_DOUBT = 0.06  # of the teacher's choice is spread over the others, so that PPO still tries them
 _LARGEST_KL = 0.02
@@ -43,7 +43,7 @@ class Learner(MaskablePPO):
     policy: SlotPolicy
     rollout_buffer: TimedBuffer
 
-    def __init__(self, envs: Shaping, job: Job) -> None:
+    def __init__(self, envs: Shaping, job: Sb3Job) -> None:
         torch.set_num_threads(1)  # a second gains little here, and loses much on a busy machine
         self.job, self.shaping, self.num_timesteps = job, envs, 0
         super().__init__(

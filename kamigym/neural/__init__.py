@@ -1,0 +1,1 @@
+"""The compiled network of the default learner. docs/training.md describes it."""

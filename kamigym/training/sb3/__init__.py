@@ -1,0 +1,1 @@
+"""`--learner sb3`. Only this package needs torch."""
