@@ -36,7 +36,7 @@ from kamigym.harness.session_tools import tools_for
 from kamigym.harness.workspace import Workspace
 from kamigym.meter.statement import Statement
 from kamigym.sim.settings import Settings
-from kamigym.spaces.layouts import LAYOUTS
+from kamigym.spaces.layouts import LAYOUTS, SPACES
 from kamigym.text.tool_sets import DEFAULT_TOOLS, TOOL_SETS
 from kamigym.world.scenarios.scenario import bundled_scenarios
 from kamigym.wrappers import Sessions, TextView
@@ -44,11 +44,12 @@ from tests.support import ID
 
 PROMISED = Path(__file__).with_name("public.txt")
 MODULES = ("", ".agents", ".agents.quester", ".games", ".transactions", ".transactions.calldata", ".wrappers")
+VERBS = "core", "full"
 INTERNAL = {"copy_of_world", "farewell", "player", "players", "started_in"}
 """The envs' methods for kamigym's own packages. No page names them."""
 RETURNED = Answer, Evaluation, Llm, Reply, SharedVectorEnv, SharedWorld, Statement, Workspace
 """Users are given these, but neither import nor make them."""
-IDS = [name for name in gym.registry if name.startswith("Kami")]
+IDS = [f"KamiBench-{world}-{version}" for version in SPACES for world in ("Sim", "Fork", "Live")]
 
 
 def parameters(function):
@@ -147,12 +148,13 @@ def shown(space):
 
 def spaces():
     yield "\n## The spaces of every id"
-    for verbs, (obs_mode, action_mode) in itertools.product(
-        LAYOUTS, [("dict", "discrete"), ("flat", "dict")]
+    for version, verbs, (obs_mode, action_mode) in itertools.product(
+        SPACES, VERBS, [("dict", "discrete"), ("flat", "dict")]
     ):
-        env = gym.make(ID, verbs=verbs, obs_mode=obs_mode, action_mode=action_mode)
-        yield f"verbs={verbs!r}, obs_mode={obs_mode!r}: {shown(env.observation_space)}"
-        yield f"verbs={verbs!r}, action_mode={action_mode!r}: {shown(env.action_space)}"
+        env = gym.make(f"KamiBench-Sim-{version}", verbs=verbs, obs_mode=obs_mode, action_mode=action_mode)
+        which = f"verbs={verbs!r}" if version == "v0" else f"{version}, verbs={verbs!r}"
+        yield f"{which}, obs_mode={obs_mode!r}: {shown(env.observation_space)}"
+        yield f"{which}, action_mode={action_mode!r}: {shown(env.action_space)}"
 
 
 def meanings():
@@ -171,12 +173,14 @@ def meanings():
         yield f"{actions[0]}-{actions[-1]} {verb} {arguments[0]} to {arguments[-1]} {digest}"
     yield "\n## The verbs of dict actions"
     yield from (f"{verbs}: {' '.join(layout.forms)}" for verbs, layout in LAYOUTS.items())
+    yield "\n## The digests of the names and scales of the v1 spaces"
+    yield from (f"{name} {each.digest}" for name, each in LAYOUTS.items() if each.spaces == "v1")
 
 
 def tools():
     """A run resumes only with the tools that it started with."""
     yield "\n## Tools, with the hash of their descriptions and schemas"
-    for verbs in LAYOUTS:
+    for verbs in VERBS:
         offered = tools_for(
             DEFAULT_TOOLS.tools(verbs), AgentConfig(knowledge=Knowledge(search=True), is_external=True)
         )
@@ -184,7 +188,7 @@ def tools():
     for tool in offered.values():
         yield f"{tool.name}({', '.join([*tool.required, *(f'[{name}]' for name in tool.optional)])})"
     yield "\n## Tool sets, each with its own hash"
-    yield from (f"{each.name} {verbs} {each.sha256(verbs)}" for each in TOOL_SETS for verbs in LAYOUTS)
+    yield from (f"{each.name} {verbs} {each.sha256(verbs)}" for each in TOOL_SETS for verbs in VERBS)
 
 
 def interface():

@@ -57,7 +57,8 @@ class Settings:
         for name in keywords:
             if name not in names:
                 raise unknown("keyword", name, [*names, *own_keywords])
-        return cls(**{"scenario": DEFAULT_SCENARIOS.get(str(keywords.get("spaces")), "default")} | keywords)
+        defaults: dict[str, Any] = {"scenario": DEFAULT_SCENARIOS.get(str(keywords.get("spaces")), "default")}
+        return cls(**defaults | keywords)
 
 
 _FIELDS: dict[str, Any] = {field.name: (field.type, ...) for field in fields(Settings)}
