@@ -49,7 +49,7 @@ INTERNAL = {"copy_of_world", "farewell", "player", "players", "started_in"}
 """The envs' methods for kamigym's own packages. No page names them."""
 RETURNED = Answer, Evaluation, Llm, Reply, SharedVectorEnv, SharedWorld, Statement, Workspace
 """Users are given these, but neither import nor make them."""
-IDS = [f"KamiBench-{world}-{version}" for version in SPACES for world in ("Sim", "Fork", "Live")]
+IDS = [name for name in gym.registry if name.startswith("Kami")]
 
 
 def parameters(function):
