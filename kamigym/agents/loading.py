@@ -28,6 +28,7 @@ BUNDLED: dict[str, Callable[[], Any]] = {
     "scripted": Scripted,
     "planner": Planner,
     "pretrained": lambda: Checkpoint.load(Path(__file__).parent / "pretrained"),
+    "pretrained-v1": lambda: Checkpoint.load(Path(__file__).parent / "pretrained_v1"),
     "quester": Quester,
     "apprentice": Apprentice,
 }

@@ -12,7 +12,8 @@ from kamigym.errors import ConfigError, flag_of, unknown
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object as the last line of stdout.")]
 AGENTS = (
-    "idle, random, scripted, planner, pretrained, quester, apprentice, a training folder or module:attribute."
+    "idle, random, scripted, planner, pretrained, pretrained-v1, quester, apprentice, "
+    "a training folder or module:attribute."
 )
 Agent = Annotated[str, typer.Option(help=AGENTS)]
 AnyRuleset = Annotated[

@@ -11,7 +11,7 @@ from kamigym.files import Model
 from kamigym.jit.lanes import LANES, aligned
 from kamigym.neural.decisions import CHOICE, DECISION, GUIDED, LISTED, MOST_CHOICES, decide
 from kamigym.neural.passes import KAMI_COLUMNS, MEMORY, Activations, Layers, new_block, shapes_of
-from kamigym.neural.reading import DERIVED, PAUSE, TO_BEST, TO_PARTY, read
+from kamigym.neural.reading import DERIVED, PAUSE, TO_BEST, TO_PARTY, TO_SHOP, read
 from kamigym.spaces import features, table
 from kamigym.spaces.layouts import Layout
 
@@ -26,6 +26,7 @@ _AS_THEY_ARE = (
     *(f"herd.{name}" for name in ("least_time_left", "mean_time_left", "mean_rest_left")),
     *(f"since.{name}" for name in ("time", "gain", "deaths", "kills", "killer_arrivals")),
 )
+LEAST_CHANCE = 0.05
 _FIRST_SHARE, _PAUSE_ODDS, _TRIP_ODDS, _PURCHASE_ODDS = 0.3, 27, 10, 7
 
 
@@ -168,13 +169,17 @@ class PolicyNetwork:
         return new
 
     def play(self, observations: np.ndarray, masks: np.ndarray, memory: Any) -> tuple[np.ndarray, Any]:
-        """The likeliest actions. A purchase is drawn, since its chance is how the policy says how much."""
+        """Actions are drawn, since a chance is how the policy says how soon and how much.
+
+        An unlikely one is left over from exploring, and gives way to the likeliest.
+        """
         observations = np.require(observations, np.float32, ["C", "W"])
         inputs, menus, decisions = self.new_rows(len(observations))
         self.read(observations, np.require(masks, np.int8, ["C", "W"]), inputs, menus)
         decisions["draw"] = [zlib.crc32(row) / 2**32 for row in observations]
         memory = np.zeros((len(inputs), self.memory_size), np.float32) if memory is None else memory
         memory = self.decide(new_block(self.weights), inputs, menus, decisions, memory)
-        both = np.stack([decisions["action"], decisions["likeliest"]])
-        actions = np.where(((both >= table.BUY) & (both < table.SWAP)).any(axis=0), *both)
+        sets_out = menus[np.arange(len(menus)), LISTED + decisions["position"]] == TO_SHOP
+        is_meant = sets_out | (decisions["log_chance"] > math.log(LEAST_CHANCE))
+        actions = np.where(is_meant, decisions["action"], decisions["likeliest"])
         return actions.astype(np.int64), memory if self.design.memory else None

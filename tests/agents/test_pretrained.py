@@ -31,6 +31,21 @@ def test_it_earns_on_a_fork_what_it_earns_in_the_simulator():
     assert simulated.mean_profit_wei > 0
 
 
+def test_the_policy_for_v1_profits_with_a_party_of_novices_too():
+    district = kamigym.Scenario.load("district")
+    novices = district.replace(party={"kamis": 8, "level": 1}, pool={"musu": district.pool.musu // 10})
+    keywords = {"spaces": "v1", "scenario": [district, novices], "horizon_days": 3}
+    ours, theirs = (kamigym.evaluate(name, 2, **keywords) for name in ("pretrained-v1", "scripted"))
+    assert all(a > 0.7 * b > 0 for a, b in zip(ours.profits_wei, theirs.profits_wei, strict=True))
+
+
+def test_the_policy_for_v1_refuels_a_wallet_that_would_run_dry():
+    poor = kamigym.Scenario.load("default").replace(money={"operator_eth": 0.001})
+    with gym.make("KamiBench-Sim-v1", scenario=poor, horizon_days=12) as env:
+        (statement,) = evaluate_in(env, kamigym.load_agent("pretrained-v1"), range(1)).statements
+    assert statement.gas_wei > 10**15 and statement.profit_wei > 0
+
+
 def test_it_plays_live_on_a_devnet(net):
     policy = kamigym.load_agent("pretrained")
     with Sessions(gym.make(LIVE, rpc_url=net.url), hours=12) as env:
