@@ -65,7 +65,7 @@ def test_a_name_an_object_and_a_dict_give_the_same_episode(name):
     [
         ({"partie": {}}, "Unknown key 'partie'. Did you mean 'party'"),
         ({"party": {"kami": 4}}, "in party: Unknown key 'kami'"),
-        ({"party": {"kamis": 1001}}, "in party.kamis: .*1000"),
+        ({"party": {"kamis": 1001}}, "in party.kamis: .*1,000"),
         ({"party": {"kamis": 2.5}}, "in party.kamis: .*integer"),
         ({"rivals": [{"accounts": 9000, "kamis": 9}]}, "at most"),
     ],

@@ -93,7 +93,8 @@ def test_a_drawn_build_is_what_real_upgrades_give(tmp_path, build):
         *(
             f"[party]\nkamis = 0\n[[rivals]]\nstyle = '{style}'\nkamis = {kamis}\nitems = {{}}\n"
             "accounts = 6\nrooms = [13, 88, 19, 4, 1, 86]\n"
-            + "nodes = 8\nreaction_seconds = 1" * (style == "farmer")
+            + "nodes = 8\nreaction_seconds = 1"
+            * (style == "farmer")
             for style in STYLES[2:]
             for kamis in (0, 3)
         ),
