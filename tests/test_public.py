@@ -237,15 +237,22 @@ def test_an_addition_is_told_from_a_removal_a_change_and_a_move():
     assert changes(promised, ["## m", "A(x)", "    .g()", "    .f()", "B()"])[0]
 
 
-@pytest.mark.parametrize("verbs", LAYOUTS)
+@pytest.mark.parametrize("version", SPACES)
+@pytest.mark.parametrize("verbs", VERBS)
 @pytest.mark.parametrize("obs_mode", ["dict", "flat"])
 @pytest.mark.parametrize("action_mode", ["discrete", "dict"])
-def test_every_env_has_the_simulators_spaces_and_each_depends_on_its_own_mode(verbs, obs_mode, action_mode):
-    modes = {"verbs": verbs, "obs_mode": obs_mode, "action_mode": action_mode}
-    observations = gym.make(ID, verbs=verbs, obs_mode=obs_mode).observation_space
-    actions = gym.make(ID, verbs=verbs, action_mode=action_mode).action_space
-    vector, shared = gym.make_vec(ID, **modes), kamigym.parallel_env(**modes)
-    pairs = [(env.observation_space, env.action_space) for env in (gym.make(name, **modes) for name in IDS)]
+def test_every_env_has_the_simulators_spaces_and_each_depends_on_its_own_mode(
+    version, verbs, obs_mode, action_mode
+):
+    modes, sim = (
+        {"verbs": verbs, "obs_mode": obs_mode, "action_mode": action_mode},
+        f"KamiBench-Sim-{version}",
+    )
+    observations = gym.make(sim, verbs=verbs, obs_mode=obs_mode).observation_space
+    actions = gym.make(sim, verbs=verbs, action_mode=action_mode).action_space
+    vector, shared = gym.make_vec(sim, **modes), kamigym.parallel_env(spaces=version, **modes)
+    envs = [gym.make(name, **modes) for name in IDS if name.endswith(version)]
+    pairs = [(env.observation_space, env.action_space) for env in envs]
     pairs.append((vector.single_observation_space, vector.single_action_space))
     pairs.append((shared.observation_space("agent_0"), shared.action_space("agent_0")))
 

@@ -9,6 +9,8 @@ import importlib
 import re
 from pathlib import Path
 
+from kamigym.spaces.layouts import LAYOUTS
+
 ROOT = Path(__file__).resolve().parents[1]
 
 
@@ -25,5 +27,5 @@ if __name__ == "__main__":
     for entry in decorated("entry"):
         with contextlib.suppress(TypeError):  # it compiles before it looks at its arguments
             entry()
-    for callback in decorated("callback"):
-        assert callback.address
+    for layout in LAYOUTS.values():
+        assert layout.decode.address and layout.observe.address
