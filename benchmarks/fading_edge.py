@@ -13,15 +13,11 @@ from kamigym import Scenario, load_agent
 from kamigym.agents.scripted import Scripted
 from kamigym.evaluation.results import ci95
 from kamigym.spaces import table
-from kamigym.spaces.features import HIGHS, OBSERVATION
+from kamigym.spaces.layouts import CORE
 from kamigym.units import DAY_S
 
 FIRST_SEED, MONTHS, MONTH_DAYS = 5000, 3, 30
 GOOD_MEAL, HIGHEST_PRICE_MUSU = 75, 400
-
-
-def in_units(observations: np.ndarray) -> np.ndarray:
-    return (observations * HIGHS).astype(np.float32).view(OBSERVATION)[:, 0]
 
 
 class Feeder:
@@ -30,7 +26,7 @@ class Feeder:
     orders, collect_above_musu, player = 10, 4500, Scripted(stop_all_within_h=1.5)
 
     def batch(self, observations: np.ndarray, masks: np.ndarray, to_order: Any) -> tuple[np.ndarray, Any]:
-        seen, rows, masks = in_units(observations), np.arange(len(masks)), masks.astype(bool)
+        seen, rows, masks = CORE.in_units(observations), np.arange(len(masks)), masks.astype(bool)
         actions, collect = (
             self.player.batch(observations, masks)[0],
             table.BATCH + table.PartyAction.COLLECT_READY,
@@ -63,7 +59,7 @@ def play(policy: Any, scenario: Scenario, rivals: str | None, lives: int, days: 
     (profits, prices), playing = np.zeros((2, lives, MONTHS)), np.arange(lives)
     while len(playing):
         month = np.minimum(MONTHS * elapsed_s[playing] / DAY_S // days, MONTHS - 1).astype(int)
-        balance_wei, offers = info["balance_wei"], in_units(observations[playing])["prices"]
+        balance_wei, offers = info["balance_wei"], CORE.in_units(observations[playing])["prices"]
         prices[playing, month] = offers["price"][np.arange(len(playing)), offers["health"].argmax(axis=1)]
         actions, memory = policy.batch(observations, info["action_mask"], memory)
         observations, _, died, is_over, info = envs.step(actions)
