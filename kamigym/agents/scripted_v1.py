@@ -36,7 +36,8 @@ from kamigym.jit.compile import array_type, entry, kernel, record_type
 from kamigym.jit.memory import stack_allocator, viewer
 from kamigym.jit.store import record
 from kamigym.spaces import features, table, v1
-from kamigym.spaces.features import Observation, Section
+from kamigym.spaces.encoder import unscale
+from kamigym.spaces.features import Observation
 from kamigym.spaces.mask import Mask
 from kamigym.spaces.outlook import MOVE_DISCOUNT
 from kamigym.spaces.sight import SECTIONS, SIGHT
@@ -51,15 +52,8 @@ _More = Annotated[Any, record_type(features.record_of(_READ))]
 _as_more = viewer(features.record_of(_READ))
 _MORE_HIGHS, _MORE_FROM_END = features.highs_of(_READ), SIGHT.itemsize // 4
 _new_more = stack_allocator(record(values=(np.float32, len(_MORE_HIGHS))))
-
-
-def _softness(sections: dict[str, Section]) -> np.ndarray:
-    listed = (each for section in sections.values() for each in section.features * section.slots)
-    return np.array([each.is_amount for each in listed], np.float32)
-
-
-_HIGHS, _SOFTNESS, _MORE_SOFTNESS = features.HIGHS, _softness(features.SECTIONS), _softness(_READ)
-_ONE, _LEAST_REST = np.float32(1), np.float32(1e-7)
+_HIGHS, _SOFTNESS = features.HIGHS, features.amounts_of(features.SECTIONS)
+_MORE_SOFTNESS = features.amounts_of(_READ)
 
 # Counted from the end of the table, where they lie with either set of verbs.
 _WATCH, _REFUEL, _TO_SHOP, _TO_PARTY, _TO_BEST = (
@@ -294,9 +288,8 @@ def choose(
     for number in range(len(actions)):
         row = observations[number]
         for at in range(len(_HIGHS)):
-            sight.values[at] = row[at] * _HIGHS[at] / max(_ONE - _SOFTNESS[at] * row[at], _LEAST_REST)
+            sight.values[at] = unscale(row[at], _HIGHS[at], _SOFTNESS[at])
         for at in range(len(_MORE_HIGHS)):
-            value = row[first + at]
-            more[at] = value * _MORE_HIGHS[at] / max(_ONE - _MORE_SOFTNESS[at] * value, _LEAST_REST)
+            more[at] = unscale(row[first + at], _MORE_HIGHS[at], _MORE_SOFTNESS[at])
         seen = as_observation(sight.values)
         actions[number] = _choose(sight, seen, _as_more(more), styles[number], masks[number])

@@ -17,9 +17,14 @@ from kamigym.world.state.world import World
 
 
 @kernel
+def tax_on(rules: Rules, verb: int, amount: int) -> int:
+    tax = rules.import_tax if verb == Verb.DEPOSIT else rules.export_tax
+    return mul_div(amount, tax.bps, BASIS_POINTS) + tax.flat
+
+
+@kernel
 def _tax(rules: Rules, call: Call) -> int:
-    tax = rules.import_tax if call.verb == Verb.DEPOSIT else rules.export_tax
-    return mul_div(call.amounts[0], tax.bps, BASIS_POINTS) + tax.flat
+    return tax_on(rules, call.verb, call.amounts[0])
 
 
 @kernel

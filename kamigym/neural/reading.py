@@ -12,6 +12,7 @@ from kamigym.jit.store import record
 from kamigym.neural.decisions import GUIDED, LISTED, Choices, Menus
 from kamigym.neural.passes import KAMI_COLUMNS, SLOTS
 from kamigym.spaces import features, sight, table, v1
+from kamigym.spaces.encoder import unscale
 from kamigym.spaces.outlook import MOVE_DISCOUNT
 from kamigym.world.state.offchain import EXIT_SLOTS, ITEM_SLOTS_BY_GROUP
 
@@ -24,8 +25,7 @@ _LARGEST_INPUT, _WEEK_H = 5, 168
 _REVIVE_SLOT, _LITTLE_FOOD = ITEM_SLOTS_BY_GROUP[0], 40  # points of health for each kami
 _SECTIONS = features.SECTIONS | {name: part for name, part in sight.SECTIONS.items() if name != "map"}
 _UNITS, _HIGHS = features.record_of(_SECTIONS), features.highs_of(_SECTIONS)
-_SOFT = np.array([each.is_amount for part in _SECTIONS.values() for each in part.features * part.slots], "f4")
-_CORE, _ALL, _ONE, _LEAST_REST = features.SIZE, len(_HIGHS), np.float32(1), np.float32(1e-7)
+_SOFT, _CORE, _ALL, _ONE = features.amounts_of(_SECTIONS), features.SIZE, len(_HIGHS), np.float32(1)
 _KAMI_FEATURES, _FIRST_KAMI = len(features.SECTIONS["party"].features), features.SECTIONS["account"].size
 _LOOK, _LAST_LOOK = table.ACTIONS["wait", 180], table.ACTIONS["wait", 60]
 _SHORT_WATCH, _WATCH, _LONG_WATCH = (v1.ENTRIES.index(("watch", seconds)) for seconds in (300, 1200, 3600))
@@ -193,10 +193,9 @@ def read(
     for row in range(len(observations)):
         shown, out = observations[row], inputs[row]
         for at in range(_CORE):
-            values[at] = shown[at] * _HIGHS[at] / max(_ONE - softness * _SOFT[at] * shown[at], _LEAST_REST)
+            values[at] = unscale(shown[at], _HIGHS[at], softness * _SOFT[at])
         for at in range(_CORE, _ALL if v1_features else 0):
-            value = shown[v1_features + at - _CORE]
-            values[at] = value * _HIGHS[at] / max(_ONE - _SOFT[at] * value, _LEAST_REST)
+            values[at] = unscale(shown[v1_features + at - _CORE], _HIGHS[at], _SOFT[at])
         for slot in range(SLOTS):
             store(inputs, row, slot * LANES, load(observations, row, _FIRST_KAMI + slot * _KAMI_FEATURES))
             _read_kami(seen, slot, out, slot * LANES + _KAMI_FEATURES)

@@ -1,5 +1,6 @@
 """Owners notice a killer on their node, each after a delay of its own."""
 
+from kamigym.engine.estimates import is_killer
 from kamigym.engine.inventory import balance
 from kamigym.jit.compile import entry, kernel
 from kamigym.jit.store import Block
@@ -7,7 +8,7 @@ from kamigym.jit.wide import never_inline
 from kamigym.population.crowd import Crowd, as_crowd
 from kamigym.population.queue import wake_by
 from kamigym.population.timing import asleep_for_s
-from kamigym.world.rules.codes import NONE, BonusType, State
+from kamigym.world.rules.codes import NONE, State
 from kamigym.world.rules.compiled import Rules, as_rules
 from kamigym.world.state.core_rows import Kami
 from kamigym.world.state.world import World, as_world
@@ -17,11 +18,6 @@ from kamigym.world.state.world import World, as_world
 def are_friends(world: World, account: int, other: int) -> bool:
     guild = world.guilds[account].number
     return account == other or (guild != 0 and guild == world.guilds[other].number)
-
-
-@kernel
-def is_killer(kami: Kami) -> bool:
-    return kami.bonus[BonusType.ATK_THRESHOLD_SHIFT] > 0
 
 
 @kernel

@@ -1,12 +1,13 @@
 """How a farmer answers a killer on its node."""
 
 from kamigym.engine.call import begin, new_call
+from kamigym.engine.estimates import rested_at
 from kamigym.engine.liquidation import threshold
 from kamigym.engine.vitals import health_now
 from kamigym.jit.compile import kernel
 from kamigym.jit.random import uniform
 from kamigym.jit.wide import never_inline
-from kamigym.population.chores import can_visit, rested_at
+from kamigym.population.chores import can_visit
 from kamigym.population.combat import strike
 from kamigym.population.crowd import Group
 from kamigym.population.errands import walk

@@ -45,7 +45,7 @@ assert PRICE_LIST.itemsize == OBSERVATION["prices"].itemsize
 _as_observation = viewer(OBSERVATION)
 as_kami_features = viewer(KAMI_FEATURES)  # the party's and the rivals' slots both begin with these
 _SCALES = 1 / HIGHS
-_ZERO, _ONE = np.float32(0), np.float32(1)
+_ZERO, _ONE, _LEAST_REST = np.float32(0), np.float32(1), np.float32(1e-7)
 _RESTING, _HARVESTING = np.eye(len(State), dtype=np.float32)[[State.RESTING, State.HARVESTING]]  # no branch
 
 
@@ -54,6 +54,12 @@ def scale(raw: Single, factor: Single) -> Single:
     """The layout then brings it under 1."""
     value = raw * factor
     return value if value > _ZERO else _ZERO
+
+
+@inlined
+def unscale(shown: Single, high: Single, softness: Single) -> Single:
+    """From a layout's value back to game units. `softness` is 1 for an amount of v1, and otherwise 0."""
+    return shown * high / max(_ONE - softness * shown, _LEAST_REST)
 
 
 @kernel

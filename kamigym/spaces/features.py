@@ -141,6 +141,12 @@ def highs_of(sections: dict[str, Section]) -> np.ndarray:
     return np.array(highs, np.float32)
 
 
+def amounts_of(sections: dict[str, Section]) -> np.ndarray:
+    """1 for each feature that is an amount, and 0 for the others."""
+    listed = (each for section in sections.values() for each in section.features * section.slots)
+    return np.array([each.is_amount for each in listed], np.float32)
+
+
 OBSERVATION, KAMI_FEATURES, HIGHS = record_of(SECTIONS), fields_of(KAMI), highs_of(SECTIONS)
 Observation = Annotated[Any, record_type(OBSERVATION)]
 KamiFeatures = Annotated[Any, record_type(KAMI_FEATURES)]

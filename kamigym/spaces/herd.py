@@ -26,6 +26,21 @@ _DEAD, _CAN_TRAIN, _RESTED = 0.15, 0.25, 1.0
 
 
 @inlined
+def is_rested(kami: Kami, health: int) -> bool:
+    return health >= RESTED_HEALTH * kami.max_health
+
+
+@inlined
+def is_weak(kami: Kami, health: int) -> bool:
+    return 2 * health <= kami.max_health
+
+
+@inlined
+def is_endangered(kami: Kami, health: int, kill_line: int) -> bool:
+    return health - kill_line < DANGER_MARGIN * kami.max_health
+
+
+@inlined
 def _need(world: World, rules: Rules, kami: Kami, health: int) -> float:
     """The lower, the sooner the kami needs attention."""
     if kami.state == State.HARVESTING:
@@ -65,19 +80,12 @@ def batches_of(world: World, rules: Rules, kami: Kami) -> int:
     if kami.state == State.RESTING:
         if node == NONE or check_start(world, rules, kami.owner, kami, health, node):
             return 0
-        return (
-            1 << PartyAction.START_READY
-            | (health >= RESTED_HEALTH * kami.max_health) << PartyAction.START_RESTED
-        )
+        return 1 << PartyAction.START_READY | is_rested(kami, health) << PartyAction.START_RESTED
     if check_claim(world, rules, kami.owner, kami, health):
         return 0
-    is_endangered = health - kill_line_of(world, rules, kami, NONE) < DANGER_MARGIN * kami.max_health
     bits = 1 << PartyAction.COLLECT_READY | 1 << PartyAction.STOP_READY
-    return (
-        bits
-        | (2 * health <= kami.max_health) << PartyAction.STOP_WEAK
-        | is_endangered << PartyAction.STOP_ENDANGERED
-    )
+    bits |= is_endangered(kami, health, kill_line_of(world, rules, kami, NONE)) << PartyAction.STOP_ENDANGERED
+    return bits | is_weak(kami, health) << PartyAction.STOP_WEAK
 
 
 @kernel

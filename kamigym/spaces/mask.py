@@ -15,8 +15,8 @@ from kamigym.meter.tariff import MAX_TRANSACTION_GAS, Tariff, check_sendable
 from kamigym.spaces import table
 from kamigym.spaces.decoder import decode, next_skill, offered
 from kamigym.spaces.features import LISTING_SLOTS
-from kamigym.spaces.herd import herd_batches
-from kamigym.spaces.table import BUY_AMOUNTS, DANGER_MARGIN, RESTED_HEALTH, SKILL_COLUMNS, SWAPS, PartyAction
+from kamigym.spaces.herd import herd_batches, is_endangered, is_rested, is_weak
+from kamigym.spaces.table import BUY_AMOUNTS, SKILL_COLUMNS, SWAPS, PartyAction
 from kamigym.world.rules.codes import NONE, State
 from kamigym.world.rules.compiled import Rules
 from kamigym.world.state.core_rows import Kami
@@ -46,7 +46,7 @@ def _at_rest(world: World, rules: Rules, view: View, account: int, slot: int, ma
     if node != NONE and not harvest.check_start(world, rules, account, kami, member.health, node):
         mask[table.START + slot] = 1
         view.batches[PartyAction.START_READY] |= bit
-        view.batches[PartyAction.START_RESTED] |= bit * (member.health >= RESTED_HEALTH * kami.max_health)
+        view.batches[PartyAction.START_RESTED] |= bit * is_rested(kami, member.health)
     mask[table.LEVEL_UP + slot] = not skills.check_level_up(rules, account, kami)
     if kami.skill_points >= rules.cheapest_skill and not skills.check_pupil(rules, account, kami):
         for column in range(SKILL_COLUMNS):
@@ -64,9 +64,10 @@ def _at_harvest(world: World, rules: Rules, view: View, account: int, slot: int,
         mask[table.COLLECT + slot] = mask[table.STOP + slot] = 1
         view.batches[PartyAction.COLLECT_READY] |= bit
         view.batches[PartyAction.STOP_READY] |= bit
-        view.batches[PartyAction.STOP_WEAK] |= bit * (2 * member.health <= kami.max_health)
-        endangered = member.health - member.kill_line < DANGER_MARGIN * kami.max_health
-        view.batches[PartyAction.STOP_ENDANGERED] |= bit * endangered
+        view.batches[PartyAction.STOP_WEAK] |= bit * is_weak(kami, member.health)
+        view.batches[PartyAction.STOP_ENDANGERED] |= bit * is_endangered(
+            kami, member.health, member.kill_line
+        )
     if view.rival_count and not liquidation.check_killer(world, rules, account, kami, member.health):
         for rival in range(view.rival_count):
             victim = view.rivals[rival]

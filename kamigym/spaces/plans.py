@@ -6,14 +6,13 @@ An action decodes to its first call, which names a plan. Each time the agent wak
 from kamigym.engine import dispatch
 from kamigym.engine.call import Call, add_amount, add_item, begin
 from kamigym.engine.dispatch import Calls
-from kamigym.engine.harvest import BASIS_POINTS
 from kamigym.engine.inventory import balance
 from kamigym.engine.pools import swap_output
-from kamigym.engine.portal import free_receipt
+from kamigym.engine.portal import free_receipt, tax_on
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.compile import entry, kernel
 from kamigym.jit.store import Block
-from kamigym.jit.wide import mul_div, never_inline
+from kamigym.jit.wide import never_inline
 from kamigym.meter.ledger import profit_wei
 from kamigym.meter.tariff import Tariff, as_tariff, check_sendable
 from kamigym.spaces.decoder import decode_swap
@@ -68,8 +67,7 @@ def refuel(world: World, rules: Rules, agent: int, call: Call) -> bool:
         return True
     musu, shards = balance(world, agent, rules.musu), balance(world, agent, rules.ether_shard)
     bought = swap_output(world, rules, rules.cash_pool, 0, musu) if rules.cash_pool != NONE else 0
-    tax = mul_div(shards + bought, rules.export_tax.bps, BASIS_POINTS) + rules.export_tax.flat
-    if shards + bought <= tax or free_receipt(world) == NONE:
+    if shards + bought <= tax_on(rules, Verb.WITHDRAW, shards + bought) or free_receipt(world) == NONE:
         return False
     if bought and decode_swap(world, rules, agent, 0, call):
         call.plan = Plan.WITHDRAW

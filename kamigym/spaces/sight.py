@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+from kamigym.engine.estimates import is_killer, rested_at, tired_at
 from kamigym.engine.skills import check_level_up
 from kamigym.engine.stats import HOUR_S
 from kamigym.engine.vitals import project
@@ -9,12 +10,10 @@ from kamigym.jit.compile import kernel, record_type
 from kamigym.jit.wide import never_inline
 from kamigym.meter.ledger import profit_wei
 from kamigym.meter.tariff import Tariff
-from kamigym.population.alarms import is_killer
-from kamigym.population.chores import rested_at, tired_at
 from kamigym.spaces.declarations import index
 from kamigym.spaces.features import Feature, Section, flag, record_of
+from kamigym.spaces.herd import is_endangered, is_rested, is_weak
 from kamigym.spaces.outlook import MOVE_DISCOUNT, kill_line_of, party_rate
-from kamigym.spaces.table import DANGER_MARGIN, RESTED_HEALTH
 from kamigym.units import DAY_S, GAS_PRICE_WEI, SHARD_WEI
 from kamigym.world.rules.codes import NONE, State
 from kamigym.world.rules.compiled import UNREACHABLE, Rules
@@ -98,11 +97,11 @@ def _party(world: World, rules: Rules, agent: int, since: int, out: Sight) -> No
             line = kill_line_of(world, rules, kami, position)
             left_s = max(tired_at(rules, kami, line) - world.now, 0)
             harvesting, least_s, harvest_s = harvesting + 1, min(least_s, left_s), harvest_s + left_s
-            herd.weak += 2 * health <= kami.max_health
-            herd.endangered += health - line < DANGER_MARGIN * kami.max_health
+            herd.weak += is_weak(kami, health)
+            herd.endangered += is_endangered(kami, health, line)
         elif kami.state == State.RESTING:
             resting, rest_s = resting + 1, rest_s + max(rested_at(kami, kami.max_health) - world.now, 0)
-            herd.rested += health >= RESTED_HEALTH * kami.max_health
+            herd.rested += is_rested(kami, health)
             herd.can_train += kami.skill_points > 0 or not check_level_up(rules, agent, kami)
         elif kami.state == State.DEAD:
             out.since[0].deaths += kami.synced_at > since

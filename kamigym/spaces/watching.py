@@ -1,9 +1,9 @@
 """Keeping watch: a look every 30 seconds, until one finds the party in more danger than the one before."""
 
+from kamigym.engine.estimates import tired_at
 from kamigym.engine.vitals import project
 from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.wide import div, never_inline
-from kamigym.population.chores import tired_at
 from kamigym.spaces.outlook import kill_line_of
 from kamigym.world.rules.codes import NONE, State
 from kamigym.world.rules.compiled import Rules

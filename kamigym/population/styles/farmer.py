@@ -3,13 +3,14 @@
 import math
 
 from kamigym.engine.call import Call, add_amount, begin, new_call
+from kamigym.engine.estimates import rested_at, tired_at
 from kamigym.engine.harvest import check_node
 from kamigym.engine.inventory import balance
 from kamigym.engine.skills import check_level_up
 from kamigym.engine.vitals import health_now
 from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.random import uniform
-from kamigym.population.chores import can_visit, list_chores, nearby_room, rested_at, station, tired_at
+from kamigym.population.chores import can_visit, list_chores, nearby_room, station
 from kamigym.population.copying import LOWEST_STOP, STEP, stops_at
 from kamigym.population.crowd import Crowd, Group
 from kamigym.population.defence import react

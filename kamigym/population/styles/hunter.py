@@ -1,12 +1,13 @@
 """A rival who sees every harvest in its territory, walks to a rich one, and strikes soon after it arrives."""
 
+from kamigym.engine.estimates import is_killer
 from kamigym.engine.harvest import check_node
 from kamigym.engine.liquidation import threshold
 from kamigym.engine.vitals import health_now, project
 from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.random import between, uniform
 from kamigym.jit.wide import never_inline
-from kamigym.population.alarms import are_friends, is_killer, raise_alarm
+from kamigym.population.alarms import are_friends, raise_alarm
 from kamigym.population.chores import can_visit
 from kamigym.population.combat import heal, scouted_kamis, strike, withdraw
 from kamigym.population.crowd import Crowd, Group
