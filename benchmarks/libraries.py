@@ -26,7 +26,7 @@ def own(trainer: Trainer) -> tuple[Runner, Runner]:
     turned, numbers = layers_like([each.T for each in network.weights]), np.arange(LEARNING)
     return (
         lambda: len(network.decide(worker.block, *rows, worker.memory)),
-        lambda: worker.find_gradients(trainer.rollout, turned, numbers) or LEARNING,
+        lambda: worker.find(trainer.rollout, turned, numbers) or LEARNING,
     )
 
 

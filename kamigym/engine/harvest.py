@@ -6,7 +6,7 @@ from kamigym.engine.inventory import credit, receive
 from kamigym.engine.marks import count
 from kamigym.engine.refusals import Refusal
 from kamigym.engine.stats import fertility
-from kamigym.engine.vitals import check_fit, check_ready, is_near, set_cooldown, sync
+from kamigym.engine.vitals import check_fit, check_ready, is_near, node_multiplier, set_cooldown, sync
 from kamigym.jit.compile import inlined, kernel
 from kamigym.world.rules.codes import NONE, BonusEnding, HarvestState, State
 from kamigym.world.rules.compiled import Rules
@@ -61,7 +61,7 @@ def start(world: World, rules: Rules, kami: Kami, node: int, taxer: int, tax_bps
         kami.node, kami.fertility = node, fertility(rules, kami, node)
     kami.taxer, kami.tax_bps = taxer if tax_bps else NONE, tax_bps
     kami.harvest_started_at = kami.harvest_reset_at = kami.harvest_synced_at = world.now
-    kami.multiplier = rules.nodes[node].multiplier
+    kami.multiplier = node_multiplier(world, rules, node)
     kami.state, kami.harvest_state = State.HARVESTING, HarvestState.ACTIVE
     join_node(world, kami)
     set_cooldown(world, rules, kami)

@@ -46,9 +46,14 @@ def efficacy(rules: Rules, kami: Kami, node: int) -> int:
 
 
 @inlined
+def fertility_with(gain: int, rules: Rules, kami: Kami, node: int) -> int:
+    return gain * kami.power * efficacy(rules, kami, node) // HOUR_S
+
+
+@inlined
 def fertility(rules: Rules, kami: Kami, node: int) -> int:
     """The steady part of the yield, in units a second x 10**6."""
-    return rules.fertility_gain * kami.power * efficacy(rules, kami, node) // HOUR_S
+    return fertility_with(rules.fertility_gain, rules, kami, node)
 
 
 @kernel

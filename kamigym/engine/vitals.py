@@ -91,12 +91,18 @@ def health_now(world: World, rules: Rules, kami: Kami) -> int:
 
 
 @inlined
+def node_multiplier(world: World, rules: Rules, node: int) -> int:
+    """Per mille. A harvest keeps the one that it found at its last sync."""
+    return world.rich_multiplier if node == world.rich_node else rules.nodes[node].multiplier
+
+
+@inlined
 def sync(world: World, rules: Rules, kami: Kami) -> None:
     kami.health, bounty = project(rules, kami, world.now)
     kami.synced_at, kami.projected_for_s = world.now, NOT_PROJECTED
     if kami.state == State.HARVESTING:
         kami.bounty = bounty
-        kami.multiplier = rules.nodes[kami.node].multiplier
+        kami.multiplier = node_multiplier(world, rules, kami.node)
         kami.harvest_synced_at = world.now
 
 

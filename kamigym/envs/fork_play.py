@@ -26,6 +26,7 @@ from kamigym.meter.tariff import fee_wei
 from kamigym.population.alarms import notice_agents_in
 from kamigym.population.schedule import run_next_visits
 from kamigym.sim.clock import end_of_wait, reserves_at
+from kamigym.sim.drift import make_next_change
 from kamigym.sim.setup import Setup
 from kamigym.transactions import Transaction
 from kamigym.transactions.base import Signer
@@ -33,6 +34,7 @@ from kamigym.transactions.calldata import to_calldata
 from kamigym.world.cells.entities import describe_inventory
 from kamigym.world.cells.ruleset import describe_ruleset
 from kamigym.world.cells.to_cells import encode
+from kamigym.world.rules.ruleset import Ruleset
 from kamigym.world.state.world import INTENTIONS
 
 _CALLS_A_SECOND = 4096  # the rivals' transactions of one second must fit
@@ -61,6 +63,8 @@ class ForkPlay:
             Income(view.account, held_by(view), escrows_of(view), self._own_hashes[view.row])
             for view in views
         )
+        if mirror.world.drift["hides"]:
+            self._write_hidden_rules()
 
     def send(self, agent: int, transaction: Transaction, expected: Forecast) -> TxOutcome:
         """Its system must be deployed."""
@@ -115,7 +119,7 @@ class ForkPlay:
         notice_agents_in(mirror.world.block, mirror.catalog.rules.block, self._setup.crowd.block)
         while 0 < mirror.world.next_era_at <= until:
             self._let_rivals_play(mirror.world.next_era_at)
-            self._start_era()
+            self._drift() if mirror.world.drift["hides"] else self._start_era()
             changed = True
         return self._let_rivals_play(until) or changed
 
@@ -128,11 +132,9 @@ class ForkPlay:
         return visited
 
     def _start_era(self) -> None:
-        """The devnet's admin writes what the event changes."""
         mirror, eras = self._mirror, self._setup.eras
         world, era = mirror.world, eras[mirror.world.era]
-        old = encode(describe_ruleset(mirror.catalog.ruleset))
-        cells = encode(describe_ruleset(era.catalog.ruleset))
+        cells: dict[Any, Any] = {}
         if era.musu_per_shard:
             row, world.fair_price = mirror.catalog.rules.cash_pool, era.musu_per_shard
             items = mirror.catalog.ruleset.pools[row].items
@@ -142,8 +144,28 @@ class ForkPlay:
         world.era += 1
         later = eras[world.era :]
         world.next_era_at = world.now + later[0].starts_after_s - era.starts_after_s if later else 0
+        self._write_rules(era.catalog.ruleset, cells)
+
+    def _drift(self) -> None:
+        make_next_change(self._mirror.world.block, self._setup.crowd.block)
+        self._write_hidden_rules()
+
+    def _write_hidden_rules(self) -> None:
+        world, setup = self._mirror.world, self._setup
+        ruleset = (setup.catalog, *setup.patches)[world.drift["patch"]].ruleset
+        rich = {"multiplier": world.rich_multiplier}
+        nodes = (
+            node.model_copy(update=rich) if node.index == world.rich_node else node for node in ruleset.nodes
+        )
+        self._write_rules(ruleset.replace(nodes=tuple(nodes)), {})
+
+    def _write_rules(self, ruleset: Ruleset, other_cells: dict[Any, Any]) -> None:
+        """The devnet's admin writes what differs."""
+        mirror = self._mirror
+        old, cells = (encode(describe_ruleset(each)) for each in (mirror.catalog.ruleset, ruleset))
+        cells |= other_cells
         calldata = image.admin_write((*key, cell[0]) for key, cell in cells.items() if cell != old.get(key))
-        self._take(self._point.sandbox.transact(image.ADMIN, image.WORLD, calldata, world.now))
+        self._take(self._point.sandbox.transact(image.ADMIN, image.WORLD, calldata, mirror.world.now))
         mirror.refresh()
 
     def _let_rivals_act(self) -> None:

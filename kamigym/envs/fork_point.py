@@ -47,8 +47,10 @@ class ForkPoint:
 
 class ChainPoint(ForkPoint):
     def __init__(self, setup: Setup, target: Target, block: int | None, others: Sequence[str] = ()) -> None:
-        if setup.eras:
-            raise ConfigError("Events cannot change another chain's rules. Leave out them or the rpc_url.")
+        if setup.eras or setup.scenario.drift:
+            raise ConfigError(
+                "Events and drift cannot change another chain's rules. Leave out them or the rpc_url."
+            )
         origin = Rpc(target.rpc_url)
         network = find_network(origin, target)
         # In batches from the origin, where anvil would ask for one slot at a time.

@@ -1,20 +1,23 @@
 """One agent's handle on a world of any kind. Wrappers, tools and the harness reach an env only through it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from kamigym.engine.call import from_call
 from kamigym.envs.recent_actions import PlayerAction
 from kamigym.errors import ConfigError
 from kamigym.meter.statement import Statement
 from kamigym.sim.batch import Batch
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup
+from kamigym.spaces.plans import advance
 from kamigym.transactions import Transaction, Wait
 from kamigym.transactions.account import LONGEST_WAIT_S, SHORTEST_WAIT_S
 from kamigym.world.rules.catalog import Catalog
+from kamigym.world.state.offchain import Plan
 from kamigym.world.state.world import World
 
 
@@ -57,6 +60,10 @@ class Player:
         return self.setup.catalog_in(self.world)
 
     @property
+    def published(self) -> Catalog:
+        return self.setup.published_in(self.world)
+
+    @property
     def now(self) -> int:
         return int(self.world.now)
 
@@ -71,6 +78,18 @@ class Player:
 
     def decode(self, actions: Sequence[int]) -> list[Transaction | None]:
         return self.batch().decode(0, actions, self.row)
+
+    def transactions_of(self, action: int) -> Iterator[Transaction]:
+        """All that an action sends, for a caller that sends each before it asks for the next."""
+        calls = self.batch().first_calls(0, [action], self.row)
+        while calls[0]["verb"] >= 0:
+            yield from_call(calls[0], self.world, self.catalog)
+            state, blocks = self.world.agents[self.row], (self.catalog.rules.block, self.setup.tariff.block)
+            state["plan"], state["goal"] = calls[0]["plan"], calls[0]["goal"]
+            has_ended = not state["plan"] or advance(self.world.block, *blocks, calls, False)
+            state["plan"] = Plan.NO_PLAN
+            if has_ended:
+                return
 
     def sleep_until(self, time: int) -> None:
         """It oversleeps by under a minute, since no wait is shorter."""

@@ -23,7 +23,13 @@ from kamigym.sim.setup import Setup
 from kamigym.world.rules.catalog import Catalog
 from kamigym.world.rules.ruleset import Ruleset
 from kamigym.world.scenarios.scenario import Scenario
-from kamigym.world.snapshots.checks import check_clock, check_derived, check_players, check_stored
+from kamigym.world.snapshots.checks import (
+    check_clock,
+    check_derived,
+    check_drift,
+    check_players,
+    check_stored,
+)
 from kamigym.world.snapshots.ruleset import INCONSISTENCIES, checked_catalog, describe_inconsistency
 from kamigym.world.state.world import SIZED_BY, World
 
@@ -58,7 +64,8 @@ class _LifeDescription(Model):
 def save_life(path: Path, env: SimEnv, clock: SessionClock) -> None:
     player = player_of(env)
     setup, world = player.setup, player.world
-    scenario = setup.scenario if setup.eras else setup.scenario.model_copy(update={"events": ()})
+    is_twin = not (setup.eras or (world.drift["hides"] and world.next_era_at))
+    scenario = setup.scenario.model_copy(update={"events": (), "drift": None} if is_twin else {})
     description = {
         "format": FORMAT,
         "clock": clock.model_dump(),
@@ -103,7 +110,9 @@ def _checked_setup(life: _LifeDescription, world: World, catalog: Catalog) -> Se
     check_stored(world, catalog)
     check_derived(world)
     check_clock(world, catalog, len(crowd.eras))
-    world.rules_offset = crowd.eras["rules_offset"][world.era - 1] if world.era else 0
+    check_drift(world, catalog, len(crowd.open_nodes), len(setup.patches), crowd.mean_gaps_s > 0)
+    patched_offset = world.drift["patch"] * crowd.rules_bytes
+    world.rules_offset = crowd.eras["rules_offset"][world.era - 1] if world.era else patched_offset
     check_players(world, catalog, HUNTS[crowd.groups["style"]].tolist(), idle=crowd.idle)
     logged(world, catalog)  # raises unless each of the rivals' latest calls is a transaction
     return setup

@@ -38,7 +38,7 @@ class SimEnv(WorldEnv):
 
     @property
     def ruleset_fingerprint(self) -> str:
-        catalog = self._batch.setup.catalog_in(self._batch.world(0))
+        catalog = self._batch.setup.published_in(self._batch.world(0))
         return catalog.ruleset.fingerprint_for(self._layout.verb_set)
 
     def reset(

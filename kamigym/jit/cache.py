@@ -78,7 +78,7 @@ class _Announcer(event.Listener):
         if not self.said:
             self.said = True
             note = "" if self.cached else " No folder is writable: set NUMBA_CACHE_DIR to keep the result."
-            print(f"kamigym: compiling the simulator, which takes under a minute.{note}", file=sys.stderr)
+            print(f"kamigym: compiling the simulator, which takes a minute or two.{note}", file=sys.stderr)
 
     def on_end(self, _: Any) -> None:
         pass

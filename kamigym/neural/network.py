@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from kamigym.errors import ConfigError
 from kamigym.files import Model
 from kamigym.jit.lanes import LANES, aligned
 from kamigym.neural.decisions import CHOICE, DECISION, GUIDED, LISTED, MOST_CHOICES, decide
@@ -14,19 +15,24 @@ from kamigym.neural.passes import KAMI_COLUMNS, MEMORY, Activations, Layers, new
 from kamigym.neural.reading import DERIVED, PAUSE, TO_BEST, TO_PARTY, TO_SHOP, read
 from kamigym.spaces import features, table
 from kamigym.spaces.layouts import Layout
+from kamigym.spaces.tour import RICH, has_stamina_for, next_on_tour
 
 _AS_THEY_ARE = (
     *(f"account.{name}" for name in ("stamina", "musu", "at_shop")),
     *(f"totals.{name}" for name in ("resting_health", "harvesting_health", "lowest_health", "lowest_margin")),
     *(f"inventory[{slot}].count" for slot in range(9)),
     "inventory[0].restores",
-    *(f"prices[{slot}].price" for slot in range(10)),
+    *(f"prices[{slot}].price" for slot in range(8)),
     *(f"nodes[0].{name}" for name in ("pays_musu", "harvesters", "top_violence")),
-    "here.killers",
+    *("here.killers", "here.multiplier", "herd.multiplier"),
     *(f"herd.{name}" for name in ("least_time_left", "mean_time_left", "mean_rest_left")),
     *(f"since.{name}" for name in ("time", "gain", "deaths", "kills", "killer_arrivals")),
 )
-LEAST_CHANCE = 0.05
+_STARTS = [
+    *table.RANGES["start"],
+    *(table.ACTIONS["batch", name] for name in ("start_ready", "start_rested")),
+]
+LEAST_CHANCE = 0.15
 _FIRST_SHARE, _PAUSE_ODDS, _TRIP_ODDS, _PURCHASE_ODDS = 0.3, 27, 10, 7
 
 
@@ -36,6 +42,8 @@ class Design(Model):
     memory: bool = False
     roams: bool = False
     """It sees the map, and may take any exit and travel to any node."""
+    scouts: bool = False
+    """In place of the best node it goes to the next of a fixed tour, and it starts only on a rich one."""
 
 
 def _padded(count: int) -> int:
@@ -108,6 +116,8 @@ def layers_like(arrays: Any) -> Layers:
 class PolicyNetwork:
     def __init__(self, layout: Layout, design: Design, arrays: dict[str, np.ndarray]) -> None:
         """It copies the arrays, which have the `array_shapes`."""
+        if design.scouts and layout.spaces == "v0":
+            raise ConfigError("scouts needs the action travel. Pass --spaces v1.")
         self.layout, self.design, self.choices = layout, design, choices_of(layout, design)
         self.weights = layers_like([arrays[name] for name in Layers._fields])
         self.scaling, self._columns = np.array(arrays["scaling"], order="C"), _columns_of(layout, design)
@@ -153,7 +163,17 @@ class PolicyNetwork:
     def read(
         self, observations: np.ndarray, masks: np.ndarray, inputs: np.ndarray, menus: np.ndarray
     ) -> None:
+        trips = None
+        if self.design.scouts:
+            seen, to_best = self.layout.in_units(observations), self.layout.actions["travel", "best"]
+            trips, masks = to_best + (nodes := next_on_tour(seen)), masks.copy()
+            masks[:, to_best] = masks[np.arange(len(masks)), trips] & has_stamina_for(seen, nodes)
+            is_rich = seen["here"]["multiplier"][:, 0] >= RICH
+            masks[is_rich, to_best] = 0
+            masks[:, _STARTS] *= is_rich[:, None]
         read(observations, masks, *self._v1_starts, self._columns, self.choices, self.scaling, inputs, menus)
+        if trips is not None:
+            menus[:, 1 + TO_BEST] = trips
 
     def decide(
         self,

@@ -9,6 +9,7 @@ import numpy as np
 from numpy import bool_, float64, int16, int64
 
 from kamigym.engine.stats import HOUR_S
+from kamigym.errors import ConfigError
 from kamigym.jit.compile import record_type
 from kamigym.jit.memory import viewer
 from kamigym.jit.store import Store, record
@@ -18,11 +19,13 @@ from kamigym.world.rules.compiled import SPAN
 from kamigym.world.rules.ruleset import TRAIT_KINDS
 from kamigym.world.rules.tables import append_rows, fill_table, spans_of
 from kamigym.world.scenarios.builds import BUILDS
+from kamigym.world.scenarios.drift import Drift, open_nodes
 from kamigym.world.scenarios.events import Era
 from kamigym.world.scenarios.groups import Party, Rivals
 from kamigym.world.scenarios.rival_presets import STYLES
 from kamigym.world.scenarios.scenario import Scenario
 from kamigym.world.scenarios.values import to_wei
+from kamigym.world.state.offchain import DriftKind
 
 GROUP = record(
     style=int64,
@@ -84,6 +87,11 @@ class Crowd(Store):
         "drift_kept": float64,  # of the price's drift, after an hour
         "hourly_drift": float64,
         "lotteries": (SPAN, len(TRAIT_KINDS)),
+        "rich_yield": (float64, 2),  # the rest is of a scenario that drifts
+        "slot_s": (int64, 2),
+        "slots": (int64, 2),
+        "mean_gaps_s": (float64, len(DriftKind)),  # 0 for never
+        "rules_bytes": int64,
     }
     TABLES = {  # noqa: RUF012
         "groups": GROUP,
@@ -96,6 +104,8 @@ class Crowd(Store):
         "offers": record(items=(int64, 2), amounts=(int64, 2)),  # wanted, then offered
         "shop_prices": record(item_index=int64, multiple=float64),  # not rows, which a chain may change
         "eras": record(starts_after_s=int64, rules_offset=int64, musu_per_shard=float64),
+        "open_nodes": record(node=int64, multiplier=int64),  # none, unless it drifts
+        "patched": record(levels=int64),  # a row for each constant
     }
 
 
@@ -129,6 +139,7 @@ def make_crowd(
     rows["shop_prices"] = [{"item_index": index, "multiple": multiple} for index, multiple in levels]
     rows["eras"] = _era_rows(catalog, eras)
     rows["groups"][0]["accounts"] = agents
+    rows |= _drift_rows(scenario, catalog)
     for offer in scenario.market.offers:
         sides = [(catalog.rules.musu, offer.musu), (catalog.item_rows[offer.item], offer.amount)]
         lots, amounts = zip(*(sides[::-1] if offer.buys else sides), strict=True)
@@ -150,7 +161,29 @@ def make_crowd(
     )
     crowd.drift_kept = 0.5 ** (HOUR_S / DAY_S / scenario.pool.drift_half_life_days)
     crowd.hourly_drift = scenario.pool.daily_drift * math.sqrt(HOUR_S / DAY_S)
+    if scenario.drift:
+        _set_drift(crowd, scenario.drift, catalog)
     return crowd
+
+
+def _drift_rows(scenario: Scenario, catalog: Catalog) -> dict[str, list[dict[str, Any]]]:
+    if not scenario.drift:
+        return {}
+    nodes = open_nodes(catalog, scenario.party.rooms[0])
+    if len(nodes) < 2:
+        raise ConfigError("drift needs nodes that the party can walk to. Start it in another room.")
+    multipliers = catalog.rules.nodes["multiplier"]
+    return {
+        "open_nodes": [{"node": node, "multiplier": multipliers[node]} for node in nodes],
+        "patched": [{"levels": len(levels)} for levels in scenario.drift.levels.values()],
+    }
+
+
+def _set_drift(crowd: Crowd, drift: Drift, catalog: Catalog) -> None:
+    crowd.rich_yield, crowd.slots, crowd.rules_bytes = drift.rich_yield, drift.slots, catalog.rules.block.size
+    crowd.slot_s = [round(HOUR_S * hours) for hours in drift.slot_hours]
+    days = (getattr(drift, f"{change.name.lower()}_days", None) for change in DriftKind)
+    crowd.mean_gaps_s = [DAY_S * (each or 0) for each in days]
 
 
 def _era_rows(catalog: Catalog, eras: Sequence[Era]) -> list[dict[str, Any]]:

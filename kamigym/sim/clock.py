@@ -1,4 +1,4 @@
-"""Moving a world's clock, through the rivals' visits and the scenario's events."""
+"""Moving a world's clock, through the rivals' visits and the scenario's events or hidden changes."""
 
 import math
 
@@ -7,7 +7,9 @@ from kamigym.jit.compile import inlined, kernel
 from kamigym.population.alarms import notice_agents
 from kamigym.population.crowd import Crowd
 from kamigym.population.schedule import run_rivals
+from kamigym.sim.drift import make_change
 from kamigym.world.rules.compiled import Rules, as_rules
+from kamigym.world.state.offchain import DriftKind
 from kamigym.world.state.world import World
 
 
@@ -25,16 +27,22 @@ def reserves_at(musu: int, shards: int, musu_per_shard: float) -> tuple[int, int
 
 
 @kernel
+def _change_rules(world: World, rules_at: int, rules_offset: int) -> None:
+    world.rules_offset = rules_offset
+    for kami in world.kamis:
+        refresh(world, rules_of(world, rules_at), kami)
+
+
+@kernel
 def _start_era(world: World, rules_at: int, crowd: Crowd) -> None:
     era = crowd.eras[world.era]
-    world.era, world.rules_offset, world.next_era_at = world.era + 1, era.rules_offset, 0
+    world.era, world.next_era_at = world.era + 1, 0
     if world.era < len(crowd.eras):
         world.next_era_at = world.now + crowd.eras[world.era].starts_after_s - era.starts_after_s
-    rules = rules_of(world, rules_at)
-    for kami in world.kamis:
-        refresh(world, rules, kami)
+    _change_rules(world, rules_at, era.rules_offset)
     if era.musu_per_shard:
-        reserves, world.fair_price = world.pools[rules.cash_pool].reserves, era.musu_per_shard
+        reserves = world.pools[rules_of(world, rules_at).cash_pool].reserves
+        world.fair_price = era.musu_per_shard
         reserves[0], reserves[1] = reserves_at(reserves[0], reserves[1], era.musu_per_shard)
 
 
@@ -57,4 +65,7 @@ def move_clock(world: World, rules_at: int, crowd: Crowd, seconds: int) -> None:
             run_rivals(world, rules_of(world, rules_at), crowd, stop)
         if not era_comes:
             return
-        _start_era(world, rules_at, crowd)
+        if not world.drift.hides:
+            _start_era(world, rules_at, crowd)
+        elif make_change(world, crowd) == DriftKind.PATCH:
+            _change_rules(world, rules_at, world.drift.patch * crowd.rules_bytes)

@@ -10,6 +10,7 @@ from kamigym.population.draw import draw_players
 from kamigym.population.learning import open_standings
 from kamigym.population.market import open_market, open_shops
 from kamigym.population.schedule import draw_minds, run_rivals
+from kamigym.sim.drift import begin_drift
 from kamigym.world.rules.codes import NONE
 from kamigym.world.rules.compiled import Rules
 from kamigym.world.state.world import World
@@ -54,3 +55,5 @@ def start_episode(world: World, rules: Rules, crowd: Crowd, seed: int) -> None:
     open_standings(world, rules)
     if len(crowd.eras):
         world.next_era_at = world.now + crowd.eras[0].starts_after_s
+    if len(crowd.open_nodes):
+        begin_drift(world, rules, crowd)

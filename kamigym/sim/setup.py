@@ -17,6 +17,7 @@ from kamigym.sim.settings import Settings
 from kamigym.spaces.layouts import Layout
 from kamigym.units import DAY_S
 from kamigym.world.rules.catalog import Catalog, bundled_catalog
+from kamigym.world.scenarios.drift import patches_of
 from kamigym.world.scenarios.events import Era, eras_of
 from kamigym.world.scenarios.scenario import Scenario
 from kamigym.world.scenarios.values import to_wei
@@ -39,6 +40,7 @@ class Setup:
     crowd: Crowd
     template: World
     eras: tuple[Era, ...]
+    patches: tuple[Catalog, ...]
 
     @classmethod
     def build(cls, settings: Settings, agents: int = 1) -> Self:
@@ -66,7 +68,9 @@ class Setup:
         tariff = make_tariff(scenario.money, marked=is_marked, rewards_quests=rewards_quests)
         eras = eras_of(scenario, catalog)
         crowd = make_crowd(scenario, catalog, eras, settings.rivals, len(template.ledgers))
-        return cls(settings, scenario, catalog, tariff, crowd, template, eras)
+        return cls(
+            settings, scenario, catalog, tariff, crowd, template, eras, patches_of(scenario.drift, catalog)
+        )
 
     def with_scenario(self, scenario: Any) -> Self:
         """The same keywords, agents and log, for another scenario."""
@@ -82,16 +86,22 @@ class Setup:
 
     @functools.cached_property
     def rules_block(self) -> np.ndarray:
-        """The rules of every era, one after another."""
-        blocks = [catalog.rules.block for catalog in (self.catalog, *(era.catalog for era in self.eras))]
-        return np.concatenate(blocks) if self.eras else blocks[0]
+        """The rules of every era or patch, one after another."""
+        later = *(era.catalog for era in self.eras), *self.patches
+        return _joined_rules(self.catalog, *later) if later else self.catalog.rules.block
 
     def catalog_in(self, world: World) -> Catalog:
-        return self.eras[world.era - 1].catalog if world.rules_offset else self.catalog
+        if not world.rules_offset:
+            return self.catalog
+        return self.patches[world.drift["patch"] - 1] if self.patches else self.eras[world.era - 1].catalog
+
+    def published_in(self, world: World) -> Catalog:
+        """What players are told the rules are."""
+        return bundled_catalog(self.scenario.ruleset) if world.drift["hides"] else self.catalog_in(world)
 
     @property
     def ruleset_fingerprint(self) -> str:
-        return self.catalog.ruleset.fingerprint_for(self.layout.verb_set)
+        return self.published_in(self.template).ruleset.fingerprint_for(self.layout.verb_set)
 
     @property
     def horizon_s(self) -> int:
@@ -147,8 +157,10 @@ class Setup:
 
     def seen_in(self, world: World, catalog: Catalog) -> Self:
         """Like `starting_from`, for a player, who does not know what events are to come."""
-        setup = replace(self, catalog=catalog, eras=()).starting_from(world)
+        setup = replace(self, catalog=catalog, eras=(), patches=()).starting_from(world)
         setup.template.next_era_at = setup.template.rules_offset = setup.template.era = 0
+        for name in ("due_at", "streams", "schedule", "slot", "patch"):
+            setup.template.drift[name] = 0
         return setup
 
     @functools.cached_property
@@ -160,7 +172,9 @@ class Setup:
         ]
         eras = [(after_s, catalog.ruleset.full_fingerprint, price) for after_s, catalog, price in self.eras]
         habits = self.crowd.groups.tolist(), self.crowd.shop_prices.tolist(), self.crowd.hourly_drift
-        return repr((self.catalog.ruleset.full_fingerprint, shapes, habits, prices, eras))
+        return repr(
+            (self.catalog.ruleset.full_fingerprint, shapes, habits, prices, eras, self.scenario.drift)
+        )
 
     def starting_from(self, world: World) -> Self:
         """A setup whose episodes all begin with what is public of `world`."""
@@ -171,6 +185,11 @@ class Setup:
         if self.scenario.is_dealt_by_size:
             deal_groups(template, self.crowd)
         return replace(self, template=template)
+
+
+@functools.lru_cache(maxsize=4)  # scenarios that differ only in their players share tens of megabytes
+def _joined_rules(*catalogs: Catalog) -> np.ndarray:
+    return np.concatenate([catalog.rules.block for catalog in catalogs])
 
 
 def _cache_rows(settings: Settings, catalog: Catalog, party_kamis: int) -> dict[str, Any]:

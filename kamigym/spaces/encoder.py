@@ -192,7 +192,8 @@ def _nodes(world: World, rules: Rules, view: View, account: int, out: Observatio
                 rules.nodes[node].affinities[0],
                 rules.nodes[node].affinities[1],
             )
-            features.harvesters, features.top_violence = survey(world, view, node, account)
+            if not (slot and world.drift.hides):
+                features.harvesters, features.top_violence = survey(world, view, node, account)
 
 
 @kernel
@@ -239,6 +240,14 @@ def _shop(world: World, rules: Rules, npc: int, out: Observation) -> None:
 
 
 @kernel
+def _show_list_prices(rules: Rules, npc: int, out: Observation) -> None:
+    listings = rules.npcs[npc].listings
+    for slot in range(min(listings.stop - listings.start, LISTING_SLOTS)):
+        if out.prices[slot].price:
+            out.prices[slot].price = rules.listings[listings.start + slot].price
+
+
+@kernel
 def encode(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, view: View, values: Values) -> None:
     """`view` is up to date."""
     raw = _new_values().values  # on the stack, so that `values` is written in one pass
@@ -258,5 +267,7 @@ def encode(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, view: Vie
     _inventory(world, rules, view, ledger.account, out)
     if rules.rooms[here].nearest_shop != NONE:
         _shop(world, rules, rules.rooms[here].nearest_shop, out)
+        if world.drift.hides and not out.account[0].at_shop:
+            _show_list_prices(rules, rules.rooms[here].nearest_shop, out)
     for position in range(SIZE):
         values[position] = scale(raw[position], _SCALES[position])

@@ -68,8 +68,7 @@ class Layout:
         for number, part in enumerate(later):
             whole = _joined(whole, part, f"{name}_{number}")
         self.sections, self.entries, self.verbs, self.forms, decode, observe = whole
-        listed = [each for section in self.sections.values() for each in section.features * section.slots]
-        self.softness = np.array([spaces != "v0" and each.is_amount for each in listed], np.float32)
+        self.softness = features.amounts_of(self.sections) * (spaces != "v0")
         kernels = decode, _bounded(observe, self.softness)
         self.decode, self.observe = (callback(variant(each, f"for_{name}")) for each in kernels)
         self.record, self.highs = features.record_of(self.sections), features.highs_of(self.sections)

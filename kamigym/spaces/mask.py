@@ -65,9 +65,8 @@ def _at_harvest(world: World, rules: Rules, view: View, account: int, slot: int,
         view.batches[PartyAction.COLLECT_READY] |= bit
         view.batches[PartyAction.STOP_READY] |= bit
         view.batches[PartyAction.STOP_WEAK] |= bit * is_weak(kami, member.health)
-        view.batches[PartyAction.STOP_ENDANGERED] |= bit * is_endangered(
-            kami, member.health, member.kill_line
-        )
+        endangered = is_endangered(kami, member.health, member.kill_line)
+        view.batches[PartyAction.STOP_ENDANGERED] |= bit * endangered
     if view.rival_count and not liquidation.check_killer(world, rules, account, kami, member.health):
         for rival in range(view.rival_count):
             victim = view.rivals[rival]

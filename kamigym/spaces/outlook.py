@@ -4,8 +4,8 @@ These change rarely, so each is kept until the versions that it was made from ch
 """
 
 from kamigym.engine.harvest import check_node
-from kamigym.engine.stats import HOUR_S, fertility
-from kamigym.engine.vitals import intensity, strain_ratio
+from kamigym.engine.stats import HOUR_S, fertility, fertility_with
+from kamigym.engine.vitals import intensity, node_multiplier, strain_ratio
 from kamigym.jit.compile import inlined, kernel
 from kamigym.jit.memory import stack_allocator
 from kamigym.jit.wide import never_inline
@@ -84,23 +84,28 @@ def kill_line_of(world: World, rules: Rules, kami: Kami, position: int) -> int:
 
 
 @kernel
-def _assess_node(world: World, rules: Rules, agent: int, node: int) -> None:
+def _assess_node(world: World, rules: Rules, agent: int, node: int, is_seen: bool) -> float:
+    """As it is, or else as it is published."""
     never_inline()
     view, rate, row, count = world.views[agent], 1e-9, world.accounts[agent].first_kami, 0
+    gain, multiplier = rules.fertility_gain, node_multiplier(world, rules, node)
+    if not is_seen:
+        gain = world.drift.published_fertility_gain
+        multiplier = world.drift.published_multiplier if node == world.rich_node else multiplier
     while row != NONE and (count < PARTY_SLOTS or view.herd_key):
         kami = world.kamis[row]
         if not check_node(world, rules, kami, node):
-            rate += _hourly(
-                rules, kami, fertility(rules, kami, node) + intensity(rules, kami, _TYPICAL_HARVEST_MINUTES)
-            )
+            steady = fertility_with(gain, rules, kami, node)
+            rate += _hourly(rules, kami, steady + intensity(rules, kami, _TYPICAL_HARVEST_MINUTES))
         row, count = kami.next_owned, count + 1
-    world.party_rates[agent, node] = rate * rules.nodes[node].multiplier / 1000
+    return rate * multiplier / 1000
 
 
 @inlined
 def party_rate(world: World, rules: Rules, agent: int, node: int) -> float:
+    """As it looks from afar."""
     if not world.party_rates[agent, node]:
-        _assess_node(world, rules, agent, node)
+        world.party_rates[agent, node] = _assess_node(world, rules, agent, node, not world.drift.hides)
     return world.party_rates[agent, node]
 
 
@@ -130,7 +135,8 @@ def _find_prospects(world: World, rules: Rules, agent: int, room: int) -> None:
         way = view.prospects[1 + door]  # the room itself has door NONE
         rate = party_rate(world, rules, agent, node)
         if moves == 0:
-            way.rate = rate
+            way.rate = _assess_node(world, rules, agent, node, True) if world.drift.hides else rate
+            rate = way.rate
         if pays_musu and rate * (1 - MOVE_DISCOUNT * moves) > way.best_score:
             way.best_rate, way.best_moves, way.best_score = rate, moves, rate * (1 - MOVE_DISCOUNT * moves)
 

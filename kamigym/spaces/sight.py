@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from kamigym.engine.estimates import is_killer, rested_at, tired_at
 from kamigym.engine.skills import check_level_up
-from kamigym.engine.stats import HOUR_S
-from kamigym.engine.vitals import project
+from kamigym.engine.stats import HOUR_S, PER_MILLE
+from kamigym.engine.vitals import node_multiplier, project
 from kamigym.jit.compile import kernel, record_type
 from kamigym.jit.wide import never_inline
 from kamigym.meter.ledger import profit_wei
@@ -37,6 +37,7 @@ SECTIONS = {
             "`rate` of the node that `travel(best)` goes to; 0 if that is this one",
         ),
         Feature("best_moves", 10, "moves", "how far that node is"),
+        Feature("multiplier", 1, "times", "what its node multiplies a yield by now; 0 with no node"),
     ),
     "herd": Section(
         1,
@@ -48,6 +49,7 @@ SECTIONS = {
         Feature("least_time_left", 2, "h", "until the first harvester sinks to its kill line; 0 with none"),
         Feature("mean_time_left", 4, "h", "the same, as a mean of the harvesters"),
         Feature("mean_rest_left", 4, "h", "until a resting kami has full health, as their mean"),
+        Feature("multiplier", 1, "times", "the harvesters' mean; each keeps that of its last action"),
     ),
     "since": Section(
         1,
@@ -97,6 +99,7 @@ def _party(world: World, rules: Rules, agent: int, since: int, out: Sight) -> No
             line = kill_line_of(world, rules, kami, position)
             left_s = max(tired_at(rules, kami, line) - world.now, 0)
             harvesting, least_s, harvest_s = harvesting + 1, min(least_s, left_s), harvest_s + left_s
+            herd.multiplier += (kami.multiplier or rules.nodes[kami.node].multiplier) / PER_MILLE
             herd.weak += is_weak(kami, health)
             herd.endangered += is_endangered(kami, health, line)
         elif kami.state == State.RESTING:
@@ -108,6 +111,7 @@ def _party(world: World, rules: Rules, agent: int, since: int, out: Sight) -> No
         row, position = kami.next_owned, position + 1
     herd.kamis, herd.least_time_left = position, least_s / HOUR_S if harvesting else 0
     herd.mean_time_left = harvest_s / (HOUR_S * max(harvesting, 1))
+    herd.multiplier /= max(harvesting, 1)
     herd.mean_rest_left = rest_s / (HOUR_S * max(resting, 1))
 
 
@@ -170,7 +174,8 @@ def _map(world: World, rules: Rules, agent: int, here: int, out: Sight) -> int:
         if node == NONE:
             break
         room, pays_musu = rules.nodes[node].room, rules.nodes[node].item == rules.musu
-        moves, rate = rules.moves[here, room], party_rate(world, rules, agent, node)
+        moves = rules.moves[here, room]
+        rate = party_rate(world, rules, agent, node) if moves else world.views[agent].prospects[0].rate
         if node < NODE_SLOTS and moves < UNREACHABLE:
             out.map[node].moves, out.map[node].rate, out.map[node].pays_musu = moves, rate, pays_musu
         if pays_musu and rate * (1 - MOVE_DISCOUNT * moves) > best_score:
@@ -194,6 +199,7 @@ def describe(world: World, rules: Rules, tariff: Tariff, agent: int, out: Sight)
         out.since[0].loss = -out.since[0].gain
     _party(world, rules, agent, since, out)
     if rules.rooms[here].node != NONE:
+        out.here[0].multiplier = node_multiplier(world, rules, rules.rooms[here].node) / PER_MILLE
         _node(world, agent, rules.rooms[here].node, since, out)
     _fuel(world, tariff, agent, out)
     world.views[agent].best_room = _map(world, rules, agent, here, out)

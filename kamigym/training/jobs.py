@@ -17,6 +17,15 @@ _SB3_STEPS = {"sim": 500_000, "fork": 4096}
 _SB3_SELF_PLAY_STEPS = 50_000
 _IMITATION_SHARE, _MOST_IMITATION_STEPS = 0.4, 200_000
 _FOR_A_TRAINED_NETWORK = {"learning_rate": 0.0016, "exploration": 0.005, "shop_hint": 0}
+# These start more slowly, and go on to find gains that are small and far ahead.
+_LONG_RUN_STEPS = 10_000_000
+_FOR_A_LONG_RUN = {
+    "players": 512,
+    "batch_size": 2048,
+    "half_life_h": 240,
+    "exploration": 0.02,
+    "varied_meals": 24,
+}
 
 
 def _whole_updates(steps: int, recipe: Hyperparameters | Options) -> int:
@@ -79,7 +88,9 @@ def _native_job(
     shared: dict[str, Any], steps: int | None, options: dict[str, Any], first: Checkpoint | None
 ) -> NativeJob:
     design = first and first.description.design
-    recipe = Options.parse((_FOR_A_TRAINED_NETWORK | dict(design) if design else {}) | options, "--set")
+    defaults = _FOR_A_LONG_RUN if (steps or 0) >= _LONG_RUN_STEPS else {}
+    defaults = defaults | _FOR_A_TRAINED_NETWORK | dict(design) if design else defaults
+    recipe = Options.parse(defaults | options, "--set")
     if design and design != recipe.design:
         raise ConfigError(f"The network of {shared['start_from']} has {design}. Leave out what changes that.")
     worlds = max(1, recipe.players // shared["players"])

@@ -35,15 +35,53 @@ class Rollout:
         self.is_over = np.zeros((steps + 1, players), bool)
 
 
-class Worker:
-    """One thread's worlds and scratch."""
+def judge(rollout: Rollout, shaper: Shaper, options: Options, hint_weight: float) -> float:
+    """Give each decision its advantage and its value's target. Returns the advantages' spread."""
+    was_over, is_over, decides = rollout.is_over[:-1], rollout.is_over[1:], rollout.menus[:, :, 0] > 0
+    decisions, (rewards, hints) = rollout.decisions, shaper.pay(rollout.noted, rollout.rewards, is_over)
+    discounts = 0.5 ** (rollout.elapsed_s / (3600 * options.half_life_h)) * ~(is_over | was_over)
+    discounts *= np.where(decides[:-1], options.step_discount, 1)
+    values, carried = decisions["value"], discounts * np.where(decides[1:], options.gae_lambda, 1)
+    advantages = rewards * ~was_over + discounts * values[1:] - values[:-1]
+    for step in reversed(range(len(advantages) - 1)):
+        advantages[step] += carried[step] * advantages[step + 1]
+    decisions["target"][:-1], decisions["follows"][1:] = advantages + values[:-1], ~was_over
+    advantages += hints * hint_weight  # kept from the critic, which would learn to cancel it
+    counted = advantages[decides[:-1]] if decides[:-1].any() else advantages
+    decisions["advantage"][:-1] = (advantages - counted.mean()) / (counted.std() + 1e-8)
+    return float(counted.std())
+
+
+class Gradients:
+    """Of PPO's loss, with one thread's scratch."""
+
+    def __init__(self, network: PolicyNetwork) -> None:
+        self.network, self.sums, self.loss = network, layers_like(network.weights), np.zeros(1, LOSS)
+        self.block, self.d_block = new_block(network.weights), new_block(network.weights)
+
+    def weigh(self, options: Options, spread: float, bonus_weight: float) -> None:
+        self.loss[:] = 0
+        self.loss["clip"], self.loss["bonus"] = options.clip, options.exploration * bonus_weight
+        self.loss["value_weight"] = options.value_weight / max(spread, 0.05)
+
+    def find(self, rollout: Rollout, turned: Layers, numbers: np.ndarray) -> None:
+        """`turned` has the transposed weights."""
+        for values in self.sums:
+            values.fill(0)
+        (inputs, menus, decisions), network = rollout.rows, self.network
+        matrices = map(tuple, (network.weights, turned, self.sums, self.block, self.d_block))
+        arguments: Any = *matrices, inputs, menus, network.choices, decisions, numbers, self.loss
+        add_gradients(*arguments)
+
+
+class Worker(Gradients):
+    """One thread's worlds."""
 
     def __init__(
         self, envs: SimVectorEnv, network: PolicyNetwork, span: slice, random: np.random.Generator
     ) -> None:
-        self.envs, self.network, self.span, self.random = envs, network, span, random
-        self.block, self.d_block = new_block(network.weights), new_block(network.weights)
-        self.sums, self.loss = layers_like(network.weights), np.zeros(1, LOSS)
+        super().__init__(network)
+        self.envs, self.span, self.random = envs, span, random
         count = span.stop - span.start
         self.memory, self.is_over = np.zeros((count, network.memory_size), np.float32), np.zeros(count, bool)
         self.so_far, self.returns = np.zeros(count), deque[float](maxlen=count)
@@ -79,14 +117,6 @@ class Worker:
             if was_over.any():
                 self.returns.extend(self.so_far[was_over & ~self.is_over])
                 self.memory[was_over] = self.so_far[was_over & ~self.is_over] = 0
-
-    def find_gradients(self, rollout: Rollout, turned: Layers, numbers: np.ndarray) -> None:
-        for values in self.sums:
-            values.fill(0)
-        (inputs, menus, decisions), network = rollout.rows, self.network
-        matrices = map(tuple, (network.weights, turned, self.sums, self.block, self.d_block))
-        arguments: Any = *matrices, inputs, menus, network.choices, decisions, numbers, self.loss
-        add_gradients(*arguments)
 
 
 class Trainer:
@@ -141,24 +171,6 @@ class Trainer:
             worker.restart(chosen)
         worker.play(self.rollout, self.shaper.columns)
 
-    def _judge(self, progress: float) -> float:
-        """Give each decision its advantage and its value's target. Returns the advantages' spread."""
-        options, rollout, decisions = self.options, self.rollout, self.rollout.decisions
-        was_over, is_over, decides = rollout.is_over[:-1], rollout.is_over[1:], rollout.menus[:, :, 0] > 0
-        rewards, hints = self.shaper.pay(rollout.noted, rollout.rewards, is_over)
-        discounts = 0.5 ** (rollout.elapsed_s / (3600 * options.half_life_h)) * ~(is_over | was_over)
-        discounts *= np.where(decides[:-1], options.step_discount, 1)
-        values, carried = decisions["value"], discounts * np.where(decides[1:], options.gae_lambda, 1)
-        advantages = rewards * ~was_over + discounts * values[1:] - values[:-1]
-        for step in reversed(range(len(advantages) - 1)):
-            advantages[step] += carried[step] * advantages[step + 1]
-        decisions["target"][:-1], decisions["follows"][1:] = advantages + values[:-1], ~was_over
-        if _HINT_FROM <= progress < _HINT_UNTIL:  # kept from the critic, which would learn to cancel it
-            advantages += hints * (_HINT_UNTIL - progress) / (_HINT_UNTIL - _HINT_FROM)
-        counted = advantages[decides[:-1]] if decides[:-1].any() else advantages
-        decisions["advantage"][:-1] = (advantages - counted.mean()) / (counted.std() + 1e-8)
-        return float(counted.std())
-
     def _batches(self) -> list[np.ndarray]:
         """Each is rows of `BLOCK` decisions. With memory a row is a run of one player's."""
         options, numbers = self.options, np.arange(self.options.steps_per_update)
@@ -170,19 +182,18 @@ class Trainer:
         """One rollout, and one pass of learning over it. `progress` runs from 0 to 1 over the training."""
         options, weights, workers = self.options, self.network.weights, self.workers
         self._on_each(self._play)
-        spread = self._judge(progress)
+        hint_weight = (progress >= _HINT_FROM) * max(_HINT_UNTIL - progress, 0) / (_HINT_UNTIL - _HINT_FROM)
+        spread = judge(self.rollout, self.shaper, options, hint_weight)
         self.updates += 1
         rate = options.learning_rate * min(1, max((1 - progress) / (1 - _FULL_RATE_UNTIL), _LEAST_RATE))
         for worker in workers:
-            worker.loss[:] = 0
-            worker.loss["clip"], worker.loss["bonus"] = options.clip, options.exploration * (1 - progress)
-            worker.loss["value_weight"] = options.value_weight / max(spread, 0.05)
+            worker.weigh(options, spread, 1 - progress)
         turned = layers_like([values.T for values in weights])
         for batch in self._batches():
             for copy, values in zip(turned, weights, strict=True):
                 copy[:] = values.T
             shares = [share.ravel() for share in np.array_split(batch, len(workers))]
-            self._on_each(lambda worker, share: worker.find_gradients(self.rollout, turned, share), shares)
+            self._on_each(lambda worker, share: worker.find(self.rollout, turned, share), shares)
             sums = [sum(parts[1:], parts[0]) for parts in zip(*(each.sums for each in workers), strict=True)]
             self.optimiser.step(Layers(*sums)._asdict(), rate * min(1, self.updates / 4))
         return self._figures() | {"train/learning_rate": rate}

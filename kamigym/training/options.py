@@ -19,6 +19,7 @@ class Options(Model):
 
     memory: bool = False
     roams: bool = False
+    scouts: bool = False
     players: _Count = 256
     """In all worlds together."""
     rollout_steps: Annotated[_Count, Field(multiple_of=BLOCK)] = 32
@@ -34,12 +35,12 @@ class Options(Model):
     unsold_penalty: _Share = 0.1
     shop_hint: _Weight = 3
     young_share: _Share = 1 / 16
-    varied_food: bool = True
+    varied_meals: _Weight = 8
     varied_worlds: bool = False
 
     @property
     def design(self) -> Design:
-        return Design(memory=self.memory, roams=self.roams)
+        return Design(memory=self.memory, roams=self.roams, scouts=self.scouts)
 
     @property
     def steps_per_update(self) -> int:

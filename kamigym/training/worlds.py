@@ -6,6 +6,7 @@ import numpy as np
 
 from kamigym.envs.vector import SimVectorEnv
 from kamigym.envs.vector_parallel import SharedVectorEnv
+from kamigym.errors import ConfigError
 from kamigym.sim.repeat_waits import RepeatingWaits
 from kamigym.sim.settings import Settings
 from kamigym.training.options import Options
@@ -13,7 +14,7 @@ from kamigym.world.scenarios.scenario import Scenario
 from kamigym.world.snapshots.snapshot import find_snapshot
 
 _COOKIE_STICKS = 11304
-_MOST_MEALS_PER_KAMI, _OWN_WORLDS, _OTHER_WORLDS = 8, 24, 48
+_OWN_WORLDS, _OTHER_WORLDS = 24, 48
 
 
 class WatchingEnvs(SimVectorEnv):
@@ -48,16 +49,20 @@ def _another_world(scenario: Scenario, random: np.random.Generator) -> Scenario:
 
 def scenarios_for(settings: Settings, options: Options, seed: int) -> list[Any]:
     """Those that the worlds take in turn. A snapshot is played as it is."""
-    if find_snapshot(settings.scenario) or not (options.varied_food or options.varied_worlds):
+    if options.scouts and (find_snapshot(settings.scenario) or not Scenario.load(settings.scenario).drift):
+        raise ConfigError(
+            "scouts starts only on a rich node, and this world has none. Pass --scenario drift."
+        )
+    if find_snapshot(settings.scenario) or not (options.varied_meals or options.varied_worlds):
         return [settings.scenario]
     own, random = Scenario.load(settings.scenario), np.random.default_rng(seed)
     scenarios = [own] * _OWN_WORLDS
     if options.varied_worlds:
         scenarios += [_another_world(own, random) for _ in range(_OTHER_WORLDS)]
-    if options.varied_food:  # a third start with none, and a third with any amount
+    if options.varied_meals:  # a third start with none, and a third with any amount
         scenarios[1::3] = [_with_food(each, 0) for each in scenarios[1::3]]
         scenarios[2::3] = [
-            _with_food(each, random.uniform(0, _MOST_MEALS_PER_KAMI)) for each in scenarios[2::3]
+            _with_food(each, random.uniform(0, options.varied_meals)) for each in scenarios[2::3]
         ]
     return [scenarios[number] for number in random.permutation(len(scenarios))]
 

@@ -65,7 +65,7 @@ def test_the_gradients_by_hand_are_torchs(memory):
         np.concatenate(trainer._batches()).ravel(),
     )
     worker.loss["bonus"], worker.loss["value_weight"] = 0.3, 0.7
-    worker.find_gradients(trainer.rollout, layers_like([each.T for each in weights]), numbers)
+    worker.find(trainer.rollout, layers_like([each.T for each in weights]), numbers)
 
     batch = library_network.as_dense(trainer.network, *(array[numbers] for array in trainer.rollout.rows))
     assert not batch["decides"].all() and not batch["follows"][1:].all()

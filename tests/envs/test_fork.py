@@ -41,7 +41,10 @@ def assert_same_step(forked, simulated):
     np.testing.assert_equal(forked[4] | {"tx_hash": ""}, simulated[4])
 
 
-def test_a_snapshot_and_a_fork_of_one_block_agree_for_1000_steps(start_net, tmp_path):
+@pytest.mark.parametrize(
+    ("examples", "steps", "kinds"), [(5, 300, 11), pytest.param(12, 1000, 14, marks=pytest.mark.trial)]
+)
+def test_a_snapshot_and_a_fork_of_one_block_agree(start_net, tmp_path, examples, steps, kinds):
     net, snapshot = start_net(BUSY), tmp_path / "world.json"
     net.play(0, StartHarvests((1, 2), net.node))
     net.pass_time(7200)
@@ -68,8 +71,8 @@ def test_a_snapshot_and_a_fork_of_one_block_agree_for_1000_steps(start_net, tmp_
             assert without_counters(forked) == without_counters(twin)
 
     with fork(rpc_url=net.url, block=block, **keywords) as forked:
-        run_state_machine_as_test(Both, settings=settings(max_examples=12, stateful_step_count=30))
-    assert (len(verbs) >= 1000, len(set(verbs)) >= 14) == (True, True), (len(verbs), set(verbs))
+        run_state_machine_as_test(Both, settings=settings(max_examples=examples, stateful_step_count=30))
+    assert (len(verbs) >= steps, len(set(verbs)) >= kinds) == (True, True), (len(verbs), set(verbs))
     assert net.nonce() == 2
 
 

@@ -17,6 +17,7 @@ def test_the_bundled_scenarios_load():
         "predators": 10,
         "questing": 0,
         "district": 10,
+        "drift": 10,
         "yominet": 10,
     }
 

@@ -66,7 +66,7 @@ def test_gymnasium_turns_everything_into_tensors(env_id, is_vector):
     assert endings > 1
 
 
-@pytest.mark.parametrize(("spaces", "size"), [("v0", 433), ("v1", 751)])
+@pytest.mark.parametrize(("spaces", "size"), [("v0", 433), ("v1", 753)])
 def test_the_aec_env_has_what_tianshou_reads(spaces, size):
     """Tianshou needs older releases of some of our dependencies, so it is not installed with them."""
     env, random = kamigym.aec_env(num_agents=3, spaces=spaces, **NUMERIC), np.random.default_rng(0)

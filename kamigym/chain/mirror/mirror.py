@@ -234,7 +234,8 @@ class Mirror:
             self.follow()
             return self.refresh(look_around=look_around)
         self._cells.forget_unread()
-        self._notices.give(self.catalog, self._replica.notices)
+        if not self.world.drift["hides"]:  # else the rules change by design, and in secret
+            self._notices.give(self.catalog, self._replica.notices)
         self._replica.notices.clear()
         return None
 

@@ -22,7 +22,7 @@ from kamigym.world.rules.codes import (
     State,
 )
 from kamigym.world.rules.compiled import UNREACHABLE, Rules
-from kamigym.world.rules.config import combat_tables, level_costs, scalar_settings
+from kamigym.world.rules.config import Config, combat_tables, level_costs, scalar_settings
 from kamigym.world.rules.full_catalogs import FullCatalogs, event_tables
 from kamigym.world.rules.routes import find_doors, find_routes
 from kamigym.world.rules.tables import Row, Span, fill_table, price_curve, spans_of
@@ -81,6 +81,16 @@ class Catalog:
             if self.ruleset is schema.bundled_ruleset(name):
                 return bundled_catalog, (name,)
         return Catalog, (self.ruleset,)
+
+    def with_config(self, config: Config) -> "Catalog":
+        """The same content under other constants, far sooner than a new catalog. Levels cost the same."""
+        other, rules = object.__new__(Catalog), self.rules.copy()
+        vars(other).update(vars(self), ruleset=self.ruleset.replace(config=config), rules=rules)
+        for name, value in scalar_settings(config).items():
+            setattr(rules, name, value)
+        for name, table in combat_tables(config).items():
+            getattr(rules, name)[...] = table
+        return other
 
     def _compile(self) -> Rules:
         ruleset, config = self.ruleset, self.ruleset.config

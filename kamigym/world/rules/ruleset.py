@@ -280,6 +280,10 @@ class Ruleset(Model):
     def full_fingerprint(self) -> str:
         return _digest(self.model_dump(exclude=_NOT_FINGERPRINTED, exclude_defaults=True))
 
+    def replace(self, **changes: Any) -> "Ruleset":
+        """Unlike `model_copy`, it keeps no old fingerprint."""
+        return Ruleset.model_validate({name: getattr(self, name) for name in Ruleset.model_fields} | changes)
+
     def fingerprint_for(self, verbs: str) -> str:
         return self.fingerprint if verbs == "core" else self.full_fingerprint
 

@@ -6,15 +6,8 @@ from typing import Any, NamedTuple
 from kamigym.units import DAY_S
 from kamigym.world.rules.catalog import Catalog
 from kamigym.world.rules.ruleset import Ruleset
+from kamigym.world.scenarios.patches import PATCHABLE, patched_config
 from kamigym.world.scenarios.scenario import Scenario
-
-_CONFIG_SLOTS = {
-    "fertility": ("KAMI_HARV_FERTILITY", 2),
-    "strain": ("KAMI_HARV_STRAIN", 2),
-    "rest_rate": ("KAMI_REST_METABOLISM", 2),
-    "kill_threshold": ("KAMI_LIQ_ANIMOSITY", 2),
-    "cooldown": ("KAMI_STANDARD_COOLDOWN", 7),
-}
 
 
 class Era(NamedTuple):
@@ -32,16 +25,12 @@ def _scaled(entries: Iterable[Any], field: str, multiples: Iterable[float]) -> t
 
 
 def _changed(first: Ruleset, multiples: dict[str, float], yields: dict[int, float]) -> Ruleset:
-    config = dict(first.config)
-    for name, (key, slot) in _CONFIG_SLOTS.items():
-        slots = config[key]
-        config[key] = *slots[:slot], round(slots[slot] * multiples.get(name, 1)), *slots[slot + 1 :]
     changes = {
-        "config": config,
+        "config": patched_config(first.config, multiples),
         "nodes": _scaled(first.nodes, "multiplier", (yields.get(node.index, 1) for node in first.nodes)),
         "listings": _scaled(first.listings, "price", [multiples.get("shop_prices", 1)] * len(first.listings)),
     }
-    return Ruleset.model_validate({name: getattr(first, name) for name in Ruleset.model_fields} | changes)
+    return first.replace(**changes)
 
 
 def eras_of(scenario: Scenario, first: Catalog) -> tuple[Era, ...]:
@@ -50,7 +39,7 @@ def eras_of(scenario: Scenario, first: Catalog) -> tuple[Era, ...]:
     multiples: dict[str, float] = {}
     yields: dict[int, float] = {}
     for event in sorted(scenario.events, key=lambda event: event.day):
-        changes = event.model_dump(include={"shop_prices", *_CONFIG_SLOTS}, exclude_none=True)
+        changes = event.model_dump(include={"shop_prices", *PATCHABLE}, exclude_none=True)
         if changes or event.node_yields:
             multiples, yields = multiples | changes, yields | event.node_yields
             catalog = Catalog(_changed(first.ruleset, multiples, yields))

@@ -18,6 +18,7 @@ from kamigym.files import Model, read_toml, user_path
 from kamigym.units import GAS_PRICE_WEI, MAX_POOL_SHARDS, SHARD_WEI
 from kamigym.world.rules.ruleset import ETHER_SHARD, RULESETS, bundled_ruleset
 from kamigym.world.scenarios.builds import BUILDS, Build, check_build
+from kamigym.world.scenarios.drift import Drift
 from kamigym.world.scenarios.groups import MAX_ACCOUNTS, Party, Rivals
 from kamigym.world.scenarios.values import (
     MAX_ETH,
@@ -112,6 +113,7 @@ class Scenario(Model):
     events: Annotated[tuple[Event, ...], Field(max_length=MAX_EVENTS)] = ()
     ruleset: Literal[RULESETS] = RULESETS[0]  # type: ignore[valid-type]
     builds: Annotated[dict[str, Build], Field(max_length=100)] = {}  # noqa: RUF012
+    drift: Drift | None = None
 
     @classmethod
     def load(cls, source: "str | os.PathLike[str] | Mapping[str, Any] | Scenario") -> "Scenario":
@@ -210,6 +212,8 @@ class Scenario(Model):
                 f"A world holds at most {MAX_KAMI_INDEX:,} kamis and {MAX_ACCOUNTS:,} accounts, not "
                 f"{self.kami_count:,} and {self.account_count:,}. Lower the rivals' kamis or accounts."
             )
+        if self.drift and self.events:
+            raise ValueError("Both drift and events change the rules. Remove one of them.")
         if self.market.offers not in ((), Market.model_validate({}).offers) and not self.rivals:
             raise ValueError("Offers are made by rivals. Add a [[rivals]] group, or remove market.offers.")
         wallets_wei = to_wei(self.money.operator_eth + self.money.owner_eth)

@@ -20,7 +20,7 @@ from kamigym.world.rules.codes import (
 from kamigym.world.rules.compiled import Rules
 from kamigym.world.state import core_rows
 from kamigym.world.state.full_rows import CommitKind, QuestState, TradeState
-from kamigym.world.state.offchain import QUICKEST_PACE, SLOWEST_PACE
+from kamigym.world.state.offchain import MOST_SLOTS, QUICKEST_PACE, SLOWEST_PACE, DriftKind
 from kamigym.world.state.world import World
 
 _STAT_STOP = 2**15  # a higher total would wrap in its field, and then be a negative index
@@ -151,10 +151,25 @@ def check_clock(world: World, catalog: Catalog, event_count: int) -> None:
     for name in ("now", "ends_at", "rival_transactions", "entity_nonce"):
         _within(name, getattr(world, name), 0, _TIME_STOP)
     _within("era", world.era, 0, event_count + 1)
-    if world.next_era_at and (world.era == event_count or world.next_era_at < world.now):
+    is_last = world.era == event_count and not world.drift["hides"]
+    if world.next_era_at and (is_last or world.next_era_at < world.now):
         raise ValueError("its next event is not in its scenario")
     if event_count and catalog.rules.cash_pool == NONE:
         raise ValueError("it has events, but no pool for them to move")
+
+
+def check_drift(world: World, catalog: Catalog, open_nodes: int, patches: int, happens: np.ndarray) -> None:
+    """`happens` says of each kind of change whether the scenario has it at random times."""
+    drift = world.drift
+    _within("rich_node", world.rich_node, NONE, len(catalog.rules.nodes))
+    _within("rich_multiplier", world.rich_multiplier, 0, 2**16)
+    _check_fields("drift", drift, patch=(0, patches + 1), rich_yield=(0, 11))
+    if drift["hides"] and world.next_era_at:
+        _check_fields("drift", drift, slots=(1, MOST_SLOTS + 1), slot=(0, drift["slots"]))
+        _check_fields("drift", drift, slot_s=(3600, 2**32), due_at=(world.next_era_at, _TIME_STOP))
+        _within("drift.schedule", drift["schedule"], 0, open_nodes)
+        _within("drift.due_at", drift["due_at"][DriftKind.SLOT], world.now, world.now + drift["slot_s"] + 1)
+        _within("drift.due_at", drift["due_at"][1:][~happens[1:]], 2**60, _TIME_STOP)
 
 
 def check_players(world: World, catalog: Catalog, hunters: Sequence[bool], *, idle: bool) -> None:

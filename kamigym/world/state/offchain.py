@@ -7,6 +7,7 @@ from numpy import bool_, float32, float64, int16, int32, int64
 
 from kamigym.jit.codes import Codes
 from kamigym.jit.compile import record_type
+from kamigym.jit.random import STREAM
 from kamigym.jit.store import record
 from kamigym.world.fields import field
 from kamigym.world.rules.codes import NONE
@@ -172,6 +173,32 @@ MIND = record(
 )
 CHORE = record(due_at=int64, kami=int32, room=int32)  # when a farmer next looks at a kami, and where
 WAKE_UP = record(at=int64, mind=int64)
+
+
+class DriftKind(Codes):
+    """What can happen unseen in a world that drifts. The numbers are stored."""
+
+    SLOT = auto()  # the schedule goes on to its next slot
+    DEAL = auto()  # a slot gets another node
+    SLIP = auto()  # the schedule jumps ahead
+    PATCH = auto()
+
+
+MOST_SLOTS = 48
+DRIFT = record(
+    hides=bool_,  # far places show what is published
+    due_at=(int64, len(DriftKind)),
+    streams=(STREAM, len(DriftKind)),  # so that leaving out one kind changes no other
+    slot_s=int64,
+    slots=int64,
+    slot=int64,
+    schedule=(int16, MOST_SLOTS),  # rows of `Crowd.open_nodes`
+    rich_yield=float64,
+    patch=int64,  # which combination of patches holds
+    # On a fork the rules are the true ones, so what they replace is kept here.
+    published_multiplier=int64,
+    published_fertility_gain=int64,
+)
 
 # A transaction with rows for indices; see `engine.call`.
 MAX_ENTRIES = 32

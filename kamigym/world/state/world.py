@@ -32,6 +32,9 @@ _OFF_CHAIN_SCALARS = (
         "drift_key",
         "era",
         "next_era_at",
+        "rich_node",
+        "rich_multiplier",
+        "drift",
     ),
 )
 _FIRST_NONCE = 2**40  # far above a chain's, so that a twin never makes an id again
@@ -65,7 +68,9 @@ class World(Store):
         "now": int64,  # the time of the next block
         "size_bytes": field(int64, cache=True),
         "ends_at": int64,
-        "next_era_at": int64,  # when the scenario's next event comes, or 0
+        "next_era_at": int64,  # when the scenario's next event or hidden change comes, or 0
+        "rich_node": field(int32, default=NONE),  # which has the next multiplier in place of the rules'
+        "rich_multiplier": int32,
         "rules_offset": field(int64, cache=True),  # where this era's rules start, among those of all eras
         "rival_gas": int64,  # what the rival who is acting can still pay for
         "fair_price": float64,  # MUSU a shard, as rivals reckon it. With 0 they neither trade nor learn
@@ -89,6 +94,7 @@ class World(Store):
         "price_drift": float64,  # the log of the traders' price over `fair_price`, as of `drift_hour`
         "drift_hour": int64,
         "drift_key": int64,  # which the steps of the drift are drawn from
+        "drift": offchain.DRIFT,
     }
     TABLES = {  # noqa: RUF012
         "ledgers": table(offchain.LEDGER, "agents"),
