@@ -65,7 +65,12 @@ class KamigotchiHost(Host):
             Settings(self._scenario, **self.manifest.model_dump(include={"habits", "verbs", "spaces"})),
             agents,
         )
-        return setup.ruleset_fingerprint, find_tool_set(self.manifest.tools).tools(verbs)
+        tool_set = find_tool_set(self.manifest.tools)
+        if tool_set.is_v1 and (self.manifest.spaces == "v0" or agents > 1):
+            raise ConfigError(
+                f'The tools {tool_set.name} need spaces = "v1", and a world for each arm. Change one.'
+            )
+        return setup.ruleset_fingerprint, tool_set.tools(verbs)
 
     def warm_up(self) -> None:
         keywords = self.manifest.model_dump(include={"verbs", "spaces"})
@@ -122,7 +127,6 @@ class KamigotchiHost(Host):
             "Rent and transfers are drawn if there were any.",
             result_note=f"Profit uses {manifest.valuation} earnings.",
             milestones_note="Accounts start funded and registered.",
-            one_off_cost="an early one-off cost, such as a first kami,",
             credit="Made by kamigym, which is affiliated with neither KamiBench nor Asphodel Studios. "
             "A chain cannot confirm inference.",
         )

@@ -29,6 +29,7 @@ class EventOutline(Outline):
     at: _Time
     session: _Count
     due_at: _Time = 0
+    early_s: Annotated[int, Field(ge=0, le=7 * 86_400)] = 0
     next_wake_at: _Time = 0
     statement: Annotated[dict[str, _Amount], Field(min_length=1)] = {}  # noqa: RUF012
     cost_usd: Annotated[str, Field(pattern=r"^-?[0-9]{1,30}(\.[0-9]+)?$")] = "0"

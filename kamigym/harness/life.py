@@ -108,7 +108,7 @@ class Life:
         if not game.can_rewind:
             return
         if "due_at" in event:
-            game.sleep_until(event["due_at"])
+            game.sleep_until(event["due_at"] + event.get("early_s", 0))
         if kind in BILLS:
             game.bill(event[f"cost_{self._unit}"])
         elif kind == "tool_call" and "arguments" in event:
@@ -167,7 +167,7 @@ class Life:
         """Sleep until the next session. False if the life ends instead, which is checked only now."""
         due_at, budget_usd = min(self.wakes_at, ends_at), self.config.budget_usd
         self.game.sleep_until(due_at)
-        if self.game.now() < due_at:
+        if self.game.now() < due_at and not getattr(self.game, "was_woken", False):
             raise ConfigError(f"After sleep_until({due_at}) the game's clock says {self.game.now()}. Fix it.")
         funds, needed = self._funds_and_need()
         reasons = {
@@ -177,8 +177,13 @@ class Life:
         }
         if reason := next(filter(reasons.get, reasons), ""):
             left = self.game.possessions() | {f"funds_{self._unit}": funds, f"needed_{self._unit}": needed}
-            self.record_standing("run_complete", reason=reason, due_at=due_at, **left)
+            self.record_standing("run_complete", reason=reason, **self._woken(due_at), **left)
         return not reason
+
+    def _woken(self, due_at: int) -> dict[str, int]:
+        """A game may end a sleep early. Playing it again needs the whole of the sleep that was asked for."""
+        early_s = due_at - self.game.now()
+        return {"due_at": due_at - early_s, "early_s": early_s} if early_s > 0 else {"due_at": due_at}
 
     def _open_session(self) -> contextlib.closing[Transcript]:
         path = self._folder and self._folder / "transcripts" / f"session-{self.sessions:04}.jsonl"
@@ -189,7 +194,7 @@ class Life:
     def session(self) -> Iterator[None]:
         """After `wake`. An exception leaves the session open in the telemetry, as a crash does."""
         self.sessions += 1
-        self.record("session_start", due_at=self.wakes_at)
+        self.record("session_start", **self._woken(self.wakes_at))
         for path in [] if self.config.memory else list(self._notes):
             self.workspace.delete(path)
         if self.config.usd_per_session:

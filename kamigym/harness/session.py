@@ -128,6 +128,8 @@ class Session:
         self._usage.check_open()
         if isinstance(played := self._table.step(action), tuple):
             return self._count(*played, self._game.recorded({}))
+        for action in (each for each in self._game.recorded({}) if "tool" in each):  # a watch
+            self._life.record("tool_call", **action, ok=True, error="")
         self.set_next_wake(played / 60)
         self.end()
         return Answer("The session is over.", status="waited")

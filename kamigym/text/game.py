@@ -11,15 +11,18 @@ from kamigym.games.protocol import ActionTable, Currency, Game
 from kamigym.games.tools import Answer
 from kamigym.meter.inference import ETH_USD
 from kamigym.meter.statement import Statement
+from kamigym.spaces.v1 import WATCHES_S
 from kamigym.text.reference import reference_of
 from kamigym.text.rules import ORIENTATION
 from kamigym.text.state import kami_name, own_kamis
 from kamigym.text.tool_sets import DEFAULT_TOOLS, ToolSet
+from kamigym.text.v1_tools import KEEP_WATCH
 from kamigym.text.verbs import to_tool_call, to_transaction, verb_tools
 from kamigym.transactions import Transaction, Wait
 from kamigym.transactions.arguments import whole_number
 
 _INTRODUCTION = "You play Kamigotchi, a game that goes on while you sleep, among other players."
+_DRIFT = " Its rules and players can differ from the reference, and change. You see only the room you are in."
 _GOALS = {
     "quests": "Your goal is to complete as many quests as you can.",
     "balance": "Your goal is to make your balance grow: seed + earnings - gas - inference - rent.",
@@ -44,12 +47,26 @@ class Kamigotchi(Game, ActionTable):
         self.tools = tool_set.tools(self._settings.verbs)
         self._answerer = tool_set.answerer(player, self._submit, pushes_facts)
         self._sent: list[dict[str, Any]] = []
+        self._may_watch, self._watches, self.was_woken = tool_set.is_v1, False, False
 
     def now(self) -> int:
         return self._player.now
 
     def sleep_until(self, time: int) -> None:
+        self.was_woken, watches, self._watches = False, self._watches, False
+        while watches and (spans_s := [span_s for span_s in WATCHES_S if span_s <= time - self.now()]):
+            if self._watch(spans_s[-1]) < spans_s[-1]:
+                self.was_woken = True
+                return
         self._player.sleep_until(time)
+
+    def _watch(self, seconds: int) -> int:
+        """Returns the seconds that have passed."""
+        return int(self.env.step(self._player.setup.layout.actions["watch", seconds])[4]["elapsed"])
+
+    def _keep_watch(self) -> Answer:
+        self._watches, self._sent = True, [{"tool": KEEP_WATCH.name, "arguments": {}}]
+        return Answer("Your next sleep will end early at a danger.")
 
     def statement(self) -> Statement:
         return self._player.statement()
@@ -59,14 +76,15 @@ class Kamigotchi(Game, ActionTable):
 
     def instructions(self, session_rules: str) -> str:
         orientation = f"\n\n{ORIENTATION}" * self._orients
-        return f"{_INTRODUCTION} {_GOALS[self._settings.objective]} {session_rules}{orientation}"
+        warning = _DRIFT * bool(self._player.world.drift["hides"])
+        return f"{_INTRODUCTION}{warning} {_GOALS[self._settings.objective]} {session_rules}{orientation}"
 
     def status(self) -> str:
         return self._answerer.status()
 
     def call(self, name: str, arguments: dict[str, Any]) -> Answer:
         self._sent = []
-        return self._answerer.answer(name, arguments)
+        return self._keep_watch() if name == KEEP_WATCH.name else self._answerer.answer(name, arguments)
 
     def _submit(self, transaction: Transaction) -> dict[str, Any]:
         info, (tool, arguments) = self._player.submit(transaction), to_tool_call(transaction)
@@ -79,11 +97,14 @@ class Kamigotchi(Game, ActionTable):
         return self._sent
 
     def replay(self, event: dict[str, Any]) -> None:
+        if event["tool"] == KEEP_WATCH.name:
+            self._keep_watch()
+            return
         tool = verb_tools("all")[event["tool"]]
         self._player.submit(to_transaction(tool.name, tool.checked(event["arguments"]), 0))
 
     def reference(self) -> dict[str, str]:
-        return reference_of(self._player.catalog).pages
+        return reference_of(self._player.published).pages
 
     def place(self) -> dict[str, Any]:
         return self._player.place()
@@ -96,18 +117,22 @@ class Kamigotchi(Game, ActionTable):
         return flat if self._settings.obs_mode == "flat" else self._player.setup.layout.as_dict(flat)
 
     def mask(self) -> np.ndarray:
-        """Nobody keeps watch between sessions."""
         mask = self._player.sight()[1]
-        mask[[*self._player.setup.layout.ranges.get("watch", ())]] = False
+        mask[[*self._player.setup.layout.ranges.get("watch", ())]] &= self._may_watch
         return mask
 
     def step(self, action: Any) -> tuple[str, Answer] | int:
         self._sent = []
-        (transaction,) = self._player.decode([whole_number("The action", action, 0, len(self.mask()) - 1)])
-        if isinstance(transaction, Wait):
-            return transaction.seconds
-        if transaction is None:
+        info: dict[str, Any] = {}
+        number = whole_number("The action", action, 0, len(self.mask()) - 1)
+        for transaction in self._player.transactions_of(number):
+            if isinstance(transaction, Wait):
+                if self._may_watch and number in self._player.setup.layout.ranges["watch"]:
+                    self._keep_watch()
+                return transaction.seconds
+            if (info := self._submit(transaction))["status"] != "success":
+                break
+        if not info:
             return "step", Answer("the action's slot is empty", ok=False)
-        info = self._submit(transaction)
         status, said = info["status"], f"{info['status']} {info['reason']}".strip()
         return self._sent[0]["tool"], Answer(said, status == "success", status, info["tx_hash"])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kamigym.envs.player import Player
-from kamigym.errors import printable
+from kamigym.errors import ConfigError, printable
 from kamigym.games.durations import duration
 from kamigym.games.tools import SEARCH, Answer, Tool, integer, text
 from kamigym.spaces import table
@@ -19,6 +19,7 @@ from kamigym.text.words import listed, quoted
 from kamigym.transactions import Move, Transaction, Wait
 from kamigym.transactions.arguments import Meaning
 from kamigym.transactions.base import named
+from kamigym.world.rules.codes import State
 
 STATUS = Tool("get_status", "Your statement, account, kamis, surroundings and prices now.")
 HISTORY = Tool(
@@ -47,7 +48,7 @@ class GameTools:
 
     @property
     def _reference(self) -> Reference:
-        return reference_of(self._player.catalog)
+        return reference_of(self._player.published)
 
     def answer(self, name: str, arguments: dict[str, Any]) -> Answer:
         """The arguments are `Tool.checked`. Bad ones raise `ConfigError`, before anything has changed."""
@@ -60,8 +61,10 @@ class GameTools:
         if name == WAIT.name:
             info = self._submit(Wait(**arguments))
             return Answer(f"Waited {duration(info['elapsed'])}.", status="waited")
-        node_here = self._player.catalog.rules.rooms[self._room()]["node"]
-        return self._send(to_transaction(name, arguments, max(int(node_here), 0)))
+        return self._send(to_transaction(name, arguments, max(self._node(), 0)))
+
+    def _node(self) -> int:
+        return int(self._player.catalog.rules.rooms[self._room()]["node"])
 
     def _room(self) -> int:
         return int(self._player.world.accounts[self._player.row]["room"])
@@ -76,6 +79,9 @@ class GameTools:
         items = [item for item, amount in self._held().items() if amount]
         return Situation(self._player).text() + self._facts(items, [self._room()])
 
+    def whereabouts(self) -> str:
+        return Situation(self._player).whereabouts()
+
     def _facts(self, items: list[int], rooms: list[int]) -> str:
         if not self._pushes_facts:
             return ""
@@ -84,6 +90,8 @@ class GameTools:
         return "".join(f"\nFact: {fact}" for fact in facts)
 
     def _history(self, limit: int = 20, tool: str = "", player: str = "") -> str:
+        if self._player.world.drift["hides"]:
+            return "This world keeps no public history. get_status shows who is on your node."
         lines = [
             f"{duration(self._player.now - seen.at)} ago, {quoted(seen.player)}: {spelled(seen.transaction)}"
             for seen in reversed(self._player.recent_actions())
@@ -91,7 +99,18 @@ class GameTools:
         ]
         return "\n".join(lines[: min(limit, 100)]) or "No other player has been seen doing that lately."
 
+    def _check_in_sight(self, transaction: Transaction) -> None:
+        """A refusal, or its remedy, would tell what a far kami is doing."""
+        world = self._player.world
+        for index in named(transaction, Meaning.KAMI, Meaning.HARVEST, Meaning.KAMI_INDEX):
+            kami = world.kamis[max(row := world.kami_row(index), 0)]
+            is_here = kami["state"] == State.HARVESTING and kami["node"] == self._node()
+            if row < 0 or not (is_here or kami["owner"] == self._player.row):
+                raise ConfigError(f"Kami {index} is neither yours nor on this node, so you cannot see it.")
+
     def _send(self, transaction: Transaction) -> Answer:
+        if self._player.world.drift["hides"]:
+            self._check_in_sight(transaction)
         before, held = self._player.statement(), self._held()
         info = self._submit(transaction)
         status, reason, tx_hash = info["status"], printable(info["reason"]), info["tx_hash"]

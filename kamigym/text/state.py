@@ -59,7 +59,7 @@ def own_kamis(player: Player) -> list[int]:
 class Situation:
     def __init__(self, player: Player) -> None:
         self._player, self._world, self._rules = player, player.world, player.catalog.rules
-        self._reference, self._units = reference_of(player.catalog), in_units(player.sight()[0])
+        self._reference, self._units = reference_of(player.published), in_units(player.sight()[0])
         self._words, self._view = self._reference.words, player.world.views[player.row]
 
     def text(self) -> str:
@@ -72,23 +72,32 @@ class Situation:
 
     def _account(self) -> Iterator[str]:
         account, features = self._world.accounts[self._player.row], self._units["account"][0]
-        ledger, room = self._world.ledgers[self._player.row], int(account["room"])
+        ledger = self._world.ledgers[self._player.row]
         phase = next(name for name in _PHASES if features[name])
         yield (
             f"Account {quoted(from_name(account['name']))}: {duration(self._player.statement().elapsed_s)} "
             f"since the start, {phase}. Stamina {features['stamina']:.0f}, XP {account['xp']}. ETH: "
             f"operator {eth(ledger['operator_wei'])}, owner {eth(ledger['owner_wei'])}."
         )
-        node = self._words.nodes.get(room)
-        here = f"node {node.index}, {label(node.affinity)}" if node else "no node"
-        yield (
-            f"You are in {self._words.room(room)}, {here}. Exits: "
-            f"{listed(map(self._words.room, self._reference.doors(room)))}."
-        )
+        yield self.whereabouts()
         held = zip(self._words.items, self._world.inventory[self._player.row].tolist(), strict=True)
         yield (
             "Inventory: "
             f"{self._words.lots((item, amount) for item, amount in held if amount > 0) or 'empty'}."
+        )
+
+    def whereabouts(self) -> str:
+        room = int(self._world.accounts[self._player.row]["room"])
+        node = self._words.nodes.get(room)
+        here = f"node {node.index}, {label(node.affinity)}" if node else "no node"
+        if node and self._world.drift["hides"]:
+            multiplier = (
+                self._world.rich_multiplier / node.multiplier if node.index == self._world.rich_node else 1
+            )
+            here += f", which now yields {multiplier:.2f} times what is published"
+        return (
+            f"You are in {self._words.room(room)}, {here}. Exits: "
+            f"{listed(map(self._words.room, self._reference.doors(room)))}."
         )
 
     def kami(self, row: int) -> str:
@@ -164,7 +173,9 @@ class Situation:
             prices = listed(
                 f"{self._item(item)} {offer['price']:.0f}" for item, offer in goods if offer["price"]
             )
-            yield f"Nearest shop: npc {npc} in room {shop['room']}. Prices: {prices}."
+            is_listed = self._world.drift["hides"] and not self._units["account"][0]["at_shop"]
+            kind = "List prices" if is_listed else "Prices"
+            yield f"Nearest shop: npc {npc} in room {shop['room']}. {kind}: {prices}."
 
     def _quests(self) -> Iterator[str]:
         objectives = self._units["objectives"].reshape(BOARD_SLOTS["quests"], -1)
