@@ -1,6 +1,7 @@
 """The protocol `policy.batch(observations, masks, memory) -> actions, memory`, with a row for each world."""
 
 import inspect
+import sys
 import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -45,6 +46,30 @@ def take_rows(value: Any, rows: np.ndarray, count: int, name: str = "The memory"
             f"{type(value).__name__} of shape {shape}. See docs/training.md#batched-policies."
         )
     return [value[row] for row in rows.tolist()] if isinstance(value, list) else value[rows]
+
+
+def join_rows(first: Any, second: Any) -> Any:
+    """The rows of one memory and then those of another. `NotImplemented` if they differ in kind or shape."""
+    if type(first) is not type(second):
+        return NotImplemented
+    if first is None or isinstance(first, list):
+        return first and first + second
+    if isinstance(first, dict | tuple):
+        keys, others = (
+            list(each) if isinstance(each, dict) else range(len(each)) for each in (first, second)
+        )
+        parts = [join_rows(first[key], second[key]) for key in keys] if keys == others else [NotImplemented]
+        if any(part is NotImplemented for part in parts):
+            return NotImplemented
+        if isinstance(first, dict):
+            return dict(zip(keys, parts, strict=True))
+        return type(first)(*parts) if hasattr(first, "_fields") else tuple(parts)
+    if first.shape[1:] != second.shape[1:] or first.dtype != second.dtype:
+        return NotImplemented
+    if isinstance(first, np.ndarray):
+        return np.concatenate([first, second])
+    torch = sys.modules.get("torch")
+    return torch.cat([first, second]) if torch and torch.is_tensor(first) else NotImplemented
 
 
 def decide(batch: BatchMethod, observations: Any, masks: Any, memory: Any) -> tuple[Any, Any]:

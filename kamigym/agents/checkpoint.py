@@ -177,6 +177,10 @@ class NetworkCheckpoint(Checkpoint):
         return self._network.play(observations, masks, memory)
 
 
+def shipped_checkpoint(name: str) -> Checkpoint:
+    return Checkpoint.load(Path(__file__).parent / name)
+
+
 def _fits(description: CheckpointDescription, arrays: dict[str, np.ndarray]) -> bool:
     width, actions = description.spaces.observation_size, description.spaces.action_count
     if description.format > 2:

@@ -1,16 +1,21 @@
 """From a name to a player."""
 
+import copy
+import hashlib
 import importlib
 import os
 import re
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from kamigym.agents.apprentice import Apprentice
 from kamigym.agents.batches import BatchOfOne, batch_method
-from kamigym.agents.checkpoint import Checkpoint
+from kamigym.agents.checkpoint import Checkpoint, shipped_checkpoint
 from kamigym.agents.planner import Planner
+from kamigym.agents.prospectors.informed import ToldOnAttach
+from kamigym.agents.prospectors.learner import NoteTaker, SessionNoteTaker
 from kamigym.agents.quester import Quester
 from kamigym.agents.scripted import Scripted
 from kamigym.agents.simple import Idle, Random
@@ -27,10 +32,16 @@ BUNDLED: dict[str, Callable[[], Any]] = {
     "random": Random,
     "scripted": Scripted,
     "planner": Planner,
-    "pretrained": lambda: Checkpoint.load(Path(__file__).parent / "pretrained"),
-    "pretrained-v1": lambda: Checkpoint.load(Path(__file__).parent / "pretrained_v1"),
+    "pretrained": lambda: shipped_checkpoint("pretrained"),
+    "pretrained-v1": lambda: shipped_checkpoint("pretrained_v1"),
     "quester": Quester,
     "apprentice": Apprentice,
+    "frozen": lambda: shipped_checkpoint("frozen"),
+    "informed": ToldOnAttach,
+    "learner": lambda: BatchOfOne(NoteTaker()),
+    "session-learner": SessionNoteTaker,
+    "pretrained-memory": lambda: shipped_checkpoint("pretrained_memory"),
+    "finetuner": lambda: BatchOfOne(import_named("kamigym.training.online:Finetuner")()),  # a higher layer
 }
 
 
@@ -51,6 +62,32 @@ def load_agent(name: str | os.PathLike[str]) -> Any:
     if re.fullmatch(IMPORT_NAME, str(name)):
         return as_player(import_named(str(name)), str(name))
     raise unknown("agent", str(name), [*BUNDLED, "the folder of a training run", "module:attribute"])
+
+
+def place_of_copy(folder: str) -> str:
+    """Where a worker that cannot see a training folder has its copy, within its home."""
+    return f"copy-{hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]}"
+
+
+def load_unshared(name: str, home: Path, *, warn: bool = False) -> Any:
+    """Like `load_agent`, with a training folder looked for in `home`.
+
+    A module's object is copied, since it would remember other lives. It can `warn` if that fails.
+    """
+    for folder in () if name in BUNDLED else (home / place_of_copy(name), home / user_path(name)):
+        if os.path.isdir(folder):  # noqa: PTH112 (never raises)
+            return load_agent(folder)
+    player = load_agent(name)
+    try:
+        return copy.deepcopy(player) if ":" in name else player
+    except Exception as error:  # a client, a lock and a pointer each refuse in their own way
+        if warn and load_agent(name) is player:
+            warnings.warn(
+                f"The agent {name} cannot be copied ({error}), so lives share it, and what it remembers "
+                "can change their results. Name its class, which is made anew for each session.",
+                stacklevel=2,
+            )
+        return player
 
 
 def import_named(name: str) -> Any:

@@ -1,0 +1,1 @@
+"""The hand-written agents for `drift`. They harvest alike, and differ in how they find the rich node."""
