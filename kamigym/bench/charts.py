@@ -9,7 +9,7 @@ import numpy as np
 
 COLOURS = ("#1f6fd0", "#d1491f", "#1b8a5a", "#8a4fc2", "#b8860b", "#0f8b9e", "#c2357f", "#555f6d")
 DASHES = ("none", "7 4", "2 3", "10 3 2 3", "1 5")
-_WIDTH, _HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM = 520, 290, 62, 14, 30, 42
+WIDTH, HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM = 520, 290, 62, 14, 30, 42
 
 
 def tag(name: str, /, *children: Any, **attributes: Any) -> Element:
@@ -59,10 +59,10 @@ def chart(title: str, x_label: str, y_label: str, lines: Sequence[Line]) -> Elem
     x_ticks, y_ticks = _ticks(0, xs.max()), _ticks(ys.min(), ys.max())
 
     def across(x: Any) -> Any:
-        return np.interp(x, (0, x_ticks[-1]), (_LEFT, _WIDTH - _RIGHT)).round(1)
+        return np.interp(x, (0, x_ticks[-1]), (_LEFT, WIDTH - _RIGHT)).round(1)
 
     def down(y: Any) -> Any:
-        return np.interp(y, (y_ticks[0], y_ticks[-1]), (_HEIGHT - _BOTTOM, _TOP)).round(1)
+        return np.interp(y, (y_ticks[0], y_ticks[-1]), (HEIGHT - _BOTTOM, _TOP)).round(1)
 
     def points(x: Any, y: Any) -> str:
         return " ".join(f"{a:g},{b:g}" for a, b in zip(across(x), down(y), strict=True))
@@ -74,11 +74,11 @@ def chart(title: str, x_label: str, y_label: str, lines: Sequence[Line]) -> Elem
         )
         parts.append(tag("text", f"{y:g}", x=_LEFT - 6, y=down(y) + 4, text_anchor="end"))
     parts += [
-        tag("text", f"{x:g}", x=across(x), y=_HEIGHT - _BOTTOM + 16, text_anchor="middle") for x in x_ticks
+        tag("text", f"{x:g}", x=across(x), y=HEIGHT - _BOTTOM + 16, text_anchor="middle") for x in x_ticks
     ]
-    parts.append(tag("text", x_label, x=(_LEFT + _WIDTH) // 2, y=_HEIGHT - 8, text_anchor="middle"))
+    parts.append(tag("text", x_label, x=(_LEFT + WIDTH) // 2, y=HEIGHT - 8, text_anchor="middle"))
     parts.append(
-        tag("text", y_label, transform=f"translate(14 {_HEIGHT // 2}) rotate(-90)", text_anchor="middle")
+        tag("text", y_label, transform=f"translate(14 {HEIGHT // 2}) rotate(-90)", text_anchor="middle")
     )
     for line, low, high in zip(lines, edges[::2], edges[1::2], strict=True):
         colour = stroke(line.style)["stroke"]
@@ -97,7 +97,7 @@ def chart(title: str, x_label: str, y_label: str, lines: Sequence[Line]) -> Elem
     return tag(
         "svg",
         *parts,
-        viewBox=f"0 0 {_WIDTH} {_HEIGHT}",
+        viewBox=f"0 0 {WIDTH} {HEIGHT}",
         role="img",
         aria_label=title,
         font_size=12,

@@ -179,6 +179,10 @@ class Run:
     def folder_of(self, trial: Trial) -> Path:
         return self.folder / "worlds" / trial.name
 
+    def places_of(self, trial: Trial) -> list[str]:
+        """What playing it reads or writes."""
+        return [RUN_FILE, SCENARIO_FILE, self.folder_of(trial).relative_to(self.folder).as_posix()]
+
     def telemetry_of(self, trial: Trial) -> JsonLines:
         return JsonLines(self.folder_of(trial) / TELEMETRY_FILE, EventOutline)
 

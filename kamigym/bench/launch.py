@@ -7,6 +7,7 @@ from kamigym.bench import workers
 from kamigym.bench.folder import Run, Trial
 from kamigym.bench.manifest import Manifest
 from kamigym.bench.players import load_player
+from kamigym.bench.trial_runner import play_trial
 from kamigym.errors import ConfigError
 from kamigym.harness.config import LanguageModel
 from kamigym.harness.providers import Provider
@@ -48,7 +49,9 @@ def launch(run: Run, trials: list[Trial], chain: dict[str, Any], jobs: int | Non
     if trials:
         run.check_pins()
         run.host.warm_up()
-        work = run.folder, trials, chain, jobs or os.cpu_count() or 1
+        agents = [run.manifest.game, *map(run.manifest.player_of, run.manifest.arms)]
+        work = workers.Work(run.folder, run.host.home, agents, jobs or os.cpu_count() or 1)
+        tasks = [workers.WorkItem(play_trial, (trial, chain), run.places_of(trial)) for trial in trials]
         with progress("Playing worlds", len(trials)) as update:
-            for done, _ in enumerate(workers.on_ray(*work, ray) if ray else workers.in_processes(*work), 1):
+            for done, _ in enumerate(work.on_ray(tasks, ray) if ray else work.in_processes(tasks), 1):
                 update(done)

@@ -18,7 +18,7 @@ from kamigym.meter.inference import ETH_USD, Rate, Usd
 
 FORMAT = 1
 MAX_FILE_BYTES = 2**20
-DESIGNS = "stack-validation", "knowledge-delivery", "sustainability"
+DESIGNS = "stack-validation", "knowledge-delivery", "sustainability", "sustainability-drift"
 LLM, EXTERNAL = "llm", "external"
 KAMIGOTCHI, _DEFAULT_TOOLS = "kamigotchi", "kamigym"
 _KAMIGOTCHI_KEYS = {"backend", "scenario", "verbs", "tools", "objective", "valuation", "rivals"}
@@ -65,6 +65,10 @@ class Arm(Model):
     @property
     def is_offline(self) -> bool:
         return self.agent == LLM and self.model is None
+
+    def is_control_of(self, other: "Arm") -> bool:
+        """Whether it differs from that arm only in having no memory."""
+        return other.memory and dict(self) == dict(other) | {"name": self.name, "memory": False}
 
 
 class Live(Model):

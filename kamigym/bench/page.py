@@ -19,9 +19,9 @@ _STYLE = resources.files(__package__).joinpath("page.css").read_text(encoding="u
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _BALANCE_NOTE = "A life that has ended keeps its last value. Bands need three seeds."
 _LEARNING_NOTE = (
-    "A falling cost suggests learning, and under 1 an arm pays its way; a stretch that earned nothing has no "
-    "point. The bend is the {profit} a day in the second half of a life, less that in the first; "
-    "{one_off_cost} also raises it. With one seed its interval is over stretches of that life."
+    "Under a cost of 1 an arm pays its way; a stretch that earned nothing has no point. An arm's control is "
+    "the same arm with memory = false. An arm learns if its gain in profit over that, seed by seed, is clear "
+    "of 0 and at least 5% of the control's earnings or costs. The test needs two finished seeds."
 )
 _MILESTONES_NOTE = "Median game hours until the first time, and how many lives got there."
 
@@ -129,16 +129,21 @@ def _milestones(outcome: Outcome) -> dict[str, Any]:
     return row
 
 
-def _bend(outcome: Outcome) -> dict[str, Any]:
-    wording, (mean, spread) = outcome.wording, outcome.bend()
-    verdict = (
-        "no clear bend" if spread is None or abs(mean) <= spread else "bends up" if mean > 0 else "bends down"
-    )
+def verdict(outcome: Outcome) -> str:
+    if (gain := outcome.gain()) is None or gain.ci95 is None:
+        return "not tested"
+    return "learns" if gain.is_clear else "no clear gain"
+
+
+def _test_of_learning(outcome: Outcome) -> dict[str, Any]:
+    wording, gain = outcome.wording, outcome.gain()
     return {
         "arm": outcome.arm.name,
         "days lived": with_spread(interval([life.days for life in outcome.lives])),
-        f"bend, {wording.shown_unit} a day": with_spread((mean, spread), wording.shown_size, 4),
-        "verdict": verdict,
+        "its control": outcome.control.arm.name if outcome.control else "none",
+        f"gain, {wording.shown_unit}": with_spread(gain[:2], wording.shown_size, 2) if gain else "-",
+        "least effect": f"{gain.least / wording.shown_size:.2f}" if gain else "-",
+        "verdict": verdict(outcome),
     }
 
 
@@ -160,7 +165,7 @@ def _learning(outcomes: list[Outcome]) -> list[Element]:
     alive = chart("Survival", "game days", "alive, %", [_survival(*each) for each in enumerate(outcomes)])
     ratio = f"cost / {_in_words(outcomes[0].wording.gain)}"
     unit_costs = chart("Cost per unit earned", "experience: sessions so far", ratio, costs)
-    return [*_charts(outcomes, alive, unit_costs), _table(map(_bend, outcomes))]
+    return [*_charts(outcomes, alive, unit_costs), _table(map(_test_of_learning, outcomes))]
 
 
 def _lives(outcomes: list[Outcome], wording: Wording) -> Element:
@@ -175,9 +180,7 @@ def _sections(outcomes: list[Outcome], wording: Wording) -> Iterator[tuple[str, 
     yield "Result", f"In {wording.shown_unit}. {wording.result_note}", [_table(map(_money, outcomes))]
     balance = _charts_of(outcomes, ("balance", *wording.drawn), wording.drawn_if_any)
     yield "The balance and its terms", f"{wording.balance_note} {_BALANCE_NOTE}", balance
-    profit = _in_words(wording.gain).replace("earnings", "profit")
-    note = _LEARNING_NOTE.format(profit=profit, one_off_cost=wording.one_off_cost)
-    yield "Survival and learning", note, _learning(outcomes)
+    yield "Survival and learning", _LEARNING_NOTE, _learning(outcomes)
     conduct = [_table(map(_conduct, outcomes)), *_charts_of(outcomes, (), wording.counts)]
     yield " and ".join([*wording.counts, "conduct"]).capitalize(), "Means for one life.", conduct
     if wording.milestones:

@@ -1,15 +1,12 @@
 """From an arm of a manifest to the agent that plays its sessions."""
 
-import copy
-import os
-import warnings
 from pathlib import Path
 from typing import Any
 
 from kamigym.agents.apprentice import PolicyPlayer
 from kamigym.agents.checkpoint import Checkpoint
 from kamigym.agents.llm import LlmAgent, PlaybookOptimiser
-from kamigym.agents.loading import BUNDLED, load_agent
+from kamigym.agents.loading import load_agent, load_unshared
 from kamigym.agents.simple import Random
 from kamigym.bench.folder import Run
 from kamigym.bench.manifest import KAMIGOTCHI, LLM, Arm
@@ -37,8 +34,8 @@ def load_player(run: Run, arm: Arm, seed: int = 0, *, warn: bool = False) -> Any
             f"{name} plays only Kamigotchi. Give the arm {arm.name!r} a model, or an agent or "
             'stand_in "module:attribute" that has run_session.'
         )
-    is_folder = name not in BUNDLED and os.path.isdir(Path(home, name))  # noqa: PTH112 (never raises)
-    player = Random(seed) if name == "random" else load_agent(Path(home, name) if is_folder else name)
+    name = "session-learner" if name == "learner" else name  # a policy would forget between sessions
+    player = Random(seed) if name == "random" else load_unshared(name, Path(home), warn=warn)
     if isinstance(player, Checkpoint) and (
         not (layout := player.description.spaces.layout)
         or (layout.verb_set, layout.spaces) != (run.manifest.verbs, run.manifest.spaces)
@@ -49,18 +46,4 @@ def load_player(run: Run, arm: Arm, seed: int = 0, *, warn: bool = False) -> Any
         )
     if name == "planner" and run.manifest.shared_world:
         raise ConfigError("The planner needs a twin, which a shared world lacks. Set shared_world = false.")
-    return _unshared(player, name, warn) if ":" in name and not is_folder else player
-
-
-def _unshared(player: Any, name: str, warn: bool) -> Any:
-    """An object of a module would remember other lives. What a class makes is new already."""
-    try:
-        return copy.deepcopy(player)
-    except Exception as error:  # a client, a lock and a pointer each refuse in their own way
-        if warn and load_agent(name) is player:
-            warnings.warn(
-                f"The agent {name} cannot be copied ({error}), so lives share it, and what it remembers "
-                "can change their results. Name its class, which is made anew for each session.",
-                stacklevel=2,
-            )
-        return player
+    return player

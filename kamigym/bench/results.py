@@ -12,6 +12,7 @@ from kamigym.bench.folder import Run
 from kamigym.bench.manifest import Arm
 from kamigym.bench.wording import Wording
 from kamigym.errors import ConfigError
+from kamigym.evaluation.learning import Gain, paired_gain
 from kamigym.evaluation.results import ci95
 from kamigym.harness.life import BILLS, Event
 from kamigym.units import DAY_S
@@ -125,6 +126,28 @@ class Outcome:
     player: str
     usd_per_session: Decimal
     lives: list[LifeRecord]
+    control: "Outcome | None" = None
+    """The arm that differs from this one only in having no memory."""
+
+    def gain(self) -> Gain | None:
+        """In profit over its control, on the seeds that both have finished."""
+        finished = (
+            {life.seed: life.points[-1] for life in self.control.lives if life.end} if self.control else {}
+        )
+        pairs = [
+            (life.points[-1], finished[life.seed])
+            for life in self.lives
+            if life.end and life.seed in finished
+        ]
+        if not pairs:
+            return None
+        # A control may just break even, so the least effect is a share of its turnover.
+        turnovers = (
+            max(its[self.wording.gain], sum(its[term] for term in self.wording.costs)) for _, its in pairs
+        )
+        return paired_gain(
+            [ours["profit"] - its["profit"] for ours, its in pairs], statistics.fmean(turnovers)
+        )
 
     def total(self, kind: str) -> int:
         return sum(life.counts[kind] for life in self.lives)
@@ -175,7 +198,7 @@ class Outcome:
         totals = {term: sum(life.points[-1][term] for life in self.lives) for term in wording.terms}
         sent = self.total("success") + self.total("reverted")
         reverts = {"revert_rate": self.total("reverted") / sent if sent else None}
-        bend, spread = self.bend()
+        (bend, spread), gain = self.bend(), self.gain()
         return summary | {
             **{f"mean_{term}_{unit}": total // count for term, total in totals.items()},
             f"ci95_{unit}": round(self.final("profit")[1] or 0),
@@ -185,6 +208,10 @@ class Outcome:
             **(reverts if wording.has_transactions else {}),
             f"bend_{unit}_per_day": round(bend),
             f"ci95_bend_{unit}_per_day": spread and round(spread),
+            "control": self.control and self.control.arm.name,
+            f"gain_{unit}": gain and round(gain.mean),
+            f"ci95_gain_{unit}": gain and gain.ci95 and round(gain.ci95),
+            "learns": gain and gain.is_clear,
         }
 
 
@@ -203,7 +230,7 @@ def read_outcomes(run: Run) -> list[Outcome]:
                 raise ConfigError(
                     f"Line {line} of {log.path} is not an event of this run. Restore the file."
                 ) from None
-    return [
+    outcomes = [
         Outcome(
             wording,
             arm,
@@ -213,3 +240,6 @@ def read_outcomes(run: Run) -> list[Outcome]:
         )
         for arm in manifest.arms
     ]
+    for outcome in outcomes:
+        outcome.control = next((other for other in outcomes if other.arm.is_control_of(outcome.arm)), None)
+    return outcomes

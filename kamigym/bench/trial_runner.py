@@ -99,7 +99,8 @@ class TrialRunner:
                 raise ConfigError(f"In {place}: {error}") from None
 
 
-def play_trial(folder: Path, trial: Trial, chain: dict[str, Any]) -> None:
-    with contextlib.closing(TrialRunner(Run.load(folder), trial, chain)) as runner:
+def play_trial(folder: Path, home: Path, trial: Trial, chain: dict[str, Any]) -> None:
+    run = Run(folder, Run.load(folder).description.model_copy(update={"agents_folder": str(home)}))
+    with contextlib.closing(TrialRunner(run, trial, chain)) as runner:
         for _ in runner.turns():
             raise AssertionError("An external arm is played by `kamigym mcp`.")

@@ -26,5 +26,4 @@ class Wording:
     balance_note: str
     result_note: str = ""
     milestones_note: str = ""
-    one_off_cost: str = "an early one-off cost"
     credit: str = "Made by kamigym."

@@ -1,4 +1,4 @@
-"""Where a run's worlds are played: in this process, in several, or on Ray. Each writes its own folder."""
+"""Where tasks are played: in this process, in several, or on Ray. Each writes its own files in a folder."""
 
 import contextlib
 import multiprocessing
@@ -7,18 +7,22 @@ import re
 import secrets
 import signal
 import site
+import sys
 import tempfile
 import threading
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed, wait
 from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from kamigym.bench.folder import RUN_FILE, Trial
-from kamigym.bench.trial_runner import play_trial
+from kamigym.bench.parcels import AgentFile, Parcel, agent_files, files_at, pack, unpack
 from kamigym.errors import ConfigError, KamiError, needs_extra
 
+Changes = tuple[Parcel, list[str]]
+"""The files that were written, and those that were deleted."""
+_SEND_EVERY_S = 10
 LOCAL = "local"
 _QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": "ERROR"}
 _ON_LOOPBACK = {
@@ -29,7 +33,7 @@ _ON_LOOPBACK = {
 }
 
 
-def _end_with_parent() -> None:
+def end_with_parent() -> None:
     def watch() -> None:
         parent.join()
         os._exit(1)
@@ -37,39 +41,6 @@ def _end_with_parent() -> None:
     parent: Any = multiprocessing.parent_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
-
-
-def in_processes(folder: Path, trials: list[Trial], chain: dict[str, Any], jobs: int) -> Iterator[None]:
-    """Yields as each world ends."""
-    if min(jobs, len(trials)) <= 1:
-        for trial in trials:
-            play_trial(folder, trial, chain)
-            yield
-        return
-    before = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(
-        min(jobs, len(trials)), multiprocessing.get_context("spawn"), _end_with_parent
-    ) as pool:
-        try:
-            for done in as_completed([pool.submit(play_trial, folder, trial, chain) for trial in trials]):
-                yield done.result()
-        except BaseException as error:
-            for worker in set(multiprocessing.active_children()) - before:
-                worker.kill()  # its telemetry is whole at any moment
-            if isinstance(error, BrokenProcessPool):
-                raise KamiError("A worker process was killed. Run the same command again to go on.") from None
-            raise
-
-
-def _ray_task(folder: Path, trial: Trial, chain: dict[str, Any]) -> str:
-    """Returns an error's message, which Ray would bury in a traceback."""
-    if not (folder / RUN_FILE).is_file():
-        return f"A Ray worker cannot see {folder}. Put --out on storage that every node has at that path."
-    try:
-        play_trial(folder, trial, chain)
-    except KamiError as error:
-        return str(error)
-    return ""
 
 
 @contextlib.contextmanager
@@ -81,6 +52,15 @@ def _variables(changes: dict[str, str]) -> Iterator[None]:
     finally:
         os.environ.clear()
         os.environ.update(before)
+
+
+@contextlib.contextmanager
+def without_keys() -> Iterator[None]:
+    """So that no child process inherits a wallet's."""
+    with _variables({}):
+        for name in [name for name in os.environ if re.fullmatch("KAMIGYM_.*_(KEY|PASSWORD)", name)]:
+            del os.environ[name]
+        yield
 
 
 def _start_ray(ray: Any, home: Path, jobs: int) -> None:
@@ -98,9 +78,11 @@ def _start_ray(ray: Any, home: Path, jobs: int) -> None:
 @contextlib.contextmanager
 def ray_cluster(address: str, jobs: int) -> Iterator[Any]:
     """A local one keeps to loopback, and reports nothing."""
-    with tempfile.TemporaryDirectory() as home, _variables(_ON_LOOPBACK if address == LOCAL else {}):
-        for name in [name for name in os.environ if re.fullmatch("KAMIGYM_.*_(KEY|PASSWORD)", name)]:
-            del os.environ[name]
+    with (
+        tempfile.TemporaryDirectory() as home,
+        _variables(_ON_LOOPBACK if address == LOCAL else {}),
+        without_keys(),
+    ):
         with needs_extra("ray"):
             import ray
         try:
@@ -113,13 +95,99 @@ def ray_cluster(address: str, jobs: int) -> Iterator[Any]:
             ray.shutdown()
 
 
-def on_ray(
-    folder: Path, trials: list[Trial], chain: dict[str, Any], jobs: int, address: str
-) -> Iterator[None]:
-    with ray_cluster(address, jobs) as ray:
-        pending = [ray.remote(_ray_task).remote(folder, trial, chain) for trial in trials]
-        while pending:
-            done, pending = ray.wait(pending)
-            if message := ray.get(done[0]):
-                raise ConfigError(message)
-            yield
+class WorkItem(NamedTuple):
+    play: Callable[..., None]
+    """It takes the folder, the place of the agents' files, and then `arguments`."""
+    arguments: tuple[Any, ...]
+    places: list[str]
+    """The files and folders that it reads or writes."""
+
+
+def _play_apart(task: WorkItem, folder: Path, home: Path, files: Parcel) -> Iterator[Changes]:
+    """In a folder of its own, with copies of the files."""
+    unpack(files, folder)
+    with ThreadPoolExecutor(1) as thread:
+        playing, is_over = thread.submit(task.play, folder, home, *task.arguments), False
+        while not is_over:
+            is_over, sent = bool(wait([playing], _SEND_EVERY_S).done), files
+            with contextlib.suppress(FileNotFoundError):  # one has just been deleted
+                files = pack(folder, files_at(folder, task.places))
+            yield dict(files.items() - sent.items()), [*sent.keys() - files.keys()]
+        playing.result()
+
+
+def _ray_task(
+    task: WorkItem, marker: Path, home: Path, files: Parcel, agents: list[AgentFile]
+) -> Iterator[Changes | str]:
+    """`marker` is a file in the run's folder. An error comes as its message, which Ray would bury."""
+    with tempfile.TemporaryDirectory() as own:
+        if not all(each.original.is_file() and each.original.read_bytes() == each.content for each in agents):
+            home = Path(own, "home")
+            unpack({each.place: each.content for each in agents}, home)
+        sys.path.insert(0, str(home))
+        try:
+            if marker.exists():
+                task.play(marker.parent, home, *task.arguments)
+            else:
+                yield from _play_apart(task, Path(own, "out"), home, files)
+        except KamiError as error:
+            yield str(error)
+        finally:
+            sys.path.remove(str(home))
+
+
+@dataclass(frozen=True)
+class Work:
+    folder: Path
+    home: Path
+    agents: list[str]
+    jobs: int
+
+    def in_processes(self, tasks: list[WorkItem]) -> Iterator[WorkItem]:
+        """Yields each as it ends."""
+        if min(self.jobs, len(tasks)) <= 1:
+            for task in tasks:
+                task.play(self.folder, self.home, *task.arguments)
+                yield task
+            return
+        before, context = set(multiprocessing.active_children()), multiprocessing.get_context("spawn")
+        with ProcessPoolExecutor(min(self.jobs, len(tasks)), context, end_with_parent) as pool:
+            try:
+                pending = {pool.submit(t.play, self.folder, self.home, *t.arguments): t for t in tasks}
+                for done in as_completed(pending):
+                    done.result()
+                    yield pending[done]
+            except BaseException as error:
+                for worker in set(multiprocessing.active_children()) - before:
+                    worker.kill()  # its files are whole at any moment
+                if isinstance(error, BrokenProcessPool):
+                    raise KamiError(
+                        "A worker process was killed. Run the same command again to go on."
+                    ) from None
+                raise
+
+    def on_ray(self, tasks: list[WorkItem], address: str) -> Iterator[WorkItem]:
+        """The same. A worker that cannot see our disk is sent what it needs, and sends back its files."""
+        with (
+            ray_cluster(address, self.jobs) as ray,
+            tempfile.NamedTemporaryFile(dir=self.folder, prefix=".0.") as marker,
+        ):
+            remote, agents = ray.remote(_ray_task), ray.put(agent_files(self.home, self.agents))
+            pending = {}
+            for task in tasks:
+                files = pack(self.folder, files_at(self.folder, task.places))
+                pending[remote.remote(task, Path(marker.name), self.home, files, agents)] = task
+            while pending:
+                (news,), _ = ray.wait([*pending])
+                if (message := next(news, None)) is None:
+                    yield pending.pop(news)
+                else:
+                    self._take(ray.get(message))
+
+    def _take(self, message: Changes | str) -> None:
+        if isinstance(message, str):
+            raise ConfigError(message)
+        written, deleted = message
+        for name in deleted:
+            (self.folder / name).unlink(missing_ok=True)
+        unpack(written, self.folder)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kamigym.cli import options, output
+from kamigym.errors import printable
 
 if TYPE_CHECKING:
     from kamigym.bench.folder import Run
@@ -28,7 +29,7 @@ def command(
 
 
 def show(run: "Run", out: Path | None, as_json: bool) -> None:
-    from kamigym.bench.page import offline_notice, with_spread
+    from kamigym.bench.page import offline_notice, verdict, with_spread
     from kamigym.bench.report import write_report
 
     outcomes, paths = write_report(run, out or run.folder / PAGE_FILE)
@@ -46,6 +47,11 @@ def show(run: "Run", out: Path | None, as_json: bool) -> None:
     if rows:
         columns = ["inference", f"profit, {wording.shown_unit}", *wording.counts, "died"]
         output.print_table("Means, with 95% intervals", columns, rows, "arm")
+    for each in outcomes:
+        if each.control and (gain := each.gain()):
+            amount = f"{with_spread(gain[:2], wording.shown_size, 3)} {wording.shown_unit}"
+            name, control = printable(each.arm.name), printable(each.control.arm.name)
+            print(f"{name} gains {amount} over {control}: {verdict(each)}.")
     if notice := offline_notice(outcomes):
         print(notice)
     print(f"Report: {paths['html']}\nCSV: {paths['csv']}, {paths['curves_csv']}")

@@ -12,7 +12,7 @@ from kamigym.meter.statement import Statement
 _LEVELS = "balance_wei", "seed_wei", "spendable_wei", "session_floor_wei"
 
 
-def _t_quantile(freedom: int) -> float:
+def t_quantile(freedom: int) -> float:
     """Student's t at 97.5%: exact for 1 and 2 degrees of freedom, then a series that is within 1%."""
     if freedom <= 2:
         return (12.706, 4.303)[freedom - 1]
@@ -23,7 +23,7 @@ def ci95(values: Sequence[float]) -> float:
     """Half the width of the 95% interval of the mean; 0 with one value, which gives none."""
     if len(values) < 2:
         return 0
-    return _t_quantile(len(values) - 1) * statistics.stdev(values) / math.sqrt(len(values))
+    return t_quantile(len(values) - 1) * statistics.stdev(values) / math.sqrt(len(values))
 
 
 def since(opening: Statement, closing: Statement) -> Statement:

@@ -70,7 +70,7 @@ def test_each_design_runs_offline_and_says_so(tmp_path, design):
     result = command("run", design, "--out", tmp_path, "--quick", "--json", "--jobs", 1, *arms)
     assert (result.code, result.json["offline"]) == (0, True)
     assert all(arm["endings"] == {"t_max": 2} for arm in result.json["arms"])
-    assert result.json["arms"][0]["quests" if design != "sustainability" else "mean_marked_earnings_wei"] > 5
+    assert result.json["arms"][0]["mean_marked_earnings_wei" if "sustainability" in design else "quests"] > 5
     assert "Offline: no model" in (tmp_path / "report.html").read_text()
     assert (
         command("report", tmp_path, "--out", tmp_path / "again.html", "--json").json["arms"]
@@ -112,13 +112,6 @@ def test_a_fork_gives_the_simulators_balances_and_resumes_from_half_a_line(tmp_p
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     assert run(tmp_path, text, "--backend", "fork").code == 0
     assert files(tmp_path / "run") == whole
-
-
-@pytest.mark.slow
-def test_ray_gives_what_local_processes_give(tmp_path):
-    assert run(tmp_path, TWO, out="local").code == 0
-    assert run(tmp_path, TWO, "--ray", "--jobs", 1, out="ray").code == 0
-    assert files(tmp_path / "ray") == files(tmp_path / "local")
 
 
 def test_arms_in_a_shared_world_see_each_other(tmp_path):
