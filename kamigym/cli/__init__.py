@@ -9,6 +9,7 @@ import typer
 
 from kamigym.cli import (
     audit,
+    benchmark,
     devnet,
     doctor,
     ending,
@@ -32,6 +33,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they would print local variables
 )
+app.command("benchmark", cls=run.Command)(benchmark.command)
+app.command("verify")(benchmark.verify_command)
 app.command("train")(train.command)
 app.command("eval")(evaluate.command)
 app.command("watch")(watch.command)

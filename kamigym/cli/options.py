@@ -11,10 +11,7 @@ from kamigym.envs import keywords as chain_keywords
 from kamigym.errors import ConfigError, flag_of, unknown
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object as the last line of stdout.")]
-AGENTS = (
-    "idle, random, scripted, planner, pretrained, pretrained-v1, quester, apprentice, "
-    "a training folder or module:attribute."
-)
+AGENTS = "A bundled agent such as scripted or learner, a training folder or module:attribute."
 Agent = Annotated[str, typer.Option(help=AGENTS)]
 AnyRuleset = Annotated[
     bool, typer.Option("--any-ruleset", help="Play a checkpoint that was trained on other rules.")
@@ -23,12 +20,20 @@ Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The seed of the f
 FromBlock = Annotated[int | None, typer.Option(min=0, max=2**62, help="The first block.")]
 ToBlock = Annotated[int | None, typer.Option(min=0, max=2**62, help="The last block. [default: the head]")]
 Backend = Annotated[str, typer.Option(help="The world to play in: sim, fork or live.")]
+BaseUrl = Annotated[str | None, typer.Option(help="Where the --model is served.")]
+Prices = Annotated[
+    str | None, typer.Option(help="Its USD for a million tokens: IN,OUT[,CACHE READ,CACHE WRITE].")
+]
+Jobs = Annotated[int | None, typer.Option(min=1, max=1024, help="Processes at a time. [default: one a core]")]
+Ray = Annotated[
+    str | None, typer.Option(metavar="[ADDRESS]", help="Play on Ray: a new local cluster, or this one.")
+]
 
 _ENV_OPTIONS: dict[str, tuple[Any, Any, str]] = {
     "scenario": (
         str,
         "default",
-        "default, district, yominet, newcomer, predators, questing, a TOML file or a snapshot.",
+        "default, district, drift, yominet, newcomer, predators, questing, a TOML file or a snapshot.",
     ),
     "habits": (str | None, None, "For a snapshot: the scenario whose crowd its accounts play like."),
     "horizon_days": (float, 7, "Game days in an episode."),

@@ -29,7 +29,8 @@ class Command(TyperCommand):
 def command(
     keywords: dict[str, Any],
     design: Annotated[
-        str, typer.Argument(help="stack-validation, knowledge-delivery, sustainability or a TOML manifest.")
+        str,
+        typer.Argument(help="A bundled design, such as sustainability-drift, or a TOML manifest."),
     ],
     out: Annotated[Path, typer.Option(help="The run's folder. The same command resumes it.")],
     quick: Annotated[
@@ -43,16 +44,10 @@ def command(
         list[str] | None,
         typer.Option(help="PROVIDER:NAME, for the LLM arms that have none. Can be repeated."),
     ] = None,
-    base_url: Annotated[str | None, typer.Option(help="Where those models are served.")] = None,
-    prices: Annotated[
-        str | None, typer.Option(help="Their USD for a million tokens: IN,OUT[,CACHE READ,CACHE WRITE].")
-    ] = None,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, max=1024, help="Worlds at a time. [default: one a core]")
-    ] = None,
-    ray: Annotated[
-        str | None, typer.Option(metavar="[ADDRESS]", help="Play on Ray: a new local cluster, or this one.")
-    ] = None,
+    base_url: options.BaseUrl = None,
+    prices: options.Prices = None,
+    jobs: options.Jobs = None,
+    ray: options.Ray = None,
     as_json: options.Json = False,
 ) -> None:
     """Run an experiment, or go on with it, and write its report."""

@@ -42,6 +42,7 @@ _SHORTER = {
     "doctor": "--episodes 1 --horizon-days 0.1",
     "history": "--episodes 3 --horizon-days 1",
     "run": "--quick --jobs 1",
+    "benchmark": "--suite drift-short-v1 --lives 1 --jobs 1",
     "live": "--horizon-days 0.0007",
     "examples/learn_from_dataset.py": "--updates 300",
 }

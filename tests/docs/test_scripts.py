@@ -17,7 +17,13 @@ from tests.docs.pages import ROOT, commands
 from tests.docs.programs import run_script
 from tests.support import command
 
-GENERATED = ("docs", "kamigym/chain/local/data", "kamigym/world/rules/data", "tests/replay/excerpts")
+GENERATED = (
+    "docs",
+    "kamigym/benchmark/data",
+    "kamigym/chain/local/data",
+    "kamigym/world/rules/data",
+    "tests/replay/excerpts",
+)
 IN_REFERENCE = {"REFERENCE_FOLDER": ".", "GENESIS": "genesis.jsonl.gz"}
 COMPILER = "scripts/compile_contracts.py"
 

@@ -16,6 +16,8 @@ import kamigym
 from kamigym.agents import checkpoint
 from kamigym.bench import folder, history, manifest
 from kamigym.bench.report import write_report
+from kamigym.benchmark import folder as submission
+from kamigym.benchmark import verification
 from kamigym.chain.account.books import Saved
 from kamigym.chain.sending import journal_file
 from kamigym.chain.sending.journal import Journal
@@ -87,6 +89,11 @@ def report(path):
     write_report(run, path.parent / "report.html")
 
 
+def verify(path):
+    """A forged figure is an answer, and no error."""
+    return verification.verify(submission.SubmissionFolder.load(path))
+
+
 def read_history(path):
     return history.read_identity(path), history.count_actions(path)
 
@@ -101,6 +108,7 @@ _COMMANDS = {
     choose: ("eval", "--agent"),
     read_state: ("train", "--resume"),
     report: ("report",),
+    verify: ("verify",),
 }
 
 
@@ -157,6 +165,7 @@ def _of_checkpoint(version, member, use=choose):
 _SNAPSHOT = "", JSON, play_world, snapshot.FORMAT, scenario.MAX_SNAPSHOT_BYTES
 _LIFE = "", ARRAYS, go_on_living, saved_life.FORMAT, saved_life.MAX_BYTES, ("life.json", "format")
 _JOURNAL = "", SQLITE, open_journal, journal_file.FORMAT, journal_file.MAX_BYTES
+_SUBMITTED = JSON, verify, submission.FORMAT
 _REPLAYED = recording.FORMAT, recording.MAX_TEXT_BYTES, (0, "format")
 FORMATS = {
     "scenario": Format(
@@ -190,6 +199,15 @@ FORMATS = {
     "run": Format("run.json", "run-1", "run.json", JSON, report, folder.FORMAT, folder.MAX_DESCRIPTION_BYTES),
     "telemetry": Format(
         "telemetry.jsonl", "run-1", TELEMETRY, LINES, report, folder.FORMAT, json_lines.MAX_LINE_BYTES, ()
+    ),
+    "entry": Format(
+        "entry.json", "submission-1", "entry.json", *_SUBMITTED, submission.MAX_DESCRIPTION_BYTES
+    ),
+    "result": Format(
+        "result.json", "submission-1", "result.json", *_SUBMITTED, submission.MAX_DESCRIPTION_BYTES
+    ),
+    "played": Format(
+        "lives/*.json", "submission-1", "lives/0001-own.json", *_SUBMITTED, submission.MAX_LIFE_BYTES
     ),
     "history": Format(
         "_history.json",

@@ -19,7 +19,7 @@ from kamigym.replay.recording import Play, read_genesis, read_recording
 from kamigym.training.folder import read_state
 from kamigym.world.scenarios.scenario import Scenario
 from kamigym.wrappers import Sessions
-from tests.formats.table import FORMATS, IDENTITY, SAMPLES, each_format, read_history
+from tests.formats.table import FORMATS, IDENTITY, SAMPLES, each_format, read_history, verify
 from tests.support import held, make, world_of
 
 
@@ -133,6 +133,10 @@ def test_run():
     (outcome,) = read_outcomes(Run.load(SAMPLES / "run-1"))
     row = outcome.lives[0].row()
     assert (row["sessions"], row["transactions"], row["gas_wei"]) == (6, 1, 20_551_860_000_001)
+
+
+def test_submission():
+    assert verify(SAMPLES / "submission-1") == []
 
 
 def test_history():
