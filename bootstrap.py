@@ -96,11 +96,12 @@ def test(*flags: str) -> None:
         os.environ["NUMBA_CACHE_DIR"] = str(LOWEST_VENV / "numba_cache")
         run(python, "-m", "tests.warm_up", cwd=ROOT)
     else:
-        install("dev", "--no-compile")
+        install("learn", "--no-compile")  # the least that can compile the simulator
         python = BIN / "python"
         os.environ.setdefault("NUMBA_CACHE_DIR", str(ROOT / ".numba_cache"))  # installed copies share it
         with subprocess.Popen([python, "-m", "tests.warm_up"], cwd=ROOT):  # on a core that would be idle
-            install(f"{EXTRAS},dev", "--no-compile")
+            for extras in ("dev", f"{EXTRAS},dev"):
+                install(extras, "--no-compile")
             for program, *words in CHECKS:
                 run(BIN / program, *words, cwd=ROOT)
     run(python, *PYTEST, *(QUICK if len(others) < len(flags) else ()), *others, cwd=ROOT)

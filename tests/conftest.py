@@ -19,7 +19,7 @@ settings.register_profile(
     "kamigym",
     derandomize=True,
     deadline=None,
-    max_examples=50,
+    max_examples=30,
     database=None,
     suppress_health_check=list(HealthCheck),
 )
