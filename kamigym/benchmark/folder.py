@@ -90,6 +90,9 @@ class SubmissionFolder:
     def has(self, life: int, role: Role) -> bool:
         return self._path(life, role).exists()
 
+    def remove(self, life: int, role: Role) -> None:
+        self._path(life, role).unlink(missing_ok=True)
+
     def read(self, life: int, role: Role) -> PlayedLife:
         path = self._path(life, role)
         content = read_json(path, FORMAT, MAX_LIFE_BYTES)

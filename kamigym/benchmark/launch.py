@@ -19,10 +19,11 @@ from kamigym.agents.loading import load_agent
 from kamigym.agents.planner import Planner
 from kamigym.agents.scripted import Scripted
 from kamigym.bench import workers
+from kamigym.bench.manifest import LLM
 from kamigym.bench.parcels import agent_files
 from kamigym.benchmark.folder import ENTRY_FILE, PLOT_FILE, RESULT_FILE, BenchmarkEntry, SubmissionFolder
 from kamigym.benchmark.lives import FROZEN, INFORMED, OWN
-from kamigym.benchmark.parts import LLM, LivesPart, play_part
+from kamigym.benchmark.parts import LivesPart, play_part
 from kamigym.benchmark.plot import plot
 from kamigym.benchmark.scoring import result_of
 from kamigym.benchmark.suites import Suite
@@ -121,9 +122,7 @@ def play_benchmark(
     with lock, workers.without_keys():
         submission = _opened(folder, entry)
         every = _parts_of(submission, entry.agent == INFORMED or bool(batch_method(agent)))
-        parts = [
-            part for part in every if not all(submission.has(*each) for each in part.results(submission))
-        ]
+        parts = [part for part in every if not part.is_played(submission)]
         tasks = [workers.WorkItem(play_part, (part,), part.places(submission)) for part in parts]
         total = entry.lives * len(submission.roles)
         with progress("Playing lives, controls and references", total) as update:

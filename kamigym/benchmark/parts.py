@@ -15,6 +15,7 @@ from kamigym.agents.batches import batch_method
 from kamigym.agents.llm import LlmAgent
 from kamigym.agents.loading import load_agent, load_unshared
 from kamigym.agents.prospectors.informed import told_in
+from kamigym.bench.manifest import LLM
 from kamigym.bench.workers import end_with_parent
 from kamigym.benchmark.folder import ENTRY_FILE, SubmissionFolder
 from kamigym.benchmark.lives import FROZEN, INFORMED, MAX_ERROR_CHARS, OWN, SWAPPED, WIPED, PlayedLife, Role
@@ -27,7 +28,6 @@ from kamigym.harness.config import AgentConfig, Knowledge
 from kamigym.harness.providers import ProviderError
 from kamigym.jit.activity import on_compiling
 
-LLM = "llm"
 _LOADING_S, _LEAVING_S, _PIECES, _LOOK_S = 300, 3, 8, 0.2
 
 
@@ -43,6 +43,9 @@ class LivesPart:
             return [(life, self.role) for life in self.lives]
         borrowers = (((life - 1) % submission.entry.lives, SWAPPED) for life in self.lives)
         return [*((life, role) for role in (OWN, WIPED) for life in self.lives), *borrowers]
+
+    def is_played(self, submission: SubmissionFolder) -> bool:
+        return all(submission.has(life, role) for life, role in self.results(submission))
 
     def places(self, submission: SubmissionFolder) -> list[str]:
         places = [submission.place_of(*each) for each in self.results(submission)]
@@ -69,7 +72,8 @@ def _skip(submission: SubmissionFolder, part: LivesPart, error: str = "") -> Non
             submission.write(
                 life, role, played if error else played.model_copy(update={"ending": "unplayed"})
             )
-            error *= role != OWN
+            if role == OWN:  # the controls of a lost life are unplayed
+                error = ""
 
 
 def play_reference(suite: Suite, role: str, seeds: list[int]) -> list[PlayedLife]:
@@ -215,9 +219,9 @@ def play_part(folder: Path, home: Path, part: LivesPart) -> None:
     """After a failure among several lives, they are played again in pieces, until it has one to blame."""
     submission = SubmissionFolder.load(folder)
     for life, role in part.results(submission):
-        (folder / f"{submission.place_of(life, role)}.json").unlink(missing_ok=True)
+        submission.remove(life, role)
     error = _attempt(submission, home, part)
-    if all(submission.has(*each) for each in part.results(submission)):
+    if part.is_played(submission):
         return
     if len(part.lives) == 1:
         return _skip(submission, part, error)
