@@ -105,11 +105,23 @@ def check_liquidate(world: World, rules: Rules, call: Call) -> int:
 
 
 @kernel
+def _log(world: World, killer: Kami, victim: Kami, salvage: int, spoils: int) -> None:
+    kill = world.kills[world.kills_logged % len(world.kills)]
+    kill.at, kill.node = world.now, victim.node
+    kill.bounty, kill.salvage, kill.spoils = victim.bounty, salvage, spoils
+    kill.killer, kill.killer_owner = killer.index, killer.owner
+    kill.victim, kill.victim_owner = victim.index, victim.owner
+    world.kills_logged += 1
+
+
+@kernel
 def liquidate(world: World, rules: Rules, call: Call) -> None:
     victim, killer = world.kamis[call.kamis[0]], world.kamis[call.kamis[1]]
     sync(world, rules, killer)
     sync(world, rules, victim)
     salvage, spoils = split_bounty(rules, killer, victim, victim.bounty)
+    if len(world.kills):
+        _log(world, killer, victim, salvage, spoils)
     if salvage > 0:
         item = rules.musu if rules.salvage_in_musu else rules.nodes[victim.node].item
         credit(world, rules, victim.owner, item, salvage)

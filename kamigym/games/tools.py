@@ -94,18 +94,19 @@ def _as_type(name: str, schema: Schema, value: Any) -> Any:
         entries = value if isinstance(value, list | tuple | np.ndarray) else [value]
         return [_as_type(name, schema["items"], entry) for entry in entries]
     is_number = kind == "integer" or "0x" in schema.get("pattern", "")  # an id travels as text
+    least = min(schema.get("minimum", 0), 0)
     if is_number:
-        if isinstance(value, str) and re.fullmatch(r"[0-9]{1,78}|0x[0-9a-fA-F]{1,64}", value.strip()):
-            return int(value, 16 if "x" in value else 10)
+        if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,78}|0x[0-9a-fA-F]{1,64}", value.strip()):
+            value = int(value, 16 if "x" in value else 10)
         is_whole = isinstance(value, np.integer) or (isinstance(value, float) and value.is_integer())
         value = int(value) if is_whole else value
-        if type(value) is int and 0 <= value < 2**256:
+        if type(value) is int and least <= value < 2**256:
             return value
     elif kind == "string" and isinstance(value, str):
         return value.encode(errors="replace").decode()
     elif (kind, type(value)) in (("boolean", bool), ("number", int), ("number", float), ("object", dict)):
         return value
-    wanted = "a whole number from 0 up" if is_number else f"a {kind}"
+    wanted = f"a whole number from {least} up" if is_number else f"a {kind}"
     raise ConfigError(f"{name} must be {wanted}, not {printable(repr(value)[:60])}.")
 
 

@@ -151,3 +151,5 @@ class AgentConfig:
     memory: bool = True
     sleep_minutes: float = 60
     is_external: bool = False
+    cap_rules: int = 2
+    """1 in a run that began when tokens were summed over a session, and errors were not counted in streaks."""

@@ -136,10 +136,15 @@ class Life:
         return self._bill("usage", cost, **usage.model_dump()), usage
 
     def _bill_reply(self, role: str, reply: Reply) -> None:
-        model, usage = self.config.models[role], Usage(**reply.usage)
-        assert model.prices
+        usage = Usage(**reply.usage)
         self.usage.tokens_left -= max(usage.tokens, 1)  # so that the cap ends a loop of empty replies too
-        fields = usage.model_dump() | {"model": model.name, "stop_reason": reply.stop_reason}
+        self.bill_model(role, usage, reply.stop_reason)
+
+    def bill_model(self, role: str, usage: Usage, stop_reason: str) -> None:
+        """One reply of the arm's model, at its prices."""
+        model = self.config.models[role]
+        assert model.prices
+        fields = usage.model_dump() | {"model": model.name, "stop_reason": stop_reason}
         self._bill("llm_call", model.prices.usd(usage), **fields)
 
     def ask_model(self, role: str, system: str, messages: list[Message], tools: list[Any]) -> Reply:

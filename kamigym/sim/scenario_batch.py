@@ -10,7 +10,7 @@ import numpy as np
 from kamigym.errors import ConfigError
 from kamigym.sim.batch import Batch
 from kamigym.sim.settings import Settings
-from kamigym.sim.setup import Setup
+from kamigym.sim.setup import Setup, log_sizes
 from kamigym.sim.step import Order
 from kamigym.world.scenarios.scenario import Scenario
 from kamigym.world.state.world import World
@@ -111,7 +111,7 @@ class ScenarioBatch(Batch):
         """From now on the worlds keep this many of their rivals' latest calls."""
         for number, setup in enumerate(self.setups):
             if not len(setup.template.rival_calls):
-                world = self.world(number).resized(setup.catalog, rival_calls=calls)
+                world = self.world(number).resized(setup.catalog, **log_sizes(calls))
                 self.bind(number, setup.logging(calls), world)
         self._built.clear()
         self._first = self._first.logging(calls)

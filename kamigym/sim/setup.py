@@ -28,7 +28,12 @@ from kamigym.world.state.world import INTENTIONS, SPARE_ROWS, World
 
 FIRST_DAY_AT = 1_798_156_800  # 2026-12-25
 NEVER_S = 2**60
+LOGGED_KILLS = 2048  # about ten days of the live game
 _OWNERS, _OPERATORS = 0xA << 156, 0xB << 156  # made-up addresses, plus the account's number
+
+
+def log_sizes(calls: int) -> dict[str, int]:
+    return {"rival_calls": calls, "kills": LOGGED_KILLS}
 
 
 @dataclass(frozen=True)
@@ -152,8 +157,8 @@ class Setup:
         return self.seen_in(world, catalog)
 
     def logging(self, calls: int) -> Self:
-        """A setup whose worlds keep this many of the rivals' latest calls."""
-        return replace(self, template=self.template.resized(self.catalog, rival_calls=calls))
+        """A setup whose worlds keep this many of the rivals' latest calls, and the latest kills."""
+        return replace(self, template=self.template.resized(self.catalog, **log_sizes(calls)))
 
     def seen_in(self, world: World, catalog: Catalog) -> Self:
         """Like `starting_from`, for a player, who does not know what events are to come."""

@@ -7,6 +7,7 @@ from kamigym.envs.player import Player
 from kamigym.errors import unknown
 from kamigym.games.tools import Tool, tools_hash
 from kamigym.text.game_tools import GameTools, Submit, game_tools
+from kamigym.text.kami_harness import HarnessTools, harness_tools
 from kamigym.text.v1_tools import V1Tools, v1_tools
 
 
@@ -26,7 +27,8 @@ class ToolSet:
 
 DEFAULT_TOOLS = ToolSet("kamigym", game_tools, GameTools)
 V1_TOOLS = ToolSet("kamigym-v1", v1_tools, V1Tools, is_v1=True)
-TOOL_SETS = [DEFAULT_TOOLS, V1_TOOLS]
+HARNESS_TOOLS = ToolSet("kami-harness", harness_tools, HarnessTools)
+TOOL_SETS = [DEFAULT_TOOLS, V1_TOOLS, HARNESS_TOOLS]
 
 
 def find_tool_set(name: str) -> ToolSet:

@@ -200,6 +200,15 @@ DRIFT = record(
     published_fertility_gain=int64,
 )
 
+# Kamis by their indices, and accounts by their rows.
+KILL = record(
+    at=int64,
+    bounty=int64,
+    salvage=int64,
+    spoils=int64,
+    **dict.fromkeys(("killer", "victim", "killer_owner", "victim_owner", "node"), int16),
+)
+
 # A transaction with rows for indices; see `engine.call`.
 MAX_ENTRIES = 32
 CALL = record(

@@ -44,7 +44,7 @@ _USE_FIELDS = {"commits": "kind", "trades": "state", "receipts": "amount"}
 LISTS = (*SPARE_ROWS, "gacha", "vendor", "block_hashes")
 SIZED_BY = {"agents": "ledgers", "questers": "marks"} | {
     name: name
-    for name in ("accounts", "kamis", "minds", "chores", "members", "graves", "rival_calls", *LISTS)
+    for name in ("accounts", "kamis", "minds", "chores", "members", "graves", "rival_calls", "kills", *LISTS)
 }
 """The sizes that a world's maker chooses, each with a table that has so many rows."""
 
@@ -76,6 +76,7 @@ class World(Store):
         "fair_price": float64,  # MUSU a shard, as rivals reckon it. With 0 they neither trade nor learn
         "accounts_registered": int64,
         "rival_transactions": int64,
+        "kills_logged": field(int64, cache=True),
         "seed": int64,
         "random": STREAM,  # for drawing players, and for the rivals' choices
         "chance": STREAM,  # for block hashes
@@ -148,6 +149,7 @@ class World(Store):
         "opening_bounties": table(record(musu=int64), "chain_kamis"),
         # A ring of the latest, for a fork to send and for an agent to read.
         "rival_calls": table(offchain.CALL, "rival_calls"),
+        "kills": table(offchain.KILL, "kills", cache=True),  # a ring too, which only a lens reads
     }
 
     @classmethod
@@ -221,7 +223,7 @@ class World(Store):
 
     def _remade(self, catalog: Catalog, tables: Iterable[str], sizes: dict[str, Any]) -> Self:
         current = {size: len(getattr(self, name)) for size, name in SIZED_BY.items()}
-        sizes = current | {"rival_calls": 0, "from_chain": len(self.stray_bonuses) > 0} | sizes
+        sizes = current | {"rival_calls": 0, "kills": 0, "from_chain": len(self.stray_bonuses) > 0} | sizes
         world = self.empty(catalog, **sizes)
         world.adopt(self, tables)
         return world
