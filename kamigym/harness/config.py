@@ -152,4 +152,4 @@ class AgentConfig:
     sleep_minutes: float = 60
     is_external: bool = False
     cap_rules: int = 2
-    """1 in a run that began when tokens were summed over a session, and errors were not counted in streaks."""
+    """1 in a stored run whose caps sum tokens over a session, and count a tool's errors in all."""

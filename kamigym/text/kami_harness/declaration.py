@@ -37,7 +37,7 @@ def _schema(kind: Any) -> Schema:
 
 
 def declare(function: Function) -> Declared:
-    """The first parameter is the `Caller`. The description is one paragraph, and says what the arguments are."""
+    """The first parameter is the `Caller`. The description says what the others mean."""
     required, optional = dict[str, Schema](), dict[str, Schema]()
     for parameter in [*inspect.signature(function).parameters.values()][1:]:
         schema = _schema(parameter.annotation)
