@@ -74,13 +74,12 @@ def lens_portal(caller: Caller, account_index: int) -> Json:
     """An account's open withdrawals through the token portal, with times in ms. Settled ones are not kept."""
     lens, account = Lens.on_account(caller, account_index)
     world = lens.world
-    are_all_read = not len(world.stray_bonuses) and caller.player.can_rewind  # else it is a chain's world
-    if account >= len(world.marks) and not are_all_read:
+    if account >= len(world.marks) and lens.is_from_chain:
         raise unavailable(f"the portal record of account {account_index}", "only yours is read from a chain")
     rows = np.flatnonzero(world.in_use("receipts"))
     is_own = world.receipts["holder"][rows] == account
     own, others = (fitting(_receipt(lens, row) for row in rows[chosen]) for chosen in (is_own, ~is_own))
-    others_shown = others if are_all_read and not lens.hides else None
+    others_shown = None if lens.is_from_chain or lens.hides else others
     return lens.answer(
         {"account": lens.account_ref(account), "receipts": own, "openWithdrawals": others_shown}
     )

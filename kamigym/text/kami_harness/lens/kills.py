@@ -91,10 +91,8 @@ def lens_leaderboard(
     def show(position: int) -> Json:
         owner, count = ranking[position]
         account = logs.killer_account(owner)
-        return {
-            "rank": position + 1,
-            "account": account | {"id": account["id"] and hex(int(account["id"]))},
-        } | {"value": count}
+        account["id"] = account["id"] and hex(int(account["id"]))
+        return {"rank": position + 1, "account": account, "value": count}
 
     board = {"type": board_type, "epoch": epoch, "itemIndex": item_index, "coverage": logs.kills_reach(kills)}
     return logs.lens.answer(board | paged("rows", range(len(ranking)), show, offset, limit))

@@ -20,23 +20,24 @@ def fetch(player: Player, kamis: Collection[int], nodes: Collection[int], everyo
         chain.catch_up()
         if everyone:
             chain.read_everyone()
-        elif (kamis or nodes) and _watch(chain.mirror, kamis, nodes):
-            chain.catch_up()
+        elif kamis or nodes:
+            _read(chain.mirror, kamis, nodes)
+            chain.books.update(all_settled=not chain.sender.in_doubt())
     except ChainError as error:
         raise unavailable("this read", printable(str(error)).rstrip(".")) from None
-    finally:
-        env._observe()
-        env._known_fees = known_fees  # a read does not tell that a transaction in doubt has landed
+    env._observe()
+    env._known_fees = known_fees  # a read does not tell that a transaction in doubt has landed
 
 
-def _watch(mirror: Any, kamis: Collection[int], nodes: Collection[int]) -> bool:
-    """True if there was anything to read."""
+def _read(mirror: Any, kamis: Collection[int], nodes: Collection[int]) -> None:
     entities = [ids.kami(index) for index in kamis if 0 < index <= ids.MAX_KAMI_INDEX]
-    places = {ids.indexed("node", node) for node in nodes if node < 2**32}
-    indices = {*mirror.read("index.kami", entities), *mirror._harvests.harvesters(places)} - {0}
-    mirror.watch(kamis=sorted(indices))
-    mirror.refresh(look_around=False)
-    pairs = mirror.world.kamis[["index", "owner"]].tolist()
-    owners = sorted({owner for index, owner in pairs if index in indices and owner >= 0})
-    mirror.watch(holders=[from_words(words) for words in mirror.world.accounts["entity"][owners]])
-    return bool(indices)
+    places, block = {ids.indexed("node", node) for node in nodes if node < 2**32}, None
+    while block != mirror.block:  # a long read moves the block, and others may have come meanwhile
+        block = mirror.block
+        indices = {*mirror.read("index.kami", entities), *mirror._harvests.harvesters(places)} - {0}
+        mirror.watch(kamis=sorted(indices))
+        mirror.refresh()
+        pairs = mirror.world.kamis[["index", "owner"]].tolist()
+        owners = sorted({owner for index, owner in pairs if index in indices and owner >= 0})
+        mirror.watch(holders=[from_words(words) for words in mirror.world.accounts["entity"][owners]])
+        mirror.refresh()

@@ -3,6 +3,7 @@
 A simulator keeps both in rings, which are far quicker to sift than `Player.recent_actions` is to build.
 """
 
+import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -42,7 +43,14 @@ class Logs:
             raise unavailable(what, "this world keeps no public history")
         self.lens, self._what = Lens(caller, kamis=kamis), what
         self.has_outcomes = len(self.lens.world.kills) > 0
-        self.deeds = self._from_ring() if len(self.lens.world.rival_calls) else self._from_player()
+
+    @functools.cached_property
+    def deeds(self) -> Deeds:
+        """The ring lacks what other agents have sent."""
+        world = self.lens.world
+        return (
+            self._from_ring() if len(world.rival_calls) and len(world.ledgers) == 1 else self._from_player()
+        )
 
     def _from_ring(self) -> Deeds:
         lens = self.lens
@@ -79,10 +87,10 @@ class Logs:
 
     def kills(self) -> np.ndarray:
         """Oldest first. On a chain, `killer_owner` is a position in `deeds`."""
-        world, deeds = self.lens.world, self.deeds
+        world = self.lens.world
         if self.has_outcomes:
             return world.kills.take(_in_order(world.kills["at"], world.kills_logged))
-        found = []
+        found, deeds = [], self.deeds
         for number, at in enumerate(deeds.times):
             kill = deeds.transaction(number) if deeds.verbs[number] == Liquidate.spec.verb else None
             if isinstance(kill, Liquidate) and max(kill.killer, kill.victim) <= ids.MAX_KAMI_INDEX:

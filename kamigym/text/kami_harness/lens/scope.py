@@ -64,6 +64,11 @@ class Lens:
         return {"data": data, "untrusted": authored_paths(data), "meta": meta | {"mode": "daemon"}}
 
     @property
+    def is_from_chain(self) -> bool:
+        """A fork, a live chain or a snapshot, which may have what the simulator has no model of."""
+        return len(self.world.stray_bonuses) > 0 or not self.caller.player.can_rewind
+
+    @property
     def knows_every_account(self) -> bool:
         """A chain cannot list them, so a mirror lacks most of those that have no kami."""
         return bool(self.world.accounts["registered"].sum() >= self.world.accounts_registered)
