@@ -9,21 +9,24 @@ from kamigym import transactions as tx
 from kamigym.world.rules.codes import State
 from tests.chain.net import FORK
 from tests.chain.proxy import Status
-from tests.support import make
+from tests.support import BUSY, make, scenario_file
 from tests.text.test_lens import HOUR_S, Reader
 
 
 @pytest.mark.slow
-def test_a_fork_reads_as_the_simulator_does_but_for_its_history():
-    with gym.make(FORK, scenario="drift", horizon_days=1).unwrapped as fork:
+def test_a_fork_reads_as_the_simulator_does_in_a_world_that_drifts(tmp_path):
+    scenario = scenario_file(
+        tmp_path, "[drift]\npatch_days = 30\npatches = { strain = [1.1] }", BUSY.read_text()
+    )
+    with gym.make(FORK, scenario=scenario, horizon_days=1).unwrapped as fork:
         fork.reset(seed=0)
         answers = []
-        for env in (make(scenario="drift", horizon_days=1), fork):
+        for env in (make(scenario=scenario, horizon_days=1), fork):
             read = Reader.of(env)
             here, rich = read("lens_account")["roomIndex"], read.player.world.rich_node
             assert env.submit(tx.StartHarvest(1, here))[4]["status"] == "success"
             read.wait(60)
-            texts = read.everything(kamis=(1, 50), places=(here, rich))
+            texts = read.everything(kamis=(1, 12, 23), places=(here, rich))
             answers.append({call: text.partition('"meta"')[0] for call, text in texts.items()})
     simulated, forked = answers
     differing = {call.split()[0] for call in simulated if simulated[call] != forked[call]}
