@@ -254,7 +254,8 @@ def report(name: str, days: float, seeds: range) -> None:
 
 if __name__ == "__main__":
     parser = new_parser(__doc__)
-    parser.add_argument("--scenarios", nargs="+", default=bundled_scenarios(), help="names or TOML files")
+    with_accounts = [name for name in bundled_scenarios() if Scenario.load(name).party.registered]
+    parser.add_argument("--scenarios", nargs="+", default=with_accounts, help="names or TOML files")
     parser.add_argument("--days", type=float, default=7, help="of each life")
     parser.add_argument("--seeds", type=int, default=20, help="lives for each setting")
     options = parser.parse_args()

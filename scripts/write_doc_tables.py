@@ -96,7 +96,7 @@ def _where(kind: Any) -> list[object]:
         return ["core", "yes", "yes", ""]
     spec = kind.spec
     in_full = "full" if spec.verb in FULL.verbs else "none"
-    served = ROUTES[spec.verb] is not CHAIN_ONLY, spec.system in system_names()
+    served = ROUTES[spec.verb] is not CHAIN_ONLY, spec.system in ("", *system_names())
     return [
         "core" if spec.verb in CORE.verbs else in_full,
         *("yes" if there else "no" for there in served),

@@ -31,6 +31,7 @@ Column constant ID_TYPE = Column.wrap(17); // id.type: uint256
 Column constant LOCATION = Column.wrap(18); // location: Coord
 Column constant NAME = Column.wrap(19); // name: string
 Column constant TOKEN_ADDRESS = Column.wrap(20); // token.address: address
+Column constant INDEX_KAMI_LISTING = Column.wrap(21); // index.kami.listing: uint32
 
 Column constant AFFINITY = Column.wrap(24); // affiinity: string
 Column constant BALANCE = Column.wrap(25); // balance: int32

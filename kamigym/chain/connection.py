@@ -7,8 +7,9 @@ from kamigym.chain.local import image
 from kamigym.chain.local.devkeys import dev_key
 from kamigym.chain.mirror.mirror import Mirror
 from kamigym.chain.rpc import abi
-from kamigym.chain.rpc.client import Rpc, number
+from kamigym.chain.rpc.client import Rpc, address_of, number
 from kamigym.chain.rpc.faults import Fault, NodeError
+from kamigym.chain.rpc.keys import KEY_VARIABLES
 from kamigym.chain.rpc.networks import YOMINET, Network, network_of
 from kamigym.chain.rpc.registry import Registry, call
 from kamigym.chain.rpc.target import URL_VARIABLE, Target
@@ -44,23 +45,32 @@ def find_block(rpc: Rpc, network: Network, block: int | None) -> int:
 
 
 def open_mirror(
-    rpc: Rpc, network: Network, target: Target, block: int | None = None, others: Sequence[str] = ()
+    rpc: Rpc,
+    network: Network,
+    target: Target,
+    block: int | None = None,
+    others: Sequence[str] = (),
+    *,
+    future_operator: str | None = None,
 ) -> Mirror:
-    """It has read nothing yet. Without a block, it moves with the head."""
+    """It has read nothing yet. Without a block, it moves with the head.
+
+    With a `future_operator`, the target may be an owner who has not registered yet.
+    """
     for tries_left in reversed(range(_TRIES)):
         pinned = number(rpc.ask("eth_blockNumber")) if block is None else block
         try:
             registry = Registry(rpc, target.world or network.world or image.WORLD, pinned)
-            accounts = [
-                _find_account(rpc, registry, address, pinned) for address in (target.account, *others)
-            ]
+            newcomer = _find_newcomer(rpc, registry, target.account, future_operator, pinned)
+            accounts = [newcomer or _find_account(rpc, registry, target.account, pinned)]
+            accounts += [_find_account(rpc, registry, address, pinned) for address in others]
             break
         except NodeError as error:
             if error.fault not in (Fault.PRUNED, Fault.OTHER) or block is not None or not tries_left:
                 raise
     if len(set(accounts)) < len(accounts):
         raise ConfigError("Two of these addresses belong to one account. Give each agent its own.")
-    return Mirror(
+    mirror = Mirror(
         rpc,
         registry,
         accounts[0],
@@ -69,20 +79,40 @@ def open_mirror(
         others=accounts[1:],
         salvage_in_musu=network.salvage_in_musu,
     )
+    if newcomer and future_operator:
+        mirror.newcomers[0] = int(future_operator, 16)
+    return mirror
 
 
-def _find_account(rpc: Rpc, registry: Registry, address: str | None, block: int) -> int:
-    """The account that the address owns or operates. On a devnet, None is its player."""
-    if address is None and registry.world != image.WORLD:
-        raise ConfigError("Say whose account it is: set `account` to its owner's or operator's address.")
-    address, names = address or dev_key("owner", 0).address, ("address.owner", "cache.operator")
+def _account_of(rpc: Rpc, registry: Registry, address: str, block: int) -> int:
+    """The account that the address owns or operates, or 0."""
+    names = "address.owner", "cache.operator"
     registry.look_up(rpc, names, block)
     components = filter(None, map(registry.components.get, names))
     answers = rpc.gather_many([call(to, abi.get_raw([int(address, 16)]), block) for to in components])
-    for (content,) in (abi.decode_contents(answer, 1) for answer in answers):
-        if any(content):
-            return int.from_bytes(content)
+    return next(filter(None, (int.from_bytes(abi.decode_contents(answer, 1)[0]) for answer in answers)), 0)
+
+
+def _find_newcomer(rpc: Rpc, registry: Registry, owner: str | None, operator: str | None, block: int) -> int:
+    """The account that this owner would get by registering. 0 if it has one."""
+    if not owner or not operator or _account_of(rpc, registry, owner, block):
+        return 0
+    if taken := _account_of(rpc, registry, operator, block):
+        raise ConfigError(
+            f"{owner} has no account, and its operator {operator} belongs to that of {address_of(taken)}. "
+            "Check the owner's key, or give the new account an operator of its own."
+        )
+    return int(owner, 16)
+
+
+def _find_account(rpc: Rpc, registry: Registry, address: str | None, block: int) -> int:
+    """On a devnet, None is its player."""
+    if address is None and registry.world != image.WORLD:
+        raise ConfigError("Say whose account it is: set `account` to its owner's or operator's address.")
+    address = address or dev_key("owner", 0).address
+    if account := _account_of(rpc, registry, address, block):
+        return account
     raise ConfigError(
-        f"{address} neither owns nor operates an account in the World at {registry.world}. "
-        "Check the address or key, or register an account in the game's own client first."
+        f"{address} neither owns nor operates an account in the World at {registry.world}. Check the "
+        f"address or key. To register one, give a live env the owner's key in {KEY_VARIABLES['owner']}."
     )

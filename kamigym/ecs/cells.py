@@ -26,6 +26,7 @@ REVERSE_LOOKUPS = frozenset(
         "id.tax.owns",
         "id.trade.owns",
         "id.token.withdraw.owns",
+        "index.kami.listing",
     }
 )
 

@@ -26,6 +26,7 @@ def hashed(*parts: str | bytes | int) -> int:
 
 GACHA = hashed("gacha.id")
 VENDOR = hashed("newbie.vendor")
+LISTING_INDEX = hashed("kami.market.listing.index")
 
 
 def u32(index: int) -> bytes:

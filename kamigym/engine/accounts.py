@@ -75,18 +75,41 @@ def run_move(world: World, rules: Rules, call: Call) -> None:
 
 
 @kernel
+def has_one_wallet(account: Account) -> bool:
+    """Whether its owner is its operator too."""
+    differences = 0
+    for word in range(ID_WORDS):
+        differences |= account.operator[word] ^ account.entity[word]
+    return not differences
+
+
+@kernel
+def check_two_wallets(world: World, rules: Rules, call: Call) -> int:
+    return Refusal.ONE_WALLET if has_one_wallet(world.accounts[call.account]) else Refusal.OK
+
+
+@kernel
+def find_operated(world: World, call: Call) -> int:
+    """The account whose operator has the call's address."""
+    for row in range(len(world.accounts)):
+        differences = 0
+        for word in range(ID_WORDS):
+            differences |= world.accounts[row].operator[word] ^ call.address[word]
+        if world.accounts[row].registered and not differences:
+            return row
+    return NONE
+
+
+@kernel
 def check_register(world: World, rules: Rules, call: Call) -> int:
     if world.accounts[call.account].registered:
         return Refusal.OWNER_TAKEN
+    if find_operated(world, call) != NONE:
+        return Refusal.OPERATOR_TAKEN
     name_taken = False
     for other in world.accounts:
-        differences = 0
-        for word in range(ID_WORDS):
-            differences |= other.operator[word] ^ call.address[word]
-        if other.registered and not differences:
-            return Refusal.OPERATOR_TAKEN
         same_text = other.name.words[0] == call.name.words[0] and other.name.words[1] == call.name.words[1]
-        name_taken |= same_text and other.name.size_bytes == call.name.size_bytes
+        name_taken |= other.registered and same_text and other.name.size_bytes == call.name.size_bytes
     if call.name.size_bytes == 0:
         return Refusal.NAME_EMPTY
     if call.name.size_bytes > MAX_NAME_BYTES:

@@ -35,6 +35,7 @@ _LISTS = {
     Meaning.COMMIT: "commit",
 }
 _TABLES = {Meaning.TRADE: "trades", Meaning.RECEIPT: "receipts"}
+_NAME_LISTINGS = Verb.CANCEL_LISTING, Verb.BUY_LISTED_KAMIS
 _KINDS = {(kind.spec.verb, kind.spec.is_batch): kind for kind in KINDS}
 _HAS_BATCH = np.array([(verb, True) in _KINDS for verb in Verb])
 
@@ -79,7 +80,7 @@ def to_call(transaction: Transaction, account: int, world: World, catalog: Catal
     call["verb"], call["account"], call["holder"] = spec.verb, account, NONE
     call["allow_failure"] = getattr(transaction, "allow_failure", False)
     call["batched"] = spec.is_batch
-    call["value_wei"] = min(getattr(transaction, "value_wei", 0), LARGEST)
+    call["value_wei"] = min(getattr(transaction, "value_wei", 0), 2**63 - 1)  # a wallet may hold over LARGEST
     filled: set[str] = set()
     for name, argument in arguments_of(type(transaction)).items():
         value, meaning = getattr(transaction, name), argument.meaning
@@ -99,7 +100,8 @@ def to_call(transaction: Transaction, account: int, world: World, catalog: Catal
         elif meaning is Meaning.OWN_QUEST and isinstance(value, EntityId):
             call["holder"], call["index"] = _find_instance(value, world, catalog)
         elif meaning is Meaning.ORDER:
-            call["commit_count"] = min(len(value), MAX_ENTRIES) if argument.is_list else 1  # for its gas
+            orders = value[:MAX_ENTRIES] if argument.is_list else [value]  # no more would fit in a block
+            _extend(call, "commit", name, [*map(world.listing_row, orders)])
         else:
             call["index"] = _index(meaning, value, world, catalog)
     return calls
@@ -155,15 +157,17 @@ def _find_instance(entity: int, world: World, catalog: Catalog) -> tuple[int, in
 def from_call(call: np.void, world: World, catalog: Catalog) -> Transaction:
     """The transaction of a call that compiled code made. Of two lists of one kind, each has one entry."""
     kind = _KINDS[call["verb"], bool(call["batched"])]
+    entities = world.kami_listings if call["verb"] in _NAME_LISTINGS else world.commits
     lists = {
         "kami": world.kamis["index"][call["kamis"][: call["kami_count"]]].tolist(),
         "item": catalog.rules.items["index"][call["items"][: call["item_count"]]].tolist(),
         "amount": call["amounts"][: call["amount_count"]].tolist(),
         "commit": [
-            core_rows.from_words(world.commits[row]["id"]) for row in call["commits"][: call["commit_count"]]
+            0 if row == NONE else core_rows.from_words(entities[row]["id"])
+            for row in call["commits"][: call["commit_count"]]
         ],
     }
-    fields: dict[str, Any] = {"value_wei": call["value_wei"]} if call["value_wei"] else {}
+    fields: dict[str, Any] = {"value_wei": call["value_wei"]} if "value_wei" in kind.__match_args__ else {}
     if call["allow_failure"]:
         fields["allow_failure"] = True
     for name, argument in arguments_of(kind).items():
@@ -177,6 +181,10 @@ def from_call(call: np.void, world: World, catalog: Catalog) -> Transaction:
         elif meaning is Meaning.HOLDER:
             if call["holder"] != NONE:
                 fields[name] = world.holder_id(call["holder"])
+        elif meaning is Meaning.ORDER:
+            fields[name] = lists["commit"] if argument.is_list else lists["commit"][0]
+        elif meaning is Meaning.ADDRESS:
+            fields[name] = f"0x{core_rows.from_words(call['address']):040x}"
         elif meaning is Meaning.TEXT:
             fields[name] = core_rows.from_name(call["name"])
         elif meaning in _TABLES:

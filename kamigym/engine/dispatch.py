@@ -82,9 +82,14 @@ def apply(world: World, rules: Rules, call: Call) -> int:
 
 
 @kernel
+def _may_stop_half_way(call: Call) -> bool:
+    return _MAY_STOP[call.verb] and call.kami_count + call.item_count != 1  # `check` settles one entry
+
+
+@kernel
 def apply_whole(world: Block, spare: Block, rules: Rules, call: Call) -> int:
     """`apply`, undone if it is refused half-way. `spare` is scratch memory of the world's size."""
-    keeps_copy = _MAY_STOP[call.verb] and call.kami_count + call.item_count != 1  # `check` settles one entry
+    keeps_copy = _may_stop_half_way(call)
     if keeps_copy:
         copy_block(world, spare)
     refusal = apply(as_world(world), rules, call)
@@ -94,11 +99,22 @@ def apply_whole(world: Block, spare: Block, rules: Rules, call: Call) -> int:
 
 
 @entry
-def _transact(world: Block, spare: Block, rules_block: Block, calls: Calls) -> int:
-    rules = as_rules(rules_block)
-    return check(as_world(world), rules, calls[0]) or apply_whole(world, spare, rules, calls[0])
+def _transact(world: Block, spare: Block, rules_block: Block, calls: Calls, only_asks: bool) -> int:
+    rules, call = as_rules(rules_block), calls[0]
+    refusal = check(as_world(world), rules, call)
+    if refusal or (only_asks and not _may_stop_half_way(call)):
+        return refusal
+    if only_asks:  # then the copy is played in, and the world is not needed for undoing
+        copy_block(world, spare)
+        world = spare
+    return apply_whole(world, spare, rules, call)
 
 
 def transact(world: World, rules: Rules, calls: np.ndarray) -> Refusal:
     """Run one call as the chain would: whole, or not at all."""
-    return REFUSALS[_transact(world.block, np.empty_like(world.block), rules.block, calls)]
+    return REFUSALS[_transact(world.block, np.empty_like(world.block), rules.block, calls, False)]
+
+
+def verdict(world: World, spare: np.ndarray, rules: Rules, calls: np.ndarray) -> Refusal:
+    """What `transact` would return. The world is left as it is."""
+    return REFUSALS[_transact(world.block, spare[: len(world.block)], rules.block, calls, True)]

@@ -177,6 +177,18 @@ class Refusal(Codes):
     NOT_MY_RECEIPT = "not receipt owner"
     NOT_DUE = "withdrawal not ready"
 
+    ONE_WALLET = "", "the owner and the operator are one address"
+    NO_ASKING_PRICE = "KamiMarketList: price must be > 0"
+    NO_ORDER = "KamiMarket: order not active"
+    ORDER_EXPIRED = "KamiMarket: order expired"
+    NOT_MY_ORDER = "KamiMarket: not order owner"
+    OWN_ORDER = "KamiMarket: cannot self-trade"
+    ORDER_TWICE = "", "a listing is named twice"
+    UNDER_THE_PRICES = "KamiMarketBuy: insufficient ETH"
+    KAMI_NOT_FOUND = "KamiMarket: kami not found"
+    KAMI_UNAVAILABLE = "KamiMarket: kami not available"
+    SEND_TO_SELF = "KamiSend: cannot send to self"
+
 
 REFUSALS = tuple(Refusal)
 """By number."""

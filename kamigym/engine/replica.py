@@ -147,6 +147,9 @@ class Replica:
             self.cells.write(*write)
             if content and component == "block.reveal":
                 self.watch(commits=[entity])
+            elif content and component == "index.kami.listing":
+                index = int.from_bytes(content)
+                self.watch(kamis=[index] if 0 < index <= ids.MAX_KAMI_INDEX else [])
             elif content and component in INDEX_COMPONENTS:
                 self._hear_of(component, entity, int.from_bytes(content))
             value = int.from_bytes(content or b"") if component in REVERSE_LOOKUPS else None
@@ -198,7 +201,7 @@ class Replica:
             catalog, old = catalog_of(ruleset), self.world
             self.catalog, self.world = catalog, old.under(catalog, self.catalog)
             self.world.kamis["index"] = old.kamis["index"]
-            kept = ["entity", *core_rows.GIFT_FIELDS]
+            kept = ["entity", "operator", *core_rows.GIFT_FIELDS]
             self.world.accounts[kept] = old.accounts[kept]
         self._rule_cells, self.entities = rule_cells, Entities(self.catalog)
         self._stale = self._watched.copy()

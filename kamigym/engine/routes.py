@@ -13,6 +13,7 @@ from kamigym.engine import (
     gacha,
     goals,
     items,
+    kami_market,
     liquidation,
     naming,
     pools,
@@ -108,15 +109,18 @@ ROUTES = {
     Verb.WITHDRAW_TO_OPERATOR: Route(portal.check_crossing, portal.withdraw),
     Verb.CLAIM_WITHDRAWAL: Route(portal.check_receipt, portal.settle),
     Verb.CANCEL_WITHDRAWAL: Route(portal.check_receipt, portal.settle),
-    Verb.LIST_KAMI: CHAIN_ONLY,
-    Verb.CANCEL_LISTING: CHAIN_ONLY,
-    Verb.BUY_LISTED_KAMIS: CHAIN_ONLY,
-    Verb.SEND_KAMI: CHAIN_ONLY,
+    Verb.LIST_KAMI: Route(kami_market.check_list, kami_market.list_kami, no_kami=Refusal.KAMI_NOT_FOUND),
+    Verb.CANCEL_LISTING: Route(kami_market.check_cancel, kami_market.cancel),
+    Verb.BUY_LISTED_KAMIS: Route(kami_market.check_buy, kami_market.buy),
+    Verb.SEND_KAMI: Route(kami_market.check_send, kami_market.send),
     Verb.STAKE: CHAIN_ONLY,
     Verb.UNSTAKE: CHAIN_ONLY,
     Verb.OFFER_FOR_KAMI: CHAIN_ONLY,
     Verb.OFFER_FOR_ANY_KAMIS: CHAIN_ONLY,
     Verb.ACCEPT_OFFER: CHAIN_ONLY,
+    # The meter keeps the wallets, so it carries these out.
+    Verb.FUND_OPERATOR: Route(accounts.check_two_wallets, None, needs_account=False),
+    Verb.WITHDRAW_FROM_OPERATOR: Route(accounts.check_two_wallets, None, needs_account=False),
 }
 
 FREQUENT = (

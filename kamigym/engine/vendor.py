@@ -5,7 +5,6 @@ from kamigym.engine.marks import mark_of, raise_mark
 from kamigym.engine.refusals import Refusal
 from kamigym.engine.roster import hand_over
 from kamigym.jit.compile import kernel
-from kamigym.jit.wide import mul_div
 from kamigym.world.rules.codes import NONE, State
 from kamigym.world.rules.compiled import Rules
 from kamigym.world.state.world import World
@@ -17,7 +16,7 @@ SOULBOUND_S = 3 * 86_400
 
 @kernel
 def vendor_price_wei(world: World, rules: Rules) -> int:
-    return max(mul_div(world.market_floor_wei, 11, 10), rules.vendor_least_wei)
+    return max(world.market_floor_wei + world.market_floor_wei // 10, rules.vendor_least_wei)
 
 
 @kernel

@@ -6,7 +6,9 @@ import numpy as np
 
 from kamigym.chain.rpc.target import Target
 from kamigym.chain.sending.dry_run import not_deployed
+from kamigym.chain.sending.forecast import Forecast
 from kamigym.chain.sending.outcome import TxOutcome
+from kamigym.chain.sending.payments import recipient_of
 from kamigym.engine.refusals import Refusal
 from kamigym.envs import interface
 from kamigym.envs.base import Step
@@ -90,9 +92,20 @@ class ForkEnv(MirroredEnv):
             return TxOutcome("waited")
         self._watch_names(transaction)
         mirror, expected = self._mirror, self._forecast(transaction)
-        to, objection = mirror.registry.systems[transaction.spec.system], self._objection(expected)
+        to, objection = recipient_of(transaction, mirror), self._objection(expected)
         if to is None or objection:
             return TxOutcome("rejected", objection if to else not_deployed(transaction))
-        if expected.refusal is Refusal.NO_ROW and isinstance(transaction, Withdraw | WithdrawToOperator):
-            return TxOutcome("rejected", expected.refusal.text)  # as in the simulator, and in the mask
+        if _is_only_refused_here(transaction, expected):
+            return TxOutcome("rejected", expected.refusal.text)
         return self._episode.send(0, transaction, expected)
+
+    def _verdict(self, transaction: Transaction, expected: Forecast) -> str:
+        refusal = self._episode.refusal(0, transaction, expected)
+        return refusal or expected.refusal.text * _is_only_refused_here(transaction, expected)
+
+
+def _is_only_refused_here(transaction: Transaction, expected: Forecast) -> bool:
+    """The chain would take it. The fork keeps to the simulator, and to the mask."""
+    if isinstance(transaction, Withdraw | WithdrawToOperator):
+        return expected.refusal is Refusal.NO_ROW
+    return expected.refusal is Refusal.ONE_WALLET

@@ -11,10 +11,10 @@ from kamigym.chain.local import image
 from kamigym.chain.mirror.mirror import Mirror
 from kamigym.chain.rpc import abi
 from kamigym.chain.rpc.client import number
-from kamigym.chain.sending.dry_run import NO_REASON, hint, revert_reason
-from kamigym.chain.sending.forecast import Forecast
+from kamigym.chain.sending.dry_run import NO_REASON, hint, not_deployed, revert_reason
+from kamigym.chain.sending.forecast import NO_VERDICT, Forecast
 from kamigym.chain.sending.outcome import TxOutcome
-from kamigym.chain.sending.payments import paid_wei, payment_of, value_of
+from kamigym.chain.sending.payments import paid_wei, payment_of, recipient_of, value_of
 from kamigym.ecs import ids
 from kamigym.engine.call import from_call
 from kamigym.envs.fork_point import ForkPoint
@@ -51,6 +51,17 @@ class _Incomes(list[Income]):
         raise AssertionError("A fork's mirror is given every block.")
 
 
+def _sender(view: Mirror, transaction: Transaction, expected: Forecast) -> str:
+    """Older contracts take only the owner for `OWNER_FIRST`. The meter bills the wallet that could pay."""
+    by_owner = expected.quote.by_owner or transaction.spec.signer is Signer.OWNER_FIRST
+    return view.owner if by_owner else view.operator
+
+
+def _revert_reason(view: Mirror, transaction: Transaction, sender: str) -> str | None:
+    to, calldata = str(recipient_of(transaction, view)), to_calldata(transaction, view.account)
+    return revert_reason(view.rpc, sender, to, f"0x{calldata.hex()}", "latest", value_of(transaction, view))
+
+
 class ForkPlay:
     """For a mirror that has just been rewound."""
 
@@ -70,37 +81,40 @@ class ForkPlay:
         """Its system must be deployed."""
         view, quote = self._mirror.for_agent(agent), expected.quote
         payment = payment_of(transaction, expected, self._mirror)
-        # Older contracts take only the owner for `OWNER_FIRST`. The meter bills the wallet that could pay.
-        sender = (
-            view.owner if quote.by_owner or transaction.spec.signer is Signer.OWNER_FIRST else view.operator
-        )
-        receipt = self._mine(transaction, sender, view.account)
+        sender = _sender(view, transaction, expected)
+        receipt = self._mine(transaction, sender, view)
         tx_hash, succeeded = receipt["transactionHash"], number(receipt["status"]) == 1
         self._own_hashes[agent][0] = tx_hash
         self._take(receipt)
         gas_wei = fee_wei(self._setup.tariff.gas_price_wei, quote.gas_limit, quote.gas_used, succeeded)
         game_wei = (paid_wei(payment, receipt) if succeeded else 0) - self.read_holdings(agent)
         own = self._mirror.world.ledgers.view(np.recarray)[agent]
-        by_owner = quote.by_owner and view.owner != view.operator
-        ledger.pay(own, by_owner, gas_wei, 0)
-        ledger.pay(own, by_owner and not quote.pays_operator, 0, game_wei)
+        ledger.pay(own, quote.by_owner, gas_wei, 0)
+        ledger.pay(own, quote.by_owner and not quote.pays_operator, 0, game_wei)
         if succeeded:
+            view, verb = self._mirror.for_agent(agent), transaction.spec.verb
+            ledger.book_success(own, verb, payment.value_wei, game_wei, view.owner == view.operator)
             count_transaction(self._mirror.world, agent, transaction)  # before the rivals can look
             return TxOutcome("success", "", tx_hash)
-        calldata = f"0x{to_calldata(transaction, view.account).hex()}"
-        reason = revert_reason(
-            view.rpc, sender, self._system(transaction), calldata, "latest", payment.value_wei
-        )
+        reason = _revert_reason(view, transaction, sender)
         advice = "" if expected.refusal else hint(view, transaction)
         return TxOutcome("reverted", worded(reason or NO_REASON, expected.refusal) + advice, tx_hash)
 
-    def _system(self, transaction: Transaction) -> str:
-        return str(self._mirror.registry.systems[transaction.spec.system])
+    def refusal(self, agent: int, transaction: Transaction, expected: Forecast) -> str:
+        """Why `send` would fail. The contracts are asked only where the engine has no verdict."""
+        view = self._mirror.for_agent(agent)
+        if recipient_of(transaction, view) is None:
+            return not_deployed(transaction)
+        if expected.quote.unsendable or expected.refusal not in NO_VERDICT:
+            return (expected.quote.unsendable or expected.refusal).text
+        sender = _sender(view, transaction, expected)
+        self._point.sandbox.fund(sender)
+        return _revert_reason(view, transaction, sender) or ""
 
-    def _mine(self, transaction: Transaction, sender: str, account: int) -> dict[str, Any]:
-        signer, calldata = self._point.keys.get(sender, sender), to_calldata(transaction, account)
-        now, value_wei = self._mirror.world.now, value_of(transaction, self._mirror)
-        return self._point.sandbox.transact(signer, self._system(transaction), calldata, now, value_wei)
+    def _mine(self, transaction: Transaction, sender: str, view: Mirror) -> dict[str, Any]:
+        signer, calldata = self._point.keys.get(sender, sender), to_calldata(transaction, view.account)
+        to, value_wei = str(recipient_of(transaction, view)), value_of(transaction, view)
+        return self._point.sandbox.transact(signer, to, calldata, view.world.now, value_wei)
 
     def _take(self, receipt: dict[str, Any]) -> None:
         self._mirror.absorb(receipt["logs"], number(receipt["blockNumber"]))
@@ -179,6 +193,6 @@ class ForkPlay:
         for call in calls:
             transaction = from_call(call, plans, catalog)
             if mirror.registry.systems[transaction.spec.system]:
-                self._take(self._mine(transaction, mirror.operator_of(call["account"]), mirror.account))
+                self._take(self._mine(transaction, mirror.operator_of(call["account"]), mirror))
                 self.recent_actions.append(PlayerAction.of(mirror.world, call["account"], transaction))
         mirror.refresh()

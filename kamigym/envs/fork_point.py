@@ -98,6 +98,8 @@ class ScenarioPoint(ForkPoint):
         holders = [core_rows.from_words(words) for words in world.accounts["entity"]]
         registry, others = Registry(rpc, image.WORLD, block), holders[1 : len(world.ledgers)]
         self._mirror = Mirror(rpc, registry, holders[0], block, moving=False, others=others)
+        for row in np.flatnonzero(~world.accounts["registered"][: len(world.ledgers)]).tolist():
+            self._mirror.newcomers[row] = core_rows.from_words(world.accounts[row]["operator"])
         self._mirror.watch(holders=holders, kamis=world.kamis["index"].tolist(), everyone=True)
         self._mirror.refresh()
         self._setup = self._scenario.starting_from(world)

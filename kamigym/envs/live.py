@@ -17,8 +17,8 @@ from kamigym.chain.account.live_account import LiveAccount
 from kamigym.chain.account.live_settings import LiveSettings
 from kamigym.chain.activity import Activity, in_parts, transactions_in
 from kamigym.chain.limits import DEFAULT_LIMITS, Limits
-from kamigym.chain.sending.dry_run import hint, not_deployed, rehearse
-from kamigym.chain.sending.forecast import Forecast
+from kamigym.chain.sending.dry_run import Rehearsed, hint, not_deployed, rehearse
+from kamigym.chain.sending.forecast import NO_VERDICT, Forecast
 from kamigym.chain.sending.outcome import TxOutcome
 from kamigym.chain.sending.payments import payment_of
 from kamigym.engine.refusals import Refusal
@@ -27,7 +27,7 @@ from kamigym.envs.base import NEXT_SESSION, Step
 from kamigym.envs.chain_action import ChainAction
 from kamigym.envs.keywords import CHAIN_KEYWORDS
 from kamigym.envs.mirrored import MirroredEnv, worded
-from kamigym.envs.player import Player
+from kamigym.envs.player import Player, Wallets
 from kamigym.envs.recent_actions import REMEMBERED, PlayerAction
 from kamigym.envs.sim import SimEnv
 from kamigym.errors import ChainError, ConfigError, KamiError, ResetDisabledError
@@ -137,7 +137,27 @@ class LiveEnv(MirroredEnv):
 
     def player(self, watches_others: bool) -> Player:
         player = super().player(watches_others)
-        return replace(player, place=self._place, session_end=self._session_end, can_send=self._can_send)
+        return replace(
+            player,
+            place=self._place,
+            session_end=self._session_end,
+            can_send=self._can_send,
+            live_wallets=self._wallets,
+            live_gas_limit=self._expected_gas_limit,
+        )
+
+    def _wallets(self) -> Wallets:
+        self._started_batch()
+        mirror = self._mirror
+        owner_wei = mirror.wallets[mirror.owner].balance_wei
+        if self._chain.lacks_operator:
+            return Wallets(mirror.account, 0, owner_wei, 0)
+        operator_wei = mirror.wallets[mirror.operator].balance_wei
+        return Wallets(mirror.account, int(mirror.operator, 16), owner_wei, operator_wei)
+
+    def _expected_gas_limit(self, transaction: Transaction) -> int:
+        self._started_batch()
+        return self._gas_limit(transaction, self._forecast(transaction))
 
     def _can_send(self) -> bool:
         return self._chain.can_send
@@ -147,7 +167,7 @@ class LiveEnv(MirroredEnv):
             "account": self._mirror.owner,
             "world": self._mirror.registry.world,
             "block": self._mirror.block,
-        }
+        } | ({} if self._mirror.is_registered else {"future_operator": self._mirror.operator})
 
     def _session_end(self) -> int:
         return math.ceil(min(self._session_ends_at, 2**62))
@@ -285,12 +305,36 @@ class LiveEnv(MirroredEnv):
             return f"{expected.quote.unsendable.text}; send ETH to {self._chain.signer_of(transaction)}"
         return self._objection(expected) or self._guard(transaction, expected)
 
+    def _bar(self, transaction: Transaction) -> str:
+        """Why it cannot be sent, whatever the game's state."""
+        if transaction.spec.system in self._missing_systems():
+            return not_deployed(transaction)
+        return self._chain.guards.forbidden(transaction) or self._chain.unable(transaction)
+
+    def _watch_names(self, transaction: Transaction) -> bool:
+        block, has_read = self._mirror.block, super()._watch_names(transaction)
+        if self._mirror.block != block:
+            self._chain.catch_up(look_around=False)
+        return has_read
+
+    def _verdict(self, transaction: Transaction, expected: Forecast) -> str:
+        refusal = self._bar(transaction) or self._hindrance(transaction, expected)
+        if refusal or expected.refusal not in NO_VERDICT:
+            return refusal or expected.refusal.text
+        plan = self._rehearse(transaction, expected, binding=True)
+        return plan if isinstance(plan, str) else ""
+
+    def _rehearse(self, transaction: Transaction, expected: Forecast, *, binding: bool) -> Rehearsed | str:
+        chain, mirror, gas_limit = self._chain, self._mirror, self._gas_limit(transaction, expected)
+        plan = rehearse(
+            mirror, chain.network, transaction, chain.signer_of(transaction), gas_limit, binding=binding
+        )
+        return worded(plan, expected.refusal) + hint(mirror, transaction) if isinstance(plan, str) else plan
+
     def _act(self, transaction: Transaction, was_off_mask: bool) -> TxOutcome:
         """Returns without a hash only if nothing has landed, or ever will."""
         chain, mirror = self._chain, self._mirror
-        is_deployed = mirror.registry.systems.get(transaction.spec.system, True)
-        refusal = chain.guards.forbidden(transaction) or chain.unable(transaction)
-        refusal = refusal if is_deployed else not_deployed(transaction)
+        refusal = self._bar(transaction)
         if was_off_mask and not refusal:
             refusal = self._hindrance(transaction, self._forecast(transaction)) or "it was off the mask"
         if refusal:
@@ -298,9 +342,7 @@ class LiveEnv(MirroredEnv):
             return TxOutcome("rejected", refusal)
         if mirror.age_s > _FRESH_S or chain.is_behind:
             chain.catch_up(look_around=False)
-        block = mirror.block
-        if self._watch_names(transaction) and mirror.block != block:
-            chain.catch_up(look_around=False)
+        self._watch_names(transaction)
         expected = self._forecast(transaction)
         for _ in range(_MOST_BLOCK_WAITS if self._setup.settings.validate else 0):
             if expected.is_refused or not self._forecast(transaction, BLOCK_S).is_refused:
@@ -317,16 +359,9 @@ class LiveEnv(MirroredEnv):
         if refusal := self._hindrance(transaction, expected) or chain.unable(transaction):
             return TxOutcome("rejected", refusal)
         signer, payment = chain.signer_of(transaction), payment_of(transaction, expected, mirror)
-        plan = rehearse(
-            mirror,
-            chain.network,
-            transaction,
-            signer,
-            self._gas_limit(transaction, expected),
-            binding=validate or self._live.dry_run,
-        )
+        plan = self._rehearse(transaction, expected, binding=validate or self._live.dry_run)
         if isinstance(plan, str):
-            return TxOutcome("rejected", worded(plan, expected.refusal) + hint(mirror, transaction))
+            return TxOutcome("rejected", plan)
         if refusal := self._guard(transaction, expected, plan.gas_limit):
             return TxOutcome("rejected", refusal)
         if self._live.dry_run:

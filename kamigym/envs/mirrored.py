@@ -14,6 +14,7 @@ from kamigym.chain.sending.outcome import TxOutcome
 from kamigym.ecs import ids
 from kamigym.engine.refusals import Refusal
 from kamigym.envs.base import Step, Submission, WorldEnv, checked_transaction
+from kamigym.envs.player import Player
 from kamigym.envs.sim import SimEnv
 from kamigym.envs.table_verbs import mask_unserved, owner_may_sign
 from kamigym.meter.counters import ChainCounter
@@ -23,7 +24,7 @@ from kamigym.sim.setup import Setup
 from kamigym.sim.step import Order
 from kamigym.spaces import table
 from kamigym.spaces.dict_actions import as_row
-from kamigym.transactions import Transaction
+from kamigym.transactions import SendKami, Transaction
 from kamigym.transactions.arguments import EntityId, Meaning
 from kamigym.transactions.base import named
 from kamigym.world.rules.codes import NONE
@@ -88,6 +89,24 @@ class MirroredEnv(WorldEnv):
         self._started_batch()
         return SimEnv.started_in(self._setup.around(self._mirror.world, self._mirror.catalog), seed)
 
+    def player(self, watches_others: bool) -> Player:
+        player = super().player(watches_others)
+        return replace(player, missing_systems=self._missing_systems, chain_refusal=self._refusal)
+
+    def _missing_systems(self) -> frozenset[str]:
+        self._started_batch()
+        return self._mirror.registry.missing_systems
+
+    def _refusal(self, transaction: Transaction) -> str:
+        self._started_batch()
+        if self._watch_names(transaction):  # the world may have been replaced by a larger one
+            self._observe()
+        return self._verdict(transaction, self._forecast(transaction))
+
+    def _verdict(self, transaction: Transaction, expected: Forecast) -> str:
+        """Why it would be refused, whether or not the env validates."""
+        raise NotImplementedError
+
     def _forecast(self, transaction: Transaction, earlier_s: int = 0) -> Forecast:
         mirror = self._mirror
         with mirror.both_wallets():
@@ -103,9 +122,12 @@ class MirroredEnv(WorldEnv):
         kamis = _named(transaction, Meaning.KAMI, Meaning.HARVEST, Meaning.KAMI_INDEX)
         kamis = [index for index in kamis if index <= ids.MAX_KAMI_INDEX and world.kami_row(index) == NONE]
         holders, orders = _named(transaction, Meaning.HOLDER), _named(transaction, Meaning.ORDER)
-        if not (trades or commits or kamis or holders or orders):
+        operators = [int(transaction.operator, 16)] if isinstance(transaction, SendKami) else []
+        if not (trades or commits or kamis or holders or orders or operators):
             return False
         mirror.read("value", orders)
+        holders += filter(None, mirror.read("cache.operator", operators))
+        kamis += [index for index in mirror.read("index.kami.listing", orders) if index <= ids.MAX_KAMI_INDEX]
         mirror.watch(
             holders=[*holders, *filter(None, mirror.read("id.trade.owns", trades))],
             kamis=filter(None, mirror.read("index.kami", [*map(ids.kami, kamis)])),

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from kamigym.engine.call import from_call
+from kamigym.engine.routes import CHAIN_ONLY, ROUTES
 from kamigym.envs.recent_actions import PlayerAction
 from kamigym.errors import ConfigError
+from kamigym.meter.books import quote
 from kamigym.meter.statement import Statement
+from kamigym.meter.tariff import fee_wei
 from kamigym.sim.batch import Batch
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup
@@ -17,8 +20,19 @@ from kamigym.spaces.plans import advance
 from kamigym.transactions import Transaction, Wait
 from kamigym.transactions.account import LONGEST_WAIT_S, SHORTEST_WAIT_S
 from kamigym.world.rules.catalog import Catalog
+from kamigym.world.state.core_rows import from_words
 from kamigym.world.state.offchain import Plan
 from kamigym.world.state.world import World
+
+
+class Wallets(NamedTuple):
+    """An address that is both owner and operator shows its ETH under both names."""
+
+    owner: int
+    operator: int
+    """Before registration, the address that `Register` should name. 0 if a live env has no key for one."""
+    owner_wei: int
+    operator_wei: int
 
 
 @dataclass(frozen=True)
@@ -42,6 +56,11 @@ class Player:
     """Only a live chain has one, in place of a horizon."""
     can_send: Callable[[], bool] | None = None
     """Only a live chain may lack a key to sign with."""
+    missing_systems: Callable[[], frozenset[str]] | None = None
+    chain_refusal: Callable[[Transaction], str] | None = None
+    """A fork and a live chain have these two, and only a live chain the next."""
+    live_wallets: Callable[[], Wallets] | None = None
+    live_gas_limit: Callable[[Transaction], int] | None = None
 
     @property
     def can_rewind(self) -> bool:
@@ -70,6 +89,40 @@ class Player:
     @property
     def ends_at(self) -> int:
         return self.session_end() if self.session_end else int(self.world.ends_at)
+
+    def wallets(self) -> Wallets:
+        if self.live_wallets:
+            return self.live_wallets()
+        account, ledger = self.world.accounts[self.row], self.world.ledgers[self.row]
+        owner, operator = from_words(account["entity"]), from_words(account["operator"])
+        operator_wei = int(ledger["operator_wei"])
+        return Wallets(
+            owner, operator, operator_wei if owner == operator else int(ledger["owner_wei"]), operator_wei
+        )
+
+    def fee_limit_wei(self, transaction: Transaction) -> int:
+        """The ETH that its signer must hold for gas, besides any that it carries."""
+        if isinstance(transaction, Wait):
+            return 0
+        tariff = self.setup.tariff
+        if self.live_gas_limit:
+            gas_limit = self.live_gas_limit(transaction)
+        else:
+            calls = self.batch().to_call(0, transaction, self.row)
+            gas_limit = quote(self.world, self.catalog.rules, tariff, calls).gas_limit
+        return fee_wei(tariff.gas_price_wei, gas_limit, 0, False)
+
+    def refusal(self, transaction: Transaction) -> str:
+        """Why it would be refused now, or nothing. No time passes, and nothing is sent."""
+        if self.chain_refusal and not isinstance(transaction, Wait):
+            return self.chain_refusal(transaction)
+        return self.batch().refusal(0, transaction, self.row).text
+
+    def serves(self, kind: type[Transaction]) -> bool:
+        """Whether this kind of world has the verb at all."""
+        if self.missing_systems:
+            return kind.spec.system not in self.missing_systems()
+        return ROUTES[kind.spec.verb] is not CHAIN_ONLY
 
     def sight(self) -> tuple[np.ndarray, np.ndarray]:
         """The flat observation and the mask."""

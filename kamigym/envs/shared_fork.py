@@ -1,6 +1,8 @@
 """A parallel env on a fork. Each transaction of a step gets a block of the same second."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ from gymnasium.utils import seeding
 
 from kamigym.chain.rpc.target import Target, checked_address
 from kamigym.chain.sending.dry_run import not_deployed
-from kamigym.chain.sending.forecast import NO_VERDICT, forecast
+from kamigym.chain.sending.forecast import NO_VERDICT, Forecast, forecast
 from kamigym.chain.sending.outcome import TxOutcome
 from kamigym.engine.call import from_call
 from kamigym.envs import interface
@@ -17,6 +19,7 @@ from kamigym.envs.fork_play import ForkPlay
 from kamigym.envs.fork_point import Fork
 from kamigym.envs.mirrored import observe_mirror
 from kamigym.envs.parallel import SharedWorld
+from kamigym.envs.player import Player
 from kamigym.envs.recent_actions import PlayerAction
 from kamigym.errors import ConfigError
 from kamigym.meter import books
@@ -111,14 +114,37 @@ class SharedFork(SharedWorld):
             return TxOutcome("rejected", interface.REASONS[refusal])
         if isinstance(transaction, Wait):
             return TxOutcome("waited")
-        if not mirror.registry.systems[transaction.spec.system]:
+        if transaction.spec.system in mirror.registry.missing_systems:
             return TxOutcome("rejected", not_deployed(transaction))
         self._episode.read_holdings(agent)  # a gift earlier in the block is not this transaction's doing
         mirror.set_next_block()
-        expected = forecast(transaction, mirror.world, mirror.catalog, self._fork.setup.tariff, agent=agent)
+        expected = self._forecast(agent, transaction)
         if expected.refusal in NO_VERDICT:
             return TxOutcome("rejected", expected.refusal.text)
         return self._episode.send(agent, transaction, expected)
+
+    def _forecast(self, agent: int, transaction: Transaction) -> Forecast:
+        mirror = self._mirror
+        return forecast(transaction, mirror.world, mirror.catalog, self._fork.setup.tariff, agent=agent)
+
+    def players(self) -> list[Player]:
+        return [
+            replace(
+                player,
+                missing_systems=self._missing_systems,
+                chain_refusal=partial(self._refusal, player.row),
+            )
+            for player in super().players()
+        ]
+
+    def _missing_systems(self) -> frozenset[str]:
+        return self._mirror.registry.missing_systems
+
+    def _refusal(self, agent: int, transaction: Transaction) -> str:
+        expected = self._forecast(agent, transaction)
+        if expected.refusal in NO_VERDICT and transaction.spec.system not in self._missing_systems():
+            return expected.refusal.text
+        return self._episode.refusal(agent, transaction, expected)
 
     def close(self) -> None:
         super().close()

@@ -1,5 +1,6 @@
 """Keeping an agent's books. Earnings are read off what it owns, so no verb can be booked wrongly."""
 
+from kamigym.engine.accounts import has_one_wallet
 from kamigym.engine.harvest import BASIS_POINTS
 from kamigym.engine.inventory import balance
 from kamigym.engine.pools import scaled_output, share_of
@@ -9,6 +10,7 @@ from kamigym.engine.vitals import project
 from kamigym.jit.compile import kernel
 from kamigym.jit.wide import mul_div
 from kamigym.meter.tariff import Tariff
+from kamigym.transactions.base import Verb
 from kamigym.units import DAY_S, SHARD_WEI
 from kamigym.world.rules.codes import NONE
 from kamigym.world.rules.compiled import Rules
@@ -87,7 +89,23 @@ def read_amounts(world: World, rules: Rules, ledger: Ledger) -> None:
 
 
 @kernel
+def _book_sales(world: World, ledger: Ledger) -> None:
+    """They earn back what was spent on kamis. Kamis count as nothing at the start, so more is a transfer."""
+    sales_wei, ledger.unbooked_sales = ledger.unbooked_sales, 0
+    earned_wei = min(sales_wei, ledger.spent_on_kamis)
+    ledger.spent_on_kamis -= earned_wei
+    ledger.game_wei += earned_wei
+    ledger.topped_up += sales_wei - earned_wei
+    if has_one_wallet(world.accounts[ledger.account]):
+        ledger.operator_wei += sales_wei
+    else:
+        ledger.owner_wei += sales_wei
+
+
+@kernel
 def read_holdings(world: World, rules: Rules, ledger: Ledger) -> None:
+    if ledger.unbooked_sales:
+        _book_sales(world, ledger)
     read_amounts(world, rules, ledger)
     ledger.musu_value = musu_value_wei(world, rules, ledger.account, ledger.musu)
 
@@ -127,6 +145,18 @@ def pay(ledger: Ledger, by_owner: bool, gas_wei: int, game_wei: int) -> None:
         ledger.owner_wei -= gas_wei + game_wei
     else:
         ledger.operator_wei -= gas_wei + game_wei
+
+
+@kernel
+def book_success(ledger: Ledger, verb: int, value_wei: int, paid_wei: int, one_wallet: bool) -> None:
+    """What a verb does to the wallets and the books, besides what it pays."""
+    if verb == Verb.BUY_LISTED_KAMIS or verb == Verb.BUY_FIRST_KAMI:
+        ledger.spent_on_kamis += paid_wei
+    moved_wei = value_wei * (int(verb == Verb.FUND_OPERATOR) - int(verb == Verb.WITHDRAW_FROM_OPERATOR))
+    if one_wallet:  # which it may have become by registering
+        moved_wei = ledger.owner_wei
+    ledger.owner_wei -= moved_wei
+    ledger.operator_wei += moved_wei
 
 
 @kernel

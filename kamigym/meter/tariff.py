@@ -3,6 +3,7 @@
 import numpy as np
 from numpy import bool_, int64
 
+from kamigym.engine.accounts import has_one_wallet
 from kamigym.engine.call import Call
 from kamigym.engine.drops import MOST_ROLLS, rolls_of
 from kamigym.engine.refusals import Refusal
@@ -130,9 +131,12 @@ def pays_operator(world: World, call: Call) -> bool:
 
 @kernel
 def owner_signs(world: World, tariff: Tariff, ledger: Ledger, call: Call) -> bool:
+    """An address that is both has all its ETH in the operator's wallet."""
     signer = tariff.verbs[call.verb].signer
-    if signer != Signer.OWNER_FIRST and signer != Signer.PAYEE:
-        return signer == Signer.OWNER
+    if signer == Signer.OPERATOR or signer == Signer.EITHER or has_one_wallet(world.accounts[call.account]):
+        return False
+    if signer == Signer.OWNER:
+        return True
     prepaid_wei = fee_wei(tariff.gas_price_wei, gas_limit(world, tariff, call), 0, False)
     if signer == Signer.OWNER_FIRST:
         return ledger.owner_wei >= prepaid_wei

@@ -21,7 +21,7 @@ from kamigym.world.rules.tables import append_rows, fill_table, spans_of
 from kamigym.world.scenarios.builds import BUILDS
 from kamigym.world.scenarios.drift import Drift, open_nodes
 from kamigym.world.scenarios.events import Era
-from kamigym.world.scenarios.groups import Party, Rivals
+from kamigym.world.scenarios.groups import PlayerGroup, Rivals
 from kamigym.world.scenarios.rival_presets import STYLES
 from kamigym.world.scenarios.scenario import Scenario
 from kamigym.world.scenarios.values import to_wei
@@ -83,6 +83,9 @@ class Crowd(Store):
         "idle": bool_,
         "gas_price_wei": int64,
         "market_kamis": int64,
+        "dealers": int64,
+        "dealer_kamis": int64,
+        "unregistered": bool_,  # the agents, at the start
         "has_watchers": bool_,
         "drift_kept": float64,  # of the price's drift, after an hour
         "hourly_drift": float64,
@@ -156,6 +159,8 @@ def make_crowd(
     ]
     crowd.idle, crowd.gas_price_wei = rivals == "idle", scenario.money.gas_price_wei
     crowd.lotteries, crowd.market_kamis = spans_of(sizes), scenario.market_kamis
+    crowd.dealers, crowd.dealer_kamis = scenario.market.dealers, scenario.market.dealer_kamis
+    crowd.unregistered = not scenario.party.registered
     crowd.has_watchers = any(
         group.style == "farmer" and group.reaction_seconds[1] for group in scenario.rivals
     )
@@ -195,7 +200,7 @@ def _era_rows(catalog: Catalog, eras: Sequence[Era]) -> list[dict[str, Any]]:
     ]
 
 
-def _habits(group: Party) -> dict[str, Any]:
+def _habits(group: PlayerGroup) -> dict[str, Any]:
     row = group.model_dump(include=_TAKEN_AS_GIVEN)
     if not isinstance(group, Rivals):
         return row

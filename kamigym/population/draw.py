@@ -37,19 +37,25 @@ def draw_traits(stream: Stream, rules: Rules, crowd: Crowd, best_of: int, prized
 
 
 @kernel
-def _draw_kami(world: World, rules: Rules, crowd: Crowd, group: Group, kami: Kami) -> None:
-    build = crowd.builds[pick(world, group.builds)]
-    prized_stat = Stat.VIOLENCE if build.hunts else Stat.HARMONY
-    create_kami(world, rules, kami, draw_traits(world.random, rules, crowd, group.best_of, prized_stat))
-    kami.level = kami.skill_points = between(world.random, group.level[0], group.level[1])
-    kami.xp = 0 if kami.level == 1 else between(world.random, 0, level_cost_xp(rules, kami) - 1)
-    for row in range(build.lessons.start, build.lessons.stop):
+def teach(world: World, rules: Rules, crowd: Crowd, build: int, kami: Kami) -> None:
+    """Spend a new kami's skill points, and leave it fully rested."""
+    for row in range(crowd.builds[build].lessons.start, crowd.builds[build].lessons.stop):
         if not kami.skill_points:
             break
         lesson = crowd.lessons[row]
         learn(world, rules, kami, lesson.skill, min(lesson.levels, kami.skill_points))
     refresh(world, rules, kami)
     kami.health, kami.synced_at = kami.max_health, world.now
+
+
+@kernel
+def _draw_kami(world: World, rules: Rules, crowd: Crowd, group: Group, kami: Kami) -> None:
+    build = pick(world, group.builds)
+    prized_stat = Stat.VIOLENCE if crowd.builds[build].hunts else Stat.HARMONY
+    create_kami(world, rules, kami, draw_traits(world.random, rules, crowd, group.best_of, prized_stat))
+    kami.level = kami.skill_points = between(world.random, group.level[0], group.level[1])
+    kami.xp = 0 if kami.level == 1 else between(world.random, 0, level_cost_xp(rules, kami) - 1)
+    teach(world, rules, crowd, build, kami)
 
 
 @kernel

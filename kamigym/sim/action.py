@@ -3,12 +3,13 @@
 from enum import auto
 
 from kamigym.engine import dispatch
+from kamigym.engine.accounts import has_one_wallet
 from kamigym.engine.call import Call
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.codes import Codes
 from kamigym.jit.compile import kernel
 from kamigym.jit.store import Block
-from kamigym.meter.ledger import pay, read_amounts, read_quests
+from kamigym.meter.ledger import book_success, pay, read_amounts, read_quests
 from kamigym.meter.tariff import (
     Tariff,
     check_sendable,
@@ -58,6 +59,9 @@ def act(
         return Status.REJECTED, refusal
     pay(ledger, by_owner, fee_wei(tariff.gas_price_wei, limit, used, not refusal), 0)
     pay(ledger, by_owner and not pays_operator(world, call), 0, call.paid_wei)
+    if not refusal and (call.value_wei or call.verb == Verb.REGISTER):
+        one_wallet = has_one_wallet(world.accounts[ledger.account])
+        book_success(ledger, call.verb, call.value_wei, call.paid_wei, one_wallet)
     if call.verb == Verb.COMPLETE_QUEST:
         read_quests(world, ledger.account)  # agents have the first rows
     read_amounts(world, rules, ledger)

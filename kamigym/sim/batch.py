@@ -10,9 +10,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from kamigym.engine.call import from_call, to_call
+from kamigym.engine.dispatch import verdict
+from kamigym.engine.refusals import Refusal
 from kamigym.errors import ConfigError
 from kamigym.jit.pcg import seeded_pcg
 from kamigym.jit.store import repeated
+from kamigym.meter.books import quote
 from kamigym.meter.counters import counters_of, unclaimed_bounty
 from kamigym.meter.statement import Statement, make_statement
 from kamigym.sim.dict_step import decode_dicts, fill_hints, form_tables
@@ -20,13 +23,14 @@ from kamigym.sim.setup import Setup
 from kamigym.sim.step import BINDING, OPTIONS, OUTCOME, TURN, Order, decode_actions, step
 from kamigym.spaces.dict_actions import DictActions, hint_slices, key_ranges
 from kamigym.transactions import Transaction
+from kamigym.transactions.base import Verb
 from kamigym.world.state.offchain import CALL
 from kamigym.world.state.world import World
 
 NO_CALLS, _NO_SPARE = np.zeros(0, CALL), np.zeros(0, np.uint8)
 MAX_BYTES = 2**34
 _ROWS_PER_THREAD = 256  # with fewer, handing over the work costs more than it saves
-_OF_THIS_PROCESS = "_pool", "_views", "_bindings", "_orders", "_options"
+_OF_THIS_PROCESS = "_pool", "_views", "_bindings", "_orders", "_options", "_spares"
 
 
 class Result(NamedTuple):
@@ -92,6 +96,11 @@ class Batch:
         addresses = self.layout.decode.address, self.layout.observe.address
         return np.array([(*addresses, self.setup.settings.validate, False)], OPTIONS)
 
+    @functools.cached_property
+    def _spares(self) -> np.ndarray:
+        """Scratch for a copy of a world, for each thread. Fresh memory would cost more than the copy."""
+        return np.empty((self._threads, self.blocks.shape[1]), np.uint8)
+
     def _make_room(self, size_bytes: int) -> None:
         old, count = self.blocks, len(self.blocks)
         if size_bytes <= old.shape[1]:
@@ -103,6 +112,7 @@ class Batch:
         self.blocks = repeated(np.zeros(size_bytes, np.uint8), count)
         self.blocks[:, : old.shape[1]] = old
         self._views.clear()
+        vars(self).pop("_spares", None)
 
     def bind(self, number: int, setup: Setup, world: World | None = None) -> None:
         """Give a world another setup. Without a `world` to go on in, its next order must start an episode."""
@@ -141,12 +151,12 @@ class Batch:
         """Carry out an `Order` or an action for each agent of each world. The caller has checked them."""
         result = self.result = into or self.new_result()
         if self._threads == 1:
-            spare = np.empty_like(self.blocks[0]) if len(calls) else _NO_SPARE
+            spare = self._spares[0] if len(calls) else _NO_SPARE
             step(self.blocks, self._bindings, self._options, self._turns[0], spare, orders, calls, *result)
             return result
 
         def run_share(thread: int, start: int, stop: int) -> None:
-            spare = np.empty_like(self.blocks[0]) if len(calls) else _NO_SPARE
+            spare = self._spares[thread] if len(calls) else _NO_SPARE
             rows = (array[start * self.agents : stop * self.agents] for array in (orders, calls, *result))
             step(self.blocks[start:stop], bindings[start:stop], options, self._turns[thread], spare, *rows)
 
@@ -180,6 +190,19 @@ class Batch:
 
     def to_call(self, number: int, transaction: Transaction, agent: int = 0) -> np.ndarray:
         return to_call(transaction, agent, self.world(number), self.setups[number].catalog)
+
+    def refusal(self, number: int, transaction: Transaction, agent: int = 0) -> Refusal:
+        """Why the simulator would refuse it now. Nothing changes."""
+        setup, world, calls = (
+            self.setups[number],
+            self.world(number),
+            self.to_call(number, transaction, agent),
+        )
+        if transaction.spec.verb == Verb.WAIT:
+            return Refusal.OK
+        rules = setup.catalog_in(world).rules
+        unsendable = quote(world, rules, setup.tariff, calls).unsendable
+        return unsendable or verdict(world, self._spares[0], rules, calls)
 
     def first_calls(self, number: int, actions: Sequence[int], agent: int = 0) -> np.ndarray:
         """Of entries of the action table. One with an empty slot has a negative verb."""

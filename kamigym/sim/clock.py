@@ -2,10 +2,12 @@
 
 import math
 
+from kamigym.engine.kami_market import find_floor, has_expired
 from kamigym.engine.stats import refresh
 from kamigym.jit.compile import inlined, kernel
 from kamigym.population.alarms import notice_agents
 from kamigym.population.crowd import Crowd
+from kamigym.population.kami_dealers import run_dealers
 from kamigym.population.schedule import run_rivals
 from kamigym.sim.drift import make_change
 from kamigym.world.rules.compiled import Rules, as_rules
@@ -63,6 +65,10 @@ def move_clock(world: World, rules_at: int, crowd: Crowd, seconds: int) -> None:
             world.now = stop
         else:
             run_rivals(world, rules_of(world, rules_at), crowd, stop)
+            if 0 < world.dealers_due_at <= stop:
+                run_dealers(world, rules_of(world, rules_at))
+        if has_expired(world.floor_expires_at, stop):
+            find_floor(world)
         if not era_comes:
             return
         if not world.drift.hides:

@@ -1,5 +1,6 @@
 """Making a new world from a template and a seed."""
 
+from kamigym.engine.accounts import FIRST_ROOM
 from kamigym.engine.conditions import PHASE_S, PHASES
 from kamigym.jit.compile import kernel
 from kamigym.jit.pcg import next_bits
@@ -7,12 +8,14 @@ from kamigym.jit.random import between, scramble
 from kamigym.meter.ledger import open_books
 from kamigym.population.crowd import Crowd
 from kamigym.population.draw import draw_players
+from kamigym.population.kami_dealers import open_dealerships
 from kamigym.population.learning import open_standings
 from kamigym.population.market import open_market, open_shops
 from kamigym.population.schedule import draw_minds, run_rivals
 from kamigym.sim.drift import begin_drift
 from kamigym.world.rules.codes import NONE
 from kamigym.world.rules.compiled import Rules
+from kamigym.world.state.core_rows import Account
 from kamigym.world.state.world import World
 
 DERIVED_SEEDS = 2**62
@@ -28,6 +31,15 @@ def following_seed(world: World, agents: int) -> int:
 
 
 @kernel
+def _close_account(account: Account) -> None:
+    """It keeps its addresses, and looks at the room that it will start in."""
+    account.registered, account.room, account.name.size_bytes = False, FIRST_ROOM, 0
+    account.name.words[0] = account.name.words[1] = 0
+    account.index = account.stamina = account.stamina_base = 0
+    account.registered_at = account.stamina_synced_at = 0
+
+
+@kernel
 def start_episode(world: World, rules: Rules, crowd: Crowd, seed: int) -> None:
     """`world` is a copy of the template.
 
@@ -36,6 +48,7 @@ def start_episode(world: World, rules: Rules, crowd: Crowd, seed: int) -> None:
     """
     world.seed, world.random.state = seed, scramble(seed)
     world.chance.state = scramble(world.random.state)
+    world.dealing.state = scramble(world.chance.state)
     if world.accounts_registered:
         draw_minds(world, rules, crowd)
         open_standings(world, rules)
@@ -48,8 +61,12 @@ def start_episode(world: World, rules: Rules, crowd: Crowd, seed: int) -> None:
     open_shops(world, rules, crowd)
     world.rival_transactions, world.ends_at = 0, world.now + horizon_s
     open_market(world, rules, crowd)
+    if crowd.dealers:
+        open_dealerships(world, rules, crowd)
     for agent in range(len(world.ledgers)):
-        if world.accounts[agent].first_kami == NONE:
+        if crowd.unregistered:
+            _close_account(world.accounts[agent])
+        elif world.accounts[agent].first_kami == NONE:
             world.accounts[agent].registered_at = world.now  # a newcomer, with a whole day for the vendor
         open_books(world, rules, agent)
     open_standings(world, rules)

@@ -185,7 +185,7 @@ class Setup:
         """A setup whose episodes all begin with what is public of `world`."""
         template = world.copy()
         accounts = template.minds["account"].copy()
-        template.clear(*INTENTIONS, "seed", "random", "chance", "price_drift", "drift_key")
+        template.clear(*INTENTIONS, "seed", "random", "chance", "dealing", "price_drift", "drift_key")
         template.minds["account"] = accounts
         if self.scenario.is_dealt_by_size:
             deal_groups(template, self.crowd)
@@ -211,13 +211,13 @@ def _empty_world(scenario: Scenario, catalog: Catalog, agents: int, settings: Se
     vendor = min(scenario.market.vendor_kamis, scenario.market_kamis)
     world = World.empty(
         catalog,
-        accounts=accounts,
-        kamis=player_kamis + scenario.market_kamis,
+        accounts=accounts + scenario.market.dealers,
+        kamis=player_kamis + scenario.market.dealer_kamis + scenario.market_kamis,
         agents=agents,
         minds=accounts - agents,
         chores=(player_kamis + scenario.market_kamis) * scenario.has_farmers,
         vendor=vendor,
-        gacha=scenario.market_kamis + agents * scenario.party.kamis,
+        gacha=scenario.market_kamis + scenario.market.dealer_kamis + agents * scenario.party.kamis,
         **lists,
         **_cache_rows(settings, catalog, agents * scenario.party.kamis),
     )
@@ -231,7 +231,6 @@ def _empty_world(scenario: Scenario, catalog: Catalog, agents: int, settings: Se
     for row, account in enumerate(world.accounts):
         account["entity"] = to_words(_OWNERS + row + 1)
         account["operator"] = to_words(_OPERATORS + row + 1)
-        account["name"] = to_name(
-            f"rival-{row}" if row >= agents else f"agent_{row}" if agents > 1 else "agent"
-        )
+        others_name = f"rival-{row}" if row < accounts else f"dealer-{row}"
+        account["name"] = to_name(others_name if row >= agents else f"agent_{row}" if agents > 1 else "agent")
     return world

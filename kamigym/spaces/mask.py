@@ -143,6 +143,8 @@ def fill_mask(world: World, rules: Rules, tariff: Tariff, ledger: Ledger, view: 
     for batch in range(NAMED_BATCHES):
         view.batches[batch] = 0
     account = ledger.account
+    if not world.accounts[account].registered:
+        return
     usable, known = _usable_items(world, rules, view, account), _new_doses()
     for slot in range(view.party_size):
         warm_first_tables(world, account, slot)

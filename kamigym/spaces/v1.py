@@ -75,6 +75,8 @@ def _fill_mask(world: World, rules: Rules, tariff: Tariff, agent: int, mask: Mas
     here, ledger, call = world.accounts[agent].room, world.ledgers[agent], new_call()
     for action in range(_COUNT):
         mask[action] = action < _REFUEL
+    if not world.accounts[agent].registered:
+        return
     if refuel(world, rules, agent, call) and not dispatch.check(world, rules, call):
         mask[_REFUEL] = not check_sendable(world, rules, tariff, ledger, call)
     begin(call, Verb.MOVE, agent, here)

@@ -14,6 +14,7 @@ from kamigym.transactions.portal import *
 from kamigym.transactions.quests import *
 from kamigym.transactions.roster import *
 from kamigym.transactions.trades import *
+from kamigym.transactions.wallets import *
 
 KINDS = tuple(sorted(Transaction.__subclasses__(), key=lambda kind: kind.__name__))
 SPECS = {kind.spec.verb: kind.spec for kind in KINDS if not kind.spec.is_batch}

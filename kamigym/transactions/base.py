@@ -73,6 +73,8 @@ class Verb(Codes):
     OFFER_FOR_KAMI = auto()
     OFFER_FOR_ANY_KAMIS = auto()
     ACCEPT_OFFER = auto()
+    FUND_OPERATOR = auto()
+    WITHDRAW_FROM_OPERATOR = auto()
 
 
 class Signer(Codes):

@@ -8,7 +8,7 @@ from eth_abi.exceptions import DecodingError
 
 from kamigym.ecs import ids
 from kamigym.errors import ConfigError
-from kamigym.transactions import KINDS, Transaction
+from kamigym.transactions import KINDS, Transaction, WalletTransfer
 from kamigym.transactions.arguments import HASHED, Argument, EntityId, Meaning
 from kamigym.transactions.base import arguments_of
 
@@ -89,6 +89,8 @@ def _from_chain(argument: Argument, value: Any, account: int | None) -> Any:
 def to_calldata(transaction: Transaction, account: int | None = None) -> bytes:
     """The bytes to send to the system `transaction.spec.system`. A quest's id depends on the `account`."""
     kind = type(transaction)
+    if isinstance(transaction, WalletTransfer):
+        return b""
     if not kind.spec.system:
         raise ConfigError(f"{kind.__name__} sends nothing, so it has no calldata.")
     allow_failure = getattr(transaction, "allow_failure", False)

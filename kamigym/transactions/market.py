@@ -1,4 +1,4 @@
-"""Verbs that only a real chain can serve: they need other people, or the kami's token. Use `submit`."""
+"""The kami market, and a kami's token. None is an action: use `submit`."""
 
 from kamigym.transactions.arguments import Address, Amount, Order, Orders, ShopAmount, TokenIndex
 from kamigym.transactions.base import Gas, Signer, Spec, Transaction, Verb

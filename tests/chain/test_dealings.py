@@ -14,8 +14,11 @@ from kamigym.chain.sending.journal import Journal
 from kamigym.chain.sending.sender import Sender
 from kamigym.ecs import ids
 from kamigym.ecs.values import codec
+from kamigym.engine.kami_market import open_listings
+from kamigym.envs.player import player_of
 from kamigym.spaces.layouts import FULL
 from kamigym.transactions.calldata import to_calldata
+from kamigym.world.rules.codes import State
 from tests.chain import puppets
 from tests.support import world_of
 
@@ -133,6 +136,34 @@ def test_a_market_purchase_costs_its_listings_prices(stage):
     assert stage.books() == (-3 * 10**15, 0)
     audited = audit(Target(rpc_url=stage.net.url, account=stage.net.player["owner"]), first, None, None)
     assert (audited["realised_earnings_wei"], audited["transfers_wei"]) == (-3 * 10**15, 0)
+
+
+def test_the_mirror_follows_listings_beyond_the_markets_index(stage):
+    def listed(entity, kami, price_wei):
+        numbers = {"index_kami_listing": kami, "value": price_wei, "Time_Start": 5}
+        stage.net.write(ids.kami(kami), state="LISTED")
+        stage.net.write(entity, state="ACTIVE", **numbers)
+
+    def seen():
+        return [(each.id, each.kami_index, each.price_wei) for each in open_listings(player.world)]
+
+    kamis = stage.net.start.kamis
+    early, late = kamis["index"][(kamis["owner"] > 0) & (kamis["state"] == State.RESTING)][-2:].tolist()
+    listed(77, early, 10**15)
+    purchase, gift = tx.BuyListedKamis([77], 10**15), tx.SendKami(early, stage.net.accounts[2]["operator"])
+    stage.script(gift, role="operator")
+    writes = cells(77, state="FILLED", index_kami_listing=None)
+    stage.script(purchase, writes + cells(ids.kami(early), state="RESTING", id_kami_owns=stage.account))
+    player = player_of(stage.attach(allow=["buy_listed_kamis", "send_kami"]))
+    listed(78, late, 2 * 10**15)
+    player.submit(tx.Wait())
+    assert seen() == [(78, late, 2 * 10**15)]
+    assert player.refusal(tx.BuyListedKamis([77], 1)) == "KamiMarketBuy: insufficient ETH"
+    assert (seen()[0], player.refusal(gift)) == ((77, early, 10**15), "kami not urs")
+    assert player.refusal(tx.BuyListedKamis([79], 1)) == "wrong calldata"  # only the chain can say
+    assert player.submit(purchase)["status"] == "success"
+    assert (seen(), stage.books()) == ([(78, late, 2 * 10**15)], (-(10**15), 0))
+    assert player.refusal(gift) == ""
 
 
 def test_the_caps_the_keys_and_the_permissions_are_in_the_mask(stage, monkeypatch):

@@ -15,7 +15,9 @@ def test_every_verb_has_a_route_a_transaction_and_a_topic():
     assert set(ROUTES) == set(tx.SPECS) == set(Verb)
     assert [verb for verb, route in ROUTES.items() if not route.check] == [Verb.WAIT]
     assert [verb for verb, route in ROUTES.items() if not route.apply and route is not CHAIN_ONLY] == [
-        Verb.WAIT
+        Verb.WAIT,
+        Verb.FUND_OPERATOR,
+        Verb.WITHDRAW_FROM_OPERATOR,
     ]
     assert {spec.topic for spec in tx.SPECS.values()} == set(rules_by_topic(bundled_catalog()))
 

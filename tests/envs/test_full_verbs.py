@@ -25,13 +25,11 @@ RICH = Path(__file__).parent.parent / "chain" / "rich.toml"
 KEYWORDS = {"verbs": "full", "obs_mode": "flat", "rivals": "idle", "horizon_days": None}
 NO_LIMITS = kamigym.Limits(wei_per_run=None, wei_per_day=None, musu_per_run=None, musu_per_day=None)
 CHAIN_ONLY = [
-    tx.ListKami(1, 10**15),
     tx.CancelListing(77),
     tx.BuyListedKamis([77], value_wei=10**15),
     tx.OfferForKami(9, 10**15),
     tx.OfferForAnyKamis(10**15, 2),
     tx.AcceptOffer(77, 1),
-    tx.SendKami(1, "0x" + "ab" * 20),
     tx.StakeKami(1),
     tx.UnstakeKami(1),
 ]

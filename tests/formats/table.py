@@ -182,6 +182,7 @@ FORMATS = {
     ),
     "snapshot-1": Format("snapshot", "snapshot-1.json.gz", *_SNAPSHOT),
     "snapshot-2": Format("snapshot", "snapshot-2.json.gz", *_SNAPSHOT),
+    "snapshot-3": Format("snapshot", "snapshot-3.json.gz", *_SNAPSHOT),
     "life": Format("life", "life-1.npz", *_LIFE),
     "life-2": Format("life", "life-2.npz", *_LIFE),
     "recording": Format("recording", _RECORDING, "", LINES, recording.read_recording, *_REPLAYED),

@@ -15,6 +15,7 @@ from kamigym.bench.results import read_outcomes
 from kamigym.chain.sending.journal import Journal
 from kamigym.ecs import ids
 from kamigym.ecs.cells import Cells
+from kamigym.engine.kami_market import open_listings
 from kamigym.replay.recording import Play, read_genesis, read_recording
 from kamigym.training.folder import read_state
 from kamigym.world.scenarios.scenario import Scenario
@@ -61,6 +62,15 @@ def test_manifest():
 def test_snapshot(version, facts):
     world = world_of(env := make(scenario=SAMPLES / f"snapshot-{version}.json.gz"))
     assert (len(world.kamis), world.kamis["level"].sum(), held(env, 1), world.in_use("trades").sum()) == facts
+
+
+def test_snapshot_with_listings():
+    listings = open_listings(world_of(make(scenario=SAMPLES / "snapshot-3.json.gz")))
+    assert [listing[1:5] for listing in listings] == [
+        (1, 0, 200 * 10**13, 1_798_415_277),
+        (6, 3, 365 * 10**13, 0),
+        (8, 2, 402 * 10**13, 0),
+    ]
 
 
 def test_life():

@@ -146,7 +146,11 @@ def odd_values(env, argument):
 
 
 def odd_transaction(env, kind, random):
-    fields = {"value_wei": (0, 4 * 10**15, 2**256 - 1)[random.integers(3)]} if kind is tx.BuyFirstKami else {}
+    fields = (
+        {"value_wei": (0, 4 * 10**15, 2**256 - 1)[random.integers(3)]}
+        if "value_wei" in kind.__match_args__
+        else {}
+    )
     for name, argument in arguments_of(kind).items():
         values = odd_values(env, argument)
         drawn = [values[position] for position in random.integers(len(values), size=3)]

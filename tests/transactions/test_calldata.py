@@ -15,7 +15,7 @@ from kamigym.transactions.arguments import HASHED, EntityId, Meaning
 from kamigym.transactions.base import Verb, arguments_of
 from kamigym.transactions.calldata import UnknownCallError, from_calldata, to_calldata
 
-SENT = [kind for kind in tx.KINDS if kind is not tx.Wait]
+SENT = [kind for kind in tx.KINDS if kind.spec.system]
 UNRECORDED = {Verb.BUY_FIRST_KAMI, *range(Verb.SACRIFICE, len(Verb))}
 ACCOUNT = 0xA11CE
 EXCERPTS = Path(__file__).parents[1] / "replay" / "excerpts"

@@ -17,13 +17,14 @@ def test_the_bundled_scenarios_load():
         "predators": 10,
         "questing": 0,
         "district": 10,
+        "kamibench": 0,
         "drift": 10,
         "yominet": 10,
     }
 
 
 def test_a_default_world_is_small():
-    assert world_of(make()).block.nbytes < 2**16
+    assert world_of(make()).block.nbytes < 70_000
 
 
 @pytest.mark.parametrize(

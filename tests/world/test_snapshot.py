@@ -145,7 +145,7 @@ def test_a_file_that_an_editor_has_saved_again_gives_the_same_world(tmp_path, en
 @pytest.mark.parametrize(
     ("place", "value", "words"),
     [
-        (["format"], 3, "Upgrade kamigym"),
+        (["format"], 4, "Upgrade kamigym"),
         (["origin"], None, "origin"),
         (["players", "kamis", 0, "level"], 10**6, "inconsistent"),
         (["players", "kamis", 0, "level"], -1, r"kamis\[0\].level"),

@@ -16,6 +16,7 @@ from kamigym.bench.results import LifeRecord, read_outcomes
 from kamigym.chain.account.books import Saved
 from kamigym.chain.activity import Span, kept
 from kamigym.chain.rpc.client import number
+from kamigym.chain.rpc.target import checked_address
 from kamigym.chain.sending.journal import Journal
 from kamigym.ecs import ids
 from kamigym.errors import ConfigError, printable
@@ -43,6 +44,8 @@ class Claims:
     opened_at: int = 0
     contradictions: tuple[str, ...] = ()
     """What is wrong with it, whatever the chain says."""
+    future_operator: str | None = None
+    """Of an account that it knew before it was registered."""
 
     @classmethod
     def of_journal(cls, path: Path) -> Self:
@@ -52,7 +55,7 @@ class Claims:
             try:
                 identity = journal.fact("identity")
                 saved = Saved.parse(journal.fact("books"), str(path))
-                rows = journal.rows()
+                rows, operator = journal.rows(), journal.fact("future operator")
                 totals, account, world = _journal_totals(saved), identity["account"], identity["world"]
             except (sqlite3.Error, ValueError, KeyError, TypeError) as error:
                 raise ConfigError(
@@ -68,6 +71,7 @@ class Claims:
             saved.block,
             None,
             saved.ledger.get("opened_at", 0),
+            future_operator=checked_address(f"The operator in {path}", operator),
         )
 
     @classmethod
@@ -92,6 +96,7 @@ class Claims:
             transfers: final["transfers"],
         }
         start = life.start
+        operator = life.last.get("future_operator", start.get("future_operator"))
         if not final["transfers"] and start["statement"]["elapsed_s"] < _NEW_JOURNAL_S:
             totals["marked_earnings_wei"] = final["marked_earnings"]
         return cls(
@@ -103,6 +108,7 @@ class Claims:
             life.last["block"],
             start["block"] + 1,
             contradictions=tuple(_contradictions(life, run.manifest.valuation)),
+            future_operator=checked_address(f"The operator in {folder}", operator),
         )
 
     def find_first_block(self, span: Span) -> int:
@@ -155,7 +161,7 @@ def _journal_totals(saved: Saved) -> dict[str, int]:
 
 
 def _on_chain(evidence: Evidence, record: AuditedTransaction) -> dict[str, Any]:
-    sent, transaction = record.sent, evidence.activity.transaction_of(record.sent, evidence.today.account)
+    sent, transaction = record.sent, evidence.transaction_of(record.sent)
     tool, arguments = to_tool_call(transaction) if transaction else (None, None)
     return sent._asdict() | {
         "status": _LANDED[not record.succeeded],

@@ -16,6 +16,7 @@ from kamigym.chain.rpc.target import Target
 from kamigym.ecs import ids
 from kamigym.errors import ConfigError
 from kamigym.progress import progress
+from kamigym.transactions import FundOperator, Transaction, WithdrawFromOperator
 from kamigym.transactions.account import BLOCK_S
 from kamigym.world.rules.ruleset import ETHER_SHARD, MUSU
 
@@ -45,9 +46,15 @@ class Evidence:
     """What the wallets sent, what touched the account's money, and what went to no verb's system."""
     states: dict[int, Mirror | None]
 
+    def transaction_of(self, sent: Sent) -> Transaction | None:
+        ends = {sent.sender, sent.to}
+        if len(ends) == 2 and ends <= self.wallets and self.today.owner in ends and sent.calldata == "0x":
+            return (FundOperator if sent.sender == self.today.owner else WithdrawFromOperator)(sent.value_wei)
+        return self.activity.transaction_of(sent, self.today.account)
+
     def state_after(self, block: int) -> Mirror | None:
         if block not in self.states:
-            self.states[block] = _state_after(self.span, self.target, block)
+            self.states[block] = _state_after(self.span, self.target, block, self.today.operator)
         return self.states[block]
 
     def earlier_amount(self, item: int, first: int) -> int | None:
@@ -68,10 +75,10 @@ def _read(mirror: Mirror) -> Mirror:
     return mirror
 
 
-def _state_after(span: Span, target: Target, block: int) -> Mirror | None:
-    """None if the node has pruned it, or if there was no such account yet."""
+def _state_after(span: Span, target: Target, block: int, future_operator: str | None) -> Mirror | None:
+    """None if the node has pruned it, or if there was no account yet, and no operator is given for one."""
     try:
-        mirror = _read(open_mirror(span.rpc, span.network, target, block))
+        mirror = _read(open_mirror(span.rpc, span.network, target, block, future_operator=future_operator))
         mirror.read_wallets()
     except NodeError as error:
         if error.fault in PASSING - {Fault.BEHIND}:
@@ -134,11 +141,19 @@ def _records(
     return records
 
 
-def gather(span: Span, target: Target) -> Evidence:
-    """The state at both ends is read first, since a public node keeps it only for minutes."""
+def gather(span: Span, target: Target, future_operator: str | None = None) -> Evidence:
+    """The state at both ends is read first, since a public node keeps it only for minutes.
+
+    `future_operator` counts only if the account has not been registered at all.
+    """
     target = Target(rpc_url=span.rpc.url, world=span.world, account=target.account)
-    states = {block: _state_after(span, target, block) for block in (span.first - 1, span.last)}
-    today = states[span.last] or _read(open_mirror(span.rpc, span.network, target))
+    states = {block: _state_after(span, target, block, None) for block in (span.first - 1, span.last)}
+    today = states[span.last] or _read(
+        open_mirror(span.rpc, span.network, target, future_operator=future_operator)
+    )
+    target = target.model_copy(update={"account": today.owner})
+    for block in [block for block, state in states.items() if state is None]:
+        states[block] = _state_after(span, target, block, today.operator)
     today.registry.look_up(span.rpc, ["address.operator", "Time.Last"], today.block)
     activity = Activity(span.rpc, span.network, span.world, span.first)
     wallets, moves = _traces(span, today)

@@ -85,7 +85,7 @@ class Tally:
         )
 
     def _transaction(self, record: AuditedTransaction) -> Any:
-        return self._evidence.activity.transaction_of(record.sent, self._account)
+        return self._evidence.transaction_of(record.sent)
 
     def _opening_amount(self, item: int) -> int:
         """A log gives only the new amount. The old one is in an earlier log, or follows from the call."""

@@ -26,7 +26,7 @@ def audit(target: Target, first: int | None, last: int | None, claims: Claims | 
             "Say what to audit: --account ADDRESS and --from-block N, or the --run of a live experiment."
         )
     with open_range(target, first, last) as span:
-        evidence = gather(span, target)
+        evidence = gather(span, target, claims.future_operator if claims else None)
         if claims and claims.account != evidence.today.owner:
             raise ConfigError(
                 f"The account of {claims.source} is {claims.account}, "
@@ -34,6 +34,10 @@ def audit(target: Target, first: int | None, last: int | None, claims: Claims | 
             )
         totals = Tally(evidence, span.first, span.last).totals
         found = list(differences(claims, evidence, totals.notes)) if claims else []
+        if not evidence.today.is_registered:
+            totals.notes.append(
+                f"There is no account yet. Only the record names {evidence.today.operator} as operator."
+            )
         totals.notes.append(INFERENCE)
         result = {"account": evidence.today.owner, "from_block": span.first, "to_block": span.last} | asdict(
             totals

@@ -10,7 +10,7 @@ from kamigym.chain.mirror.mirror import Mirror
 from kamigym.chain.rpc.networks import most_wei
 from kamigym.chain.sending.forecast import Forecast
 from kamigym.chain.sending.journal import Journal
-from kamigym.chain.sending.payments import payment_of, pays_ether
+from kamigym.chain.sending.payments import at_stake_wei, payment_of, pays_ether
 from kamigym.engine.harvest import BASIS_POINTS
 from kamigym.engine.inventory import balance
 from kamigym.engine.refusals import Refusal
@@ -122,7 +122,9 @@ class Guards:
         fuel_wei = -expected.paid_wei * expected.quote.pays_operator  # what a claim adds to the reserve
         for name, left in room.wei.items():
             is_cap = name.startswith("Limits")
-            cost_wei = most_wei(gas_limit) + payment.held_wei + payment.pledged_wei * is_cap
+            cost_wei = most_wei(gas_limit) + (
+                at_stake_wei(transaction, payment) if is_cap else payment.held_wei
+            )
             if cost_wei > left:
                 return f"it may cost {cost_wei:,} wei, and {name} leaves {left:,}"
             drains_reserve = is_cap or (signer == self._mirror.operator and cost_wei > fuel_wei)

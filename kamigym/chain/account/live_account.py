@@ -7,18 +7,33 @@ from kamigym.chain.account.guards import Guards
 from kamigym.chain.account.live_settings import LiveSettings, journal_path
 from kamigym.chain.connection import connected, open_mirror
 from kamigym.chain.rpc import abi
-from kamigym.chain.rpc.keys import KEY_VARIABLES, load_keys
+from kamigym.chain.rpc.keys import KEY_VARIABLES, Key, load_keys
 from kamigym.chain.rpc.target import check_keys
 from kamigym.chain.sending.journal import Journal
 from kamigym.chain.sending.sender import Sender
 from kamigym.engine.call import to_call
 from kamigym.engine.commits import REVEAL_BLOCKS
+from kamigym.engine.refusals import Refusal
 from kamigym.errors import ConfigError
 from kamigym.meter.books import quote
 from kamigym.meter.tariff import Tariff
-from kamigym.transactions import Transaction
+from kamigym.transactions import Register, Transaction, WalletTransfer
 from kamigym.transactions.base import Signer
 from kamigym.units import GAS_PRICE_WEI
+
+
+def _future_operator(keys: dict[str, Key], account: str | None, settings: LiveSettings) -> str | None:
+    """In case the account is not registered yet. None unless a key is known to be its owner's.
+
+    Without a second key, the owner stands in.
+    """
+    owners = [
+        key.address
+        for origin, key in keys.items()
+        if origin == "owner" or (settings.account and origin != "operator")
+    ]
+    others = [key.address for key in keys.values() if key.address != account]
+    return next(iter(others), account) if account in owners else None
 
 
 class LiveAccount:
@@ -37,7 +52,9 @@ class LiveAccount:
                     f"{rpc.url} is {network.name}, where gas is real money. To send there, pass "
                     f'network="{network.name}" (--network). A dry run needs no name.'
                 )
-            mirror = self.mirror = open_mirror(rpc, network, target)
+            mirror = self.mirror = open_mirror(
+                rpc, network, target, future_operator=_future_operator(keys, target.account, settings)
+            )
             identity = {"chain_id": network.chain_id, "world": mirror.registry.world, "account": mirror.owner}
             self.journal = Journal.open(
                 journal_path(settings, network, mirror), identity, writing=self.can_send
@@ -45,6 +62,9 @@ class LiveAccount:
             resources.callback(self.journal.close)
             self._read(tariff)
             check_keys(keys, mirror.account, mirror.operator)
+            self._has_operator_key = "operator" in keys or mirror.operator != mirror.owner
+            if not mirror.is_registered:  # for an audit, since no chain says it yet
+                self.journal.set_fact("future operator", mirror.operator)
             self.key_addresses = {key.address for key in keys.values()}
             self.keys = {key.address: key for key in keys.values() if self.can_send}
             self.sender = Sender(mirror, network, self.journal)
@@ -111,12 +131,24 @@ class LiveAccount:
         by_owner = quote(mirror.world, mirror.catalog.rules, self._tariff, calls).by_owner
         return mirror.owner if by_owner else mirror.operator
 
+    @property
+    def lacks_operator(self) -> bool:
+        """Before registration, only a key says who the operator will be."""
+        return not (self.mirror.is_registered or self._has_operator_key)
+
     def lacks_key(self, signer: str) -> bool:
         return not self._dry_run and signer not in self.keys
 
     def unable(self, transaction: Transaction) -> str:
         """Why nothing like this can be sent now, or nothing."""
-        signer = self.signer_of(transaction)
+        signer, mirror = self.signer_of(transaction), self.mirror
+        registers = isinstance(transaction, Register) and not mirror.is_registered
+        if self.lacks_operator and (registers or isinstance(transaction, WalletTransfer)):
+            return f"there is no operator yet; set {KEY_VARIABLES['operator']} to a key of your own"
+        if isinstance(transaction, Register) and registers and transaction.operator != mirror.operator:
+            return f"the operator must be {mirror.operator}, whose key this env has"
+        if isinstance(transaction, WalletTransfer) and mirror.owner == mirror.operator:
+            return Refusal.ONE_WALLET.text
         if self.lacks_key(signer):
             role = "operator" if signer == self.mirror.operator else "owner"
             return f"there is no key to sign with; set {KEY_VARIABLES[role]} to the key of {signer}"
@@ -133,7 +165,11 @@ class LiveAccount:
     def advice(self) -> dict[str, str]:
         """What keeps the account from playing, and what to do about it."""
         mirror, advice = self.mirror, {}
-        if not mirror.party:
+        if not mirror.is_registered:
+            advice["party"] = f"{mirror.owner} has no account yet. Register opens one." + (
+                f" First set {KEY_VARIABLES['operator']} to a second key of your own." * self.lacks_operator
+            )
+        elif not mirror.party:
             advice["party"] = (
                 f"The account {mirror.owner} has no kami, so it cannot earn. In its first 24 hours the "
                 'newcomer vendor sells it one: BuyFirstKami, which is in the actions of verbs="full", and '
@@ -145,7 +181,7 @@ class LiveAccount:
             advice["gas"] = (
                 f"The operator has {balance_wei / 1e18:.6f} ETH, and a session needs "
                 f"{self._floor_wei / 1e18:.6f} for gas. Send ETH to {mirror.operator} on this chain; "
-                "on Yominet it has to be bridged in."
+                "on Yominet it has to be bridged in. FundOperator sends it from the owner's wallet."
             )
         if self.can_send and (caps := self.guards.spent_caps(self._floor_wei)):
             advice["limits"] = f"{' and '.join(caps)} leaves less than a session's gas. Raise it to play on."

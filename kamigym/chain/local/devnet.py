@@ -101,7 +101,8 @@ class Devnet(contextlib.AbstractContextManager["Devnet"]):
 
     def _load(self, rpc: Rpc, world: World, catalog: Catalog, on_kamis: Callable[[int], None]) -> None:
         funding = []
-        for number, row in enumerate(np.flatnonzero(world.accounts["registered"]).tolist()):
+        has_keys = world.accounts["registered"] | (np.arange(len(world.accounts)) == 0)
+        for number, row in enumerate(np.flatnonzero(has_keys).tolist()):
             addresses = {role: dev_key(role, number).address for role in _ROLES}
             self.accounts.append(
                 addresses | {f"{role}_key": f"0x{dev_secret(role, number).hex()}" for role in _ROLES}

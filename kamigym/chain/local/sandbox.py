@@ -76,6 +76,10 @@ class Sandbox:
             raise ChainError("anvil has lost the fork point. Close the env, and make a new one.")
         self._nonces.clear()
 
+    def fund(self, address: str) -> None:
+        """The meter keeps the wallets, so here every sender has plenty."""
+        self.rpc.gather([_funding(address)])
+
     def transact(
         self, sender: Key | str, to: str, calldata: bytes, at: int, value_wei: int = 0
     ) -> dict[str, Any]:
@@ -84,9 +88,7 @@ class Sandbox:
         is_first = address not in self._nonces
         if is_first:
             count: Request = "eth_getTransactionCount", [address, "latest"]
-            self._nonces[address] = number(
-                self.rpc.gather([("anvil_setBalance", [address, hex(_PLENTY_WEI)]), count])[1]
-            )
+            self._nonces[address] = number(self.rpc.gather([_funding(address), count])[1])
         method, parameters = _send_request(sender, self._nonces[address], to, calldata, value_wei)
         self._nonces[address] += 1
         if is_first or (self._origin and not self._origin.url.is_local):  # it may outlast one request
@@ -108,6 +110,10 @@ class Sandbox:
             time.sleep(pause_s)
             pause_s = min(2 * pause_s, _LAST_PAUSE_S)
         raise ChainError(f"anvil did not mine a transaction within {_MINING_TIMEOUT_S} s.")
+
+
+def _funding(address: str) -> Request:
+    return "anvil_setBalance", [address, hex(_PLENTY_WEI)]
 
 
 def _send_request(sender: Key | str, nonce: int, to: str, calldata: bytes, value_wei: int) -> Request:

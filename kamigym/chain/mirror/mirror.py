@@ -20,6 +20,8 @@ from kamigym.chain.rpc.faults import Fault, NodeError
 from kamigym.chain.rpc.registry import Registry
 from kamigym.ecs import ids
 from kamigym.ecs.partial import PartialCells
+from kamigym.engine.accounts import FIRST_ROOM
+from kamigym.engine.kami_market import find_floor_in, has_expired
 from kamigym.engine.replica import Replica
 from kamigym.errors import ChainError
 from kamigym.progress import progress
@@ -72,6 +74,8 @@ class Mirror:
         self.block_time, self.block_hash, self.base_fee_wei = 0, "", 0
         self.wallets: dict[str, Wallet] = {}
         self.listener: Listener | None = None
+        self.newcomers: dict[int, int] = {}
+        """By row, the operator of each agent that may not have registered yet. It can be the owner."""
         self._follows_trades = False
         self._moving, self._pinned_at = moving, time.time()
         self._reader, self._cells = Reader(registry), PartialCells()
@@ -101,6 +105,10 @@ class Mirror:
 
     def operator_of(self, row: int) -> str:
         return address_of(core_rows.from_words(self.world.accounts[row]["operator"]))
+
+    @property
+    def is_registered(self) -> bool:
+        return bool(self.world.accounts[self.row]["registered"])
 
     @property
     def age_s(self) -> float:
@@ -154,6 +162,8 @@ class Mirror:
     def set_next_block(self) -> None:
         """Tell the world, once its clock is set. A commit can be revealed only in some blocks."""
         self.world.set_block(self.block + 1)
+        if has_expired(self.world.floor_expires_at, self.world.now):  # which no event tells of
+            find_floor_in(self.world.block)
 
     def balances_wei(self) -> dict[str, int]:
         """One address may be both owner and operator, and its ETH counts once."""
@@ -225,7 +235,10 @@ class Mirror:
                     self._replica.watch(kamis=self._harvests.harvesters(self._nodes_in_view()))
             self._replica.refresh(self._fetch)
             self._fetch()
-        if not self.world.accounts[0]["registered"]:
+        for row, operator in self.newcomers.items():
+            if not (account := self.world.accounts[row])["registered"]:
+                account["operator"], account["room"] = core_rows.to_words(operator), FIRST_ROOM
+        if not self.world.accounts[0]["registered"] and 0 not in self.newcomers:
             raise ChainError(
                 f"The account {self.owner} is gone, or in a room that the ruleset does not have."
             )
@@ -247,7 +260,7 @@ class Mirror:
         self._replica.watch(kamis=self.party)
 
     def _nodes_in_view(self) -> set[int]:
-        rules, here = self.catalog.rules, self._cells.get("index.room", self.account)
+        rules, here = self.catalog.rules, self._cells.get("index.room", self.account) or FIRST_ROOM
         if here >= len(rules.rooms):
             return set()
         doors = rules.doors["room"][slice(*rules.rooms[here]["doors"].tolist())]

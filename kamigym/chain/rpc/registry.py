@@ -12,10 +12,10 @@ from kamigym.transactions import KINDS
 
 ALLOWANCE = "token.allowance"
 _FOLLOWED = (
-    *("block.reveal", "id.holder", "id.trade.owns", "id.token.withdraw.owns"),
+    *("block.reveal", "id.holder", "id.trade.owns", "id.token.withdraw.owns", "index.kami.listing"),
     *("state", "keys", "values", "index.item", "value", ALLOWANCE),
 )
-"""Their events tell of commits, trades and receipts, so they are looked up before anything reads them."""
+"""Their events tell of commits, trades, receipts and listings, so they are looked up before they are read."""
 
 
 def call(to: str, data: str, block: int | str) -> Request:

@@ -7,7 +7,7 @@ from kamigym.chain.rpc.client import Request, Rpc, number
 from kamigym.chain.rpc.faults import Fault, NodeError
 from kamigym.chain.rpc.networks import Network
 from kamigym.chain.rpc.registry import ALLOWANCE, first_address
-from kamigym.chain.sending.payments import pulls_tokens, value_of
+from kamigym.chain.sending.payments import pulls_tokens, recipient_of, value_of
 from kamigym.errors import ChainError
 from kamigym.meter.tariff import MAX_TRANSACTION_GAS
 from kamigym.transactions import Deposit, Transaction
@@ -76,7 +76,7 @@ def rehearse(
     """
     system, calldata = transaction.spec.system, to_calldata(transaction, mirror.account)
     for _ in range(3):
-        to, block = mirror.registry.systems[system], hex(mirror.block)
+        to, block = recipient_of(transaction, mirror), hex(mirror.block)
         if to is None:
             return not_deployed(transaction)
         message = _message(signer, to, f"0x{calldata.hex()}", value_of(transaction, mirror))
@@ -90,7 +90,7 @@ def rehearse(
         if isinstance(address, NodeError) or isinstance(nonce, NodeError) or _is_pruned(outcome):
             mirror.follow()
             mirror.refresh(look_around=False)
-        elif first_address(address) != to:
+        elif system and first_address(address) != to:
             mirror.registry.systems[system] = first_address(address)
         elif isinstance(outcome, NodeError) and (binding or outcome.fault is Fault.UNFUNDED):
             return explain(outcome, signer)

@@ -12,8 +12,8 @@ from kamigym.transactions import Transaction
 from kamigym.world.rules.catalog import Catalog
 from kamigym.world.state.world import World
 
-NO_VERDICT = (Refusal.UNMODELLED, Refusal.NO_ROW)
-"""These are the simulator's own limits. Only the chain can judge such a transaction."""
+NO_VERDICT = (Refusal.UNMODELLED, Refusal.NO_ROW, Refusal.NO_ORDER)
+"""The simulator's own limits, and an order that may be a bid. Only the chain can judge such a transaction."""
 
 
 class Forecast(NamedTuple):

@@ -6,7 +6,15 @@ from kamigym.chain.local import image
 from kamigym.chain.mirror.mirror import Mirror
 from kamigym.chain.rpc import abi
 from kamigym.chain.sending.forecast import Forecast
-from kamigym.transactions import BuyListedKamis, Deposit, OfferForAnyKamis, OfferForKami, Transaction
+from kamigym.transactions import (
+    BuyListedKamis,
+    Deposit,
+    FundOperator,
+    OfferForAnyKamis,
+    OfferForKami,
+    Transaction,
+    WalletTransfer,
+)
 from kamigym.units import SHARD_WEI
 from kamigym.world.rules.ruleset import ETHER_SHARD
 
@@ -43,6 +51,18 @@ def value_of(transaction: Transaction, mirror: Mirror) -> int:
     return int(getattr(transaction, "value_wei", 0))
 
 
+def recipient_of(transaction: Transaction, mirror: Mirror) -> str | None:
+    """The address that it is sent to. None if the chain lacks its system."""
+    if isinstance(transaction, WalletTransfer):
+        return mirror.operator if isinstance(transaction, FundOperator) else mirror.owner
+    return mirror.registry.systems[transaction.spec.system]
+
+
+def at_stake_wei(transaction: Transaction, payment: Payment) -> int:
+    """The most that it can take from the two wallets together, besides its gas."""
+    return 0 if isinstance(transaction, WalletTransfer) else payment.held_wei + payment.pledged_wei
+
+
 def pays_ether(transaction: Transaction) -> bool:
     return bool(getattr(transaction, "value_wei", 0)) or isinstance(transaction, Deposit)
 
@@ -50,6 +70,8 @@ def pays_ether(transaction: Transaction) -> bool:
 def payment_of(transaction: Transaction, expected: Forecast, mirror: Mirror) -> Payment:
     if isinstance(transaction, Deposit):
         return Payment(value_of(transaction, mirror), _deposited_wei(transaction))
+    if isinstance(transaction, WalletTransfer):
+        return Payment(transaction.value_wei)
     if isinstance(transaction, OfferForKami | OfferForAnyKamis):
         return Payment(pledged_wei=min(transaction.price_wei * getattr(transaction, "amount", 1), _MOST_WEI))
     value_wei, price_wei = value_of(transaction, mirror), expected.paid_wei

@@ -17,7 +17,7 @@ from kamigym.chain.rpc.networks import Network, most_wei
 from kamigym.chain.sending.dry_run import Rehearsed, explain, revert_reason
 from kamigym.chain.sending.journal import OUT_OF_GAS, Entry, Journal
 from kamigym.chain.sending.outcome import TxOutcome
-from kamigym.chain.sending.payments import Payment, paid_wei
+from kamigym.chain.sending.payments import Payment, at_stake_wei, paid_wei
 from kamigym.errors import ChainError, printable
 
 CONFIRM_S = 30.0
@@ -66,7 +66,7 @@ class Sender:
             gas_limit=plan.gas_limit,
             signed_block=self._mirror.block,
             signed_at=self._mirror.block_time,
-            spent_wei=most_wei(plan.gas_limit) + payment.held_wei + payment.pledged_wei,
+            spent_wei=most_wei(plan.gas_limit) + at_stake_wei(plan.transaction, payment),
             spent_musu=spent_musu,
             **payment._asdict(),
         )

@@ -8,11 +8,12 @@ import numpy as np
 
 from kamigym.ecs import ids
 from kamigym.ecs.cells import Source
+from kamigym.jit.wide import LARGEST
 from kamigym.transactions.kami import EQUIPMENT_SLOT
 from kamigym.units import MAX_POOL_SHARDS
 from kamigym.world.cells.bonuses import read_bonuses
 from kamigym.world.cells.entities import ACCOUNT_COUNTER, Entities
-from kamigym.world.cells.full_rows import FullRowReader
+from kamigym.world.cells.full_rows import LISTING_CELLS, FullRowReader
 from kamigym.world.cells.progress import read_quests
 from kamigym.world.rules.catalog import affinity_code
 from kamigym.world.rules.codes import ABSENT, IN_GACHA, NOBODY, NONE, Affinity, HarvestState, Stat, State
@@ -25,7 +26,7 @@ from kamigym.world.state.world import World
 OVERSIZED = "is too large for the simulator"
 _STAT_COMPONENTS = [f"stat.{stat.name.lower()}" for stat in Stat]
 _ROWLESS_OWNERS = {ids.GACHA: IN_GACHA, 0: NOBODY}
-_UNPLAYABLE_STATES = ("721_EXTERNAL", "LISTED", "")
+_UNPLAYABLE_STATES = ("721_EXTERNAL", "")
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ class RowReader:
             self._store(world.auctions[row], "an auction", values | {"paused": paused})
 
     def read_roster(self) -> list[int]:
-        """The gacha and the vendor. Returns the indices of the vendor's kamis."""
+        """The gacha, the vendor and the market's floor. Returns the indices of the kamis for sale."""
         source, world = self.source, self.world
         pool = (kami for kami in source.find("id.kami.owns", ids.GACHA) if source.has("id.kami.owns", kami))
         self._list("gacha", NONE, ({"index": index} for index in map(ids.kami_index, pool) if index))
@@ -97,12 +98,13 @@ class RowReader:
         self._list("vendor", NONE, ({"index": index} for index in stock))
         world.vendor_started_at = min(source.get("Time.Start", ids.VENDOR), 2**62)
         listings = [
-            [source.get(name, listing) for name in ("state", "Time.End", "value")]
-            for listing in source.get("values", ids.hashed("kami.market.listing.index"))
+            [source.get(name, listing) for name in ("state", "value", "Time.End", "index.kami.listing")]
+            for listing in source.get("values", ids.LISTING_INDEX)
         ]
-        prices = [wei for state, end, wei in listings if state == "ACTIVE" and not 0 < end < world.now]
-        world.market_floor_wei = min(min(prices, default=0), 2**61)
-        return stock
+        active = [fields for state, *fields in listings if state == "ACTIVE"]
+        floor = min(((wei, end) for wei, end, _ in active if not 0 < end < world.now), default=(0, 0))
+        world.market_floor_wei, world.floor_expires_at = (min(number, 2**61) for number in floor)
+        return stock + [index for *_, index in active if 0 < index <= ids.MAX_KAMI_INDEX]
 
     def read_commits(self, commits: Iterable[int], holders: Mapping[int, int]) -> list[int]:
         """Of these ids, those of `holders`, which gives their rows. Returns the ids of the others."""
@@ -187,6 +189,15 @@ class RowReader:
         self._store(world.kami_counters[row], "a kami's counters", dict(enumerate(counts)))
         self._read_bonuses(row, entity, thorough=fields["owner"] in world.ledgers["account"].tolist())
         self._read_extras(row, entity, is_played=0 <= fields["owner"] < len(world.marks))
+        self._read_listing(row, index, is_listed=fields["state"] is State.LISTED and fields["owner"] >= 0)
+
+    def _read_listing(self, row: int, index: int, is_listed: bool) -> None:
+        source, listing = self.source, self.world.kami_listings[row]
+        listing["price_wei"] = 0
+        for entity in source.find("index.kami.listing", index) if is_listed else ():
+            numbers = {field: min(source.get(name, entity), LARGEST) for field, name in LISTING_CELLS.items()}
+            if source.get("state", entity) == "ACTIVE":
+                self._store(listing, "a listing", numbers | {"id": core_rows.to_word(entity)})
 
     def _owner_row(self, owner: int) -> int:
         return _ROWLESS_OWNERS[owner] if owner in _ROWLESS_OWNERS else self.holder_row(owner)

@@ -1,4 +1,4 @@
-"""Commits, trades and portal receipts, from and to component values."""
+"""Commits, trades, portal receipts and listings of kamis, from and to component values."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ from kamigym.world.state.world import World
 _SIDES = ("trade.buy", "trade.sell")  # in the order of `Side`
 _TO_OPERATOR = "PORTAL_TO_OPERATOR"
 _ONYX_UNITS = 10**16
+_INDEXED_LISTINGS = 100  # the game lists no more
+LISTING_CELLS = {"price_wei": "value", "listed_at": "Time.Start", "expires_at": "Time.End"}
 
 
 def _token_units(item: int) -> int:
@@ -100,6 +102,18 @@ def describe_full_rows(world: World, entities: Entities) -> Described:
         yield from _trade(world, entities, trade)
     for receipt in world.receipts[world.receipts["amount"] != 0]:
         yield from _receipt(world, entities, receipt)
+    yield from _kami_listings(world)
+
+
+def _kami_listings(world: World) -> Described:
+    rows = sorted(np.flatnonzero(world.kami_listings["price_wei"]), key=world.kami_listings["price_wei"].item)
+    entities = [core_rows.from_words(world.kami_listings[row]["id"]) for row in rows]
+    for row, entity in zip(rows, entities, strict=True):
+        index, listing = int(world.kamis[row]["index"]), world.kami_listings[row]
+        values = {"type.entity": "KAMI_LISTING", "state": "ACTIVE", "index.kami.listing": index}
+        numbers = {name: int(listing[field]) or None for field, name in LISTING_CELLS.items()}
+        yield f"kami {index}'s listing", entity, values | numbers
+    yield "the kami market", ids.LISTING_INDEX, {"values": entities[:_INDEXED_LISTINGS] or None}
 
 
 def _commit(world: World, entities: Entities, commit: np.void) -> Described:

@@ -13,10 +13,11 @@ ABSENT = -1
 
 
 class State(Codes):
-    OTHER = auto()  # outside the world, or listed on the market
+    OTHER = auto()  # outside the world
     RESTING = auto()
     HARVESTING = auto()
     DEAD = auto()
+    LISTED = auto()  # on the kami market
 
 
 class HarvestState(Codes):

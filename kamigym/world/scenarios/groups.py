@@ -37,7 +37,7 @@ _OWN_KEYS = {
 _Kills = Annotated[StrictInt, within(1, 100)]
 
 
-class Party(Model):
+class PlayerGroup(Model):
     kamis: Annotated[StrictInt, within(0, 1000)] = 10
     level: Annotated[tuple[Level, Level], *RANGE] = (42, 56)
     builds: Names = ("guardian", "enlightened", "harvester")
@@ -48,7 +48,24 @@ class Party(Model):
     guild: Annotated[str, Field(max_length=100)] = ""
 
 
-class Rivals(Party):
+class Party(PlayerGroup):
+    registered: bool = True
+    """Otherwise the agent has only its two wallets, until it sends `Register`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_without_account(cls, data: Any) -> Any:
+        is_unregistered = isinstance(data, dict) and data.get("registered") is False
+        return {"kamis": 0, "items": {}} | data if is_unregistered else data
+
+    @model_validator(mode="after")
+    def _owns_only_with_account(self) -> Self:
+        if not self.registered and (self.kamis or self.items):
+            raise ValueError("With registered = false nothing can be owned. Set kamis = 0 and items = {}.")
+        return self
+
+
+class Rivals(PlayerGroup):
     kamis: Annotated[StrictInt, within(0, _MOST_RIVAL_KAMIS)] = 10
     fewest_kamis: Annotated[StrictInt, within(1, _MOST_RIVAL_KAMIS)] | None = None
     kind: str | None = None

@@ -19,7 +19,7 @@ from kamigym.units import GAS_PRICE_WEI, MAX_POOL_SHARDS, SHARD_WEI
 from kamigym.world.rules.ruleset import ETHER_SHARD, RULESETS, bundled_ruleset
 from kamigym.world.scenarios.builds import BUILDS, Build, check_build
 from kamigym.world.scenarios.drift import Drift
-from kamigym.world.scenarios.groups import MAX_ACCOUNTS, Party, Rivals
+from kamigym.world.scenarios.groups import MAX_ACCOUNTS, Party, PlayerGroup, Rivals
 from kamigym.world.scenarios.values import (
     MAX_ETH,
     ONCE_EACH,
@@ -39,6 +39,7 @@ MAX_FILE_BYTES = 2**20
 MAX_SNAPSHOT_BYTES = 2**27
 MAX_WALLET_WEI = 2 * 10**18  # of a chain's wallet, the simulator holds this much
 MAX_EVENTS = 32
+_MOST_DEALERS = 5
 _BUNDLED = resources.files(__package__) / "data"
 
 
@@ -99,6 +100,17 @@ class Market(Model):
     )
     shop_prices: Annotated[dict[Item, Annotated[float, within(0.125, 1)]], ONCE_EACH] = {}  # noqa: RUF012
     """Where each opens, and where shoppers hold it, as a multiple of its list price."""
+    kami_listings: Annotated[StrictInt, within(0, 1000)] = 0
+    """How many kamis dealers have on the market, on average. With 0 there are no dealers."""
+
+    @property
+    def dealers(self) -> int:
+        return min(self.kami_listings, _MOST_DEALERS)
+
+    @property
+    def dealer_kamis(self) -> int:
+        """Each is on the market for half of the time."""
+        return 2 * self.kami_listings
 
 
 class Scenario(Model):
@@ -152,7 +164,8 @@ class Scenario(Model):
     @property
     def market_kamis(self) -> int:
         """As many as it asks for and the game has indices for."""
-        return min(self.market.vendor_kamis + self.market.gacha_kamis, MAX_KAMI_INDEX - self.kami_count)
+        room = MAX_KAMI_INDEX - self.kami_count - self.market.dealer_kamis
+        return min(self.market.vendor_kamis + self.market.gacha_kamis, room)
 
     def most_shards(self, agents: int = 1) -> int:
         """All that can reach the pool, which takes in more when MUSU gets dearer."""
@@ -166,8 +179,8 @@ class Scenario(Model):
         """Each gets a party, so the limits that hold with one may not hold with all."""
         kamis = self.kami_count + self.market_kamis + (agents - 1) * self.party.kamis
         if (
-            kamis > MAX_KAMI_INDEX
-            or self.account_count + agents - 1 > MAX_ACCOUNTS
+            kamis + self.market.dealer_kamis > MAX_KAMI_INDEX
+            or self.account_count + self.market.dealers + agents - 1 > MAX_ACCOUNTS
             or self.most_shards(agents) > MAX_POOL_SHARDS
         ):
             raise ConfigError(
@@ -180,8 +193,8 @@ class Scenario(Model):
             yield from ((f"{key}.items", item) for item in group.items)
         yield from (("market.offers", offer.item) for offer in self.market.offers)
 
-    def _groups(self) -> dict[str, Party]:
-        return {"party": self.party} | {f"rivals[{place}]": group for place, group in enumerate(self.rivals)}
+    def _groups(self) -> dict[str, PlayerGroup]:
+        return {"party": self.party, **{f"rivals[{place}]": group for place, group in enumerate(self.rivals)}}
 
     @model_validator(mode="after")
     def _keeps_to_its_ruleset(self) -> Self:
@@ -207,10 +220,11 @@ class Scenario(Model):
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
-        if self.kami_count > MAX_KAMI_INDEX or self.account_count > MAX_ACCOUNTS:
+        kamis, accounts = self.kami_count + self.market.dealer_kamis, self.account_count + self.market.dealers
+        if kamis > MAX_KAMI_INDEX or accounts > MAX_ACCOUNTS:
             raise ValueError(
                 f"A world holds at most {MAX_KAMI_INDEX:,} kamis and {MAX_ACCOUNTS:,} accounts, not "
-                f"{self.kami_count:,} and {self.account_count:,}. Lower the rivals' kamis or accounts."
+                f"{kamis:,} and {accounts:,}. Lower the rivals' kamis or accounts."
             )
         if self.drift and self.events:
             raise ValueError("Both drift and events change the rules. Remove one of them.")

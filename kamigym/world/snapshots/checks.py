@@ -81,6 +81,10 @@ def _check_kamis(world: World, rules: Rules) -> None:
         level=(0, _STAT_STOP),
     )
     _check_fields("kami_extras", world.kami_extras, worn=(NONE, len(rules.items)))
+    _check_fields("kami_listings", world.kami_listings, price_wei=(0, 2**63 - 1))
+    is_for_sale = (kamis["state"] == State.LISTED) & (kamis["owner"] >= 0)
+    for index in kamis["index"][(world.kami_listings["price_wei"] > 0) & ~is_for_sale]:
+        raise ValueError(f"kami {index} has a listing, but no owner or another state")
     is_active = kamis["harvest_state"] == HarvestState.ACTIVE
     is_placed = is_active & (kamis["owner"] >= 0) & (kamis["node"] >= 0)
     for index in kamis["index"][(is_active | (kamis["state"] == State.HARVESTING)) & ~is_placed]:
@@ -181,6 +185,10 @@ def check_players(world: World, catalog: Catalog, hunters: Sequence[bool], *, id
     _within("accounts_registered", world.accounts_registered, 1, 2**63 - 1)
     _within("kami_room", world.kami_room, 0, 1)
     _within("scouted_kamis", world.scouted_kamis, 0, kamis + 1)
+    if world.dealers_due_at:
+        _within("first_dealer", world.first_dealer, agents, len(world.accounts))
+        _within("dealers", world.dealers, 1, len(world.accounts) - world.first_dealer + 1)
+        _within("dealers_due_at", world.dealers_due_at, 0 if idle else world.now, _TIME_STOP)
     room, kami = (0, len(rules.rooms)), (NONE, kamis)
     _check_fields("agents", world.agents, plan=(0, 1))  # a life is saved between actions
     _check_fields(

@@ -15,7 +15,7 @@ from kamigym.world.state import core_rows
 from kamigym.world.state.full_rows import CommitKind, TradeState
 from kamigym.world.state.world import World
 
-_SCALARS = ("gacha_pending", "vendor_started_at", "market_floor_wei")
+_SCALARS = ("gacha_pending", "vendor_started_at", "market_floor_wei", "floor_expires_at")
 _AUCTION_FIELDS = ["sold", "started_at", "paused"]
 _RECEIPT_FIELDS = ("amount", "tax", "started_at", "due_at", "to_operator", "paused")
 
@@ -66,6 +66,7 @@ class FullRows(Model):
     vendor: tuple[int, ...] = ()
     vendor_started_at: Time = 0
     market_floor_wei: Count = 0
+    floor_expires_at: Count = 0
     commits: tuple[Commit, ...] = ()
     trades: Annotated[tuple[Trade, ...], Field(max_length=30_000)] = ()
     receipts: tuple[Receipt, ...] = ()

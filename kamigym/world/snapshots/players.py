@@ -8,6 +8,7 @@ from pydantic import Field
 from kamigym.ecs import ids
 from kamigym.ecs.ids import MAX_KAMI_INDEX
 from kamigym.files import Model
+from kamigym.jit.wide import LARGEST
 from kamigym.units import MAX_POOL_SHARDS
 from kamigym.world.rules.catalog import Catalog, affinity_code
 from kamigym.world.rules.codes import ABSENT, IN_GACHA, NOBODY, NONE, HarvestState, Stat, State
@@ -22,6 +23,7 @@ _ROWLESS_OWNERS = {hex(ids.GACHA): IN_GACHA, hex(0): NOBODY}
 _LISTING_FIELDS = ["sold", "started_at"]
 _ACCOUNT_NUMBERS = ("index", "room", "xp", "registered_at", "stamina_synced_at")
 _KAMI_NUMBERS = ("index", "level", "xp", "skill_points", "health", "synced_at", "ready_at")
+_LISTING_NUMBERS = ("price_wei", "listed_at", "expires_at")
 _HARVEST_NUMBERS = {
     "node": "node",
     "started_at": "harvest_started_at",
@@ -65,10 +67,17 @@ class Harvest(Model):
     taxer: Entity | None = None
 
 
+class StoredListing(Model):
+    id: Entity
+    price_wei: Annotated[int, Field(ge=1, le=LARGEST)]
+    listed_at: Annotated[int, Field(ge=0, le=LARGEST)]
+    expires_at: Annotated[int, Field(ge=0, le=LARGEST)] = 0
+
+
 class Kami(Model):
     index: Annotated[int, Field(ge=1, le=MAX_KAMI_INDEX)]
     owner: Entity | None = None
-    state: Literal["RESTING", "HARVESTING", "DEAD", "OTHER"]
+    state: Literal["RESTING", "HARVESTING", "DEAD", "LISTED", "OTHER"]
     traits: tuple[int, int, int, int, int]
     level: Count
     xp: Count
@@ -87,6 +96,7 @@ class Kami(Model):
     wears: int | None = None
     rerolls: Count = 0
     bound_until: Time = 0
+    listing: StoredListing | None = None
 
 
 class Players(Model):
@@ -157,6 +167,9 @@ def _describe_kamis(world: World, catalog: Catalog, entities: list[str]) -> list
                 "taxer": None if kami["taxer"] == NONE else entities[kami["taxer"]],
                 **{name: int(kami[field]) for name, field in _HARVEST_NUMBERS.items()},
             }
+        if (listing := world.kami_listings[row])["price_wei"]:
+            numbers = {name: int(listing[name]) for name in _LISTING_NUMBERS}
+            fields["listing"] = {"id": hex(core_rows.from_words(listing["id"])), **numbers}
         counters = entries(world.kami_counters[row], catalog.clauses.kami_counters, 0)
         fields |= {
             "owner": None if kami["owner"] == NONE else hex(world.holder_id(kami["owner"]) or 0),
@@ -252,6 +265,10 @@ def _restore_kami(world: World, catalog: Catalog, row: int, saved: Kami, holders
         kami["harvest_state"] = HarvestState.ACTIVE if harvest.active else HarvestState.INACTIVE
         kami["bounty"] = or_absent(harvest.bounty)
         kami["taxer"] = NONE if harvest.taxer is None else holders[harvest.taxer]
+    if saved.listing:
+        world.kami_listings[row]["id"] = core_rows.to_word(int(saved.listing.id, 16))
+        for name in _LISTING_NUMBERS:
+            world.kami_listings[row][name] = getattr(saved.listing, name)
     for skill, level in saved.skills.items():
         world.skills[row, catalog.skill_rows[skill]] = level
     for name, value in saved.stray_bonuses.items():

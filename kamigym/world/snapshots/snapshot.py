@@ -20,7 +20,7 @@ from kamigym.world.snapshots.players import Players, describe_players, restore_p
 from kamigym.world.snapshots.ruleset import INCONSISTENCIES, checked_catalog, describe_inconsistency
 from kamigym.world.state.world import World
 
-FORMAT = 2
+FORMAT = 3
 _REMEDY = "Copy it again, or take one with `kamigym snapshot`."
 _BEFORE_JSON = b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"  # byte-order marks and blanks
 _Wei = Annotated[int, Field(ge=0)]

@@ -52,6 +52,7 @@ KAMI_EXTRAS = record(
     worn=field(int16, default=NONE),  # an item's row
     name_bytes=int8,
 )
+KAMI_LISTING = record(id=WORD, price_wei=int64, listed_at=int64, expires_at=int64)  # the price 0 is none
 GOAL_STATE = record(finished=bool_, progress=field(int64, default=ABSENT))
 AUCTION_STATE = record(sold=int64, started_at=int64, paused=(int64, 2))
 COMMIT = record(

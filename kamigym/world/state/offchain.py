@@ -47,6 +47,8 @@ LEDGER = record(
     opening_bounty=int64,  # MUSU that was being harvested at the start, and is still unclaimed
     game_wei=int64,  # ETH that the game paid the wallets, less what they paid it
     quests=int64,  # first completions since the start
+    unbooked_sales=int64,  # what buyers of its kamis have paid since the last reading
+    spent_on_kamis=int64,  # and not yet won back by sales
 )
 
 
@@ -230,7 +232,7 @@ CALL = record(
     value_wei=int64,
     sent_at=int64,  # set only in the log of rivals' calls
     paid_wei=int64,  # set when it has run: the ETH that it took from the signer, or less what it paid out
-    commits=(int32, MAX_ENTRIES),
+    commits=(int32, MAX_ENTRIES),  # or listings, which have the rows of their kamis
     kamis=(int32, MAX_ENTRIES),
     items=(int32, MAX_ENTRIES),
     amounts=(int64, MAX_ENTRIES),

@@ -69,6 +69,8 @@ class World(Store):
         "size_bytes": field(int64, cache=True),
         "ends_at": int64,
         "next_era_at": int64,  # when the scenario's next event or hidden change comes, or 0
+        "floor_expires_at": int64,  # when `market_floor_wei` stops being true, or 0
+        "dealers_due_at": int64,  # when the kami market's dealers next act, or 0
         "rich_node": field(int32, default=NONE),  # which has the next multiplier in place of the rules'
         "rich_multiplier": int32,
         "rules_offset": field(int64, cache=True),  # where this era's rules start, among those of all eras
@@ -96,6 +98,9 @@ class World(Store):
         "drift_hour": int64,
         "drift_key": int64,  # which the steps of the drift are drawn from
         "drift": offchain.DRIFT,
+        "first_dealer": int64,  # the row of the first of the kami market's dealers
+        "dealers": int64,
+        "dealing": STREAM,  # for their choices
     }
     TABLES = {  # noqa: RUF012
         "ledgers": table(offchain.LEDGER, "agents"),
@@ -144,6 +149,7 @@ class World(Store):
         "quests_rewarded": table(int8, "agents", "quests"),  # it has been seen complete
         "transaction_counts": table(int32, "agents", "verbs"),  # of those that succeeded
         "boards": table(offchain.BOARD, "agents", cache=True),
+        "kami_listings": table(full_rows.KAMI_LISTING, "kamis"),
         # These two have rows only in a world that comes from a chain.
         "stray_bonuses": table(int16, "chain_kamis", "bonus_types"),  # what no entry of the ruleset explains
         "opening_bounties": table(record(musu=int64), "chain_kamis"),
@@ -266,6 +272,12 @@ class World(Store):
 
     def kami_row(self, index: int) -> int:
         return _first((self.kamis["index"] == index) & (self.kamis["level"] > 0)) if index < 2**15 else NONE
+
+    def listing_row(self, entity: int) -> int:
+        """That of the kami which the listing with this id is for."""
+        rows = np.flatnonzero(self.kami_listings["price_wei"])
+        found = _first((self.kami_listings["id"]["lanes"][rows] == core_rows.to_words(entity)).all(axis=1))
+        return NONE if found == NONE else int(rows[found])
 
     def account_row(self, entity: int) -> int:
         return _first((self.accounts["entity"] == core_rows.to_words(entity)).all(axis=1))
