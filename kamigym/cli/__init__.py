@@ -16,6 +16,7 @@ from kamigym.cli import (
     evaluate,
     history,
     mcp,
+    reference,
     replay,
     report,
     run,
@@ -44,6 +45,7 @@ app.command("audit")(audit.command)
 app.command("history")(history.command)
 app.command("survey")(survey.command)
 app.command("mcp")(mcp.command)
+app.command("reference")(reference.command)
 app.command("replay")(replay.command)
 app.command("devnet")(devnet.command)
 app.command("snapshot")(snapshot.command)

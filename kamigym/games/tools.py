@@ -91,23 +91,47 @@ def refusal(error: ConfigError) -> Answer:
 def _as_type(name: str, schema: Schema, value: Any) -> Any:
     kind = schema["type"]
     if kind == "array":
-        entries = value if isinstance(value, list | tuple | np.ndarray) else [value]
-        return [_as_type(name, schema["items"], entry) for entry in entries]
-    is_number = kind == "integer" or "0x" in schema.get("pattern", "")  # an id travels as text
-    least = min(schema.get("minimum", 0), 0)
-    if is_number:
+        if isinstance(value, list | tuple | np.ndarray):
+            return [_as_type(f"Each entry of {name}", schema["items"], entry) for entry in value]
+        try:
+            return [_as_type(name, schema["items"], value)]
+        except ConfigError:
+            raise _wrong_type(
+                name, f"an array (a list), each entry {_wanted(schema['items'])}", value
+            ) from None
+    if _is_whole_number(schema):
         if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,78}|0x[0-9a-fA-F]{1,64}", value.strip()):
             value = int(value, 16 if "x" in value else 10)
         is_whole = isinstance(value, np.integer) or (isinstance(value, float) and value.is_integer())
         value = int(value) if is_whole else value
-        if type(value) is int and least <= value < 2**256:
+        if type(value) is int and _least(schema) <= value < 2**256:
             return value
-    elif kind == "string" and isinstance(value, str):
+    elif kind == "string" and isinstance(value, str) and value in schema.get("enum", [value]):
         return value.encode(errors="replace").decode()
     elif (kind, type(value)) in (("boolean", bool), ("number", int), ("number", float), ("object", dict)):
         return value
-    wanted = f"a whole number from {least} up" if is_number else f"a {kind}"
-    raise ConfigError(f"{name} must be {wanted}, not {printable(repr(value)[:60])}.")
+    raise _wrong_type(name, _wanted(schema), value)
+
+
+def _is_whole_number(schema: Schema) -> bool:
+    return schema["type"] == "integer" or "0x" in schema.get("pattern", "")  # an id travels as text
+
+
+def _least(schema: Schema) -> int:
+    return int(min(schema.get("minimum", 0), 0))
+
+
+def _wanted(schema: Schema) -> str:
+    if _is_whole_number(schema):
+        return f"a whole number from {_least(schema)} up" + ", in a string" * (schema["type"] == "string")
+    if "enum" in schema:
+        return f"one of {', '.join(map(str, schema['enum']))}"
+    return f"{'an' if schema['type'][0] in 'ao' else 'a'} {schema['type']}"
+
+
+def _wrong_type(name: str, wanted: str, value: Any) -> ConfigError:
+    given = "the string " * isinstance(value, str) + printable(repr(value)[:60])
+    return ConfigError(f"{name} must be {wanted}, not {given}.")
 
 
 def tools_hash(declarations: Iterable[dict[str, Any]]) -> str:

@@ -12,8 +12,7 @@ from kamigym.games.tools import Answer
 from kamigym.meter.inference import ETH_USD
 from kamigym.meter.statement import Statement
 from kamigym.spaces.v1 import WATCHES_S
-from kamigym.text.reference import reference_of
-from kamigym.text.rules import ORIENTATION
+from kamigym.text.rules import GOALS
 from kamigym.text.state import kami_name, own_kamis
 from kamigym.text.tool_sets import DEFAULT_TOOLS, ToolSet
 from kamigym.text.v1_tools import KEEP_WATCH
@@ -23,10 +22,6 @@ from kamigym.transactions.arguments import whole_number
 
 _INTRODUCTION = "You play Kamigotchi, a game that goes on while you sleep, among other players."
 _DRIFT = " Its rules and players can differ from the reference, and change. You see only the room you are in."
-_GOALS = {
-    "quests": "Your goal is to complete as many quests as you can.",
-    "balance": "Your goal is to make your balance grow: seed + earnings - gas - inference - rent.",
-}
 
 
 class Kamigotchi(Game, ActionTable):
@@ -75,16 +70,19 @@ class Kamigotchi(Game, ActionTable):
         self._player.bill(amount)
 
     def instructions(self, session_rules: str) -> str:
-        orientation = f"\n\n{ORIENTATION}" * self._orients
+        orientation = f"\n\n{self._answerer.reference.orientation}" * self._orients
         warning = _DRIFT * bool(self._player.world.drift["hides"])
-        return f"{_INTRODUCTION}{warning} {_GOALS[self._settings.objective]} {session_rules}{orientation}"
+        return f"{_INTRODUCTION}{warning} {GOALS[self._settings.objective]} {session_rules}{orientation}"
 
     def status(self) -> str:
         return self._answerer.status()
 
     def call(self, name: str, arguments: dict[str, Any]) -> Answer:
         self._sent = []
-        return self._keep_watch() if name == KEEP_WATCH.name else self._answerer.answer(name, arguments)
+        answer = self._keep_watch() if name == KEEP_WATCH.name else self._answerer.answer(name, arguments)
+        if answer.ok and name in self._answerer.REPLAYED:
+            self._sent = [{"tool": name, "arguments": arguments}]
+        return answer
 
     def _submit(self, transaction: Transaction) -> dict[str, Any]:
         info, (tool, arguments) = self._player.submit(transaction), to_tool_call(transaction)
@@ -97,14 +95,14 @@ class Kamigotchi(Game, ActionTable):
         return self._sent
 
     def replay(self, event: dict[str, Any]) -> None:
-        if event["tool"] == KEEP_WATCH.name:
-            self._keep_watch()
+        if event["tool"] in (KEEP_WATCH.name, *self._answerer.REPLAYED):
+            self.call(event["tool"], event["arguments"])
             return
         tool = verb_tools("all")[event["tool"]]
         self._player.submit(to_transaction(tool.name, tool.checked(event["arguments"]), 0))
 
     def reference(self) -> dict[str, str]:
-        return reference_of(self._player.published).pages
+        return self._answerer.reference.folder(self._settings.objective)
 
     def place(self) -> dict[str, Any]:
         return self._player.place()

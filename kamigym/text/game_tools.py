@@ -12,11 +12,12 @@ from kamigym.games.durations import duration
 from kamigym.games.tools import SEARCH, Answer, Tool, integer, text
 from kamigym.spaces import table
 from kamigym.spaces.layouts import LAYOUTS
+from kamigym.text.changes import Changes, Holdings
 from kamigym.text.reference import Reference, reference_of
-from kamigym.text.state import Situation, eth
+from kamigym.text.state import Situation, eth, kami_line
 from kamigym.text.verbs import spelled, to_tool_call, to_transaction, verb_tools
 from kamigym.text.words import listed, quoted
-from kamigym.transactions import Move, Transaction, Wait
+from kamigym.transactions import BuyFirstKami, Move, Transaction, Wait
 from kamigym.transactions.arguments import Meaning
 from kamigym.transactions.base import named
 from kamigym.world.rules.codes import State
@@ -43,12 +44,17 @@ def game_tools(verbs: str) -> list[Tool]:
 class GameTools:
     """`pushes_facts` adds what the reference says of the items, rooms and rules that a call meets."""
 
+    offered = staticmethod(game_tools)
+    REPLAYED: tuple[str, ...] = ()
+    """The tools that change something without a transaction, so that a resumed run must call them again."""
+
     def __init__(self, player: Player, submit: Submit, pushes_facts: bool = False) -> None:
         self._player, self._submit, self._pushes_facts = player, submit, pushes_facts
+        self._names = frozenset(tool.name for tool in self.offered(player.settings.verbs))
 
     @property
-    def _reference(self) -> Reference:
-        return reference_of(self._player.published)
+    def reference(self) -> Reference:
+        return reference_of(self._player.published, self._names)
 
     def answer(self, name: str, arguments: dict[str, Any]) -> Answer:
         """The arguments are `Tool.checked`. Bad ones raise `ConfigError`, before anything has changed."""
@@ -57,7 +63,7 @@ class GameTools:
         if name == HISTORY.name:
             return Answer(self._history(**arguments))
         if name == SEARCH.name:
-            return Answer(self._reference.search(arguments["query"]))
+            return Answer(self.reference.search(arguments["query"]))
         if name == WAIT.name:
             info = self._submit(Wait(**arguments))
             return Answer(f"Waited {duration(info['elapsed'])}.", status="waited")
@@ -69,14 +75,8 @@ class GameTools:
     def _room(self) -> int:
         return int(self._player.world.accounts[self._player.row]["room"])
 
-    def _held(self) -> dict[int, int]:
-        player = self._player
-        return dict(
-            zip(player.catalog.item_rows, player.world.inventory[player.row].clip(0).tolist(), strict=True)
-        )
-
     def status(self) -> str:
-        items = [item for item, amount in self._held().items() if amount]
+        items = [item for item, amount in Holdings.of(self._player).items.items() if amount]
         return Situation(self._player).text() + self._facts(items, [self._room()])
 
     def whereabouts(self) -> str:
@@ -85,7 +85,7 @@ class GameTools:
     def _facts(self, items: list[int], rooms: list[int]) -> str:
         if not self._pushes_facts:
             return ""
-        reference = self._reference
+        reference = self.reference
         facts = [*map(reference.room_facts, rooms), *map(reference.words.item_facts, dict.fromkeys(items))]
         return "".join(f"\nFact: {fact}" for fact in facts)
 
@@ -99,66 +99,91 @@ class GameTools:
         ]
         return "\n".join(lines[: min(limit, 100)]) or "No other player has been seen doing that lately."
 
-    def _check_in_sight(self, transaction: Transaction) -> None:
-        """A refusal, or its remedy, would tell what a far kami is doing."""
-        world = self._player.world
-        for index in named(transaction, Meaning.KAMI, Meaning.HARVEST, Meaning.KAMI_INDEX):
-            kami = world.kamis[max(row := world.kami_row(index), 0)]
-            is_here = kami["state"] == State.HARVESTING and kami["node"] == self._node()
-            if row < 0 or not (is_here or kami["owner"] == self._player.row):
-                raise ConfigError(f"Kami {index} is neither yours nor on this node, so you cannot see it.")
-
     def _send(self, transaction: Transaction) -> Answer:
-        if self._player.world.drift["hides"]:
-            self._check_in_sight(transaction)
-        before, held = self._player.statement(), self._held()
+        check_in_sight(self._player, transaction)
+        before = Holdings.of(self._player)
         info = self._submit(transaction)
         status, reason, tx_hash = info["status"], printable(info["reason"]), info["tx_hash"]
-        changes = {
-            item: amount - held.get(item, 0)
-            for item, amount in self._held().items()
-            if amount != held.get(item, 0)
-        }
-        gas_wei = self._player.statement().gas_wei - before.gas_wei
-        gas = f"Gas: {eth(gas_wei)} ETH." + f" Hash: {tx_hash}." * bool(tx_hash)
+        changes = Changes(self._player, before)
+        gas = f"Gas: {eth(changes.gas_wei)} ETH." + f" Hash: {tx_hash}." * bool(tx_hash)
         if status == "success":
-            words = self._reference.words
-            lots = listed((f"{change:+} {words.item(item)}" for item, change in changes.items()), "unchanged")
-            said = f"success: {spelled(transaction)}. {gas} Inventory: {lots}."
+            said = f"success: {spelled(transaction)}. {gas} {self._changed(changes)}"
         elif status == "unconfirmed":
             said = f"unconfirmed: {reason}. It may still land, so do not send it again. {gas}"
         else:
             start = "validation failed; no transaction sent:" if status == "rejected" else "reverted:"
-            said = f"{start} {reason}. {gas * bool(status == 'reverted')}{self._remedy(transaction)}"
+            cost = gas if status == "reverted" else time_lost(self._player, info)
+            said = f"{start} {reason}. {cost}{self._remedy(transaction)}"
         rooms = [transaction.room] if isinstance(transaction, Move) else []
-        facts = self._facts([*named(transaction, Meaning.ITEM), *changes], rooms)
+        facts = self._facts([*named(transaction, Meaning.ITEM), *changes.items], rooms)
         return Answer(said + facts, status == "success", status, tx_hash)
 
-    def _legal(self) -> list[Transaction]:
-        """Without the actions that v1 adds, which have no tools."""
+    def _changed(self, changes: Changes) -> str:
+        lots = (f"{change:+} {self.reference.words.item(item)}" for item, change in changes.items.items())
+        sentences = [
+            f"Inventory: {listed(lots, 'unchanged')}.",
+            *[f"ETH besides gas: {changes.received_wei / 1e18:+.8f}."] * bool(changes.received_wei),
+            *(f"Kami {index} {change}." for index, change in changes.kamis.items()),
+            *(
+                f"Commit {commit.id} pays nothing until {commit.tool}, and "
+                f"is lost in {duration(commit.left_s)}."
+                for commit in changes.commits
+            ),
+            *(f"Trade {trade} is open." for trade in changes.trades),
+            *(
+                f"Portal receipt {receipt} is due in {duration(due_s)}."
+                for receipt, due_s in changes.receipts_due_s.items()
+            ),
+        ]
+        return " ".join(sentences)
+
+    def _advisable(self, refused: Transaction) -> list[Transaction]:
+        """What would work and gives nothing away, without the actions that v1 adds, which have no tools."""
         mask = self._player.sight()[1][: LAYOUTS[self._player.settings.verbs].action_count]
         actions = [action for action in np.flatnonzero(mask).tolist() if action >= table.MOVE]
-        return list(dict.fromkeys(filter(None, self._player.decode(actions))))
+        return [
+            other
+            for other in dict.fromkeys(filter(None, self._player.decode(actions)))
+            if not other.spec.gives_away and spelled(other) != spelled(refused)
+        ]
 
     def _remedy(self, transaction: Transaction) -> str:
-        name, legal, world = to_tool_call(transaction)[0], self._legal(), self._player.world
+        name, legal = to_tool_call(transaction)[0], self._advisable(transaction)
         alike = [other for other in legal if other.spec.verb == transaction.spec.verb]
         alike.sort(key=lambda other: -_shared_arguments(other, transaction))
-        notes = []
-        for index in named(transaction, Meaning.KAMI, Meaning.HARVEST)[:_EXAMPLES]:
-            if (row := world.kami_row(index)) >= 0:
-                notes.append(Situation(self._player).kami(row).removeprefix("- ") + ".")
+        notes = states_of(self._player, transaction)
         if alike:
             notes.append(f"What would work now: {listed(map(spelled, alike[:_EXAMPLES]))}.")
         else:
             others = dict.fromkeys(to_tool_call(other)[0] for other in legal)
-            notes.append(
-                f"No usual {name} would work now. What would: "
-                f"{', '.join(others) or 'only letting time pass'}."
-            )
+            notes.append(f"What would work now: {', '.join(others) or 'only letting time pass'}.")
         if self._pushes_facts:
-            notes.append(f"Rule: {self._reference.rule_for(name)}")
+            notes.append(f"Rule: {self.reference.rule_for(name)}")
         return "".join(f"\n{note}" for note in notes)
+
+
+def check_in_sight(player: Player, transaction: Transaction) -> None:
+    """Where the world hides things, a refusal, or its remedy, would tell what a far kami is doing."""
+    world = player.world
+    if not world.drift["hides"] or isinstance(transaction, BuyFirstKami):
+        return
+    node = player.catalog.rules.rooms[world.accounts[player.row]["room"]]["node"]
+    for index in named(transaction, Meaning.KAMI, Meaning.HARVEST, Meaning.KAMI_INDEX):
+        kami = world.kamis[max(row := world.kami_row(index), 0)]
+        is_here = kami["state"] == State.HARVESTING and kami["node"] == node
+        if row < 0 or not (is_here or kami["owner"] == player.row):
+            raise ConfigError(f"Kami {index} is neither yours nor on this node, so you cannot see it.")
+
+
+def states_of(player: Player, refused: Transaction) -> list[str]:
+    """Of the first kamis that it names."""
+    rows = map(player.world.kami_row, named(refused, Meaning.KAMI, Meaning.HARVEST)[:_EXAMPLES])
+    return [kami_line(player, row).removeprefix("- ") + "." for row in rows if row >= 0]
+
+
+def time_lost(player: Player, info: dict[str, Any]) -> str:
+    """By a refusal. A live chain's clock goes on whatever is called."""
+    return f"The attempt took {info['elapsed']} s." * bool(info["elapsed"] and player.can_rewind)
 
 
 def _shared_arguments(one: Transaction, other: Transaction) -> int:

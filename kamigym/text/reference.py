@@ -1,26 +1,46 @@
 """The game's reference, made from a ruleset: rules and catalogs, and no strategy. A line is a whole entry."""
 
 import functools
+import itertools
 import math
 import re
 from collections import Counter
 
-from kamigym.text.rules import rules_by_topic
+from kamigym.text.catalog_pages import catalog_pages
+from kamigym.text.rules import GOALS, Tools, orientation, rules_by_topic
 from kamigym.text.verbs import KINDS
-from kamigym.text.words import Words, label, plain
+from kamigym.text.words import Words
 from kamigym.world.rules.catalog import Catalog
 
+INDEX, TITLE = "README.md", "# Kamigotchi: the reference"
+_BALANCE = (
+    "All of it is in ETH. The seed is what you began with. Earnings "
+    "are the Ether Shards and the ETH that play "
+    "has brought you, less what you paid for kamis. MUSU becomes Ether Shards by a swap in the pool."
+)
+_CREDIT = (
+    "kamigym wrote these pages from the game's figures. Kamigotchi and its names belong to Asphodel Studios."
+)
 _RESULTS = 8
 _FILLERS = {"a", "an", "can", "do", "does", "how", "i", "is", "my", "of", "the", "to", "what", "where"}
 
 
 class Reference:
-    def __init__(self, catalog: Catalog) -> None:
-        self.words, self._catalog = Words(catalog.ruleset), catalog
-        pages = {f"rules/{topic}.md": lines for topic, lines in rules_by_topic(catalog).items()}
-        pages |= self._catalogs()
+    """It says nothing of what a player with these `tools` cannot do."""
+
+    def __init__(self, catalog: Catalog, tools: Tools = None) -> None:
+        self.words, self._catalog, self.orientation = Words(catalog.ruleset), catalog, orientation(tools)
+        pages = {f"rules/{topic}.md": lines for topic, lines in rules_by_topic(catalog, tools).items()}
+        pages |= {"rooms.md": [*map(self.room_facts, self.words.rooms)]} | catalog_pages(self.words, tools)
         self._lines = [(path, line) for path, lines in pages.items() for line in lines]
-        self.pages = {path: f"# {path[:-3]}\n\n" + "\n".join(lines) + "\n" for path, lines in pages.items()}
+        self.pages = {path: _page(f"# {path[:-3]}", *lines) for path, lines in pages.items()}
+
+    def folder(self, objective: str) -> dict[str, str]:
+        """The pages, after one that states the objective."""
+        score = f" {_BALANCE}" * (objective == "balance")
+        index = "\n".join(f"- {path}" for path in self.pages)
+        start = _page(TITLE, "## Objective", GOALS[objective] + score, "## The game", self.orientation)
+        return {INDEX: start + _page("", "## Pages", index, _CREDIT)[1:]} | self.pages
 
     def doors(self, room: int) -> list[int]:
         rules = self._catalog.rules
@@ -33,55 +53,12 @@ class Reference:
             else f"There is no room {room}."
         )
 
-    def _catalogs(self) -> dict[str, list[str]]:
-        words, ruleset = self.words, self._catalog.ruleset
-        costs = {node.index: node.scavenge_cost for node in ruleset.nodes}
-        return {
-            "rooms.md": [*map(self.room_facts, words.rooms)],
-            "items.md": [*map(words.item_facts, words.items)],
-            "skills.md": [
-                f"{plain(skill.name)} (skill {skill.index}): tree {plain(skill.tree)}, tier {skill.tier}, "
-                f"up to level {skill.max_level}. Each level costs {skill.cost} and gives: "
-                f"{words.bonuses(skill.bonuses)}. Needs: {words.conditions(skill.conditions)}."
-                for skill in ruleset.skills
-            ],
-            "shops.md": [
-                (
-                    f"Shop npc {npc.index} in {words.room(npc.room)} sells {words.item(listing.item)} "
-                    f"at a target price of {words.lots([(listing.currency, listing.price)])}."
-                )
-                for npc in ruleset.shopkeepers
-                for listing in ruleset.listings
-                if listing.npc == npc.index and listing.buy
-            ],
-            "quests.md": [
-                f"{plain(quest.name)} (quest {quest.index}). Needs: {words.conditions(quest.requirements)}. "
-                f"Objectives: {words.conditions(quest.objectives)}. Rewards: {words.effects(quest.rewards)}."
-                for quest in ruleset.quests
-                if not quest.disabled
-            ],
-            "recipes.md": [
-                (
-                    f"Recipe {recipe.index} makes {words.lots(recipe.outputs)} from "
-                    f"{words.lots(recipe.inputs)} and {recipe.stamina} stamina. Needs: "
-                    f"{words.conditions(recipe.conditions)}."
-                )
-                for recipe in ruleset.recipes
-            ],
-            "scavenging.md": [
-                (
-                    f"Scavenging on node {bar.node} ({label(bar.affinity)}) takes "
-                    f"{costs.get(bar.node, 0)} points for {words.effects(bar.rewards)}."
-                )
-                for bar in ruleset.scavenge_bars
-            ],
-        }
-
     def rule_for(self, tool: str) -> str:
-        """The line that speaks of a tool, or else the first of its topic."""
-        topic = KINDS[tool].spec.topic
-        lines = [line for path, line in self._lines if path == f"rules/{topic}.md"]
-        return next((line for line in lines if tool in line), lines[0])
+        """The first line of the rules that speaks of a tool, or else the first of its topic."""
+        lines = [(path, line) for path, line in self._lines if path.startswith("rules/")]
+        named = (line for _, line in lines if re.search(rf"\b{tool}\b", line))
+        alike = (line for path, line in lines if path == f"rules/{KINDS[tool].spec.topic}.md")
+        return next(itertools.chain(named, alike), "")
 
     @functools.cached_property
     def _terms(self) -> list[set[str]]:
@@ -100,6 +77,11 @@ class Reference:
         return "\n".join(found) or "Nothing in the reference has those words."
 
 
+def _page(*paragraphs: str) -> str:
+    """kami-agent's search takes a paragraph for a passage."""
+    return "\n\n".join(paragraphs) + "\n"
+
+
 def _terms_of(text: str) -> set[str]:
     return {
         word[:6].removesuffix("s")
@@ -108,6 +90,6 @@ def _terms_of(text: str) -> set[str]:
     }
 
 
-@functools.lru_cache(maxsize=4)
-def reference_of(catalog: Catalog) -> Reference:
-    return Reference(catalog)
+@functools.lru_cache(maxsize=8)
+def reference_of(catalog: Catalog, tools: frozenset[str] | None = None) -> Reference:
+    return Reference(catalog, tools)

@@ -56,6 +56,25 @@ def own_kamis(player: Player) -> list[int]:
     return list(rows[player.world.kamis["index"][rows].argsort()].tolist())
 
 
+def kami_line(player: Player, row: int) -> str:
+    world = player.world
+    kami, (health, bounty) = world.kamis[row], projected(world, player.catalog.rules, row)
+    activity = State(kami["state"]).name.lower()
+    if kami["state"] == State.HARVESTING:
+        activity = f"{'harvesting' if health else 'starving'} on node {kami['node']}, bounty {bounty}"
+    cooldown_s = int(kami["ready_at"]) - player.now
+    return (
+        f"- kami {kami['index']} {quoted(kami_name(world, row))}: {activity}, health "
+        f"{health}/{kami['max_health']}"
+        + f", cooldown {cooldown_s} s" * (cooldown_s > 0)
+        + (
+            f", level {kami['level']}, power {kami['power']}, violence "
+            f"{kami['violence']}, harmony {kami['harmony']}, "
+        )
+        + f"body {Affinity(kami['body']).name.lower()}, hand {Affinity(kami['hand']).name.lower()}"
+    )
+
+
 class Situation:
     def __init__(self, player: Player) -> None:
         self._player, self._world, self._rules = player, player.world, player.catalog.rules
@@ -100,23 +119,6 @@ class Situation:
             f"{listed(map(self._words.room, self._reference.doors(room)))}."
         )
 
-    def kami(self, row: int) -> str:
-        kami, (health, bounty) = self._world.kamis[row], projected(self._world, self._rules, row)
-        activity = State(kami["state"]).name.lower()
-        if kami["state"] == State.HARVESTING:
-            activity = f"{'harvesting' if health else 'starving'} on node {kami['node']}, bounty {bounty}"
-        cooldown_s = int(kami["ready_at"]) - self._player.now
-        return (
-            f"- kami {kami['index']} {quoted(kami_name(self._world, row))}: {activity}, health "
-            f"{health}/{kami['max_health']}"
-            + f", cooldown {cooldown_s} s" * (cooldown_s > 0)
-            + (
-                f", level {kami['level']}, power {kami['power']}, violence "
-                f"{kami['violence']}, harmony {kami['harmony']}, "
-            )
-            + f"body {Affinity(kami['body']).name.lower()}, hand {Affinity(kami['hand']).name.lower()}"
-        )
-
     def _party(self) -> Iterator[str]:
         rows, costs = own_kamis(self._player), self._rules.levels["cost_xp"]
         lines = dict(self._view["party"][: self._view["party_size"]][["kami", "kill_line"]].tolist())
@@ -130,7 +132,8 @@ class Situation:
         for row in rows[:_MOST_KAMIS]:
             kami, worn = self._world.kamis[row], self._world.kami_extras[row]["worn"]
             yield (
-                f"{self.kami(row)}, XP {kami['xp']}/{costs[min(kami['level'], len(costs) - 1)]}, skill "
+                f"{kami_line(self._player, row)}, XP "
+                f"{kami['xp']}/{costs[min(kami['level'], len(costs) - 1)]}, skill "
                 f"points {kami['skill_points']}"
                 + f", a rival on its node can kill it under {lines.get(row)} health" * bool(lines.get(row))
                 + f", wears {self._item(worn)}" * bool(worn != NONE)
@@ -156,7 +159,7 @@ class Situation:
     def _neighbours(self) -> Iterator[str]:
         rows = self._view["rivals"]["kami"][: self._view["rival_count"]].tolist()
         yield "Other players' kamis on this node" + (", the weakest first:" if rows else ": none")
-        yield from map(self.kami, rows)
+        yield from (kami_line(self._player, row) for row in rows)
 
     def _markets(self) -> Iterator[str]:
         if self._rules.cash_pool != NONE:
@@ -196,7 +199,7 @@ class Situation:
                 f"The newcomer vendor asks {int(np.ceil(standing['vendor_price'])) * SHARD_WEI} wei at "
                 "most, for one of:"
             )
-            yield from (self.kami(kami) for kami in board["display"].tolist() if kami != NONE)
+            yield from (kami_line(self._player, kami) for kami in board["display"].tolist() if kami != NONE)
         if rolls := [
             f"{int(bar['rolls'])} on node {bar['node']:.0f}"
             for bar in self._units["scavenging"]

@@ -24,6 +24,8 @@ def v1_tools(verbs: str) -> list[Tool]:
 
 
 class V1Tools(GameTools):
+    offered = staticmethod(v1_tools)
+
     def answer(self, name: str, arguments: dict[str, Any]) -> Answer:
         if name not in (TRAVEL.name, REFUEL.name):
             return super().answer(name, arguments)

@@ -1,11 +1,13 @@
 """The ruleset's entries in words. A chain's text becomes one line of ASCII; players' names are quoted."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from kamigym.world.rules import ruleset as schema
 from kamigym.world.rules.codes import Affinity, State
 from kamigym.world.rules.tasks import Task, task_of
+
+_TYPOGRAPHY = {0x2018: "'", 0x2019: "'", 0x201C: "'", 0x201D: "'", 0x2013: "-", 0x2014: "-", 0x2026: "..."}
 
 
 def quoted(name: str) -> str:
@@ -13,7 +15,7 @@ def quoted(name: str) -> str:
 
 
 def plain(name: str) -> str:
-    return quoted(name)[1:-1]
+    return " ".join(name[:80].translate(_TYPOGRAPHY).split()).encode("unicode_escape").decode()
 
 
 def label(code: str) -> str:
@@ -61,6 +63,8 @@ class Words:
         }
         if condition.logic.startswith("BOOL"):
             return "not: " * condition.logic.endswith("NOT") + known.get(kind, f"{label(kind)} {index}")
+        if kind == "LIQUIDATED_VICTIM":
+            return f"have {condition.value} of your kamis liquidated"
         bound = {"MIN": "at least", "MAX": "at most"}.get(condition.logic.rpartition("_")[2], "exactly")
         return f"{label(kind)}{f' {index}' * bool(index)} is {bound} {condition.value}"
 
@@ -74,6 +78,15 @@ class Words:
             if not bonus.type.startswith("SKILL_TREE")
         )
 
+    def drops(self, drops: Sequence[tuple[int, int]]) -> str:
+        """The stored weights are exponents."""
+        weights = [2 ** min(exponent, 64) // 2 for _, exponent in drops]
+        chances = (
+            f"{self.item(item)} {100 * weight / max(sum(weights), 1):.3g}%"
+            for (item, _), weight in zip(drops, weights, strict=True)
+        )
+        return f"a roll among {', '.join(chances)}"
+
     def effect(self, effect: schema.Effect) -> str:
         if stat := effect.stat_name:
             forms = ("{:+} maximum {}", "{:+} per mille {}", "{:+} {}")
@@ -81,7 +94,7 @@ class Words:
                 form.format(part, stat) for form, part in zip(forms, effect.stat, strict=False) if part
             )
         if effect.drops:
-            return f"a roll among {', '.join(self.item(item) for item, _ in effect.drops)}"
+            return self.drops(effect.drops)
         if effect.bonuses:
             return self.bonuses(effect.bonuses)
         known = {

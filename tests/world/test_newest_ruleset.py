@@ -172,7 +172,7 @@ def test_what_the_mask_allows_succeeds_and_stays_in_the_observation_space(env):
 
 def test_the_reference_has_the_new_entries_and_no_retired_quest():
     reference = reference_of(CATALOG)
-    assert reference.pages["quests.md"].count("\n") == len(IN_PLAY) + 2
+    assert reference.pages["quests.md"].count("\n\n") == len(IN_PLAY)
     assert "quest 3122 was completed over 86400 seconds ago" in reference.search("Same Time Tomorrow")
     assert "1 Golden Ballot (item 14)" in reference.pages["shops.md"]
     assert "always as MUSU" in reference.search("salvages")
