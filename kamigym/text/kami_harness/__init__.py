@@ -2,18 +2,48 @@
 
 import functools
 import json
+from dataclasses import replace
 from typing import Any
 
+from kamigym.envs.player import Player
 from kamigym.games.tools import Answer, Tool
-from kamigym.text.game_tools import GameTools
-from kamigym.text.kami_harness import lens
-from kamigym.text.kami_harness.caller import Caller
+from kamigym.text.game_tools import GameTools, Submit
+from kamigym.text.kami_harness import (
+    absent,
+    harvests,
+    kamis,
+    lens,
+    progress,
+    roster,
+    trading,
+    travel,
+    wallets,
+)
+from kamigym.text.kami_harness.caller import Caller, Keyring
 from kamigym.text.kami_harness.declaration import Declared, Failure, declare
+from kamigym.text.kami_harness.sending import LABEL, NotDone
+
+_ACTIONS = wallets, harvests, travel, kamis, progress, trading, roster
+
+
+def _with_label(declared: Declared) -> Declared:
+    """An action takes the label of the account that signs. There is one, so its function does not."""
+    tool, function = declared
+    if "account" in tool.required | tool.optional:
+        return declared
+
+    def without_label(caller: Caller, account: str = LABEL, **arguments: Any) -> Any:
+        return function(caller, **arguments)
+
+    label = {"account": {"type": "string", "default": LABEL}}
+    return Declared(replace(tool, optional=tool.optional | label), without_label)
 
 
 @functools.cache
 def _declared() -> dict[str, Declared]:
-    return {function.__name__: declare(function) for function in (*lens.READS, *lens.UNLISTED)}
+    actions = [*(declare(function) for module in _ACTIONS for function in module.TOOLS), *absent.TOOLS]
+    reads = map(declare, (wallets.list_accounts, *lens.READS, *lens.UNLISTED))
+    return {each.tool.name: each for each in (*reads, *map(_with_label, actions))}
 
 
 def harness_tools(verbs: str) -> list[Tool]:
@@ -22,11 +52,25 @@ def harness_tools(verbs: str) -> list[Tool]:
 
 
 class HarnessTools(GameTools):
+    offered = staticmethod(harness_tools)
+    REPLAYED = (wallets.create_operator_wallet.__name__,)
+
+    def __init__(self, player: Player, submit: Submit, pushes_facts: bool = False) -> None:
+        super().__init__(player, submit, pushes_facts)
+        self._keyring = Keyring()
+
     def answer(self, name: str, arguments: dict[str, Any]) -> Answer:
         if name not in _declared():
             return super().answer(name, arguments)
-        caller = Caller(self._player, self._submit, self._pushes_facts)
+        wallets.check_label(arguments.get("account", ""))
+        caller = Caller(self._player, self._submit, self._pushes_facts, self._names, self._keyring)
         try:
-            return Answer(json.dumps(_declared()[name].function(caller, **arguments), separators=(",", ":")))
+            result = _declared()[name].function(caller, **arguments)
+        except NotDone as failure:
+            sent = failure.receipt
+            return Answer(str(failure), False, sent.get("status", "rejected"), sent.get("tx_hash", ""))
         except Failure as failure:
             return Answer(str(failure), ok=False)
+        sent = result if "tx_hash" in result else {}
+        text = json.dumps(result, separators=(",", ":"))
+        return Answer(text, True, sent.get("status", ""), sent.get("tx_hash", ""))

@@ -1,7 +1,7 @@
 """The account that calls a tool, and its world."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from kamigym.envs.player import Player
@@ -12,12 +12,21 @@ from kamigym.world.state.world import World
 
 
 @dataclass
+class Keyring:
+    """Outside a live chain no real key exists, so this is all that making an operator changes."""
+
+    has_operator: bool = False
+
+
+@dataclass
 class Caller:
     """It lasts for one call."""
 
     player: Player
     submit: Submit
     pushes_facts: bool = False
+    tool_names: frozenset[str] | None = None
+    keyring: Keyring = field(default_factory=Keyring)
 
     @property
     def world(self) -> World:
@@ -35,7 +44,7 @@ class Caller:
 
     @functools.cached_property
     def reference(self) -> Reference:
-        return reference_of(self.player.published)
+        return reference_of(self.player.published, self.tool_names)
 
     @property
     def block(self) -> int:
