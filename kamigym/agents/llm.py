@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from kamigym.errors import ConfigError
 from kamigym.games.tools import Tool, text
 from kamigym.harness.life import Life
-from kamigym.harness.providers import Message
+from kamigym.harness.replies import Message, was_cut
 from kamigym.harness.session import Llm, Session
 
 PLAYBOOK_FILE, REVISIONS_FILE = "playbook.md", "revisions.md"
 _MOST_SILENCES = 2
 _KEPT_REVISIONS = 20
 _NUDGE = "You called no tool, so nothing happened. Act through tools, or call end_session."
+_CUT = "Your reply was cut off before it called a tool, so nothing happened. Be briefer."
 _REVISE = Tool(
     "revise_playbook",
     "Replace the playbook with a version that makes one change.",
@@ -47,8 +48,10 @@ class PlaybookOptimiser:
         }
         prompt = "\n\n".join(f"# {title}\n{body}" for title, body in sections.items())
         reply = Llm(self.life, "optimiser").complete(prompt, [_REVISE.declaration()], system)
-        for call in reply.tool_calls[:1]:
+        for call in [] if session.is_over else reply.tool_calls[:1]:
             try:
+                if was_cut(reply):
+                    raise ConfigError("Its reply was cut off. Raise its max_output_tokens.")
                 self._revise(session, **_REVISE.checked(call["arguments"]))
             except ConfigError as error:
                 self.life.record("error", error=f"The optimiser's revision was refused: {error}")
@@ -95,7 +98,7 @@ class LlmAgent:
                         "is_error": not answer.ok,
                     }
                 )
-            messages += [{"role": "user", "content": _NUDGE}] * bool(silences)
+            messages += [{"role": "user", "content": _CUT if was_cut(reply) else _NUDGE}] * bool(silences)
 
 
 def _note(session: Session, path: str) -> str:

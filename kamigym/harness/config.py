@@ -4,18 +4,19 @@ import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from decimal import Decimal
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlsplit
 
 from pydantic import Field, StrictBool, StrictInt, field_validator, model_validator
 
 from kamigym.errors import ConfigError, needs_extra, unknown
 from kamigym.files import Model
-from kamigym.meter.inference import Prices
+from kamigym.meter.inference import FlatPrices, Prices
 
 _Count = Annotated[StrictInt, Field(ge=1, le=10**9)]
 _Minutes = Annotated[float, Field(ge=1, le=10_080)]
-PROVIDERS = "anthropic", "openai", "openai-compatible"
+_Provider = Literal["anthropic", "openai", "openai-compatible", "google", "deepseek"]
+PROVIDERS = get_args(_Provider)
 
 
 class Caps(Model):
@@ -57,7 +58,7 @@ class Knowledge(Model):
 
 
 class LanguageModel(Model):
-    provider: Literal["anthropic", "openai", "openai-compatible"]
+    provider: _Provider
     name: Annotated[str, Field(min_length=1, max_length=200)]
     base_url: str | None = None
     api_key_variable: str | None = None
@@ -128,15 +129,28 @@ class LanguageModel(Model):
             table = known.get_prices(datetime.now(UTC))
         except LookupError:
             table = None
-        found = {name: getattr(table, f"{name}_mtok", None) for name in Prices.model_fields}
+        found = {name: getattr(table, f"{name}_mtok", None) for name in FlatPrices.model_fields}
         if found["input"] is None or found["output"] is None:
             raise ConfigError(
                 f"genai-prices has no price for the model {self.name!r}. Give it "
                 "prices = { input = 1, output = 5 } in the manifest, "
                 "or --prices 1,5: USD for a million tokens."
             )
-        prices = Prices.model_validate({name: getattr(price, "base", price) for name, price in found.items()})
+        starts = sorted({tier.start for price in found.values() for tier in getattr(price, "tiers", ())})
+        tiers = [{"above_tokens": start} | _prices_above(found, start) for start in starts]
+        prices = Prices.model_validate(_prices_above(found, -1) | {"tiers": tiers or None})
         return self.model_copy(update={"prices": prices})
+
+
+def _prices_above(listed: dict[str, Any], tokens: int) -> dict[str, Any]:
+    """In `genai-prices`, each price has tiers of its own."""
+    return {
+        name: [
+            getattr(price, "base", price),
+            *(tier.price for tier in getattr(price, "tiers", ()) if tier.start <= tokens),
+        ][-1]
+        for name, price in listed.items()
+    }
 
 
 @dataclass(frozen=True)
@@ -152,4 +166,4 @@ class AgentConfig:
     sleep_minutes: float = 60
     is_external: bool = False
     cap_rules: int = 2
-    """1 in a stored run whose caps sum tokens over a session, and count a tool's errors in all."""
+    """2 is KamiBench's. 1 is for a stored run whose caps sum tokens, and count a tool's errors in all."""

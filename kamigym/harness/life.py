@@ -4,6 +4,7 @@ All that it does is an event. Playing a life's events again, in a world that is 
 """
 
 import contextlib
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
@@ -16,7 +17,8 @@ from kamigym.errors import ChainError, ConfigError
 from kamigym.files import Model
 from kamigym.games.protocol import Game
 from kamigym.harness.config import AgentConfig
-from kamigym.harness.providers import Message, Provider, ProviderError, Reply
+from kamigym.harness.providers import Provider, ProviderError
+from kamigym.harness.replies import Message, Reply
 from kamigym.harness.session_tools import tools_for
 from kamigym.harness.transcript import Transcript
 from kamigym.harness.usage import SessionOver, SessionUsage
@@ -27,7 +29,6 @@ Event = dict[str, Any]
 BILLS = "llm_call", "usage", "session_fee"
 _RECENT_CALLS = 100
 _RECALLED = "ts", "session", "tool", "arguments", "given", "ok", "error"
-_SHORTEST_REPLY_TOKENS = 256
 
 
 class _ReportedUsage(Model):
@@ -59,6 +60,7 @@ class Life:
         self.starts: tuple[Any, Any] = None, None
         """The life's age in seconds as each of the last two sessions started."""
         self._providers: dict[str, Provider] = {}
+        self._was_too_long = False
 
     def reference(self) -> Mapping[str, str]:
         return self.game.reference() if self.config.knowledge.folder else {}
@@ -136,9 +138,7 @@ class Life:
         return self._bill("usage", cost, **usage.model_dump()), usage
 
     def _bill_reply(self, role: str, reply: Reply) -> None:
-        usage = Usage(**reply.usage)
-        self.usage.tokens_left -= max(usage.tokens, 1)  # so that the cap ends a loop of empty replies too
-        self.bill_model(role, usage, reply.stop_reason)
+        self.bill_model(role, Usage(**reply.usage), reply.stop_reason)
 
     def bill_model(self, role: str, usage: Usage, stop_reason: str) -> None:
         """One reply of the arm's model, at its prices."""
@@ -153,8 +153,7 @@ class Life:
         if (reply := self._transcript.recall(request)) is None:
             if role not in self._providers:
                 self._providers[role] = Provider(self.config.models[role])
-            most_tokens = max(self.usage.tokens_left, _SHORTEST_REPLY_TOKENS)
-            reply = self._providers[role].complete(system, messages, tools, most_tokens)
+            reply = self._providers[role].complete(system, messages, tools, self.usage.most_output_tokens)
             self._transcript.note(request, reply)
         self._bill_reply(role, reply)
         return reply
@@ -212,12 +211,20 @@ class Life:
             except (ProviderError, ChainError) as error:
                 # A live world goes on during an outage. Any other is better paused.
                 is_better_paused = self.game.can_rewind or (self.sessions == 1 and not self._replies_billed)
-                is_too_long = getattr(error, "was_refused", False) and self._replies_billed
+                is_too_long = getattr(error, "is_too_long", False) and self._replies_billed
                 if is_better_paused and not is_too_long:
                     raise
                 self.usage.end_reason = "errors"
                 self.record("error", error=str(error))
+                self._show(error)
             self._settle(self._transcript.unclaimed())
+
+    def _show(self, error: Exception) -> None:
+        """A model that is too small ends most sessions, so that is said only once."""
+        is_too_long = getattr(error, "is_too_long", False)
+        if not (is_too_long and self._was_too_long):
+            warnings.warn(f"Session {self.sessions} ended early, and the life goes on. {error}", stacklevel=2)
+        self._was_too_long |= is_too_long
 
     def end_crashed_session(self) -> None:
         """For one that cannot be played again. A reply that came just before the crash is billed now."""
@@ -229,6 +236,7 @@ class Life:
         for role, reply in unbilled:
             self._bill_reply(role, reply)
         self.usage.end("agent")
+        self.usage.carry_wake()
         self.record_standing(
             "session_end",
             reason=self.usage.end_reason,

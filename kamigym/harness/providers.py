@@ -1,49 +1,40 @@
-"""The providers' own client libraries, behind one form of message: OpenAI's, with flat tool calls."""
+"""One request to a model, through pydantic-ai. The library is imported only once a model is used."""
 
-import json
+import contextlib
 import os
 import re
-from dataclasses import dataclass, field
+import warnings
 from typing import Any
 from urllib.parse import urlsplit
 
 from kamigym.errors import ConfigError, KamiError, needs_extra, printable
 from kamigym.harness.config import LanguageModel
+from kamigym.harness.endpoints import endpoints
+from kamigym.harness.prompt_size import PromptSizes
+from kamigym.harness.replies import Message, Reply
 from kamigym.loopback import is_loopback
-from kamigym.meter.inference import Usage
 
-Message = dict[str, Any]
-_KEY_VARIABLES = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
-_REFUSED = 400, 413, 422
+_KEY_VARIABLES = {
+    "anthropic": "ANTHROPIC_API_KEY",
+    "deepseek": "DEEPSEEK_API_KEY",
+    "google": "GEMINI_API_KEY",
+    "openai": "OPENAI_API_KEY",
+}
+_NO_SUCH_API = 404, 405, 501
+_TOO_LONG = re.compile(
+    r"context[ _](length|size|window|limit)|(prompt|input) is too (long|large)|`inputs` tokens", re.IGNORECASE
+)
+"""The words of servers that the library does not know, such as llama.cpp."""
+_MALFORMED = LookupError, TypeError, ValueError, AttributeError, AssertionError, RuntimeError
+_warned_of_cuts: set[tuple[str, str | None]] = set()
 
 
 class ProviderError(KamiError):
-    """No reply came, so nothing was billed. `was_refused` if the provider objects to this request itself."""
+    """No reply came, so nothing was billed. `is_too_long` if the conversation does not fit the model."""
 
-    def __init__(self, message: str, was_refused: bool = False) -> None:
+    def __init__(self, message: str, is_too_long: bool = False) -> None:
         super().__init__(message)
-        self.was_refused = was_refused
-
-
-@dataclass(frozen=True)
-class Reply:
-    text: str
-    tool_calls: list[dict[str, Any]]
-    """Each has an `id`, a `name`, and `arguments` as the model gave them."""
-    usage: dict[str, int]
-    stop_reason: str
-    blocks: list[dict[str, Any]] = field(default_factory=list)
-    """Anthropic's thinking, which has to be sent back."""
-
-    @property
-    def message(self) -> Message:
-        """To append to the conversation."""
-        return {
-            "role": "assistant",
-            "content": self.text,
-            "tool_calls": self.tool_calls,
-            "blocks": self.blocks,
-        }
+        self.is_too_long = is_too_long
 
 
 def api_key(model: LanguageModel) -> str:
@@ -57,159 +48,103 @@ def api_key(model: LanguageModel) -> str:
 
 class Provider:
     def __init__(self, model: LanguageModel) -> None:
-        self._model, self._is_anthropic = model, model.provider == "anthropic"
-        with needs_extra("llm"):
-            self._sdk: Any = __import__("anthropic" if self._is_anthropic else "openai")
+        self._model, self._key, self._open = model, api_key(model), contextlib.ExitStack()
+        self._sizes = PromptSizes()
         is_local = is_loopback(urlsplit(model.base_url or "").hostname or "")
-        self._client = (self._sdk.Anthropic if self._is_anthropic else self._sdk.OpenAI)(
-            api_key=api_key(model),
-            base_url=model.base_url,
-            max_retries=model.retries,
-            timeout=model.timeout_s,
-            http_client=self._sdk.DefaultHttpxClient(trust_env=not is_local),
-        )
+        with needs_extra("llm"):
+            import httpx2
+            import pydantic_ai  # noqa: F401
+            from anyio.from_thread import start_blocking_portal
+
+            http = httpx2.AsyncClient(trust_env=not is_local, timeout=model.timeout_s, follow_redirects=True)
+            try:
+                self._endpoints = endpoints(model, self._key, http)
+            except ImportError as error:  # the library words a missing client in its own way
+                raise error.__cause__ or error from None
+        # The library is asynchronous, and the caller's thread may already run an event loop.
+        self._portal = self._open.enter_context(start_blocking_portal())
+        self._open.callback(self._portal.call, self._portal.stop, True)  # a request may outlast a Ctrl-C
+        self._open.callback(self._portal.call, http.aclose)
 
     def close(self) -> None:
-        self._client.close()
+        self._open.close()
 
     def complete(
         self, system: str, messages: list[Message], tools: list[dict[str, Any]], most_tokens: int
     ) -> Reply:
-        """The library retries what may pass, with a growing pause, and as long as the provider asks."""
-        ask, read = (
-            (self._ask_anthropic, _from_anthropic) if self._is_anthropic else (self._ask_openai, _from_openai)
-        )
-        try:
-            response = ask(system, messages, tools, min(most_tokens, self._model.max_output_tokens))
-        except self._sdk.APIError as error:
-            status, said = getattr(error, "status_code", 0), str(error).replace(self._client.api_key, "***")
-            remedy = (
-                "Check its name, its key and its URL."
-                if 0 < status < 429
-                else "Run the same command again later."
+        """What may pass is retried, with a growing pause."""
+        from pydantic_ai.exceptions import ModelAPIError, UserError
+        from pydantic_ai.models import ModelRequestParameters
+        from pydantic_ai.tools import ToolDefinition
+
+        from kamigym.harness.conversation import to_history, to_reply
+
+        history = to_history(system, messages, self._model.provider)
+        offered = [
+            ToolDefinition(
+                name=tool["name"],
+                description=tool.get("description"),
+                parameters_json_schema=tool["input_schema"],
+                strict=False,
             )
-            raise ProviderError(
-                f"The model {self._model.name!r} failed: {printable(said)} {remedy}", status in _REFUSED
-            ) from None
+            for tool in tools
+        ]
+        settings = {"max_tokens": min(most_tokens, self._model.max_output_tokens)}
         try:
-            return read(json.loads(response.http_response.text))
-        except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
+            parameters = ModelRequestParameters(function_tools=offered)
+            reply = to_reply(self._portal.call(self._request, history, settings, parameters))
+        except (ModelAPIError, UserError) as error:
+            raise self._failure(error) from None
+        except _MALFORMED:
             raise ProviderError(
                 f"The reply of {self._model.name!r} is malformed, or has "
                 "no usage to bill. Check its provider and URL."
             ) from None
+        counted_tokens = reply.usage["input_tokens"]
+        self._warn_of_cut(counted_tokens, self._sizes.least_tokens(system, messages, tools, counted_tokens))
+        return reply
 
-    def _ask_anthropic(self, system: str, messages: list[Message], tools: list[Any], most_tokens: int) -> Any:
-        return self._client.messages.with_raw_response.create(
-            model=self._model.name,
-            max_tokens=most_tokens,
-            messages=_to_anthropic(messages),
-            extra_body={"cache_control": {"type": "ephemeral"}} | self._model.params,
-            **{name: value for name, value in {"system": system, "tools": tools}.items() if value},
+    async def _request(self, history: list[Any], settings: dict[str, Any], parameters: Any) -> Any:
+        from pydantic_ai.direct import model_request
+        from pydantic_ai.exceptions import ModelHTTPError
+
+        options = {"model_settings": settings, "model_request_parameters": parameters, "instrument": False}
+        for endpoint in self._endpoints:
+            try:
+                response = await model_request(endpoint, history, **options)
+            except ModelHTTPError as error:
+                if error.status_code not in _NO_SUCH_API or endpoint is self._endpoints[-1]:
+                    raise
+            else:
+                self._endpoints = [endpoint]
+                return response
+
+    def _failure(self, error: Exception) -> ProviderError:
+        from pydantic_ai.exceptions import ModelContextWindowExceededError, ModelRequestRejectedError
+
+        status, body = getattr(error, "status_code", 0), getattr(error, "body", None)
+        said = (f"HTTP {status}: {body}" if status else str(error)).replace(self._key, "***")
+        is_too_long = isinstance(error, ModelContextWindowExceededError) or status == 413
+        is_too_long |= status in (400, 422, 500) and bool(_TOO_LONG.search(said))
+        if is_too_long:
+            remedy = "The prompt is too long for it. Give it a longer context, or choose another model."
+        elif 0 < status < 429 or isinstance(error, ModelRequestRejectedError):
+            remedy = "Check its name, its key, its URL and its params. The same command resumes the run."
+        else:
+            remedy = "Run the same command again later."
+        return ProviderError(
+            f"The model {self._model.name!r} failed: {printable(said)} {remedy}", is_too_long
         )
 
-    def _ask_openai(self, system: str, messages: list[Message], tools: list[Any], most_tokens: int) -> Any:
-        functions = [
-            {"name": tool["name"], "description": tool["description"], "parameters": tool["input_schema"]}
-            for tool in tools
-        ]
-        return self._client.chat.completions.with_raw_response.create(
-            model=self._model.name,
-            messages=[{"role": "system", "content": system}] * bool(system) + [*map(_to_openai, messages)],
-            extra_body=self._model.params,
-            **{"max_completion_tokens" if self._model.provider == "openai" else "max_tokens": most_tokens},
-            **({"tools": [{"type": "function", "function": each} for each in functions]} if tools else {}),
-        )
-
-
-def _echo(call: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-    """A provider refuses a conversation that holds a malformed call, so such a one goes back emptied."""
-    call = call.get("function", call)  # a caller's own messages may have OpenAI's nested form
-    try:
-        arguments = json.loads(call["arguments"]) if isinstance(call["arguments"], str) else call["arguments"]
-        json.dumps(arguments, allow_nan=False, ensure_ascii=False).encode()
-    except (ValueError, RecursionError):
-        arguments = None
-    name = re.sub(r"[^\w-]", "_", call["name"], flags=re.ASCII)[:64] or "_"
-    return name, arguments if isinstance(arguments, dict) else {}
-
-
-def _to_openai(message: Message) -> Message:
-    sent = {key: value for key, value in message.items() if key not in ("blocks", "tool_calls", "is_error")}
-    for call in message.get("tool_calls") or ():
-        name, arguments = _echo(call)
-        function = {"name": name, "arguments": json.dumps(arguments)}
-        sent.setdefault("tool_calls", []).append({"id": call["id"], "type": "function", "function": function})
-    return sent
-
-
-def _to_anthropic(messages: list[Message]) -> list[Message]:
-    sent: list[Message] = []
-    for message in messages:
-        role = "assistant" if message["role"] == "assistant" else "user"
-        content = message.get("content") or ""
-        parts = (
-            content
-            if isinstance(content, list)
-            else [{"type": "text", "text": content}] * bool(content.strip())
-        )
-        blocks = [*message.get("blocks", ()), *parts]
-        if message["role"] == "tool":
-            result = {
-                "tool_use_id": message["tool_call_id"],
-                "content": content,
-                "is_error": message.get("is_error", False),
-            }
-            blocks = [{"type": "tool_result", **result}]
-        for call in message.get("tool_calls") or ():
-            name, arguments = _echo(call)
-            blocks.append({"type": "tool_use", "id": call["id"], "name": name, "input": arguments})
-        if sent and sent[-1]["role"] == role:
-            sent[-1]["content"] += blocks
-        elif blocks:
-            sent.append({"role": role, "content": blocks})
-    return sent
-
-
-def _call(number: int, identifier: Any, name: Any, arguments: Any) -> dict[str, Any]:
-    return {"id": _text(identifier or f"call_{number}"), "name": str(name or ""), "arguments": arguments}
-
-
-def _text(text: Any) -> str:
-    return str(text or "").encode(errors="replace").decode()
-
-
-def _from_anthropic(body: Any) -> Reply:
-    used, blocks = body["usage"], body["content"] or []
-    read, written = (used.get(f"cache_{kind}_input_tokens") or 0 for kind in ("read", "creation"))
-    usage = Usage(
-        input_tokens=used["input_tokens"] + read + written,
-        output_tokens=used["output_tokens"],
-        cache_read_tokens=read,
-        cache_write_tokens=written,
-    )
-    uses = [block for block in blocks if block["type"] == "tool_use"]
-    return Reply(
-        "".join(_text(block.get("text")) for block in blocks if block["type"] == "text"),
-        [_call(number, use.get("id"), use.get("name"), use.get("input")) for number, use in enumerate(uses)],
-        usage.model_dump(),
-        _text(body.get("stop_reason")),
-        [block for block in blocks if "thinking" in block["type"]],
-    )
-
-
-def _from_openai(body: Any) -> Reply:
-    used, choice = body["usage"], (body.get("choices") or [{}])[0]
-    details, message = used.get("prompt_tokens_details") or {}, choice.get("message") or {}
-    usage = Usage(
-        input_tokens=used["prompt_tokens"],
-        # Some servers count reasoning only in the total.
-        output_tokens=max(used["completion_tokens"], (used.get("total_tokens") or 0) - used["prompt_tokens"]),
-        cache_read_tokens=details.get("cached_tokens") or 0,
-        cache_write_tokens=details.get("cache_write_tokens") or 0,
-    )
-    calls = [
-        _call(number, call.get("id"), *map((call.get("function") or {}).get, ("name", "arguments")))
-        for number, call in enumerate(message.get("tool_calls") or ())
-    ]
-    return Reply(_text(message.get("content")), calls, usage.model_dump(), _text(choice.get("finish_reason")))
+    def _warn_of_cut(self, counted_tokens: int, least_sent_tokens: int) -> None:
+        """The providers' own servers refuse a prompt that is too long."""
+        url = self._model.base_url or os.environ.get(f"{self._model.provider.upper()}_BASE_URL")
+        server = self._model.name, url
+        if url and counted_tokens < least_sent_tokens and server not in _warned_of_cuts:
+            _warned_of_cuts.add(server)
+            warnings.warn(
+                f"The server of {self._model.name!r} counted {counted_tokens:,} tokens in a prompt of at "
+                f"least {least_sent_tokens:,}, so the model saw only part of it. Give the server a longer "
+                "context (OLLAMA_CONTEXT_LENGTH for Ollama), and a chat template that shows the tools.",
+                stacklevel=2,
+            )

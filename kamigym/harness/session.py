@@ -13,11 +13,12 @@ from kamigym.games.protocol import ActionTable
 from kamigym.games.tools import Answer, find_tool, refusal
 from kamigym.harness import prompts
 from kamigym.harness.life import Life
-from kamigym.harness.providers import Message, Reply
+from kamigym.harness.replies import Message, Reply, is_marked_as_cut, unmarked
 from kamigym.harness.session_tools import PAGE_CHARS
 from kamigym.harness.workspace import Workspace
 
 _LOGGED_CHARS = 500
+_CUT = "Your reply was cut off before its end, so none of its calls is made. Make them again, more briefly."
 
 
 class Agent(Protocol):
@@ -39,10 +40,12 @@ class Llm:
     def complete(
         self, messages: str | Sequence[Message], tools: Sequence[Any] = (), system: str = ""
     ) -> Reply:
-        self._usage.check_tokens()  # only now, so that the last reply's calls are made
+        self._usage.check_tokens()
         self._usage.check_open()
         said = [{"role": "user", "content": messages}] if isinstance(messages, str) else list(messages)
-        return self._life.ask_model(self._role, system, said, list(tools))
+        reply = self._life.ask_model(self._role, system, said, list(tools))
+        self._usage.count_reply(reply, must_act=bool(tools) and self._role == "model")
+        return reply
 
 
 class Session:
@@ -110,7 +113,7 @@ class Session:
         is_number = isinstance(minutes, int | float | np.number) and not isinstance(minutes, bool)
         if not is_number or minutes != minutes:
             raise ConfigError(f"minutes must be a number, not {minutes!r}.")
-        self._usage.sleep_minutes = float(min(max(minutes, 0), 10**9))
+        self._usage.ask_sleep(minutes)
         return self._usage.granted_minutes
 
     def end(self) -> None:
@@ -119,7 +122,7 @@ class Session:
     def record_usage(self, usd: float | None = None, **tokens: int) -> int:
         """Bill inference from elsewhere: its price, or tokens at the arm's prices. Returns the amount."""
         amount, usage = self._life.bill_reported(usd, tokens)
-        self._usage.tokens_left -= usage.tokens
+        self._usage.count_tokens(usage.tokens)
         self._usage.check_tokens()
         return amount
 
@@ -139,6 +142,8 @@ class Session:
         self._usage.check_open()
         arguments, reached_game = keywords or arguments, False
         try:
+            if is_marked_as_cut(arguments):
+                raise ConfigError(_CUT)
             tool = find_tool(self._life.tools, name)
             arguments = tool.checked(arguments)
             reached_game = (said := self._answer_own(tool.name, arguments)) is None
@@ -148,10 +153,13 @@ class Session:
         if not isinstance(answer, Answer):
             raise ConfigError(f"The game answered {name} with a {type(answer).__name__}. Return an Answer.")
         whole = json.dumps(
-            arguments, sort_keys=isinstance(arguments, dict) and answer.ok, default=str, skipkeys=True
+            unmarked(arguments),
+            sort_keys=isinstance(arguments, dict) and answer.ok,
+            default=str,
+            skipkeys=True,
         )
         actions = self._game.recorded(arguments) if reached_game else []
-        return self._count(printable(str(name))[:64], answer, actions, whole)
+        return self._count(printable(str(name))[:64], answer, actions, whole, arguments)
 
     def _answer_own(self, name: str, arguments: dict[str, Any]) -> str | None:
         """None for a tool of the game."""
@@ -182,11 +190,13 @@ class Session:
                 return self.llm.complete(arguments["prompt"], system=arguments.get("system", "")).text
         return None
 
-    def _count(self, tool: str, answer: Answer, actions: list[Any], given: str | None = None) -> Answer:
+    def _count(
+        self, tool: str, answer: Answer, actions: list[Any], given: str | None = None, arguments: Any = None
+    ) -> Answer:
         """One event for each action, or one for a call that made none."""
         error = "" if answer.ok else answer.text[:_LOGGED_CHARS]
         for action in actions or [{"given": given and given[:_LOGGED_CHARS]}]:
             fields = {"tool": tool, "ok": answer.ok} | action | {"error": action.get("error", error)}
             self._life.record("tool_call", **fields)
-        self._usage.count_call(tool, answer.ok, given and f"{tool} {given}")
+        self._usage.count_call(tool, answer, given, arguments)
         return answer

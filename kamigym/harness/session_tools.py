@@ -8,6 +8,9 @@ from kamigym.meter.inference import Usage
 
 PAGE_CHARS = 12_000
 STATUS = Tool("get_status", "Your situation now.")
+NEXT_WAKE = Tool(
+    "set_next_wake", "Choose how long you sleep after this session.", {"minutes": {"type": "number"}}
+)
 _PATH = {"path": text("such as notes.md")}
 _OWN = [
     Tool("workspace_list", "List your files."),
@@ -19,7 +22,7 @@ _OWN = [
     ),
     Tool("workspace_write", "Create or replace a file.", _PATH | {"content": text("its whole text")}),
     Tool("workspace_delete", "Delete a file.", _PATH),
-    Tool("set_next_wake", "Choose how long you sleep after this session.", {"minutes": {"type": "number"}}),
+    NEXT_WAKE,
     Tool("end_session", "Go to sleep."),
 ]
 _USAGE = Tool(

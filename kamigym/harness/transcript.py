@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kamigym.files import JsonLines
-from kamigym.harness.providers import Reply
+from kamigym.harness.replies import Reply
 
 
 class Transcript:

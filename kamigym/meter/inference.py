@@ -35,7 +35,7 @@ class Usage(Model):
         return self.input_tokens + self.output_tokens
 
 
-class Prices(Model):
+class FlatPrices(Model):
     """USD for a million tokens. A missing cache price is the input's."""
 
     input: Usd
@@ -50,6 +50,28 @@ class Prices(Model):
         fresh = usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens
         cached = usage.cache_read_tokens * read + usage.cache_write_tokens * write
         return (fresh * self.input + cached + usage.output_tokens * self.output) / 10**6
+
+
+class Tier(FlatPrices):
+    """The prices of all of a call's tokens, if its input has more than `above_tokens`."""
+
+    above_tokens: _Tokens
+
+
+class Prices(FlatPrices):
+    tiers: Annotated[tuple[Tier, ...] | None, Field(max_length=16, exclude_if=lambda tiers: not tiers)] = None
+    """Left out of a dump without any, so that flat prices are stored as ever."""
+
+    @model_validator(mode="after")
+    def _tiers_differ(self) -> Self:
+        if len({tier.above_tokens for tier in self.tiers or ()}) < len(self.tiers or ()):
+            raise ValueError("Two tiers have the same above_tokens. Remove one.")
+        return self
+
+    def usd(self, usage: Usage) -> Decimal:
+        """For one call."""
+        reached = [tier for tier in self.tiers or () if usage.input_tokens > tier.above_tokens]
+        return max(reached, key=lambda tier: tier.above_tokens).usd(usage) if reached else super().usd(usage)
 
 
 def usd_to_wei(usd: Decimal, eth_usd: Decimal) -> int:

@@ -24,13 +24,14 @@ class InferenceCost(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
     """Bills a flat price for each step, and what `record_usage` is told. The next reward includes both.
 
     `prices` has `input` and `output`, and perhaps `cache_read` and `cache_write`, in USD a million tokens.
+    It may have `tiers`, as a manifest's prices do.
     """
 
     def __init__(
         self,
         env: gym.Env[Any, Any],
         usd_per_step: float = 0,
-        prices: dict[str, float] | None = None,
+        prices: dict[str, Any] | None = None,
         eth_usd: float = float(ETH_USD),
     ) -> None:
         rates = json_form({"usd_per_step": usd_per_step, "prices": prices, "eth_usd": eth_usd})

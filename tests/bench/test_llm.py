@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.bench import wire
 from tests.bench.provider import Provider
 from tests.bench.runs import events, files, run
 from tests.support import scenario_file
@@ -37,7 +38,7 @@ def test_sessions_are_played_and_billed_once_through_errors(tmp_path, monkeypatc
     assert (arm["metering"], arm["sessions"], len(server.served), failures) == ("metered", 3, 9, [])
     assert arm["mean_inference_wei"] == 9 * micro_usd * 10**9
     assert arm["mean_marked_earnings_wei"] > 0
-    second_opening, remembered = (json.dumps(server.served[number]["messages"]) for number in (3, 4))
+    second_opening, remembered = (json.dumps(server.served[number]) for number in (3, 4))
     assert "ended 2 h 0 min ago" in second_opening and "kami 1 is out" not in second_opening
     assert "kami 1 is out" in remembered
     assert ("secret-key" in server.headers[0]) == (provider != "openai-compatible")
@@ -69,7 +70,7 @@ def test_malformed_calls_end_neither_a_session_nor_the_run(tmp_path, provider):
 @pytest.mark.parametrize(
     ("caps", "call", "reason", "calls"),
     [
-        ("tokens = 3000", lambda turn: ("history", {"limit": turn}), "token_cap", 3),
+        ("tokens = 1000", lambda turn: ("history", {"limit": turn}), "token_cap", 0),
         ("tool_calls = 7", lambda turn: ("history", {"limit": turn}), "tool_cap", 7),
         ("", lambda turn: ("get_status", {}), "repetition", 5),
         ("", lambda turn: ("history", {"limit": turn % 3}), "repetition", 30),
@@ -98,19 +99,34 @@ def test_a_life_ends_when_it_cannot_fund_a_session_or_its_budget_is_spent(tmp_pa
     )
 
 
-def test_an_outage_stops_the_run_and_resuming_pays_for_no_reply_twice(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("status", "remedy"), [(503, "again later"), (400, "resumes the run")])
+def test_an_error_stops_the_run_and_resuming_pays_for_no_reply_twice(tmp_path, monkeypatch, status, remedy):
     monkeypatch.setenv("OPENAI_API_KEY", "secret-key")
     with Provider(harvest) as server:
         text = manifest(server, arm="optimiser = { every_hours = 1 }", provider="openai")
         run(tmp_path, text, out="whole")
         server.served.clear()
-        server.play = lambda turn, _: 503 if len(server.served) == 6 else HARVEST[turn]
+        server.play = lambda turn, _: status if len(server.served) == 6 else HARVEST[turn]
         stopped = run(tmp_path, text)
-        assert (stopped.code, "again later" in stopped.err, "secret-key" in stopped.err) == (2, True, False)
+        assert (stopped.code, remedy in stopped.err, "secret-key" in stopped.err) == (2, True, False)
         server.play = harvest
         assert run(tmp_path, text).code == 0
     assert len(server.served) == 12
     assert files(tmp_path / "run") == files(tmp_path / "whole")
+
+
+@pytest.mark.parametrize(("context_tokens", "is_warned"), [(4096, True), (16_384, False)])
+def test_a_default_context_that_cuts_the_first_prompt_is_warned_of(tmp_path, context_tokens, is_warned):
+    def play(turn, request):
+        usage = {"prompt_tokens": min(len(json.dumps(request)) // 5, context_tokens), "completion_tokens": 9}
+        return 200, wire.Chat().reply([("end_session", {})], turn, False, False) | {"usage": usage}
+
+    with Provider(play) as server:
+        result = run(tmp_path, manifest(server, 'verbs = "full"', days=0.01))
+    assert (result.code, "counted 4,096 tokens" in result.err, "Warning" in result.err) == (
+        0,
+        *[is_warned] * 2,
+    )
 
 
 def test_each_rung_adds_its_own_knowledge(tmp_path):
