@@ -340,6 +340,38 @@ def test_the_order_book_and_the_open_trades_can_be_acted_on(env, read):
     assert [trade["type"] for trade in trades["open"] if trade["maker"]["name"] == "agent"] == ["Buy"]
 
 
+def test_a_newcomer_can_read_before_it_has_an_account_and_buy_what_the_market_shows():
+    env = make(scenario="kamibench", verbs="full")
+    read = Reader.of(env)
+    answers = read.everything(kamis=[50])
+    lacking = {call for call, text in answers.items() if "register_account" in text}
+    assert lacking == {f"lens_{name} {{}}" for name in ("roster", "party", "account", "inventory")}
+    assert "account" not in read("lens_quests") and "orders" not in read("lens_market")
+    operator = core_rows.from_words(world_of(env).accounts[0]["operator"])
+    full.succeed(env, tx.Register(f"0x{operator:040x}", "new"))
+    assert (
+        read("lens_roster")["kamis"] == read("lens_party")["kamis"] == read("lens_inventory")["items"] == []
+    )
+    listings = read.all_pages("lens_market", "listings", limit=7)
+    prices = [int(listing["price"]) for listing in listings]
+    assert len(prices) > 7 and prices == sorted(prices)
+    kami, order = listings[0]["kamiIndex"], int(listings[0]["orderId"])
+    assert read("lens_kami", kami_index=kami)["state"] == "LISTED"
+    assert full.refusal(env, tx.BuyListedKamis([order], prices[0] - 1))
+    full.succeed(env, tx.BuyListedKamis([int(read("lens_market")["listings"][0]["orderId"])], prices[0]))
+    assert [each["index"] for each in read("lens_roster")["kamis"]] == [kami]
+
+
+def test_an_expired_listing_leaves_the_market_and_stays_in_its_sellers_orders(env, read):
+    full.succeed(env, tx.ListKami(1, 10**18, read.player.now + 100))
+    (listing,) = read("lens_market")["listings"]
+    read.wait(200)
+    market = read("lens_market")
+    assert (market["listings"], [order["listing"] for order in market["orders"]]) == ([], [listing])
+    full.succeed(env, tx.CancelListing(int(listing["orderId"])))
+    assert read("lens_market")["orders"] == []
+
+
 def test_a_receipt_pays_what_the_portal_read_says_and_when(env, read):
     full.succeed(env, tx.Withdraw(103, 200))
     (receipt,) = read("lens_portal", account_index=1)["receipts"]
@@ -473,6 +505,7 @@ def test_in_drift_no_read_tells_what_is_hidden():
     world.accounts["room"][world.accounts["room"] != 9] = far_node
     world.inventory[1:], world.accounts["stamina"][1:], world.listings["sold"] = 5, 1, 500
     world.kills["killer"], world.kills["at"], world.kills_logged = 1, world.now, 9
+    world.kami_listings["price_wei"][is_far] = 10**18
     derive(world, catalog.rules)
     assert read.everything(**about) == before
 

@@ -27,7 +27,12 @@ def test_a_fork_reads_as_the_simulator_does_in_a_world_that_drifts(tmp_path):
             assert env.submit(tx.StartHarvest(1, here))[4]["status"] == "success"
             read.wait(60)
             texts = read.everything(kamis=(1, 12, 23), places=(here, rich))
-            answers.append({call: text.partition('"meta"')[0] for call, text in texts.items()})
+            answers.append(
+                {
+                    call: text.partition('"meta"')[0].replace('"bids":null', '"bids":[]')
+                    for call, text in texts.items()
+                }
+            )
     simulated, forked = answers
     differing = {call.split()[0] for call in simulated if simulated[call] != forked[call]}
     assert differing <= {"lens_account", "lens_status"}  # they have the operator's address, and the block

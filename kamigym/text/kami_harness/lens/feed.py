@@ -22,6 +22,9 @@ _NOT_KEPT = (
     *("trade", "droptableReveal", "sacrificeReveal"),
     *(f"kamiMarket{what}" for what in ("List", "Buy", "Offer", "Accept", "Cancel")),
 )
+_STREAM = {"state": "live", "topics": _KEPT, "lastError": None} | dict.fromkeys(
+    ("silentMs", "retries", "framesReceived", "feedFrames", "messagesDropped")
+)
 # A `seq` is made of an event's second and its place in it, so it is the same in every read. A kill comes
 # after the other events of its second, since the caller's own may still be added.
 _SEQS_A_SECOND, _FIRST_KILL = 10_000, 9_000
@@ -115,7 +118,7 @@ def lens_feed(caller: Caller, since_seq: OwnIndex = -1, event_type: str = "", li
     shown = sorted(fitting(map(show, events[:limit])), key=lambda event: event["seq"])
     return logs.lens.answer(
         {
-            **{"stream": {"state": "live"}, "buffer": buffer, "events": shown},
+            **{"stream": _STREAM, "buffer": buffer | {"capacity": None, "evicted": None}, "events": shown},
             "nextSinceSeq": shown[-1]["seq"] if since >= 0 and len(shown) < len(events) else None,
             "coverage": {"kill": logs.kills_reach(kills), "others": logs.transactions_reach()},
         }

@@ -18,7 +18,7 @@ def fetch(player: Player, kamis: Collection[int], nodes: Collection[int], everyo
     chain, known_fees = env._chain, env._known_fees
     try:
         chain.catch_up()
-        if everyone:
+        if everyone and not chain.mirror._replica.everyone:
             chain.read_everyone()
         elif kamis or nodes:
             _read(chain.mirror, kamis, nodes)

@@ -20,7 +20,7 @@ from kamigym.world.rules.codes import NONE, State
 from kamigym.world.state.core_rows import from_name, from_words
 
 OUT_OF_SIGHT = "this world shows you only your own account and kamis, and the room that you are in"
-_STATES = {state.value: state.name for state in State}
+_STATES = {state.value: state.name for state in State} | {State.OTHER.value: "721_EXTERNAL"}
 
 
 def iso_time(seconds: int) -> str:
@@ -71,7 +71,8 @@ class Lens:
     @property
     def knows_every_account(self) -> bool:
         """A chain cannot list them, so a mirror lacks most of those that have no kami."""
-        return bool(self.world.accounts["registered"].sum() >= self.world.accounts_registered)
+        known = int(self.world.accounts["registered"].sum())
+        return not self.is_from_chain or known >= int(self.world.accounts_registered)
 
     def account_row(self, key: int | str) -> int:
         """By index or name. -1 and "" are the caller's."""

@@ -73,7 +73,9 @@ def lens_status(caller: Caller) -> Json:
             **{"version": LENS_VERSION, "state": "LIVE", "liveBlockNumber": caller.block, "blockLag": 0},
             "startedAt": iso_time(int(lens.world.ledgers[lens.me]["opened_at"])),
             **{"degraded": [], "tripwires": {}, "clockOffsetMs": 0},
-            "kamiden": {"configured": False, "url": None},
-            "config": {"chatEnabled": False, "defaultOperator": lens.account_ref(lens.me)["index"] or None},
+            **{"upstreamPin": None, "configSources": {}},
+            "kamiden": {"configured": False} | dict.fromkeys(("url", "stream", "buffer", "unary")),
+            "config": {"chatEnabled": False, "defaultOperator": lens.account_ref(lens.me)["index"] or None}
+            | dict.fromkeys(("chainId", "worldAddress", "jsonRpcUrl", "dataDir")),
         }
     )
