@@ -86,7 +86,7 @@ def _details(logs: Logs, event: FeedEvent) -> Json:
     }
 
 
-def lens_feed(caller: Caller, since_seq: OwnIndex = -1, event_type: str = "", limit: Limit = 30) -> Json:
+def lens_feed(caller: Caller, since_seq: OwnIndex = -1, event_type: str = "", limit: Limit = 20) -> Json:
     """Recent events, oldest first: those after since_seq, or with -1 the latest. event_type is movement,
     harvestEnd, kamiCast or kill, or empty for all. `coverage` says how far back they are known."""
     if event_type in _NOT_KEPT:
