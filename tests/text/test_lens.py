@@ -127,7 +127,8 @@ def test_an_index_that_names_nothing_gets_a_coded_error(read, index):
 
 def test_errors_name_their_remedy(read):
     assert "with_vitals" in read.error("lens_node", node_index=2, attacker_kami_index=1)
-    assert read.error("quest_state", quest_index=1, account="other").endswith("Available: main")
+    with pytest.raises(kamigym.ConfigError, match='"main"'):
+        read("quest_state", quest_index=1, account="other")
     assert read.error("lens_feed", event_type="x").startswith("BAD_ARGS")
     assert "LIQUIDATE" in read.error("lens_leaderboard")
     assert "KAMI_HARV_BOUNTY" in read.error("lens_config", field_name="NO_SUCH")

@@ -6,7 +6,7 @@ from kamigym.text.kami_harness.caller import Caller
 from kamigym.text.kami_harness.declaration import Json, OwnIndex
 from kamigym.text.kami_harness.lens.answers import Limit, paged, unavailable
 from kamigym.text.kami_harness.lens.figures import measured, quest_refusals
-from kamigym.text.kami_harness.lens.scope import Lens, check_label
+from kamigym.text.kami_harness.lens.scope import Lens
 from kamigym.world.rules import ruleset as schema
 from kamigym.world.rules.codes import NONE
 from kamigym.world.state.full_rows import QuestState
@@ -84,9 +84,8 @@ def lens_quests(caller: Caller, account_index: OwnIndex = -1, offset: int = 0, l
     return lens.answer(registry | {"account": lens.account_ref(account), "accepted": accepted})
 
 
-def _standing(caller: Caller, quest_index: int, account: str) -> tuple[int, Refusal]:
+def _standing(caller: Caller, quest_index: int) -> tuple[int, Refusal]:
     """The caller's state of a quest, and why it could not complete it now."""
-    check_label(account)
     lens = Lens(caller)
     if (row := lens.catalog.quest_rows.get(quest_index)) is None:
         return QuestState.NOT_TAKEN, Refusal.NO_QUEST
@@ -100,7 +99,7 @@ def _standing(caller: Caller, quest_index: int, account: str) -> tuple[int, Refu
 
 def quest_state(caller: Caller, quest_index: int, account: str = "main") -> Json:
     """Whether a quest of yours is not_accepted, active_blocked, active_ready or completed."""
-    state, refusal = _standing(caller, quest_index, account)
+    state, refusal = _standing(caller, quest_index)
     is_open, is_owned = state == QuestState.OPEN, state != QuestState.NOT_TAKEN
     if is_open:
         name, kind = "active_blocked" if refusal else "active_ready", _REVERT_KINDS.get(refusal, "other")
@@ -121,7 +120,7 @@ def quest_state(caller: Caller, quest_index: int, account: str = "main") -> Json
 
 def check_quest_completable(caller: Caller, quest_index: int, account: str = "main") -> Json:
     """Whether complete_quest would succeed now, or else why not."""
-    refusal = _standing(caller, quest_index, account)[1]
+    refusal = _standing(caller, quest_index)[1]
     return {"quest_index": quest_index, "completable": not refusal} | (
         {"reason": refusal.text} if refusal else {}
     )

@@ -3,14 +3,13 @@
 from kamigym.ecs import ids
 from kamigym.text.kami_harness.caller import Caller
 from kamigym.text.kami_harness.declaration import Json
-from kamigym.text.kami_harness.lens.scope import Lens, check_label
+from kamigym.text.kami_harness.lens.scope import Lens
 from kamigym.world.rules import ruleset as schema
 
 
 def get_scavenge_points(caller: Caller, node_index: int, account: str = "main") -> Json:
     """Your scavenge points on a node, and the tiers that they can claim. Each unit collected there is a
     point."""
-    check_label(account)
     lens = Lens(caller)
     cost = lens.node(node_index).scavenge_cost
     points = max(0, int(lens.world.scavenge_points[lens.me, node_index]))
@@ -41,7 +40,6 @@ def _droptable(lens: Lens, node: int, reward: schema.Effect) -> Json:
 
 def get_scavenge_droptable(caller: Caller, node_index: int, account: str = "main") -> Json:
     """What a node's scavenge tier can drop, with the chances. Each step of weight doubles a chance."""
-    check_label(account)
     lens = Lens(caller)
     if node_index not in {node.index for node in lens.words.nodes.values()}:
         return {"node_index": node_index, "error": "node not found"}

@@ -10,7 +10,7 @@ import numpy as np
 from kamigym.ecs import ids
 from kamigym.engine.vendor import DISPLAYED, displayed
 from kamigym.text.kami_harness.caller import Caller
-from kamigym.text.kami_harness.declaration import Failure, Json
+from kamigym.text.kami_harness.declaration import Json
 from kamigym.text.kami_harness.lens import live
 from kamigym.text.kami_harness.lens.answers import Authored, authored, authored_paths, not_found, unavailable
 from kamigym.text.state import kami_name
@@ -25,11 +25,6 @@ _STATES = {state.value: state.name for state in State} | {State.OTHER.value: "72
 
 def iso_time(seconds: int) -> str:
     return f"{datetime.datetime.fromtimestamp(seconds, datetime.UTC):%Y-%m-%dT%H:%M:%S}.000Z"
-
-
-def check_label(account: str) -> None:
-    if account != "main":
-        raise Failure(f"Account {quoted(account)} not found. Available: main")
 
 
 class Lens:
