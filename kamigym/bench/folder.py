@@ -6,22 +6,26 @@ import pkgutil
 import shutil
 import subprocess
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
+from kamigym.bench import private_paths
 from kamigym.bench.host import Host
-from kamigym.bench.manifest import EXTERNAL, KAMIGOTCHI, Manifest, Sparse
+from kamigym.bench.manifest import EXTERNAL, KAMIGOTCHI, Arm, Manifest, Sparse
+from kamigym.bench.offers import tools_offered
+from kamigym.bench.private_paths import Sources
 from kamigym.bench.telemetry import EventOutline
+from kamigym.bench.wording import Wording
 from kamigym.errors import ConfigError
-from kamigym.files import JsonLines, Model, read_json, replacing, user_path, write_text
+from kamigym.files import JsonLines, read_json, replacing, user_path, write_text
 from kamigym.files.writing import is_leftover
 from kamigym.games.protocol import Currency
 from kamigym.games.tools import Tool, tools_hash
-from kamigym.harness.session_tools import tools_for
+from kamigym.harness.config import AgentConfig
 
-FORMAT = 1
+FORMAT = 2
 MAX_DESCRIPTION_BYTES = 2**24
 RUN_FILE, SCENARIO_FILE, TELEMETRY_FILE = "run.json", "scenario", "telemetry.jsonl"
 _REMEDY = "Restore it, or give --out a new folder."
@@ -41,19 +45,27 @@ class Pins(Sparse):
     """The block, World and account of a forked node."""
     currency: Currency | None = None
     """Another game's."""
+    kami_agent: str | None = None
+    """Its version."""
+    first_steps: tuple[str, ...] = ()
 
     def unused_keys(self) -> Collection[str]:
-        return ["currency"] * (self.currency is None)
+        return [name for name in ("currency", "kami_agent", "first_steps") if not getattr(self, name)]
 
 
-class RunDescription(Model):
+class RunDescription(Sparse):
     format: int = FORMAT
     pins: Pins
     manifest: Manifest
-    """With its flags applied, and its prices filled in."""
+    """With its flags applied, and its prices filled in, and no absolute path."""
     scenario_file: bool
-    agents_folder: str
-    """Where its agents' modules and checkpoints are looked for."""
+    agents_folder: str = os.curdir
+    """Only in format 1: where its agents' modules and checkpoints were looked for."""
+    instructions: dict[str, str] = {}  # noqa: RUF012
+    """For each external arm, so that its server can answer before its world has started."""
+
+    def unused_keys(self) -> Collection[str]:
+        return ["agents_folder"] * (self.format > 1) + ["instructions"] * (not self.instructions)
 
 
 class Trial(NamedTuple):
@@ -85,8 +97,8 @@ def _host(manifest: Manifest, home: Path, *stored: Any) -> Host:
 
 def _game_pins(host: Host) -> dict[str, Any]:
     fingerprint, tools = host.fingerprint_and_tools()
-    offers = {arm.name: tools_for(tools, host.manifest.config_of(arm)) for arm in host.manifest.arms}
-    hashes = {name: tools_hash(map(Tool.declaration, offer.values())) for name, offer in offers.items()}
+    offers = {arm.name: tools_offered(tools, host.manifest, arm) for arm in host.manifest.arms}
+    hashes = {name: tools_hash(map(Tool.declaration, offer)) for name, offer in offers.items()}
     return {"ruleset": fingerprint, "tools_sha256": hashes, "currency": host.currency()}
 
 
@@ -94,6 +106,7 @@ def _game_pins(host: Host) -> dict[str, Any]:
 class Run:
     folder: Path
     description: RunDescription
+    sources: Sources = field(default_factory=Sources)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -104,14 +117,20 @@ class Run:
             folder, RunDescription.parse(read_json(path, FORMAT, MAX_DESCRIPTION_BYTES), str(path), _REMEDY)
         )
 
+    def with_recalled_sources(self) -> Self:
+        """Those that `kamigym run` had on this machine, or else the current folder."""
+        recalled = private_paths.recall(self.folder, self.description.pins.manifest_sha256)
+        return replace(self, sources=recalled or Sources(Path(self.description.agents_folder)))
+
     @classmethod
     def plan(cls, folder: Path, manifest: Manifest, origin: Path) -> Self:
         """The folder's run if it has one, which must be of this manifest. Nothing is written yet."""
-        host, home = _host(manifest, origin.parent), str(origin.parent.resolve())
-        digest = host.scenario_sha256()
+        host, (public, paths) = _host(manifest, origin.parent), private_paths.hidden(manifest)
+        digest, sources = host.scenario_sha256(), Sources(origin.parent.resolve(), paths)
         if (folder / RUN_FILE).exists():
             run = cls.load(folder)
-            if run.description.pins.manifest_sha256 != manifest.digest(digest):
+            old = run.description
+            if old.pins.manifest_sha256 != (manifest if old.format == 1 else public).digest(digest):
                 raise ConfigError(
                     f"The manifest, its scenario or a flag has changed since {folder} was started. {_REMEDY}"
                 )
@@ -119,8 +138,10 @@ class Run:
                 raise ConfigError(
                     f"{folder / SCENARIO_FILE} is no longer a copy of {manifest.scenario}. {_REMEDY}"
                 )
-            noted = run.manifest.model_copy(update={"notes": manifest.notes})
-            return cls(folder, run.description.model_copy(update={"agents_folder": home, "manifest": noted}))
+            noted = private_paths.hidden(old.manifest)[0].model_copy(update={"notes": manifest.notes})
+            return cls(
+                folder, old.model_copy(update={"agents_folder": os.curdir, "manifest": noted}), sources
+            )
         if folder.exists() and (
             not folder.is_dir()
             or {path.name for path in folder.iterdir() if not is_leftover(path)} - {SCENARIO_FILE}
@@ -129,15 +150,14 @@ class Run:
         commit = _git(origin, "log", "-1", "--format=%H") or None
         pins = Pins(
             kamigym=version("kamigym"),
-            manifest_sha256=manifest.digest(digest),
+            manifest_sha256=public.digest(digest),
             manifest_commit=commit,
             manifest_is_edited=bool(commit and _git(origin, "status", "--porcelain")),
+            first_steps=host.first_steps(),
             **_game_pins(host),
         )
-        description = RunDescription(
-            pins=pins, manifest=manifest.priced(), scenario_file=bool(digest), agents_folder=home
-        )
-        return cls(folder, description)
+        priced = private_paths.hidden(manifest.priced())[0]
+        return cls(folder, RunDescription(pins=pins, manifest=priced, scenario_file=bool(digest)), sources)
 
     def save(self) -> None:
         kept, home = self.folder / SCENARIO_FILE, self.host.home
@@ -151,6 +171,8 @@ class Run:
                 f"Cannot write to the folder {self.folder}: {error.strerror}. Choose another."
             ) from None
         write_text(self.folder / RUN_FILE, self.description.model_dump_json(indent=2) + "\n")
+        if any(arm.agent == EXTERNAL for arm in self.manifest.arms):
+            private_paths.remember(self.folder, self.description.pins.manifest_sha256, self.sources)
 
     def check_pins(self) -> None:
         """Before playing on. A report needs no such check."""
@@ -160,15 +182,23 @@ class Run:
                 f"{self.folder} was started with other rules or tools, by kamigym {pins.kamigym}. {_REMEDY}"
             )
 
-    @property
+    @functools.cached_property
     def manifest(self) -> Manifest:
-        return self.description.manifest
+        return private_paths.restored(self.description.manifest, self.sources.paths)
+
+    def config_of(self, arm: Arm) -> AgentConfig:
+        """A run keeps the caps' rules that it began with."""
+        return replace(self.manifest.config_of(arm), cap_rules=min(self.description.format, 2))
 
     @functools.cached_property
     def host(self) -> Host:
-        scenario_copy = self.folder / SCENARIO_FILE if self.description.scenario_file else None
-        home = Path(self.description.agents_folder)
-        return _host(self.manifest, home, scenario_copy, self.description.pins.currency)
+        has_copy = self.description.scenario_file and (self.folder / RUN_FILE).exists()
+        scenario_copy = self.folder / SCENARIO_FILE if has_copy else None
+        return _host(self.manifest, self.sources.home, scenario_copy, self.description.pins.currency)
+
+    @property
+    def wording(self) -> Wording:
+        return self.host.wording(self.description.pins.first_steps)
 
     @property
     def trials(self) -> list[Trial]:

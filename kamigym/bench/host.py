@@ -4,7 +4,7 @@ import contextlib
 import os
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -33,8 +33,16 @@ class Host(ABC):
     ) -> list[Game]:
         """One new world, with a place in it for each arm."""
 
+    def preview(self, arm: Arm, resources: contextlib.ExitStack) -> Game:
+        """A world like the arm's, to see its prompt in. It contacts nothing."""
+        return self.open([arm], self.manifest.seeds[0], {}, resources)[0]
+
     @abstractmethod
-    def wording(self) -> Wording: ...
+    def wording(self, first_steps: Collection[str] = ()) -> Wording: ...
+
+    def first_steps(self) -> tuple[str, ...]:
+        """Milestones that most scenarios give for free, and this one does not. A run pins them."""
+        return ()
 
     def currency(self) -> Currency | None:
         """To pin, so that a report needs none of the game's code."""

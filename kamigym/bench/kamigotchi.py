@@ -3,13 +3,14 @@
 import contextlib
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 import gymnasium as gym
 
 from kamigym.bench.host import Host
-from kamigym.bench.manifest import Arm
+from kamigym.bench.manifest import KAMI_AGENT, Arm
 from kamigym.bench.wording import Wording
 from kamigym.chain.limits import Limits
 from kamigym.envs.keywords import env_id
@@ -28,6 +29,8 @@ from kamigym.world.snapshots.snapshot import find_snapshot
 
 _WORLDS = {"sim": "in the simulator", "fork": "on a fork", "live": "on a live chain"}
 _EARNINGS, _COSTS = ("realised_earnings", "marked_earnings"), ("gas", "inference", "rent")
+_FUND, _REGISTER = "fund the operator", "register"
+_FIRST_STEPS: dict[str, tuple[str, ...]] = {_FUND: ("fund_operator",), _REGISTER: ("register_account",)}
 _MILESTONES = {
     "buy a kami": ("newbie_vendor_buy", "gacha_reveal", "buy_kami"),
     "finish a quest": ("complete_quest",),
@@ -101,13 +104,27 @@ class KamigotchiHost(Host):
                 "A live run needs a key to sign with. Set KAMIGYM_OPERATOR_KEY, or give --keystore."
             )
         tool_set = find_tool_set(manifest.tools)
+        orients = (
+            arm.knowledge.orientation and arm.agent != KAMI_AGENT for arm in arms
+        )  # it has its own words
         return [
-            Kamigotchi(player, manifest.eth_usd, tool_set, arm.knowledge.orientation, arm.knowledge.pushed)
-            for player, arm in zip(players, arms, strict=True)
+            Kamigotchi(player, manifest.eth_usd, tool_set, is_oriented, arm.knowledge.pushed)
+            for player, arm, is_oriented in zip(players, arms, orients, strict=True)
         ]
 
-    def wording(self) -> Wording:
+    def preview(self, arm: Arm, resources: contextlib.ExitStack) -> Game:
+        simulated = replace(self, manifest=self.manifest.model_copy(update={"backend": "sim"}))
+        return Host.preview(simulated, arm, resources)
+
+    def first_steps(self) -> tuple[str, ...]:
+        scenario = Setup.build(Settings(self._scenario, habits=self.manifest.habits)).scenario
+        is_lacking = {_FUND: not scenario.money.operator_eth, _REGISTER: not scenario.party.registered}
+        return tuple(filter(is_lacking.get, is_lacking)) if self.manifest.backend != "live" else ()
+
+    def wording(self, first_steps: Collection[str] = ()) -> Wording:
         manifest = self.manifest
+        funded, registered = ("un" * (step in first_steps) for step in (_FUND, _REGISTER))
+        start = f"Accounts start {funded}funded and {registered}registered."
         return Wording(
             unit="wei",
             shown_unit="milli-ETH",
@@ -118,7 +135,8 @@ class KamigotchiHost(Host):
             drawn=("profit", *_EARNINGS, "gas", "inference"),
             drawn_if_any=("rent", "transfers"),
             counts={"quests": "Quests completed"},
-            milestones=_MILESTONES,
+            milestones={name: tools for name, tools in _FIRST_STEPS.items() if name in first_steps}
+            | _MILESTONES,
             possessions=("kamis",),
             has_transactions=True,
             setting=f"{_WORLDS[manifest.backend]}, with the objective {manifest.objective}",
@@ -126,7 +144,9 @@ class KamigotchiHost(Host):
             balance_note="Balance = seed + earnings - gas - inference - rent + transfers. "
             "Rent and transfers are drawn if there were any.",
             result_note=f"Profit uses {manifest.valuation} earnings.",
-            milestones_note="Accounts start funded and registered.",
+            milestones_note="The account starts as the chain has it."
+            if manifest.backend == "live"
+            else start,
             credit="Made by kamigym, which is affiliated with neither KamiBench nor Asphodel Studios. "
             "A chain cannot confirm inference.",
         )

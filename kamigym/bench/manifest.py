@@ -18,9 +18,9 @@ from kamigym.meter.inference import ETH_USD, Rate, Usd
 
 FORMAT = 1
 MAX_FILE_BYTES = 2**20
-DESIGNS = "stack-validation", "knowledge-delivery", "sustainability", "sustainability-drift"
-LLM, EXTERNAL = "llm", "external"
-KAMIGOTCHI, _DEFAULT_TOOLS = "kamigotchi", "kamigym"
+DESIGNS = "stack-validation", "knowledge-delivery", "sustainability", "sustainability-drift", "kamibench"
+LLM, EXTERNAL, KAMI_AGENT = "llm", "external", "kami-agent"
+KAMIGOTCHI, _DEFAULT_TOOLS, _HARNESS_TOOLS = "kamigotchi", "kamigym", "kami-harness"
 _KAMIGOTCHI_KEYS = {"backend", "scenario", "verbs", "tools", "objective", "valuation", "rivals"}
 _KAMIGOTCHI_KEYS |= {"habits", "spaces", "shared_world", "eth_usd", "live"}
 _Name = Annotated[str, Field(min_length=1, max_length=100)]
@@ -65,6 +65,10 @@ class Arm(Model):
     @property
     def is_offline(self) -> bool:
         return self.agent == LLM and self.model is None
+
+    @property
+    def waits_for_model(self) -> bool:
+        return self.agent in (LLM, KAMI_AGENT) and self.model is None
 
     def is_control_of(self, other: "Arm") -> bool:
         """Whether it differs from that arm only in having no memory."""
@@ -112,6 +116,18 @@ class Manifest(Sparse):
             return {"scenario": "district"} | given
         return given
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_the_tools_of_kami_agent(cls, given: Any) -> Any:
+        arms = (
+            given.get("arms")
+            if isinstance(given, dict) and given.get("game", KAMIGOTCHI) == KAMIGOTCHI
+            else ()
+        )
+        if isinstance(arms, list) and any(isinstance(a, dict) and a.get("agent") == KAMI_AGENT for a in arms):
+            return {"tools": _HARNESS_TOOLS} | given
+        return given
+
     @model_validator(mode="after")
     def _is_playable(self) -> Self:
         externals = sum(arm.agent == EXTERNAL for arm in self.arms)
@@ -123,6 +139,9 @@ class Manifest(Sparse):
             == ("quests", "core"),
             "A shared world needs two arms or more.": self.shared_world and len(self.arms) < 2,
             "A shared world can have one external arm.": self.shared_world and externals > 1,
+            f'{KAMI_AGENT} plays Kamigotchi with tools = "{_HARNESS_TOOLS}". Set that.': self.tools
+            != _HARNESS_TOOLS
+            and any(arm.agent == KAMI_AGENT for arm in self.arms),
         }
         for message in filter(faults.get, faults):
             raise ValueError(message)
@@ -165,6 +184,10 @@ class Manifest(Sparse):
         stand_in = arm.stand_in or ("quester" if self.objective == "quests" else "apprentice")
         return stand_in if arm.is_offline else arm.agent
 
+    def has_own_scaffold(self, arm: Arm) -> bool:
+        """Whether it is a client of kami-harness, with its own workspace, caps and way to sleep."""
+        return self.tools == _HARNESS_TOOLS and arm.agent in (KAMI_AGENT, EXTERNAL)
+
     def config_of(self, arm: Arm) -> AgentConfig:
         models = {"model": arm.model, "optimiser": arm.optimiser and (arm.optimiser.model or arm.model)}
         stand_in_usd = self.stand_in_usd_per_session * arm.is_offline
@@ -181,16 +204,17 @@ class Manifest(Sparse):
 
     def with_models(self, models: list[LanguageModel]) -> Self:
         """Each arm that waits for a model is played once with each."""
-        if not any(arm.is_offline for arm in self.arms):
+        if not any(arm.waits_for_model for arm in self.arms):
             raise ConfigError(
-                f'--model is for arms with agent = "{LLM}" and no model, and there is none. Leave it out.'
+                f'--model is for arms with agent = "{LLM}" or "{KAMI_AGENT}" and no model, '
+                "and there is none. Leave it out."
             )
         arms: list[Arm] = []
         for arm in self.arms:
-            for model in models if arm.is_offline else ():
+            for model in models if arm.waits_for_model else ():
                 name = f"{arm.name}, {model.name}"[:100] if len(models) > 1 else arm.name
                 arms.append(arm.model_copy(update={"name": name, "model": model}))
-            arms += [arm] * (not arm.is_offline)
+            arms += [arm] * (not arm.waits_for_model)
         return self.changed(arms=arms)
 
     def with_arms(self, names: list[str]) -> Self:

@@ -5,7 +5,7 @@ import dataclasses
 import functools
 import inspect
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import pydantic
@@ -95,7 +95,7 @@ class OtherGameHost(Host):
     ) -> list[Game]:
         return [self._make(seed)]
 
-    def wording(self) -> Wording:
+    def wording(self, first_steps: Collection[str] = ()) -> Wording:
         if (currency := self.pinned_currency) is None:
             raise ConfigError(f"This run of {self.manifest.game} pins no currency. Restore its run.json.")
         settings = {f"setting {name}": str(value) for name, value in self.manifest.settings.items()}

@@ -199,7 +199,7 @@ def _pins(run: Run, outcomes: list[Outcome]) -> Element:
         "manifest": pins.manifest_sha256,
         "its commit": commit,
         **{f"tools of {name}": digest for name, digest in pins.tools_sha256.items()},
-        **run.host.wording().pins,
+        **run.wording.pins,
     }
     for each in outcomes:
         for model in run.manifest.config_of(each.arm).models.values():

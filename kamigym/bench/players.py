@@ -1,6 +1,5 @@
 """From an arm of a manifest to the agent that plays its sessions."""
 
-from pathlib import Path
 from typing import Any
 
 from kamigym.agents.apprentice import PolicyPlayer
@@ -9,6 +8,7 @@ from kamigym.agents.llm import LlmAgent, PlaybookOptimiser
 from kamigym.agents.loading import load_agent, load_unshared
 from kamigym.agents.simple import Random
 from kamigym.bench.folder import Run
+from kamigym.bench.kami_agent.life import KamiAgentLife
 from kamigym.bench.manifest import KAMIGOTCHI, LLM, Arm
 from kamigym.errors import ConfigError
 from kamigym.harness.life import Life
@@ -17,6 +17,8 @@ from kamigym.harness.session import Agent
 
 def make_agent(run: Run, arm: Arm, life: Life, seed: int) -> Agent:
     """A new one for each session, so that a resumed run has lost nothing."""
+    if isinstance(life, KamiAgentLife):
+        return life
     if run.manifest.player_of(arm) == LLM and (slow := arm.optimiser):
         return LlmAgent(PlaybookOptimiser(life, round(3600 * slow.every_hours), slow.playbook_lines))
     player = load_player(run, arm, seed)
@@ -25,7 +27,7 @@ def make_agent(run: Run, arm: Arm, life: Life, seed: int) -> Agent:
 
 def load_player(run: Run, arm: Arm, seed: int = 0, *, warn: bool = False) -> Any:
     """An agent or a policy. It can `warn` if it is not new."""
-    name, home = run.manifest.player_of(arm), run.description.agents_folder
+    name = run.manifest.player_of(arm)
     if name == LLM:
         return LlmAgent()
     run.host.make_modules_importable()
@@ -35,7 +37,7 @@ def load_player(run: Run, arm: Arm, seed: int = 0, *, warn: bool = False) -> Any
             'stand_in "module:attribute" that has run_session.'
         )
     name = "session-learner" if name == "learner" else name  # a policy would forget between sessions
-    player = Random(seed) if name == "random" else load_unshared(name, Path(home), warn=warn)
+    player = Random(seed) if name == "random" else load_unshared(name, run.sources.home, warn=warn)
     if isinstance(player, Checkpoint) and (
         not (layout := player.description.spaces.layout)
         or (layout.verb_set, layout.spaces) != (run.manifest.verbs, run.manifest.spaces)

@@ -217,7 +217,7 @@ class Outcome:
 
 def read_outcomes(run: Run) -> list[Outcome]:
     """A run that is under way, or was cut short, gives what it has so far."""
-    manifest, wording, lives = run.manifest, run.host.wording(), dict[tuple[str, int], LifeRecord]()
+    manifest, wording, lives = run.manifest, run.wording, dict[tuple[str, int], LifeRecord]()
     for trial in run.trials:
         log = run.telemetry_of(trial)
         for line, (_, event) in enumerate(log.read(), 1):

@@ -8,12 +8,21 @@ from typing import Any
 
 import filelock
 
-from kamigym.bench.folder import FORMAT, Run, Trial
+from kamigym.bench.folder import Run, Trial
+from kamigym.bench.kami_agent.life import KamiAgentLife
+from kamigym.bench.manifest import KAMI_AGENT, Arm
+from kamigym.bench.offers import uncapped
 from kamigym.bench.players import make_agent
+from kamigym.bench.private_paths import Sources, without_folders
 from kamigym.errors import ConfigError
+from kamigym.games.protocol import Game
 from kamigym.harness.life import Event, Life
 from kamigym.harness.session import play_session
 from kamigym.units import DAY_S
+
+
+def public_event(event: Event) -> Event:
+    return event | {key: without_folders(event[key]) for key in ("error", "model") if event.get(key)}
 
 
 class TrialRunner:
@@ -34,14 +43,19 @@ class TrialRunner:
             games = run.host.open(self._arms, trial.seed, chain, resources)
             self._is_live, self.lives = not games[0].can_rewind, dict[str, Life]()
             for position, arm, game in zip(trial.arms, self._arms, games, strict=True):
-                config, write = run.manifest.config_of(arm), partial(self._write, arm.name)
-                self.lives[arm.name] = Life(game, config, write, folder / f"arm-{position + 1}")
+                self.lives[arm.name] = self._new_life(arm, game, folder / f"arm-{position + 1}")
                 resources.callback(self.lives[arm.name].close)
             self._catch_up()
             self.close = resources.pop_all().close
 
+    def _new_life(self, arm: Arm, game: Game, folder: Path) -> Life:
+        manifest, config, write = self._run.manifest, self._run.config_of(arm), partial(self._write, arm.name)
+        if arm.agent == KAMI_AGENT:
+            return KamiAgentLife(game, config, write, folder, manifest.objective)
+        return Life(game, uncapped(config) if manifest.has_own_scaffold(arm) else config, write, folder)
+
     def _write(self, arm: str, event: Event) -> None:
-        self._telemetry.append({"arm": arm, "seed": self._trial.seed} | event)
+        self._telemetry.append({"arm": arm, "seed": self._trial.seed} | public_event(event))
         if self._is_live:
             self._telemetry.sync()
 
@@ -65,7 +79,9 @@ class TrialRunner:
             life.show_workspace()
             first, place = life.first_event, life.game.place()
             if not first:
-                life.record_standing("run_start", format=FORMAT, ruleset=life.game.fingerprint)
+                life.record_standing(
+                    "run_start", format=self._run.description.format, ruleset=life.game.fingerprint
+                )
             elif any(first.get(key) != place.get(key) for key in ("account", "world")):
                 raise ConfigError(f"This run plays the account {first['account']}. Use its node and key.")
 
@@ -99,8 +115,8 @@ class TrialRunner:
                 raise ConfigError(f"In {place}: {error}") from None
 
 
-def play_trial(folder: Path, home: Path, trial: Trial, chain: dict[str, Any]) -> None:
-    run = Run(folder, Run.load(folder).description.model_copy(update={"agents_folder": str(home)}))
+def play_trial(folder: Path, home: Path, trial: Trial, chain: dict[str, Any], paths: dict[str, str]) -> None:
+    run = Run(folder, Run.load(folder).description, Sources(home, paths))
     with contextlib.closing(TrialRunner(run, trial, chain)) as runner:
         for _ in runner.turns():
             raise AssertionError("An external arm is played by `kamigym mcp`.")

@@ -16,14 +16,14 @@ from kamigym.files import Model, read_json, write_text
 from kamigym.harness.config import LanguageModel
 from kamigym.meter.inference import Usd
 
-FORMAT = 1
+FORMAT = 2
 MAX_LIVES, MAX_DESCRIPTION_BYTES, MAX_LIFE_BYTES = 1000, 2**24, 2**27
 ENTRY_FILE, RESULT_FILE, PLOT_FILE = "entry.json", "result.json", "curves.svg"
 _REMEDY = "Restore it, or play the benchmark again in a new folder."
 
 
 class BenchmarkEntry(Model):
-    """All that decides the result, fixed before the first life."""
+    """All that decides the result, fixed before the first life. It is stored with no absolute path."""
 
     format: int = FORMAT
     suite: Literal[tuple(SUITES)]  # type: ignore[valid-type]
@@ -104,5 +104,5 @@ class SubmissionFolder:
 
     def write(self, life: int, role: Role, played: PlayedLife) -> None:
         self._path(life, role).parent.mkdir(exist_ok=True)
-        content = {"format": FORMAT} | played.model_dump(exclude_defaults=True)
+        content = {"format": self.entry.format} | played.model_dump(exclude_defaults=True)
         write_text(self._path(life, role), json.dumps(content, separators=(",", ":")) + "\n")

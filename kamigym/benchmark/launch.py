@@ -18,8 +18,10 @@ from kamigym.agents.checkpoint import Checkpoint
 from kamigym.agents.loading import load_agent
 from kamigym.agents.planner import Planner
 from kamigym.agents.scripted import Scripted
-from kamigym.bench import workers
-from kamigym.bench.manifest import LLM
+from kamigym.bench import private_paths, workers
+from kamigym.bench.kami_agent.life import check_installation
+from kamigym.bench.kami_agent.process import installed
+from kamigym.bench.manifest import KAMI_AGENT, LLM
 from kamigym.bench.parcels import agent_files
 from kamigym.benchmark.folder import ENTRY_FILE, PLOT_FILE, RESULT_FILE, BenchmarkEntry, SubmissionFolder
 from kamigym.benchmark.lives import FROZEN, INFORMED, OWN
@@ -30,8 +32,8 @@ from kamigym.benchmark.suites import Suite
 from kamigym.errors import ConfigError, flag_of
 from kamigym.files import write_text
 from kamigym.files.writing import is_leftover
-from kamigym.harness.config import LanguageModel
-from kamigym.harness.providers import Provider
+from kamigym.harness.config import Knowledge, LanguageModel
+from kamigym.harness.providers import Provider, api_key
 from kamigym.progress import progress
 
 BATCH_LIVES = 50
@@ -45,15 +47,15 @@ def checked_agent(name: str, suite: Suite, model: LanguageModel | None) -> Any:
     """Mistakes show here, before anything is written or spent. It also compiles what every worker needs."""
     if name == LLM and not model:
         raise ConfigError("Give an --agent, or a --model for the bundled language-model agent to use.")
-    agent = None if name == LLM else load_agent(name)
+    if name == KAMI_AGENT:
+        check_installation(model, Knowledge())
+    agent = None if name in (LLM, KAMI_AGENT) else load_agent(name)
     if model and agent and not hasattr(agent, "run_session"):
         raise ConfigError(f"{name} is a policy, and only a session agent can use a --model. Leave out one.")
     if isinstance(agent, Planner):
         raise ConfigError(
             "The planner looks ahead in a twin, and the benchmark gives none. Choose another agent."
         )
-    if model:
-        Provider(model).close()
     env = gym.make("KamiBench-Sim-v1", scenario=suite.scenario)
     observation, info = env.reset(seed=0)
     if isinstance(agent, Checkpoint):
@@ -78,19 +80,21 @@ def new_entry(suite: Suite, agent: str, model: LanguageModel | None, **flags: An
         "agent_sha256": hashlib.sha256(b"".join(files)).hexdigest() if files else "",
         "model": model and model.priced(),
         "versions": {"python": platform.python_version()}
-        | {n: version(n) for n in ("kamigym", "numpy", "numba")},
+        | {n: version(n) for n in ("kamigym", "numpy", "numba")}
+        | ({KAMI_AGENT: installed().version} if agent == KAMI_AGENT else {}),
     }
     given = {name: value for name, value in flags.items() if value is not None}
     return BenchmarkEntry.parse(defaults | fields | given, "With these flags")
 
 
-def _opened(folder: Path, entry: BenchmarkEntry) -> SubmissionFolder:
-    """The folder's own if it has one, which must be of the same entry."""
-    if not (folder / ENTRY_FILE).exists():
-        write_text(folder / ENTRY_FILE, entry.model_dump_json(indent=2) + "\n")
+def planned(folder: Path, entry: BenchmarkEntry) -> SubmissionFolder:
+    """The folder's own if it has one, which must be of the same entry. Nothing is written yet."""
+    public = private_paths.hidden(entry)[0]
+    if not os.path.exists(folder / ENTRY_FILE):  # noqa: PTH110 (never raises)
+        return SubmissionFolder(folder, public)
     submission = SubmissionFolder.load(folder)
-    for name, old in submission.entry:
-        if name != "versions" and old != getattr(entry, name):
+    for name, old in private_paths.hidden(submission.entry)[0]:
+        if name not in ("format", "versions") and old != getattr(public, name):
             what = "version of the agent's files" if name == "agent_sha256" else flag_of(name)
             raise ConfigError(
                 f"{folder} was started with another {what}. Restore that, or give --out a new folder."
@@ -109,6 +113,8 @@ def play_benchmark(
     folder: Path, entry: BenchmarkEntry, agent: Any, jobs: int | None, ray: str | None
 ) -> dict[str, Any]:
     """Plays what the folder lacks, and writes the result."""
+    if entry.model:
+        api_key(entry.model) if entry.agent == KAMI_AGENT else Provider(entry.model).close()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         names = {path.name for path in folder.iterdir() if not is_leftover(path)} - {_LOCK_FILE}
@@ -120,10 +126,12 @@ def play_benchmark(
     except OSError as error:
         raise ConfigError(f"Cannot write to the folder {folder}: {error.strerror}. Choose another.") from None
     with lock, workers.without_keys():
-        submission = _opened(folder, entry)
+        submission, paths = planned(folder, entry), private_paths.hidden(entry)[1]
+        if not (folder / ENTRY_FILE).exists():
+            write_text(folder / ENTRY_FILE, submission.entry.model_dump_json(indent=2) + "\n")
         every = _parts_of(submission, entry.agent == INFORMED or bool(batch_method(agent)))
         parts = [part for part in every if not part.is_played(submission)]
-        tasks = [workers.WorkItem(play_part, (part,), part.places(submission)) for part in parts]
+        tasks = [workers.WorkItem(play_part, (part, paths), part.places(submission)) for part in parts]
         total = entry.lives * len(submission.roles)
         with progress("Playing lives, controls and references", total) as update:
             update(done := total - sum(len(part.results(submission)) for part in parts))

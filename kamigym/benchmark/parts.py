@@ -15,16 +15,17 @@ from kamigym.agents.batches import batch_method
 from kamigym.agents.llm import LlmAgent
 from kamigym.agents.loading import load_agent, load_unshared
 from kamigym.agents.prospectors.informed import told_in
-from kamigym.bench.manifest import LLM
+from kamigym.bench.kami_agent.process import DriverEnded
+from kamigym.bench.manifest import KAMI_AGENT, LLM
+from kamigym.bench.private_paths import restored, without_folders
 from kamigym.bench.workers import end_with_parent
 from kamigym.benchmark.folder import ENTRY_FILE, SubmissionFolder
 from kamigym.benchmark.lives import FROZEN, INFORMED, MAX_ERROR_CHARS, OWN, SWAPPED, WIPED, PlayedLife, Role
 from kamigym.benchmark.policies import Control, Keeping, OneByOne, Swapping, Wiping, play_policy
-from kamigym.benchmark.sessions import SessionLife, SessionWorld
+from kamigym.benchmark.sessions import SessionLife, SessionWorld, config_of
 from kamigym.benchmark.suites import Suite
 from kamigym.benchmark.worlds import Worlds
 from kamigym.errors import KamiError, masked, printable
-from kamigym.harness.config import AgentConfig, Knowledge
 from kamigym.harness.providers import ProviderError
 from kamigym.jit.activity import on_compiling
 
@@ -61,7 +62,8 @@ def _described(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if Path(__file__).parents[1] not in Path(frame.filename).parents]
     place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
-    return masked(printable(f"{type(error).__name__}: {error}"))[: MAX_ERROR_CHARS - 300] + place
+    said = without_folders(f"{type(error).__name__}: {error}")
+    return masked(printable(said))[: MAX_ERROR_CHARS - 300] + place
 
 
 def _skip(submission: SubmissionFolder, part: LivesPart, error: str = "") -> None:
@@ -90,8 +92,9 @@ class _PartPlayer:
         self, submission: SubmissionFolder, home: Path, part: LivesPart, allow_s: Callable[[float], None]
     ) -> None:
         self._submission, self._part, name = submission, part, submission.entry.agent
-        self._new_agent = LlmAgent if name == LLM else functools.partial(load_unshared, name, home)
-        timeout_s = math.inf if name == LLM else submission.entry.timeout_s  # a provider has its own
+        is_ours = name in (LLM, KAMI_AGENT)  # kami-agent's life plays its own sessions
+        self._new_agent = LlmAgent if is_ours else functools.partial(load_unshared, name, home)
+        timeout_s = math.inf if is_ours else submission.entry.timeout_s  # a provider has its own
         self._pulse = functools.partial(allow_s, timeout_s)
         self._rest = functools.partial(allow_s, math.inf)
         allow_s(max(timeout_s, _LOADING_S))
@@ -106,7 +109,7 @@ class _PartPlayer:
             self._play(WIPED, Wiping())
             if not keeping.error:
                 self._play(SWAPPED, Swapping(keeping.copies))
-        _skip(self._submission, self._part, keeping.error)
+        _skip(self._submission, self._part, without_folders(keeping.error))
 
     def _numbers(self, role: Role) -> list[int]:
         return [life for life, each in self._part.results(self._submission) if each == role]
@@ -134,17 +137,14 @@ class _PartPlayer:
 
     def _play_sessions(self, role: Role, control: Control) -> tuple[list[PlayedLife], bool]:
         submission, entry, (number,) = self._submission, self._submission.entry, self._numbers(role)
-        config = AgentConfig(
-            knowledge=Knowledge(search=True),
-            models={"model": entry.model} if entry.model else {},
-            budget_usd=submission.life_budget_usd,  # with any, its tokens stay out of its wallet
+        world = SessionWorld(
+            submission.suite, submission.seeds[number], entry.obs_mode, entry.agent == KAMI_AGENT
         )
-        world = SessionWorld(submission.suite, submission.seeds[number], entry.obs_mode)
         folder = submission.folder / submission.place_of(number, role)
-        life = SessionLife(world, config, folder if entry.model else None)
+        life = SessionLife(world, config_of(submission), folder if entry.model else None)
         try:
             life.play(self._new_agent, control, self._pulse)
-        except ProviderError:  # no fault of the agent's, so the run stops and can go on later
+        except (ProviderError, DriverEnded):  # no fault of the agent's, so the run stops and can go on later
             raise
         except BaseException as error:
             return [life.played(_described(error))], False
@@ -181,11 +181,13 @@ class _Deadline:
         self.allow_s(math.inf if is_paused else self._left_s)
 
 
-def _child(folder: Path, home: Path, part: LivesPart, deadline: _Deadline, errors: Connection) -> None:
+def _child(
+    submission: SubmissionFolder, home: Path, part: LivesPart, deadline: _Deadline, errors: Connection
+) -> None:
     end_with_parent()
     on_compiling(deadline.pause)
     try:
-        _play_here(SubmissionFolder.load(folder), home, part, deadline.allow_s)
+        _play_here(submission, home, part, deadline.allow_s)
     except _AgentFailed:
         pass
     except KamiError as error:
@@ -198,7 +200,7 @@ def _attempt(submission: SubmissionFolder, home: Path, part: LivesPart) -> str:
     """Returns what became of the process, in case it has left a life without a result."""
     context = multiprocessing.get_context("spawn")
     deadline, (errors, sent) = _Deadline(context), context.Pipe(duplex=False)
-    child = context.Process(target=_child, args=(submission.folder, home, part, deadline, sent))
+    child = context.Process(target=_child, args=(submission, home, part, deadline, sent))
     with errors, sent:
         child.start()
         try:
@@ -215,9 +217,9 @@ def _attempt(submission: SubmissionFolder, home: Path, part: LivesPart) -> str:
     return f"Its process ended with the status {child.exitcode}."
 
 
-def play_part(folder: Path, home: Path, part: LivesPart) -> None:
+def play_part(folder: Path, home: Path, part: LivesPart, paths: dict[str, str]) -> None:
     """After a failure among several lives, they are played again in pieces, until it has one to blame."""
-    submission = SubmissionFolder.load(folder)
+    submission = SubmissionFolder(folder, restored(SubmissionFolder.load(folder).entry, paths))
     for life, role in part.results(submission):
         submission.remove(life, role)
     error = _attempt(submission, home, part)
@@ -227,4 +229,4 @@ def play_part(folder: Path, home: Path, part: LivesPart) -> None:
         return _skip(submission, part, error)
     size = -(-len(part.lives) // _PIECES)
     for start in range(0, len(part.lives), size):
-        play_part(folder, home, replace(part, lives=part.lives[start : start + size]))
+        play_part(folder, home, replace(part, lives=part.lives[start : start + size]), paths)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from kamigym.benchmark.folder import FORMAT, SubmissionFolder
+from kamigym.benchmark.folder import SubmissionFolder
 from kamigym.benchmark.lives import OWN, SWAPPED, WIPED, PlayedLife, Role
 from kamigym.benchmark.recovery import recovery_days
 from kamigym.benchmark.references import ReferenceResults, daily_terms, shipped_references
@@ -116,7 +116,7 @@ def result_of(submission: SubmissionFolder, lives: Lives) -> dict[str, Any]:
     }
     balances = daily_terms(lives[OWN], suite.days)[:, :, 0]
     return {
-        "format": FORMAT,
+        "format": entry.format,
         **entry.model_dump(mode="json", exclude={"format", "controls"}),
         "fingerprint": suite.fingerprint(seeds, [frozen.profits_wei, informed.profits_wei]),
         "days": suite.days,

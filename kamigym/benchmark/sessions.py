@@ -7,15 +7,19 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from kamigym.bench.kami_agent.life import KamiAgentLife
+from kamigym.bench.manifest import KAMI_AGENT
+from kamigym.bench.trial_runner import public_event
+from kamigym.benchmark.folder import SubmissionFolder
 from kamigym.benchmark.lives import Diary, PlayedLife
 from kamigym.benchmark.policies import Control
 from kamigym.benchmark.suites import Suite
-from kamigym.envs.player import player_of
+from kamigym.envs.player import Player, player_of
 from kamigym.envs.sim import SimEnv
 from kamigym.errors import ConfigError
 from kamigym.files import JsonLines
 from kamigym.games.tools import Answer
-from kamigym.harness.config import AgentConfig
+from kamigym.harness.config import AgentConfig, Knowledge
 from kamigym.harness.life import BILLS, Event, Life
 from kamigym.harness.session import Session
 from kamigym.harness.usage import SessionOver
@@ -24,30 +28,50 @@ from kamigym.meter.inference import Usage
 from kamigym.spaces.v1 import WATCHES_S
 from kamigym.text.game import Kamigotchi
 from kamigym.text.game_tools import WAIT
-from kamigym.text.tool_sets import V1_TOOLS
-from kamigym.text.verbs import to_tool_call, to_transaction, verb_tools
+from kamigym.text.kami_harness.sending import unavailable
+from kamigym.text.tool_sets import HARNESS_TOOLS, V1_TOOLS
+from kamigym.text.verbs import KINDS, to_tool_call, to_transaction, verb_tools
 from kamigym.transactions import Transaction, Wait
 
+OBJECTIVE, TELEMETRY_FILE = "balance", "telemetry.jsonl"
 _DECIDE, _WATCH = "decide", "watch"
 _SLEEPS = _WATCH, WAIT.name
 _ENDINGS = {"t_max": "horizon", "death": "death", "budget": "budget"}
 
 
+class _SuitePlayer(Player):
+    def serves(self, kind: type[Transaction]) -> bool:
+        """The tools kami-harness have every verb, and ask this first."""
+        if not any(KINDS[name].spec.verb == kind.spec.verb for name in _SUITE_TOOLS if name in KINDS):
+            verbs = ", ".join(verb_tools("core"))
+            raise unavailable(kind.__name__, f"the benchmark gives every entry only the verbs {verbs}")
+        return True
+
+
 class SessionWorld(Kamigotchi):
     """It charges the flat price for each tool call, in place of each transaction, and nothing for tokens."""
 
-    def __init__(self, suite: Suite, seed: int, obs_mode: str = "flat") -> None:
+    def __init__(self, suite: Suite, seed: int, obs_mode: str = "flat", for_kami_agent: bool = False) -> None:
         env = SimEnv(**vars(suite.settings(obs_mode)))
         env.reset(seed=seed)
         self._real, self._seed, self._days = player_of(env), seed, suite.days
         self._price_wei, self._diary = self._real.setup.tariff.inference_wei_per_step, Diary(env.statement())
         self._calls: list[tuple[str, dict[str, Any]]] = []
         self.born_at, self.ends_at = self._real.now, self._real.ends_at
-        super().__init__(replace(self._real, submit=self._send), tool_set=V1_TOOLS, orients=True)
+        tool_set, self.for_kami_agent = HARNESS_TOOLS if for_kami_agent else V1_TOOLS, for_kami_agent
+        super().__init__(
+            _SuitePlayer(**vars(replace(self._real, submit=self._send))),
+            tool_set=tool_set,
+            orients=not for_kami_agent,
+        )
 
     def _send(self, transaction: Transaction) -> dict[str, Any]:
-        info, is_wait = self._real.submit(transaction), isinstance(transaction, Wait)
-        self._stepped(*((WAIT.name, vars(transaction)) if is_wait else to_tool_call(transaction)))
+        is_wait = isinstance(transaction, Wait)
+        name, arguments = (WAIT.name, vars(transaction)) if is_wait else to_tool_call(transaction)
+        if not is_wait and self.now() >= self.ends_at:
+            raise SessionOver("The life is over.")
+        info = self._real.submit(transaction)
+        self._stepped(name, arguments)
         return info
 
     def _watch(self, seconds: int) -> int:
@@ -84,7 +108,7 @@ class SessionWorld(Kamigotchi):
 
     def repeat(self, name: str, arguments: dict[str, Any]) -> None:
         """Raises `ConfigError` unless a session could have made this call."""
-        tool = (verb_tools("core") | _OTHER_TOOLS).get(name)
+        tool = _SUITE_TOOLS.get(name)
         is_paid = name in (_DECIDE, *_SLEEPS) or (self._calls and self._calls[-1][0] not in _SLEEPS)
         if self.now() >= self.ends_at or not is_paid:
             raise ConfigError("No session was open.")
@@ -99,10 +123,20 @@ class SessionWorld(Kamigotchi):
             self._send(Wait(**checked) if tool is WAIT else to_transaction(name, checked, 0))
 
 
-# `refuel` sends these.
-_OTHER_TOOLS = {WAIT.name: WAIT} | {
-    name: verb_tools("all")[name] for name in ("portal_claim", "portal_withdraw_to_operator")
-}
+_REFUELLING = "portal_claim", "portal_withdraw_to_operator"
+_SUITE_TOOLS = (
+    verb_tools("core") | {WAIT.name: WAIT} | {name: verb_tools("all")[name] for name in _REFUELLING}
+)
+
+
+def config_of(submission: SubmissionFolder) -> AgentConfig:
+    entry = submission.entry
+    return AgentConfig(
+        knowledge=Knowledge(search=True, orientation=entry.agent == KAMI_AGENT),  # else the world gives it
+        models={"model": entry.model} if entry.model else {},
+        budget_usd=submission.life_budget_usd,  # with any, its tokens stay out of its wallet
+        cap_rules=min(entry.format, 2),
+    )
 
 
 class _PricedSession(Session):
@@ -126,8 +160,17 @@ class SessionLife:
 
     def __init__(self, world: SessionWorld, config: AgentConfig, folder: Path | None) -> None:
         self._world, self._tokens, self._kinds = world, 0, set[str]()
-        self._telemetry = JsonLines(folder / "telemetry.jsonl") if folder else None
-        self._life, self._pulse = Life(world, config, self._see, folder), lambda: None
+        self._telemetry = JsonLines(folder / TELEMETRY_FILE) if folder else None
+        self._pulse: Callable[[], None] = lambda: None
+        self._life = (
+            KamiAgentLife(world, config, self._see, folder, OBJECTIVE, self._decide)
+            if world.for_kami_agent and folder
+            else Life(world, config, self._see, folder)
+        )
+
+    def _decide(self) -> None:
+        self._pulse()
+        self._world.pay_for_decision()
 
     def _see(self, event: Event) -> None:
         if event["event"] in BILLS:
@@ -138,7 +181,7 @@ class SessionLife:
         if event["event"] == "llm_call":  # unlike the other bills, these are capped
             self._pulse()
         if self._telemetry:
-            self._telemetry.append(event)
+            self._telemetry.append(public_event(event))
 
     def _notes(self) -> dict[str, str]:
         workspace = self._life.workspace
@@ -154,11 +197,6 @@ class SessionLife:
 
     def play(self, new_agent: Callable[[], Any], control: Control, pulse: Callable[[], None]) -> None:
         life, world, period, self._pulse = self._life, self._world, 0, pulse
-
-        def on_decision() -> None:
-            pulse()
-            world.pay_for_decision()
-
         with contextlib.ExitStack() as resources:
             resources.callback(life.close)
             if self._telemetry:
@@ -169,7 +207,8 @@ class SessionLife:
                 if period < (period := (world.now() - world.born_at) // control.period_s):
                     self._control(control, period)
                 with life.session():
-                    new_agent().run_session(_PricedSession(life, on_decision))
+                    agent = life if isinstance(life, KamiAgentLife) else new_agent()
+                    agent.run_session(_PricedSession(life, self._decide))
 
     def played(self, error: str = "") -> PlayedLife:
         metering = "self-reported" if "usage" in self._kinds else "metered" if self._kinds else "unmetered"

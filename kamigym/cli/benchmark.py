@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from kamigym.cli import ending, options, output
+from kamigym.cli import costs, ending, options, output
 from kamigym.errors import printable
 
 _SHOWN_FAULTS = 10
@@ -17,7 +17,8 @@ def command(
     agent: Annotated[
         str,
         typer.Option(
-            help=f"{options.AGENTS} With only a --model, the bundled LLM agent.", show_default=False
+            help=f"{options.AGENTS} Or kami-agent. With only a --model, the bundled LLM agent.",
+            show_default=False,
         ),
     ] = "llm",
     suite: Annotated[str, typer.Option(help="drift-v1, drift-short-v1 or district-v1.")] = "drift-v1",
@@ -47,11 +48,13 @@ def command(
     ] = None,
     jobs: options.Jobs = None,
     ray: options.Ray = None,
+    dry_run: costs.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
     """Score an agent on a suite's lives, and test whether it learns."""
     from kamigym.bench.launch import models_from
     from kamigym.benchmark import launch
+    from kamigym.benchmark.costs import estimates
     from kamigym.benchmark.folder import PLOT_FILE, RESULT_FILE
     from kamigym.benchmark.suites import find_suite
     from kamigym.files import user_path
@@ -68,6 +71,9 @@ def command(
     try:
         player = launch.checked_agent(agent, chosen, llm)
         entry = launch.new_entry(chosen, agent, llm, obs_mode=obs_mode, **flags)
+        costs.tell(estimates(launch.planned(folder, entry)), dry_run, as_json)
+        if dry_run:
+            return
         result = launch.play_benchmark(folder, entry, player, jobs, ray)
     except KeyboardInterrupt:
         ending.interrupted(as_json, "The same command goes on from here.", out=str(out))

@@ -33,7 +33,7 @@ def show(run: "Run", out: Path | None, as_json: bool) -> None:
     from kamigym.bench.report import write_report
 
     outcomes, paths = write_report(run, out or run.folder / PAGE_FILE)
-    wording = run.host.wording()
+    wording = run.wording
     rows = {
         each.arm.name: [
             each.metering,

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from kamigym.cli import ending, options, report
+from kamigym.cli import costs, ending, options, report
 
 CHAIN = (*options.FORK, "network", "keystore", "journal")
 _ADDRESS = r"auto|local|ray://.+|[\w.\[\]:-]+:\d+"
@@ -48,10 +48,11 @@ def command(
     prices: options.Prices = None,
     jobs: options.Jobs = None,
     ray: options.Ray = None,
+    dry_run: costs.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
     """Run an experiment, or go on with it, and write its report."""
-    from kamigym.bench import launch, nodes
+    from kamigym.bench import launch, nodes, run_costs
     from kamigym.bench.folder import Run
     from kamigym.bench.manifest import find_manifest, load_manifest
     from kamigym.files import user_path
@@ -63,8 +64,13 @@ def command(
         manifest = manifest.with_models(models)
     manifest = nodes.fit_for(launch.quick(manifest) if quick else manifest, keywords, ray)
     try:
-        run = nodes.with_fork_pins(Run.plan(user_path(out).resolve(), manifest, origin), keywords)
+        run = Run.plan(user_path(out).resolve(), manifest, origin)
         unfinished = [trial for trial in run.trials if not run.is_finished(trial)]
+        run = launch.checked(run, unfinished)
+        costs.tell(run_costs.estimates(run, is_forked="rpc_url" in keywords), dry_run, as_json)
+        if dry_run:
+            return
+        run = nodes.with_fork_pins(run, keywords)
         if trials := [trial for trial in unfinished if not run.external_arm(trial)]:
             nodes.check_fork(run, keywords)
         launch.launch(run, trials, keywords, jobs, ray)
@@ -75,4 +81,4 @@ def command(
             f"External lives to play: {waiting}. Serve each with: "
             f"kamigym mcp --run {shlex.quote(str(run.folder))}"
         )
-    report.show(run, None, as_json)
+    report.show(Run.load(run.folder), None, as_json)

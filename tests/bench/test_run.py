@@ -63,7 +63,7 @@ def test_each_session_has_a_new_agent_or_the_user_is_told_once(tmp_path, agent):
     assert events(tmp_path / "run", "workspace_write")[-1]["content"] == ("3" if is_shared else "1")
 
 
-@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("design", [name for name in DESIGNS if name != "kamibench"])
 @pytest.mark.slow
 def test_each_design_runs_offline_and_says_so(tmp_path, design):
     arms = ["--arm", "E planning"] * (design == "knowledge-delivery")  # offline, its five are alike

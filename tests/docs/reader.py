@@ -20,6 +20,7 @@ from unittest import mock
 import gymnasium as gym
 
 from kamigym.bench import launch
+from kamigym.bench.kami_agent.process import PYTHON_VARIABLE
 from kamigym.bench.manifest import load_manifest
 from kamigym.chain.rpc.client import Rpc
 from kamigym.chain.rpc.networks import YOMINET
@@ -29,6 +30,7 @@ from kamigym.transactions import StartHarvest
 from kamigym.world.cells import to_cells
 from kamigym.world.cells.ruleset import describe_ruleset
 from kamigym.world.rules.ruleset import bundled_ruleset
+from tests.bench import stand_in
 from tests.bench.provider import Provider
 from tests.docs.pages import ROOT
 from tests.docs.programs import run_script
@@ -86,6 +88,10 @@ class Reader(contextlib.ExitStack):
         net.play(0, StartHarvest(10, net.node))
         return net
 
+    @functools.cached_property
+    def _kami_agent(self):
+        return stand_in.install(Path.cwd() / "kami-agent")
+
     def follow(self, snippet):
         assert "://" not in re.sub(r"--base-url \S+", "", snippet.text), "No local server stands in for this."
         if _NEEDS_CHAIN.search(snippet.text):
@@ -130,6 +136,8 @@ class Reader(contextlib.ExitStack):
 
     def _kamigym(self, snippet):
         words = [self._filled(word) for word in snippet.words[1:]]
+        if {"kami-agent", "kamibench"} & {*words} and words[0] in ("run", "benchmark"):
+            self._monkeypatch.setenv(PYTHON_VARIABLE, str(self._kami_agent / "python"))
         if words[0] == "mcp" and "--help" not in words:
             self._serve_mcp(words)
         elif words[0] == "devnet" and "--help" not in words:
@@ -156,7 +164,7 @@ class Reader(contextlib.ExitStack):
         served = len(self.provider.served)
         result = command(*_shorter(words))
         assert (result.code, bool(result.out)) == (0, True), result.out + result.err
-        assert "--model" not in words or len(self.provider.served) > served
+        assert "--model" not in words or "--dry-run" in words or len(self.provider.served) > served
         return result
 
     def _run_devnet(self, words):
@@ -180,17 +188,18 @@ class Reader(contextlib.ExitStack):
 
     def _serve_mcp(self, words):
         """On real pipes, so in a process of its own."""
+        status = "lens_party" if "kami-harness" in words else "get_status"
         messages = [
             {"id": 1, "method": "initialize", "params": _MCP_GREETING},
             {"method": "notifications/initialized"},
-            {"id": 2, "method": "tools/call", "params": {"name": "get_status", "arguments": {}}},
+            {"id": 2, "method": "tools/call", "params": {"name": status, "arguments": {}}},
         ]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         with subprocess.Popen([sys.executable, "-m", "kamigym", *words], **pipes) as server:
             for message in messages:
                 print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
                 answer = json.loads(server.stdout.readline()) if "id" in message else None
-        assert (server.returncode, "resting" in answer["result"]["content"][0]["text"]) == (0, True)
+        assert (server.returncode, "resting" in answer["result"]["content"][0]["text"].lower()) == (0, True)
 
 
 def _recording():

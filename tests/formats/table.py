@@ -198,6 +198,9 @@ FORMATS = {
     "policy-3": _of_checkpoint(3, "policy.npz"),
     "learner-3": _of_checkpoint(3, "learner.npz", read_state),
     "run": Format("run.json", "run-1", "run.json", JSON, report, folder.FORMAT, folder.MAX_DESCRIPTION_BYTES),
+    "run-2": Format(
+        "run.json", "run-2", "run.json", JSON, report, folder.FORMAT, folder.MAX_DESCRIPTION_BYTES
+    ),
     "telemetry": Format(
         "telemetry.jsonl", "run-1", TELEMETRY, LINES, report, folder.FORMAT, json_lines.MAX_LINE_BYTES, ()
     ),
@@ -209,6 +212,15 @@ FORMATS = {
     ),
     "played": Format(
         "lives/*.json", "submission-1", "lives/0001-own.json", *_SUBMITTED, submission.MAX_LIFE_BYTES
+    ),
+    "entry-2": Format(
+        "entry.json", "submission-2", "entry.json", *_SUBMITTED, submission.MAX_DESCRIPTION_BYTES
+    ),
+    "result-2": Format(
+        "result.json", "submission-2", "result.json", *_SUBMITTED, submission.MAX_DESCRIPTION_BYTES
+    ),
+    "played-2": Format(
+        "lives/*.json", "submission-2", "lives/0001-own.json", *_SUBMITTED, submission.MAX_LIFE_BYTES
     ),
     "history": Format(
         "_history.json",

@@ -145,8 +145,9 @@ def test_run():
     assert (row["sessions"], row["transactions"], row["gas_wei"]) == (6, 1, 20_551_860_000_001)
 
 
-def test_submission():
-    assert verify(SAMPLES / "submission-1") == []
+@pytest.mark.parametrize("sample", ["submission-1", "submission-2"])
+def test_submission(sample):
+    assert verify(SAMPLES / sample) == []
 
 
 def test_history():
