@@ -114,5 +114,5 @@ def _find_account(rpc: Rpc, registry: Registry, address: str | None, block: int)
         return account
     raise ConfigError(
         f"{address} neither owns nor operates an account in the World at {registry.world}. Check the "
-        f"address or key. To register one, give a live env the owner's key in {KEY_VARIABLES['owner']}."
+        f"address or key. To register an account, put the owner's key in {KEY_VARIABLES['owner']}."
     )

@@ -154,7 +154,7 @@ def test_the_mirror_follows_listings_beyond_the_markets_index(stage):
     stage.script(gift, role="operator")
     writes = cells(77, state="FILLED", index_kami_listing=None)
     stage.script(purchase, writes + cells(ids.kami(early), state="RESTING", id_kami_owns=stage.account))
-    player = player_of(stage.attach(allow=["buy_listed_kamis", "send_kami"]))
+    player = player_of(stage.attach(allow=["buy_listed_kamis", "list_kami", "send_kami"]))
     listed(78, late, 2 * 10**15)
     player.submit(tx.Wait())
     assert seen() == [(78, late, 2 * 10**15)]
@@ -163,7 +163,8 @@ def test_the_mirror_follows_listings_beyond_the_markets_index(stage):
     assert player.refusal(tx.BuyListedKamis([79], 1)) == "wrong calldata"  # only the chain can say
     assert player.submit(purchase)["status"] == "success"
     assert (seen(), stage.books()) == ([(78, late, 2 * 10**15)], (-(10**15), 0))
-    assert player.refusal(gift) == ""
+    stage.send(tx.ListKami(early, 10**15), role="operator")
+    stage.send(gift, role="operator")
 
 
 def test_the_caps_the_keys_and_the_permissions_are_in_the_mask(stage, monkeypatch):

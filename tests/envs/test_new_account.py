@@ -177,6 +177,7 @@ def test_on_a_live_chain_an_owners_key_registers_and_the_audit_agrees(start_net,
 
 
 @pytest.mark.filterwarnings("ignore:.*has no account yet", "ignore:The operator has")
+@pytest.mark.trial
 def test_an_audit_takes_the_operator_of_an_unregistered_owner_from_its_journal(
     start_net, monkeypatch, tmp_path
 ):
