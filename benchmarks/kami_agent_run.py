@@ -43,6 +43,8 @@ def work_on(objective: dict[str, Any], is_resting: bool) -> Play:
     if objective["type"] == "MOVE" and objective["required"] <= 4:
         for room in (NEXT_DOOR, HOME) * 2:
             yield "travel_to_room", {"target_room": room}
+    elif objective["type"] == "ROOM" and is_resting:
+        yield "travel_to_room", {"target_room": objective["index"]}
     elif objective["type"] == "LISTING_BUY_TOTAL" and is_resting:
         yield "travel_to_room", {"target_room": SHOP}
         yield "listing_buy", {"merchant_index": 1, "item_indices": [GUM], "amounts": [1]}
