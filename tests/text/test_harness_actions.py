@@ -207,7 +207,8 @@ def test_a_life_begins_with_an_owners_eth_and_invests_in_the_market():
         f"kami {kami} is now yours"
     ]
     play.sleep(3600)
-    play("list_kami", kami_id=kami, price_eth="1")
+    play("list_kami", kami_id=kami, price_eth="1", expiry=play.game.now() + 60)
+    play.sleep(120)
     assert play.kami(kami)["state"] != State.RESTING
     assert play("cancel_kami_listing", kami_ids=[kami])["cancelled"] == 1
     play("accept_quest", quest_index=1)

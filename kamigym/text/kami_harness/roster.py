@@ -1,7 +1,7 @@
 """The tools that get and lose kamis."""
 
 from kamigym import transactions as tx
-from kamigym.engine.kami_market import Listing, open_listings
+from kamigym.engine.kami_market import Listing, listing_of, open_listings
 from kamigym.engine.vendor import vendor_price_wei
 from kamigym.text.kami_harness.caller import Caller
 from kamigym.text.kami_harness.declaration import Function, Id, Json
@@ -101,12 +101,14 @@ def list_kami(caller: Caller, kami_id: int, price_eth: str, expiry: int = 0) -> 
 
 
 def _listings(caller: Caller, kami_ids: list[int], *, own: bool) -> list[Listing]:
-    row = caller.player.row
-    known = {each.kami_index: each for each in open_listings(caller.world) if (each.seller == row) == own}
+    world, row = caller.world, caller.player.row
+    # An expired listing cannot be bought, but holds its kami until it is cancelled.
+    found = filter(None, (listing_of(world, kami) for kami in kami_ids)) if own else open_listings(world)
+    known = {each.kami_index: each for each in found if (each.seller == row) == own}
     missing = [kami for kami in kami_ids if kami not in known]
     if missing or not kami_ids:
         whose = "of yours" if own else "of another player"
-        raise refused(f"no open listing {whose} has the kamis {missing}. lens_market shows the listings.")
+        raise refused(f"no listing {whose} has the kamis {missing[:10]}. lens_market shows the listings.")
     return [known[kami] for kami in dict.fromkeys(kami_ids)]
 
 
