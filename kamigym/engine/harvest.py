@@ -103,6 +103,8 @@ def claim(world: World, rules: Rules, kami: Kami, stop: bool) -> None:
     credit(world, rules, kami.owner, node.item, paid)
     kami.bounty = 0
     kami.xp += paid
+    if 0 <= kami.owner < len(world.claimed):
+        world.claimed[kami.owner].amount += paid
     count(world, rules, kami.owner, CounterEvent.CLAIMED, at_node(world, kami.node), paid)
     if stop:
         seconds = world.now - kami.harvest_started_at

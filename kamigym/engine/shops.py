@@ -56,7 +56,7 @@ def rough_price(world: World, rules: Rules, row: int) -> float:
 
 
 @kernel
-def _quote(world: World, rules: Rules, row: int, amount: int, buying: bool) -> tuple[int, int]:
+def listing_quote(world: World, rules: Rules, row: int, amount: int, buying: bool) -> tuple[int, int]:
     """A refusal, and the price of the whole amount."""
     listing, sold = rules.listings[row], world.listings[row].sold
     scaled = not buying and listing.sell == PriceRule.SCALED
@@ -86,7 +86,7 @@ def check_line(
     refusal = check_conditions(world, rules, listing.conditions, account, NONE, Refusal.REQUIREMENTS)
     if refusal:
         return refusal, 0
-    refusal, price = _quote(world, rules, row, amount, buying)
+    refusal, price = listing_quote(world, rules, row, amount, buying)
     if refusal:
         return refusal, 0
     if rules.items[listing.item if buying else listing.currency].is_token:

@@ -1,8 +1,7 @@
-"""For Python: an account's stamina, and the shortest walk through the gates that are open to it now."""
+"""The shortest walk that an account could take now, through the gates that are open to it."""
 
 from collections import deque
 
-from kamigym.engine.accounts import max_stamina, stamina_now
 from kamigym.engine.conditions import check_conditions
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.compile import entry
@@ -18,17 +17,6 @@ def _check_gates(world: Block, rules_block: Block, account: int, door: int) -> i
     return check_conditions(
         as_world(world), rules, rules.doors[door].gates, account, NONE, Refusal.GATE_CLOSED
     )
-
-
-@entry
-def _stamina(world_block: Block, rules_block: Block, row: int) -> tuple[int, int]:
-    world = as_world(world_block)
-    return stamina_now(world, as_rules(rules_block), world.accounts[row]), max_stamina(world.accounts[row])
-
-
-def stamina_of(world: World, rules: Rules, account: int) -> tuple[int, int]:
-    """Now, and at most."""
-    return _stamina(world.block, rules.block, account)
 
 
 def shortest_path(world: World, rules: Rules, account: int, target: int) -> list[int]:

@@ -6,6 +6,7 @@ import os
 import time
 import warnings
 from collections import deque
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -56,6 +57,7 @@ class LiveEnv(MirroredEnv):
     """docs/live.md lists the keywords. Making it contacts nothing."""
 
     _chain: LiveAccount
+    _known_fees: tuple[int, int]
 
     def __init__(
         self,
@@ -144,7 +146,19 @@ class LiveEnv(MirroredEnv):
             can_send=self._can_send,
             live_wallets=self._wallets,
             live_gas_limit=self._expected_gas_limit,
+            look_up=self._look_up,
         )
+
+    def _look_up(self, kamis: Collection[int], nodes: Collection[int], everyone: bool) -> None:
+        self._started_batch()
+        known_fees = self._known_fees
+        self._chain.catch_up()
+        if everyone:
+            self._chain.read_everyone()
+        elif kamis or nodes:
+            self._chain.read_some(kamis, nodes)
+        self._observe()
+        self._known_fees = known_fees  # a read does not tell that a transaction in doubt has landed
 
     def _wallets(self) -> Wallets:
         self._started_batch()

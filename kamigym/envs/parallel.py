@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -185,7 +186,13 @@ class SharedWorld(interface.Interface, ParallelEnv[str, Any, Any]):
         self._simulated.log_rivals(REMEMBERED)
         methods: Any = self._play_alone, self._statement, self._bill, self._recent_actions
         by_row = {row: [partial(method, row) for method in methods] for row in self._rows.values()}
-        return [Player(self, self._settings, row, self._started_batch, *own) for row, own in by_row.items()]
+        return [
+            replace(
+                Player(self, self._settings, row, self._started_batch, *own),
+                agents_actions=partial(self._other_agents_actions, row),
+            )
+            for row, own in by_row.items()
+        ]
 
     def _play_alone(self, row: int, transaction: Transaction) -> dict[str, Any]:
         action = PlayerAction.of(self._batch.world(0), row, transaction)
@@ -206,8 +213,11 @@ class SharedWorld(interface.Interface, ParallelEnv[str, Any, Any]):
     def _rivals_actions(self) -> list[PlayerAction]:
         return logged(self._batch.world(0), self._batch.setup.catalog)
 
+    def _other_agents_actions(self, row: int) -> list[PlayerAction]:
+        return [action for agent, action in self._agents_actions if agent != row]
+
     def _recent_actions(self, row: int) -> list[PlayerAction]:
-        others = [action for agent, action in self._agents_actions if agent != row]
+        others = self._other_agents_actions(row)
         return sorted([*self._rivals_actions(), *others], key=lambda action: action.at)[-REMEMBERED:]
 
     def render(self) -> Any:

@@ -1,6 +1,6 @@
 """One agent's handle on a world of any kind. Wrappers, tools and the harness reach an env only through it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -35,6 +35,10 @@ class Wallets(NamedTuple):
     operator_wei: int
 
 
+def _knows_all(kamis: Collection[int], nodes: Collection[int], everyone: bool) -> None:
+    pass
+
+
 @dataclass(frozen=True)
 class Player:
     """An env makes it of its own methods, so it holds no state, and is copied together with the env."""
@@ -61,6 +65,10 @@ class Player:
     """A fork and a live chain have these two, and only a live chain the next."""
     live_wallets: Callable[[], Wallets] | None = None
     live_gas_limit: Callable[[Transaction], int] | None = None
+    look_up: Callable[[Collection[int], Collection[int], bool], None] = _knows_all
+    """Have `world` hold these kamis, those on these nodes, or everyone. A live chain's holds only a part."""
+    agents_actions: Callable[[], list[PlayerAction]] = list
+    """The part of `recent_actions` that the other agents of a shared world have sent."""
 
     @property
     def can_rewind(self) -> bool:

@@ -53,6 +53,8 @@ def test_a_receipt_has_the_gas_that_was_paid_and_what_changed(whole):
     musu, stopped = whole.held(1), whole("harvest_stop", kami_ids=[1, 2])
     assert stopped["block"] == started["block"] + 901 and stopped["tx_hash"] != started["tx_hash"]
     assert stopped["inventory_changes"] == [{"item_index": 1, "name": "MUSU", "change": whole.held(1) - musu}]
+    (row,) = whole("lens_leaderboard")["data"]["rows"]
+    assert (row["account"]["name"], row["value"]) == ("agent", whole.held(1) - musu)
 
 
 def test_a_refusal_is_marked_and_free(whole):

@@ -130,7 +130,7 @@ def test_errors_name_their_remedy(read):
     with pytest.raises(kamigym.ConfigError, match='"main"'):
         read("quest_state", quest_index=1, account="other")
     assert read.error("lens_feed", event_type="x").startswith("BAD_ARGS")
-    assert "LIQUIDATE" in read.error("lens_leaderboard")
+    assert "LIQUIDATE" in read.error("lens_leaderboard", board_type="TOTAL_SPENT")
     assert "KAMI_HARV_BOUNTY" in read.error("lens_config", field_name="NO_SUCH")
     assert read.error("lens_chat", room_index=1).startswith("CHAT_DISABLED: chat is unavailable")
     assert read.error("lens_party", limit=0).startswith("BAD_ARGS")

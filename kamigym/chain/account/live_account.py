@@ -1,6 +1,7 @@
 """A hold on one account of a live chain: its keys, mirror, journal, sender, books and guards."""
 
 import contextlib
+from collections.abc import Collection
 
 from kamigym.chain.account.books import Books, saved_books
 from kamigym.chain.account.guards import Guards
@@ -116,6 +117,10 @@ class LiveAccount:
     def read_everyone(self) -> None:
         with self.mirror.showing_progress():
             self.mirror.watch_everyone()
+        self.books.update(all_settled=not self.sender.in_doubt())
+
+    def read_some(self, kamis: Collection[int], nodes: Collection[int]) -> None:
+        self.mirror.watch_with_owners(kamis, nodes)
         self.books.update(all_settled=not self.sender.in_doubt())
 
     def signer_of(self, transaction: Transaction) -> str:

@@ -7,7 +7,7 @@ follows the events to the head between its requests. What is known is always tru
 import contextlib
 import copy
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol, Self
 
 from kamigym.chain.mirror import follower, harvest_index
@@ -29,6 +29,7 @@ from kamigym.world.rules.catalog import Catalog
 from kamigym.world.rules.codes import NONE, State
 from kamigym.world.scenarios.scenario import MAX_WALLET_WEI
 from kamigym.world.state import core_rows
+from kamigym.world.state.core_rows import from_words
 from kamigym.world.state.world import SPARE_ROWS, World
 
 LONGEST_GAP_BLOCKS = 20_000  # beyond this, reading the state again is quicker than reading the logs
@@ -209,6 +210,20 @@ class Mirror:
     def _watch_makers(self, changes: abi.Changes) -> None:
         makers = (content for name, _, content in changes.writes if name == "id.trade.owns")
         self._replica.watch(holders=[int.from_bytes(maker) for maker in makers if maker])
+
+    def watch_with_owners(self, kamis: Collection[int], nodes: Collection[int]) -> None:
+        """Read those of these kamis that exist, the harvesters of these nodes, and the accounts of both."""
+        entities = [ids.kami(index) for index in kamis if 0 < index <= ids.MAX_KAMI_INDEX]
+        places, block = {ids.indexed("node", node) for node in nodes if node < 2**32}, None
+        while block != self.block:  # a long read moves the block, and others may have come meanwhile
+            block = self.block
+            indices = {*self.read("index.kami", entities), *self._harvests.harvesters(places)} - {0}
+            self.watch(kamis=sorted(indices))
+            self.refresh()
+            pairs = self.world.kamis[["index", "owner"]].tolist()
+            owners = sorted({owner for index, owner in pairs if index in indices and owner >= 0})
+            self.watch(holders=[from_words(words) for words in self.world.accounts["entity"][owners]])
+            self.refresh()
 
     def watch_everyone(self) -> None:
         """Read every kami, and every account that has one, and keep them current from now on."""

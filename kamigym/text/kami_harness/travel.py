@@ -3,7 +3,8 @@
 from collections import Counter
 
 from kamigym import transactions as tx
-from kamigym.engine.walking import shortest_path, stamina_of
+from kamigym.engine.figures import stamina_of
+from kamigym.engine.walking import shortest_path
 from kamigym.text.changes import Holdings
 from kamigym.text.kami_harness.caller import Caller
 from kamigym.text.kami_harness.declaration import Function, Json
@@ -21,7 +22,7 @@ def use_account_item(caller: Caller, item_id: int, amount: int = 1) -> Json:
 
 
 def _stamina(caller: Caller) -> tuple[int, int]:
-    return stamina_of(caller.world, caller.player.catalog.rules, caller.player.row)
+    return stamina_of(caller.world.block, caller.player.catalog.rules.block, caller.player.row)
 
 
 def _plan(caller: Caller, path: list[int], use_items: bool) -> tuple[list[Json], int]:

@@ -156,6 +156,7 @@ class World(Store):
         # A ring of the latest, for a fork to send and for an agent to read.
         "rival_calls": table(offchain.CALL, "rival_calls"),
         "kills": table(offchain.KILL, "kills", cache=True),  # a ring too, which only a lens reads
+        "claimed": table(record(amount=int64), "logged_accounts", cache=True),  # from harvests, likewise
     }
 
     @classmethod
@@ -163,6 +164,7 @@ class World(Store):
         """`given` has some of `SIZED_BY`. `questers` accounts have progress, and at least the agents."""
         sizes = dict.fromkeys(SIZED_BY, 0) | SPARE_ROWS | given | _catalog_sizes(catalog)
         sizes["questers"] = max(sizes["questers"], sizes["agents"])
+        sizes["logged_accounts"] = sizes["accounts"] * (sizes["kills"] > 0)
         sizes["chain_kamis"] = sizes["kamis"] * from_chain
         sizes |= {f"shared_{name}": sizes[name] * (sizes["agents"] > 1) for name in ("nodes", "npcs")}
         world = cls.allocate(

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from kamigym.engine.figures import stamina_of
 from kamigym.text.kami_harness.caller import Caller
 from kamigym.text.kami_harness.declaration import Json
 from kamigym.text.kami_harness.lens.answers import Limit, fitting, paged, unavailable
-from kamigym.text.kami_harness.lens.figures import stamina_of
 from kamigym.text.kami_harness.lens.scope import Lens
 from kamigym.units import SHARD_WEI
 from kamigym.world.state.core_rows import from_words

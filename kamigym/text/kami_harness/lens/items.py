@@ -1,13 +1,13 @@
 """Reads of items, and of the pools that swap them."""
 
 from kamigym.ecs import ids
+from kamigym.engine.figures import swap_pays
 from kamigym.engine.harvest import BASIS_POINTS
 from kamigym.engine.pools import MAX_POOL_AMOUNT
 from kamigym.engine.refusals import Refusal
 from kamigym.text.kami_harness.caller import Caller
 from kamigym.text.kami_harness.declaration import Failure, Json
 from kamigym.text.kami_harness.lens.answers import Limit, paged
-from kamigym.text.kami_harness.lens.figures import swap_pays
 from kamigym.text.kami_harness.lens.scope import Lens
 
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from kamigym.engine.figures import skill_refusals, vitals_of
 from kamigym.engine.refusals import Refusal
 from kamigym.text.kami_harness.caller import Caller
 from kamigym.text.kami_harness.declaration import Json, OwnIndex
 from kamigym.text.kami_harness.lens.answers import Limit, paged
-from kamigym.text.kami_harness.lens.figures import skill_refusals, vitals_of
 from kamigym.text.kami_harness.lens.scope import Lens
 from kamigym.world.rules.codes import NONE, Affinity, State
 

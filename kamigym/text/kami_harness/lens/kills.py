@@ -1,4 +1,4 @@
-"""Reads of past kills."""
+"""Reads of past kills, and the leaderboards."""
 
 from collections import Counter
 from typing import Any
@@ -67,6 +67,22 @@ def lens_killers(caller: Caller, size: int = 50) -> Json:
     return logs.lens.answer(ranking | {"coverage": logs.kills_reach(kills)})
 
 
+def _by_kills(logs: Logs) -> tuple[list[tuple[int, int]], Json]:
+    kills = logs.kills()
+    owners = kills["killer_owner"].tolist()
+    if not logs.has_outcomes:  # then each kill has a number of its own, so one stands for each sender
+        firsts: dict[str, int] = {}
+        owners = [firsts.setdefault(str(logs.killer_account(owner)), owner) for owner in owners]
+    return Counter(owners).most_common(), logs.kills_reach(kills)
+
+
+def _by_harvests(logs: Logs) -> tuple[list[tuple[int, int]], Json]:
+    claimed = Counter(
+        {row: amount for row, amount in enumerate(logs.lens.world.claimed["amount"].tolist()) if amount}
+    )
+    return claimed.most_common(), {"sinceMs": None, "source": "every harvest since this world was made"}
+
+
 def lens_leaderboard(
     caller: Caller,
     board_type: str = "COLLECT",
@@ -75,18 +91,14 @@ def lens_leaderboard(
     offset: int = 0,
     limit: Limit = 50,
 ) -> Json:
-    """Accounts ranked by a score. Only board_type LIQUIDATE is kept: kills, as far back as `coverage`
-    says."""
+    """Accounts ranked by a score, as far back as `coverage` says. board_type COLLECT counts what their
+    harvests have paid, and LIQUIDATE their kills."""
     logs = Logs(caller, "a leaderboard")
-    if (board_type, epoch) != ("LIQUIDATE", 1):
+    boards = {"LIQUIDATE": _by_kills} | ({"COLLECT": _by_harvests} if logs.has_outcomes else {})
+    if board_type not in boards or epoch != 1:
         what = f"the board {quoted(board_type)} of epoch {epoch}"
-        raise unavailable(what, "its scores are not kept. Ask for board_type LIQUIDATE and epoch 1")
-    kills = logs.kills()
-    owners = kills["killer_owner"].tolist()
-    if not logs.has_outcomes:  # then each kill has a number of its own, so one stands for each sender
-        firsts: dict[str, int] = {}
-        owners = [firsts.setdefault(str(logs.killer_account(owner)), owner) for owner in owners]
-    ranking = Counter(owners).most_common()
+        raise unavailable(what, f"its scores are not kept. Ask for {' or '.join(boards)}, and epoch 1")
+    ranking, coverage = boards[board_type](logs)
 
     def show(position: int) -> Json:
         owner, count = ranking[position]
@@ -94,5 +106,5 @@ def lens_leaderboard(
         account["id"] = account["id"] and hex(int(account["id"]))
         return {"rank": position + 1, "account": account, "value": count}
 
-    board = {"type": board_type, "epoch": epoch, "itemIndex": item_index, "coverage": logs.kills_reach(kills)}
+    board = {"type": board_type, "epoch": epoch, "itemIndex": item_index, "coverage": coverage}
     return logs.lens.answer(board | paged("rows", range(len(ranking)), show, offset, limit))

@@ -11,7 +11,7 @@ import numpy as np
 
 from kamigym.ecs import ids
 from kamigym.engine.call import from_call
-from kamigym.envs.recent_actions import REMEMBERED
+from kamigym.envs.recent_actions import REMEMBERED, PlayerAction
 from kamigym.errors import ChainError, printable
 from kamigym.text.kami_harness.caller import Caller
 from kamigym.text.kami_harness.declaration import Json
@@ -46,11 +46,10 @@ class Logs:
 
     @functools.cached_property
     def deeds(self) -> Deeds:
-        """The ring lacks what other agents have sent."""
-        world = self.lens.world
-        return (
-            self._from_ring() if len(world.rival_calls) and len(world.ledgers) == 1 else self._from_player()
-        )
+        if not len(self.lens.world.rival_calls):
+            return self._from_actions(self._recent_actions())
+        ring, agents = self._from_ring(), self._from_actions(self.lens.caller.player.agents_actions())
+        return _merged(ring, agents) if agents.times else ring
 
     def _from_ring(self) -> Deeds:
         lens = self.lens
@@ -65,14 +64,16 @@ class Logs:
             lambda n: lens.account_id_ref(int(ring[rows[n]]["account"])),
         )
 
-    def _from_player(self) -> Deeds:
+    def _recent_actions(self) -> list[PlayerAction]:
         try:
             actions = self.lens.caller.player.recent_actions()
         except ChainError as error:
             raise unavailable(self._what, printable(str(error)).rstrip(".")) from None
         if len(actions) >= REMEMBERED:
-            actions = [action for action in actions if action.at > actions[0].at]
+            return [action for action in actions if action.at > actions[0].at]
+        return actions
 
+    def _from_actions(self, actions: list[PlayerAction]) -> Deeds:
         def sender(number: int) -> Json:
             row = self.lens.named_row(name := actions[number].player)
             return {"id": None, "name": authored(name)} if row == NONE else self.lens.account_id_ref(row)
@@ -116,6 +117,18 @@ class Logs:
             return self.transactions_reach()
         since = 1000 * int(kills["at"][0]) if len(kills) else None
         return {"sinceMs": since, "source": f"the latest {len(self.lens.world.kills)} kills, at most"}
+
+
+def _merged(*parts: Deeds) -> Deeds:
+    places = [(part, number) for part in parts for number in range(len(part.times))]
+    places = sorted(places, key=lambda place: place[0].times[place[1]])
+    return Deeds(
+        [part.times[number] for part, number in places],
+        [part.verbs[number] for part, number in places],
+        [part.kami_counts[number] for part, number in places],
+        lambda n: places[n][0].transaction(places[n][1]),
+        lambda n: places[n][0].sender(places[n][1]),
+    )
 
 
 def _in_order(times: np.ndarray, count: int) -> np.ndarray:

@@ -3,12 +3,12 @@
 import numpy as np
 
 from kamigym.ecs import ids
+from kamigym.engine.figures import killer_refusal, multiplier_of, vitals_of
 from kamigym.engine.refusals import REFUSALS, Refusal
 from kamigym.engine.stats import PER_MILLE
 from kamigym.text.kami_harness.caller import Caller
 from kamigym.text.kami_harness.declaration import Failure, Json, OwnIndex
 from kamigym.text.kami_harness.lens.answers import Limit, not_found, paged
-from kamigym.text.kami_harness.lens.figures import killer_refusal, multiplier_of, vitals_of
 from kamigym.text.kami_harness.lens.kamis import cooldown_s, health_fields
 from kamigym.text.kami_harness.lens.scope import OUT_OF_SIGHT, Lens
 from kamigym.world.rules.codes import NONE, State

@@ -1,11 +1,11 @@
 """Reads of quests: the catalog, and an account's progress."""
 
 from kamigym.ecs import ids
+from kamigym.engine.figures import measured, quest_refusals
 from kamigym.engine.refusals import REFUSALS, Refusal
 from kamigym.text.kami_harness.caller import Caller
 from kamigym.text.kami_harness.declaration import Json, OwnIndex
 from kamigym.text.kami_harness.lens.answers import Limit, paged, unavailable
-from kamigym.text.kami_harness.lens.figures import measured, quest_refusals
 from kamigym.text.kami_harness.lens.scope import Lens
 from kamigym.world.rules import ruleset as schema
 from kamigym.world.rules.codes import NONE

@@ -9,9 +9,9 @@ import numpy as np
 
 from kamigym.ecs import ids
 from kamigym.engine.vendor import DISPLAYED, displayed
+from kamigym.errors import ChainError, printable
 from kamigym.text.kami_harness.caller import Caller
 from kamigym.text.kami_harness.declaration import Json
-from kamigym.text.kami_harness.lens import live
 from kamigym.text.kami_harness.lens.answers import Authored, authored, authored_paths, not_found, unavailable
 from kamigym.text.state import kami_name
 from kamigym.text.words import quoted
@@ -38,8 +38,10 @@ class Lens:
         nodes: Collection[int] = (),
         everyone: bool = False,
     ) -> None:
-        if not caller.player.can_rewind:
-            live.fetch(caller.player, kamis, nodes, everyone)
+        try:
+            caller.player.look_up(kamis, nodes, everyone)
+        except ChainError as error:
+            raise unavailable("this read", printable(str(error)).rstrip(".")) from None
         self.caller, self.me, self.world, self.hides = caller, caller.player.row, caller.world, caller.hides
         self.catalog, self.words = caller.player.catalog, caller.reference.words
         self.rules, self.now = self.catalog.rules, caller.player.now

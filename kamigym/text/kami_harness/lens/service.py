@@ -5,10 +5,10 @@ import functools
 from kamigym.ecs import ids
 from kamigym.ecs.values import config_slots
 from kamigym.engine.conditions import PHASE_S, PHASES
+from kamigym.engine.figures import phase_at
 from kamigym.text.kami_harness.caller import Caller
 from kamigym.text.kami_harness.declaration import Failure, Json, OwnIndex
 from kamigym.text.kami_harness.lens.answers import unavailable
-from kamigym.text.kami_harness.lens.figures import phase_at
 from kamigym.text.kami_harness.lens.scope import Lens, iso_time
 from kamigym.text.words import quoted
 from kamigym.world.cells.ruleset import describe_ruleset

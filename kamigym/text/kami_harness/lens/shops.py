@@ -1,11 +1,12 @@
 """Reads of what the game itself sells: shops, the newcomer vendor and auctions."""
 
 from kamigym.ecs import ids
+from kamigym.engine.figures import shop_price, ticket_price
 from kamigym.engine.shops import SELL_SCALE
+from kamigym.engine.vendor import vendor_price_wei
 from kamigym.text.kami_harness.caller import Caller
 from kamigym.text.kami_harness.declaration import Json, OwnIndex
 from kamigym.text.kami_harness.lens.answers import not_found
-from kamigym.text.kami_harness.lens.figures import shop_price, ticket_price, vendor_price
 from kamigym.text.kami_harness.lens.scope import OUT_OF_SIGHT, Lens
 from kamigym.world.rules import ruleset as schema
 
@@ -50,7 +51,7 @@ def _vendor(lens: Lens) -> Json:
         "cycleStart": world.vendor_started_at,
         "cycleSeconds": cycle_s,
         "secondsToNextRotation": cycle_s and cycle_s - elapsed_s % cycle_s,
-        "priceWei": str(vendor_price(*lens.blocks)),
+        "priceWei": str(int(vendor_price_wei(lens.world, lens.rules))),
     }
 
 

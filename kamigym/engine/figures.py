@@ -1,4 +1,4 @@
-"""The engine's own figures and verdicts, compiled, since a read may need thousands. They only read."""
+"""The engine's figures and verdicts for Python, which cannot run most kernels. They change nothing."""
 
 from typing import Annotated, Any
 
@@ -13,10 +13,9 @@ from kamigym.engine.liquidation import check_killer, check_victim, recoil, split
 from kamigym.engine.pools import swap_output
 from kamigym.engine.quests import check_accept, check_finish
 from kamigym.engine.refusals import Refusal
-from kamigym.engine.shops import _quote
+from kamigym.engine.shops import listing_quote
 from kamigym.engine.skills import check_prerequisites, check_upgrade
 from kamigym.engine.stats import HOUR_S, PER_MILLE
-from kamigym.engine.vendor import vendor_price_wei
 from kamigym.engine.vitals import REST_RATE_SCALE, intensity, node_multiplier, project, strain_ratio
 from kamigym.jit.compile import array_type, entry, kernel, record_type
 from kamigym.jit.store import Block, record
@@ -115,18 +114,13 @@ def phase_at(now: int) -> int:
 @entry
 def shop_price(world_block: Block, rules_block: Block, row: int, buying: bool) -> int:
     """Of one unit, or 0 if there is none."""
-    return _quote(as_world(world_block), as_rules(rules_block), row, 1, buying)[1]
+    return listing_quote(as_world(world_block), as_rules(rules_block), row, 1, buying)[1]
 
 
 @entry
 def ticket_price(world_block: Block, rules_block: Block, row: int) -> int:
     """Of one unit at an auction, or 0 if there is none."""
     return auction_price(as_world(world_block), as_rules(rules_block), row, 1)
-
-
-@entry
-def vendor_price(world_block: Block, rules_block: Block) -> int:
-    return vendor_price_wei(as_world(world_block), as_rules(rules_block))
 
 
 @entry
