@@ -2,6 +2,7 @@
 
 import statistics
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
 from importlib import resources
 from typing import Any
 from xml.etree.ElementTree import Element, tostring
@@ -13,6 +14,7 @@ from kamigym.bench.folder import Run
 from kamigym.bench.results import Interval, Outcome, interval
 from kamigym.bench.wording import Wording
 from kamigym.evaluation.results import ci95
+from kamigym.meter.inference import PriceTier
 
 _POINTS = 141
 _STYLE = resources.files(__package__).joinpath("page.css").read_text(encoding="utf-8")
@@ -203,9 +205,11 @@ def _pins(run: Run, outcomes: list[Outcome]) -> Element:
     }
     for each in outcomes:
         for model in run.manifest.config_of(each.arm).models.values():
-            facts[f"{model.name}, USD a million tokens"] = ", ".join(
-                f"{key} {price}" for key, price in model.prices or () if price is not None
-            )
+            for prices in (model.prices, *(model.prices.tiers or ())) if model.prices else ():
+                above = f" above {prices.above_tokens:,} in" if isinstance(prices, PriceTier) else ""
+                facts[f"{model.name}, USD a million tokens{above}"] = ", ".join(
+                    f"{key} {price}" for key, price in prices if isinstance(price, Decimal)
+                )
     return _table({"pinned": name, "value": value} for name, value in facts.items())
 
 

@@ -93,6 +93,9 @@ def planned(folder: Path, entry: BenchmarkEntry) -> SubmissionFolder:
     if not os.path.exists(folder / ENTRY_FILE):  # noqa: PTH110 (never raises)
         return SubmissionFolder(folder, public)
     submission = SubmissionFolder.load(folder)
+    if submission.entry.format == 1 and public.model and public.model.prices:  # it has only the first tier
+        flat = public.model.prices.model_copy(update={"tiers": None})
+        public = public.model_copy(update={"model": public.model.model_copy(update={"prices": flat})})
     for name, old in private_paths.hidden(submission.entry)[0]:
         if name not in ("format", "versions") and old != getattr(public, name):
             what = "version of the agent's files" if name == "agent_sha256" else flag_of(name)

@@ -41,6 +41,8 @@ def command(
     with devnet, contextlib.suppress(KeyboardInterrupt):
         print("# The devnet is ready. Its keys are public: never send them anything of value.")
         print(f"export KAMIGYM_RPC_URL={devnet.rpc_url}\nexport KAMIGYM_WORLD={devnet.world}")
+        if not world.accounts[0]["registered"]:  # only the owner can open the account
+            print(f"export KAMIGYM_OWNER_KEY={devnet.accounts[0]['owner_key']}")
         print(f"export KAMIGYM_OPERATOR_KEY={devnet.accounts[0]['operator_key']}", flush=True)
         if as_json:
             output.print_json(

@@ -33,7 +33,7 @@ _ENV_OPTIONS: dict[str, tuple[Any, Any, str]] = {
     "scenario": (
         str,
         "default",
-        "default, district, drift, yominet, newcomer, predators, questing, a TOML file or a snapshot.",
+        "default, district, drift, yominet, kamibench, newcomer, predators, questing, a file or a snapshot.",
     ),
     "habits": (str | None, None, "For a snapshot: the scenario whose crowd its accounts play like."),
     "horizon_days": (float, 7, "Game days in an episode."),

@@ -52,14 +52,16 @@ class FlatPrices(Model):
         return (fresh * self.input + cached + usage.output_tokens * self.output) / 10**6
 
 
-class Tier(FlatPrices):
+class PriceTier(FlatPrices):
     """The prices of all of a call's tokens, if its input has more than `above_tokens`."""
 
     above_tokens: _Tokens
 
 
 class Prices(FlatPrices):
-    tiers: Annotated[tuple[Tier, ...] | None, Field(max_length=16, exclude_if=lambda tiers: not tiers)] = None
+    tiers: Annotated[
+        tuple[PriceTier, ...] | None, Field(max_length=16, exclude_if=lambda tiers: not tiers)
+    ] = None
     """Left out of a dump without any, so that flat prices are stored as ever."""
 
     @model_validator(mode="after")

@@ -19,7 +19,7 @@ REVEALERS = {
 }
 
 
-class Commit(NamedTuple):
+class DueCommit(NamedTuple):
     id: int
     tool: str
     """That reveals it."""
@@ -60,7 +60,7 @@ class Holdings:
         )
 
 
-class Changes:
+class OwnChanges:
     def __init__(self, player: Player, before: Holdings) -> None:
         after, world = Holdings.of(player), player.world
         self.gas_wei = after.gas_wei - before.gas_wei
@@ -77,7 +77,9 @@ class Changes:
         }
         next_block = int(world.block_offset + world.now // BLOCK_S)
         self.commits = [
-            Commit(entity, REVEALERS[row["kind"]], (int(row["block"]) + REVEAL_BLOCKS - next_block) * BLOCK_S)
+            DueCommit(
+                entity, REVEALERS[row["kind"]], (int(row["block"]) + REVEAL_BLOCKS - next_block) * BLOCK_S
+            )
             for entity, row in after.commits.items()
             if entity not in before.commits
         ]

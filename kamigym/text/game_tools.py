@@ -12,7 +12,7 @@ from kamigym.games.durations import duration
 from kamigym.games.tools import SEARCH, Answer, Tool, integer, text
 from kamigym.spaces import table
 from kamigym.spaces.layouts import LAYOUTS
-from kamigym.text.changes import Changes, Holdings
+from kamigym.text.changes import Holdings, OwnChanges
 from kamigym.text.reference import Reference, reference_of
 from kamigym.text.state import Situation, eth, kami_line
 from kamigym.text.verbs import spelled, to_tool_call, to_transaction, verb_tools
@@ -104,7 +104,7 @@ class GameTools:
         before = Holdings.of(self._player)
         info = self._submit(transaction)
         status, reason, tx_hash = info["status"], printable(info["reason"]), info["tx_hash"]
-        changes = Changes(self._player, before)
+        changes = OwnChanges(self._player, before)
         gas = f"Gas: {eth(changes.gas_wei)} ETH." + f" Hash: {tx_hash}." * bool(tx_hash)
         if status == "success":
             said = f"success: {spelled(transaction)}. {gas} {self._changed(changes)}"
@@ -118,7 +118,7 @@ class GameTools:
         facts = self._facts([*named(transaction, Meaning.ITEM), *changes.items], rooms)
         return Answer(said + facts, status == "success", status, tx_hash)
 
-    def _changed(self, changes: Changes) -> str:
+    def _changed(self, changes: OwnChanges) -> str:
         lots = (f"{change:+} {self.reference.words.item(item)}" for item, change in changes.items.items())
         sentences = [
             f"Inventory: {listed(lots, 'unchanged')}.",

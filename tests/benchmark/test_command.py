@@ -6,8 +6,10 @@ import xml.etree.ElementTree as ET
 
 import pytest
 
-from kamigym.benchmark.suites import SUITES
+from kamigym.benchmark import launch
+from kamigym.benchmark.suites import SUITES, find_suite
 from kamigym.benchmark.worlds import Worlds
+from kamigym.harness.config import LanguageModel
 from tests.bench.provider import Provider
 from tests.bench.runs import files
 from tests.support import command
@@ -171,3 +173,12 @@ def test_a_folder_with_other_files_is_left_alone(tmp_path):
     assert "Give --out a new one" in benchmark(tmp_path, "idle").err
     assert "holds no entry.json" in verify(tmp_path).err
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.tex"]
+
+
+def test_a_submission_that_was_priced_at_the_first_tier_goes_on(tmp_path):
+    model = LanguageModel.parse("openai:gpt-6-astra", "a model")
+    entry = launch.new_entry(find_suite("drift-short-v1"), "llm", model, obs_mode="dict")
+    stored = entry.model_dump(mode="json") | {"format": 1}
+    assert stored["model"]["prices"].pop("tiers")
+    (tmp_path / "entry.json").write_text(json.dumps(stored))
+    assert launch.planned(tmp_path, entry).entry.model.prices.tiers is None

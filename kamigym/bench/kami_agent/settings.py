@@ -26,7 +26,7 @@ def profile_of(knowledge: Knowledge) -> str:
 
 def check_model(model: LanguageModel | None) -> None:
     if model is None:
-        raise ConfigError("kami-agent needs a model. Give --model, such as anthropic:claude-haiku-4-5.")
+        raise ConfigError("kami-agent needs a model. Give --model, such as anthropic:claude-haiku-5-5.")
     for name in sorted(model.params.keys() - {*_PARAMS}):
         raise ConfigError(f"kami-agent cannot send {name!r}. Keep only {' and '.join(_PARAMS)} in params.")
 

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from kamigym.errors import ChainError, ConfigError, printable
-from kamigym.text.changes import Changes, Holdings
+from kamigym.text.changes import Holdings, OwnChanges
 from kamigym.text.game_tools import check_in_sight, states_of, time_lost
 from kamigym.text.kami_harness.caller import Caller
 from kamigym.text.kami_harness.declaration import Failure, Json
@@ -102,7 +102,7 @@ def send(caller: Caller, transaction: Transaction) -> Json:
     """Its receipt, and what it changed. Raises `NotDone` unless it succeeds."""
     player, before = caller.player, Holdings.of(caller.player)
     info = _submit(caller, transaction)
-    status, reason, changes = info["status"], printable(info["reason"]), Changes(player, before)
+    status, reason, changes = info["status"], printable(info["reason"]), OwnChanges(player, before)
     if status == "rejected":
         raise refused(f"{reason}. {time_lost(player, info)}".strip() + _context(caller, transaction))
     tx_hash = info["tx_hash"] or _made_up_hash(caller, transaction)
@@ -122,7 +122,7 @@ def send(caller: Caller, transaction: Transaction) -> Json:
     return receipt | {"account": LABEL} | _changed(caller, transaction, changes)
 
 
-def _changed(caller: Caller, transaction: Transaction, changes: Changes) -> Json:
+def _changed(caller: Caller, transaction: Transaction, changes: OwnChanges) -> Json:
     found: Json = {
         "inventory_changes": [
             {"item_index": item, "name": item_name(caller, item), "change": change}
