@@ -30,7 +30,7 @@ from kamigym.text.game import Kamigotchi
 from kamigym.text.game_tools import WAIT
 from kamigym.text.kami_harness.sending import unavailable
 from kamigym.text.tool_sets import HARNESS_TOOLS, V1_TOOLS
-from kamigym.text.verbs import KINDS, to_tool_call, to_transaction, verb_tools
+from kamigym.text.verbs import to_tool_call, to_transaction, tool_name, verb_tools
 from kamigym.transactions import Transaction, Wait
 
 OBJECTIVE, TELEMETRY_FILE = "balance", "telemetry.jsonl"
@@ -42,9 +42,9 @@ _ENDINGS = {"t_max": "horizon", "death": "death", "budget": "budget"}
 class _SuitePlayer(Player):
     def serves(self, kind: type[Transaction]) -> bool:
         """The tools kami-harness have every verb, and ask this first."""
-        if not any(KINDS[name].spec.verb == kind.spec.verb for name in _SUITE_TOOLS if name in KINDS):
+        if tool_name(kind) not in _SUITE_TOOLS:
             verbs = ", ".join(verb_tools("core"))
-            raise unavailable(kind.__name__, f"the benchmark gives every entry only the verbs {verbs}")
+            raise unavailable(tool_name(kind), f"the benchmark gives every entry only the verbs {verbs}")
         return True
 
 
@@ -54,7 +54,7 @@ class SessionWorld(Kamigotchi):
     def __init__(self, suite: Suite, seed: int, obs_mode: str = "flat", for_kami_agent: bool = False) -> None:
         env = SimEnv(**vars(suite.settings(obs_mode)))
         env.reset(seed=seed)
-        self._real, self._seed, self._days = player_of(env), seed, suite.days
+        self._real, self._seed, self._days = player_of(env, watches_others=for_kami_agent), seed, suite.days
         self._price_wei, self._diary = self._real.setup.tariff.inference_wei_per_step, Diary(env.statement())
         self._calls: list[tuple[str, dict[str, Any]]] = []
         self.born_at, self.ends_at = self._real.now, self._real.ends_at

@@ -37,16 +37,22 @@ def _items(words: Words, tools: Tools) -> Iterator[str]:
 
 
 def _skills(words: Words) -> Iterator[str]:
+    tiers = words.ruleset.config["KAMI_TREE_REQ"]
     for skill in words.ruleset.skills:
+        points = tiers[min(skill.tier, len(tiers) - 1)]
+        needs = f"{points} points in its tree" * bool(points), *map(words.condition, skill.conditions)
         yield (
             f"{plain(skill.name)} (skill {skill.index}): tree {plain(skill.tree)}, tier {skill.tier}, "
             f"up to level {skill.max_level}. Each level costs {skill.cost} and gives: "
-            f"{words.bonuses(skill.bonuses)}. Needs: {words.conditions(skill.conditions)}."
+            f"{words.bonuses(skill.bonuses)}. Needs: {listed(needs, 'nothing')}."
         )
 
 
 def _shops(words: Words, tools: Tools) -> Iterator[str]:
     ruleset = words.ruleset
+    yield "A price rises with sales and falls with time, so it can be far from its target." + (
+        " lens_merchant and lens_auctions show the prices now." * has(tools, "lens_merchant")
+    )
     for npc in ruleset.shopkeepers:
         for listing in (each for each in ruleset.listings if each.npc == npc.index and each.buy):
             yield (
@@ -62,16 +68,6 @@ def _shops(words: Words, tools: Tools) -> Iterator[str]:
     for pool in ruleset.pools:
         yield (
             f"A pool swaps {' and '.join(map(words.item, pool.items))}, for a fee of {pool.fee_bps / 100:g}%."
-        )
-
-
-def _quests(words: Words) -> Iterator[str]:
-    for quest in (each for each in words.ruleset.quests if not each.disabled):
-        yield (
-            f"{plain(quest.name)} (quest {quest.index}). Needs: {words.conditions(quest.requirements)}. "
-            f"Objectives: {words.conditions(quest.objectives)}. Rewards: {words.effects(quest.rewards)}."
-            + f" It can be repeated after {quest.repeat_s} seconds."
-            * (quest.repeat_s is not None)
         )
 
 
@@ -112,7 +108,8 @@ def catalog_pages(words: Words, tools: Tools) -> dict[str, list[str]]:
         "items.md": _items(words, tools),
         "skills.md": _skills(words),
         "shops.md": _shops(words, tools),
-        "quests.md": has(tools, "accept_quest") and _quests(words),
+        "quests.md": has(tools, "accept_quest")
+        and (words.quest_facts(each) for each in words.quests.values() if not each.disabled),
         "recipes.md": has(tools, "craft_item") and _recipes(words),
         "scavenging.md": has(tools, "scavenge_claim") and _scavenging(words),
         "gas.md": _gas(tools),

@@ -18,6 +18,8 @@ REVEALERS = {
     CommitKind.KAMI_SACRIFICE_COMMIT: "sacrifice_reveal",
 }
 
+_KAMI_FIELDS = "state", "level", "skill_points", "health"
+
 
 class DueCommit(NamedTuple):
     id: int
@@ -36,8 +38,8 @@ def _own(player: Player, table: str, holder: str) -> dict[int, Any]:
 @dataclass(frozen=True)
 class Holdings:
     items: dict[int, int]
-    kamis: dict[int, tuple[int, int]]
-    """The state and the level, by index."""
+    kamis: dict[int, tuple[int, ...]]
+    """By index, the fields of `_KAMI_FIELDS`."""
     commits: dict[int, Any]
     trades: dict[int, Any]
     receipts: dict[int, Any]
@@ -48,10 +50,10 @@ class Holdings:
     def of(cls, player: Player) -> Self:
         world, statement = player.world, player.statement()
         rows = np.flatnonzero(world.kamis["owner"] == player.row)
-        indices, states, levels = (world.kamis[name][rows].tolist() for name in ("index", "state", "level"))
+        indices, *columns = (world.kamis[name][rows].tolist() for name in ("index", *_KAMI_FIELDS))
         return cls(
             dict(zip(player.catalog.item_rows, world.inventory[player.row].clip(0).tolist(), strict=True)),
-            dict(zip(indices, zip(states, levels, strict=True), strict=True)),
+            dict(zip(indices, zip(*columns, strict=True), strict=True)),
             _own(player, "commits", "holder"),
             _own(player, "trades", "maker"),
             _own(player, "receipts", "holder"),
@@ -91,8 +93,15 @@ class OwnChanges:
         }
 
 
-def _kami_change(before: tuple[int, int] | None, after: tuple[int, int] | None) -> str:
+def _kami_change(before: tuple[int, ...] | None, after: tuple[int, ...] | None) -> str:
+    """The first that there is. A transaction that touches a kami brings its health up to date."""
     if before is None or after is None:
         return "is now yours" if after else "is no longer yours"
-    state, level = after
-    return f"is now {State(state).name.lower()}" if state != before[0] else f"is now level {level}"
+    state, level, points, health = after
+    changes = (
+        f"is now {State(state).name.lower()}",
+        f"is now level {level}",
+        f"now has {points} skill points",
+        f"now has {health} health",
+    )
+    return next(change for change, old, new in zip(changes, before, after, strict=True) if old != new)

@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 
 from kamigym.envs.player import Player
-from kamigym.errors import ConfigError, printable
+from kamigym.errors import printable
 from kamigym.games.durations import duration
 from kamigym.games.tools import SEARCH, Answer, Tool, integer, text
 from kamigym.spaces import table
 from kamigym.spaces.layouts import LAYOUTS
 from kamigym.text.changes import Holdings, OwnChanges
 from kamigym.text.reference import Reference, reference_of
-from kamigym.text.state import Situation, eth, kami_line
+from kamigym.text.refusals import check_in_sight, facts_of_the_rules, facts_of_the_state, time_lost
+from kamigym.text.state import Situation, eth
 from kamigym.text.verbs import spelled, to_tool_call, to_transaction, verb_tools
 from kamigym.text.words import listed, quoted
-from kamigym.transactions import BuyFirstKami, Move, Transaction, Wait
+from kamigym.transactions import Move, Transaction, Wait
 from kamigym.transactions.arguments import Meaning
 from kamigym.transactions.base import named
-from kamigym.world.rules.codes import State
 
 STATUS = Tool("get_status", "Your statement, account, kamis, surroundings and prices now.")
 HISTORY = Tool(
@@ -113,7 +113,7 @@ class GameTools:
         else:
             start = "validation failed; no transaction sent:" if status == "rejected" else "reverted:"
             cost = gas if status == "reverted" else time_lost(self._player, info)
-            said = f"{start} {reason}. {cost}{self._remedy(transaction)}"
+            said = f"{start} {reason}. {cost}{self._remedy(transaction, reason)}"
         rooms = [transaction.room] if isinstance(transaction, Move) else []
         facts = self._facts([*named(transaction, Meaning.ITEM), *changes.items], rooms)
         return Answer(said + facts, status == "success", status, tx_hash)
@@ -147,43 +147,19 @@ class GameTools:
             if not other.spec.gives_away and spelled(other) != spelled(refused)
         ]
 
-    def _remedy(self, transaction: Transaction) -> str:
-        name, legal = to_tool_call(transaction)[0], self._advisable(transaction)
+    def _remedy(self, transaction: Transaction, reason: str) -> str:
+        legal = self._advisable(transaction)
         alike = [other for other in legal if other.spec.verb == transaction.spec.verb]
         alike.sort(key=lambda other: -_shared_arguments(other, transaction))
-        notes = states_of(self._player, transaction)
+        notes = [*facts_of_the_state(self._player, self.reference, transaction, reason)]
         if alike:
             notes.append(f"What would work now: {listed(map(spelled, alike[:_EXAMPLES]))}.")
         else:
             others = dict.fromkeys(to_tool_call(other)[0] for other in legal)
             notes.append(f"What would work now: {', '.join(others) or 'only letting time pass'}.")
         if self._pushes_facts:
-            notes.append(f"Rule: {self.reference.rule_for(name)}")
+            notes += facts_of_the_rules(self._player, self.reference, transaction)
         return "".join(f"\n{note}" for note in notes)
-
-
-def check_in_sight(player: Player, transaction: Transaction) -> None:
-    """Where the world hides things, a refusal, or its remedy, would tell what a far kami is doing."""
-    world = player.world
-    if not world.drift["hides"] or isinstance(transaction, BuyFirstKami):
-        return
-    node = player.catalog.rules.rooms[world.accounts[player.row]["room"]]["node"]
-    for index in named(transaction, Meaning.KAMI, Meaning.HARVEST, Meaning.KAMI_INDEX):
-        kami = world.kamis[max(row := world.kami_row(index), 0)]
-        is_here = kami["state"] == State.HARVESTING and kami["node"] == node
-        if row < 0 or not (is_here or kami["owner"] == player.row):
-            raise ConfigError(f"Kami {index} is neither yours nor on this node, so you cannot see it.")
-
-
-def states_of(player: Player, refused: Transaction) -> list[str]:
-    """Of the first kamis that it names."""
-    rows = map(player.world.kami_row, named(refused, Meaning.KAMI, Meaning.HARVEST)[:_EXAMPLES])
-    return [kami_line(player, row).removeprefix("- ") + "." for row in rows if row >= 0]
-
-
-def time_lost(player: Player, info: dict[str, Any]) -> str:
-    """By a refusal. A live chain's clock goes on whatever is called."""
-    return f"The attempt took {info['elapsed']} s." * bool(info["elapsed"] and player.can_rewind)
 
 
 def _shared_arguments(one: Transaction, other: Transaction) -> int:

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 
 from kamigym.text.catalog_pages import catalog_pages
-from kamigym.text.rules import GOALS, Tools, orientation, rules_by_topic
+from kamigym.text.rules import GOALS, Tools, has, orientation, rules_by_topic
 from kamigym.text.verbs import KINDS
 from kamigym.text.words import Words
 from kamigym.world.rules.catalog import Catalog
@@ -30,10 +30,14 @@ class Reference:
 
     def __init__(self, catalog: Catalog, tools: Tools = None) -> None:
         self.words, self._catalog, self.orientation = Words(catalog.ruleset), catalog, orientation(tools)
+        self._tools = tools
         pages = {f"rules/{topic}.md": lines for topic, lines in rules_by_topic(catalog, tools).items()}
         pages |= {"rooms.md": [*map(self.room_facts, self.words.rooms)]} | catalog_pages(self.words, tools)
         self._lines = [(path, line) for path, lines in pages.items() for line in lines]
         self.pages = {path: _page(f"# {path[:-3]}", *lines) for path, lines in pages.items()}
+
+    def has(self, tool: str) -> bool:
+        return has(self._tools, tool)
 
     def folder(self, objective: str) -> dict[str, str]:
         """The pages, after one that states the objective."""

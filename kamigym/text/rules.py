@@ -11,9 +11,11 @@ from kamigym.engine.casting import CAST_STAMINA
 from kamigym.engine.commits import REVEAL_BLOCKS
 from kamigym.engine.conditions import PHASE_S
 from kamigym.engine.items import ONYX_REVIVE_SHARDS
+from kamigym.engine.kami_market import FEE_PER_MILLE, NEW_OWNER_COOLDOWN_S
 from kamigym.engine.transfers import TRANSFER_FEE_MUSU
+from kamigym.engine.vendor import SOULBOUND_S
 from kamigym.games.durations import duration
-from kamigym.units import SHARD_WEI
+from kamigym.units import DAY_S, SHARD_WEI
 from kamigym.world.rules.catalog import Catalog
 from kamigym.world.rules.codes import Matchup
 from kamigym.world.rules.tasks import NAMING_ROOM
@@ -64,6 +66,7 @@ def _movement(catalog: Catalog) -> list[str]:
         ),
         "travel_to_room takes the shortest way to any room, and pays gas and stamina for each room on it.",
         "A room may have a gate, which admits only an account that meets its condition. rooms.md lists them.",
+        "A goal is a task of all players together. Once it is finished, its gates are open to everybody.",
         (
             "Resting and dead kamis travel with the account. A harvesting kami "
             "stays on its node, and can be reached only from that room."
@@ -80,7 +83,7 @@ def _harvesting(catalog: Catalog) -> list[str]:
         (
             "harvest_start needs a resting kami with health above 0, and a node in the "
             "account's room. After a start, a collect, a stop or a kill, the kami has a "
-            f"cooldown of {rules.cooldown_s} seconds, in which it can do nothing."
+            f"cooldown of {rules.cooldown_s} seconds, in which it cannot do any of these, or be fed."
         ),
         (
             "harvest_collect pays the bounty and the kami goes on; harvest_stop pays it "
@@ -229,11 +232,14 @@ def _getting_kamis(catalog: Catalog) -> list[str]:
         (
             "newbie_vendor_buy sells one of the kamis on display to an account that is under a day old, "
             f"once, for at least {terms.vendor_least_wei / 1e18:g} ETH from the owner's wallet. The display "
-            f"changes every {duration(terms.vendor_cycle_s)}."
+            f"changes every {duration(terms.vendor_cycle_s)}. The kami is soulbound for "
+            f"{SOULBOUND_S // DAY_S} days: it cannot be sold, given away, rerolled or sacrificed."
         ),
         (
             "buy_kami buys kamis that other players have listed on the market, with the owner's ETH. "
-            "list_kami offers a resting kami of yours, and cancel_kami_listing takes it back."
+            "list_kami offers a resting kami of yours, and cancel_kami_listing takes it back. A listed kami "
+            "wears nothing and cannot play. A sale pays the owner's wallet without notice, less about "
+            f"{FEE_PER_MILLE / 10:g}%. A bought kami has a cooldown of {NEW_OWNER_COOLDOWN_S} seconds."
         ),
         (
             "auction_buy sells Gacha Tickets. gacha_use spends them on random kamis. Its commits must be "

@@ -140,6 +140,10 @@ def to_transaction(name: str, arguments: dict[str, Any], node_here: int) -> tx.T
     return kind(**arguments)
 
 
+def tool_name(kind: type[tx.Transaction]) -> str:
+    return _NAMES[kind.spec.verb]
+
+
 def to_tool_call(transaction: tx.Transaction) -> tuple[str, dict[str, Any]]:
     """The tool's name, and the arguments that are not at their defaults."""
     kind, arguments = type(transaction), dict[str, Any]()
@@ -150,7 +154,7 @@ def to_tool_call(transaction: tx.Transaction) -> tuple[str, dict[str, Any]]:
             arguments[field.name] = [*map(as_json, value)] if isinstance(value, tuple) else as_json(value)
     if kind in _SINGLES.values():
         arguments = {"kamis": [arguments.pop("kami")]} | arguments
-    return _NAMES[transaction.spec.verb], arguments
+    return tool_name(kind), arguments
 
 
 def spelled(transaction: tx.Transaction) -> str:

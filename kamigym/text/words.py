@@ -57,12 +57,16 @@ class Words:
             "QUEST": f"quest {index} is complete",
             "QUEST_COMPLETED_DELAY": f"quest {index} was completed over {condition.value} seconds ago",
             "RETIRED": "nothing will do, as it is retired",
-            "GOAL": f"goal {index} is finished",
+            "GOAL": f"goal {index} is finished" + " (it is)" * (index in self.ruleset.finished_goals),
             "KAMI_CAN_EAT": "the kami is alive and off cooldown",
             "STATE": f"the kami is {State(index).name.lower() if index < len(State) else index}",
         }
         if condition.logic.startswith("BOOL"):
             return "not: " * condition.logic.endswith("NOT") + known.get(kind, f"{label(kind)} {index}")
+        if (kind, condition.value) == ("SKILL", 0) and condition.logic.endswith("MAX"):
+            return f"the kami does not have skill {index}"
+        if kind == "MOCHI_USED" and condition.logic.endswith("MAX"):
+            return f"the kami has had at most {condition.value} mochi before"
         if kind == "LIQUIDATED_VICTIM":
             return f"have {condition.value} of your kamis liquidated"
         bound = {"MIN": "at least", "MAX": "at most"}.get(condition.logic.rpartition("_")[2], "exactly")
@@ -113,6 +117,14 @@ class Words:
         use = f" Used on: {label(item.target)}. Gives: {self.effects(item.effects)}." * bool(item.effects)
         needs = f" Needs: {self.conditions(item.conditions)}." * bool(item.conditions)
         return f"{self.item(index)}: {', '.join(map(label, (item.type, *item.flags)))}.{use}{needs}"
+
+    def quest_facts(self, quest: schema.Quest) -> str:
+        return (
+            f"{plain(quest.name)} (quest {quest.index}). Needs: {self.conditions(quest.requirements)}. "
+            f"Objectives: {self.conditions(quest.objectives)}. Rewards: {self.effects(quest.rewards)}."
+            + f" It can be repeated after {quest.repeat_s} seconds."
+            * (quest.repeat_s is not None)
+        )
 
     def room_facts(self, index: int, doors: Iterable[int]) -> str:
         facts = [f"{self.room(index)}: exits to rooms {', '.join(map(str, doors)) or 'none'}."]

@@ -10,13 +10,14 @@ from kamigym.games.durations import duration
 from kamigym.games.tools import SEARCH, Answer, Tool, find_tool, integer, refusal
 from kamigym.meter.statement import Statement
 from kamigym.text.game import Kamigotchi
-from kamigym.text.game_tools import HISTORY, WAIT
+from kamigym.text.game_tools import HISTORY, STATUS, WAIT
+from kamigym.text.rules import GOALS
 from kamigym.text.tool_sets import DEFAULT_TOOLS, HARNESS_TOOLS, ToolSet
 from kamigym.text.v1_tools import KEEP_WATCH
 from kamigym.transactions import Transaction, Wait
 
 _ADVANCE_TIME = Tool("advance_time", "Let game time pass.", {"seconds": integer("how long")})
-_READS = "get_", "lens_", HISTORY.name, SEARCH.name
+_READS = STATUS.name, HISTORY.name, SEARCH.name
 _INSTRUCTIONS = (
     "Play Kamigotchi. get_status shows your state, and "
     "search_reference the rules. Names in quotes are players' data."
@@ -35,7 +36,8 @@ class FreePlay:
         added = [_ADVANCE_TIME] * player.can_rewind if self._is_harness else [SEARCH, WAIT]
         self._tools = {tool.name: tool for tool in (*tool_set.tools(player.settings.verbs), *added)}
         self.tools = [tool.declaration() for tool in self._tools.values()]
-        self.instructions = _HARNESS_INSTRUCTIONS if self._is_harness else _INSTRUCTIONS
+        start = _HARNESS_INSTRUCTIONS if self._is_harness else _INSTRUCTIONS
+        self.instructions = f"{start} {GOALS[player.settings.objective]}"
         self._is_dead = self._watches = False
 
     def open(self) -> None:
@@ -47,6 +49,8 @@ class FreePlay:
         return self._player.statement()
 
     def _submit(self, transaction: Transaction) -> dict[str, Any]:
+        if self._last_words and not isinstance(transaction, Wait):  # also in the middle of a call
+            return {"status": "rejected", "reason": self._last_words.rstrip("."), "tx_hash": "", "elapsed": 0}
         _, _, self._is_dead, _, info = self._env.submit(transaction)
         return info
 
@@ -63,7 +67,7 @@ class FreePlay:
         return self._game.call(name, {})
 
     def call(self, name: str, arguments: Any) -> Answer:
-        if self._last_words and not name.startswith(_READS):
+        if self._last_words and not self._is_harness and name not in _READS:
             return Answer(self._last_words, ok=False)
         try:
             answer = self._answer(name, find_tool(self._tools, name).checked(arguments))
@@ -77,7 +81,7 @@ class FreePlay:
             return self._game.call(name, arguments)
         game, start = self._game, self._player.now
         if name == _ADVANCE_TIME.name:
-            game.sleep_until(min(start + arguments["seconds"], self._player.ends_at))
+            game.sleep_until(min(start + arguments["seconds"] * (not self._is_dead), self._player.ends_at))
             return Answer(json.dumps({"seconds": game.now() - start, "is_over": bool(self._last_words)}))
         wait, watches, self._watches = Wait(**arguments), self._watches, False
         if not watches:

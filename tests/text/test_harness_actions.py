@@ -1,6 +1,7 @@
 import json
 import re
 from pathlib import Path
+from unittest import mock
 
 import gymnasium as gym
 import jsonschema
@@ -8,10 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kamigym import Scenario
 from kamigym.chain.sending.outcome import TxOutcome
 from kamigym.engine.kami_market import open_listings
 from kamigym.text.kami_harness.sending import to_eth, to_wei
+from kamigym.text.tool_sets import HARNESS_TOOLS
 from kamigym.world.rules.codes import State
+from kamigym.wrappers.free_play import FreePlay
 from tests.bench.runs import events, files, run
 from tests.text.harness import WHOLE, Harness
 
@@ -60,8 +64,26 @@ def test_a_receipt_has_the_gas_that_was_paid_and_what_changed(whole):
 def test_a_refusal_is_marked_and_free(whole):
     before = whole.game.statement()
     assert re.match(f"{REFUSED}.*\nkami 1 .*: resting", whole.error("harvest_stop", kami_ids=[1]))
+    assert "You have 0 Ice Cream (item 21201), 400000 MUSU" in whole.error("use_account_item", item_id=21201)
+    assert "not yours" in whole.error("level_up_kami", kami_id=12)
     assert "The only one is" in whole.error("move_to_room", room_index=13, account="second")
     assert whole.game.statement() == before
+
+
+def test_the_catalogs_facts_come_with_a_refusal_only_when_they_are_pushed(whole):
+    assert "quest 2 is complete" not in whole.error("accept_quest", quest_index=3)
+    assert "quest 2 is complete" in Harness(whole.env, True).error("accept_quest", quest_index=3)
+
+
+def test_a_meal_says_the_health_that_it_leaves(whole):
+    whole.kami(1)["health"] = 1
+    (change,) = whole("feed_kami", kami_id=1, food_item_id=COOKIE)["kami_changes"]
+    assert change == f"kami 1 now has {whole.kami(1)['health']} health"
+
+
+def test_a_run_for_quests_stops_before_it_plays_on_a_chain_without_any(tmp_path):
+    manifest = 'objective = "quests"\ntools = "kami-harness"\n[[arms]]\nname = "a"\nagent = "idle"'
+    assert "This chain has no quests" in run(tmp_path, manifest, "--backend", "fork").err
 
 
 def test_a_revert_is_marked():
@@ -172,6 +194,24 @@ def test_a_stop_that_skips_a_kami_says_which(whole):
     whole("harvest_start", kami_ids=[2], node_index=2)
     outcome = outcomes(whole.error("stop_harvest_batch", kami_ids=[1, 2]))
     assert [kami["stopped"] for kami in outcome["per_kami"].values()] == [True, False]
+    assert whole.error("stop_harvest_batch", kami_ids=[1, 2, 2]).startswith(REFUSED)
+
+
+def test_a_world_that_hides_listings_sells_none():
+    play = Harness(
+        scenario=Scenario.load("kamibench").replace(drift=Scenario.load("drift").drift.model_dump())
+    )
+    begin(play)
+    listed = open_listings(play.player.world)[0].kami_index
+    assert len({play.error("buy_kami", kami_ids=[kami], max_total_eth="1") for kami in (listed, 1)}) == 1
+
+
+def test_free_play_stops_a_walk_at_its_end_and_still_reads():
+    play = FreePlay(gym.make("KamiBench-Sim-v0", horizon_days=63 / 86_400), 0, HARNESS_TOOLS)
+    play.open()
+    play.call("advance_time", {"seconds": 60})
+    assert outcomes(play.call("travel_to_room", {"target_room": 13}).text)["moves_executed"] == 2
+    assert play.call("quest_state", {"quest_index": 1}).ok
 
 
 @pytest.mark.parametrize(
@@ -190,6 +230,7 @@ def begin(play):
     """As KamiBench's agents do."""
     assert play("list_accounts")["accounts"]["main"]["operator_address"] is None
     assert "create_operator_wallet" in play.error("register_account", name="first")
+    assert re.search("fund_operator.*\n.*register_account", play.error("move_to_room", room_index=29))
     operator = play("create_operator_wallet", account="main")["operator_address"]
     assert play("fund_operator", amount_eth="0.005")["operator_eth"] == "0.005"
     assert play("register_account", name="first")["operator_address"] == operator
@@ -254,18 +295,24 @@ def test_a_fork_answers_as_the_simulator_does_and_names_what_it_lacks():
             texts = (each.answer(name, **arguments) for each in (fork, sim))
             one, other = (answer.ok and re.sub(r'"0x\w+"|"block":\d+', "", answer.text) for answer in texts)
             assert one and one == other
-        assert re.match("UNAVAILABLE: .*unavailable.*system.quest", fork.error("accept_quest", quest_index=1))
+        assert re.match("UNAVAILABLE: accept_quest is unavailable", fork.error("accept_quest", quest_index=1))
 
 
-def test_on_a_live_chain_the_guards_hold_and_no_key_is_made(attach, monkeypatch):
+def test_on_a_live_chain_the_guards_hold_and_no_key_is_made(net, attach):
     play = Harness(attach())
     assert "already has an operator" in play.error("create_operator_wallet", account="main")
     assert "allow=" in play.error("burn_items", item_indices=[1], amounts=[1])
     walk = play("travel_to_room", target_room=13)
     assert walk["reached_target"] and all(each["gas_used"] > 0 for each in walk["txs"])
+    net.rpc.ask("anvil_setBalance", net.accounts[0]["owner"], hex(10**18))
+    net.pass_time(2)
+    assert play("get_gas_balance")["balances"]["main"]["owner_eth"] == "1"
+    play("travel_to_room", target_room=12)
+    play("harvest_start", kami_ids=[1], node_index=12)
     lost = TxOutcome("unconfirmed", "no receipt came", "0x" + "ab" * 32)
-    monkeypatch.setattr(play.env.unwrapped._chain.sender, "send", lambda *_: lost)
-    assert play.error("move_to_room", room_index=2).startswith(f"transaction {lost.tx_hash} is UNCONFIRMED")
+    with mock.patch.object(play.env.unwrapped._chain.sender, "send", return_value=lost):
+        assert play.error("withdraw_operator").startswith(f"transaction {lost.tx_hash} is UNCONFIRMED")
+    assert 0 < float(play("withdraw_operator")["operator_eth"]) < 0.001
 
 
 @given(st.integers(1, 10**24))

@@ -21,9 +21,11 @@ from kamigym.text.kami_harness import (
 )
 from kamigym.text.kami_harness.caller import Caller, Keyring
 from kamigym.text.kami_harness.declaration import Declared, Failure, declare
-from kamigym.text.kami_harness.sending import LABEL, NotDone
+from kamigym.text.kami_harness.sending import LABEL, NotDone, catch_up
 
 _ACTIONS = wallets, harvests, travel, kamis, progress, trading, roster
+_READS = {function.__name__ for function in (*lens.READS, *lens.UNLISTED)}
+"""They catch up with a live chain themselves, and fetch what they name."""
 
 
 def _with_label(declared: Declared) -> Declared:
@@ -65,6 +67,8 @@ class HarnessTools(GameTools):
         wallets.check_label(arguments.get("account", ""))
         caller = Caller(self._player, self._submit, self._pushes_facts, self._names, self._keyring)
         try:
+            if name not in _READS:
+                catch_up(caller)
             result = _declared()[name].function(caller, **arguments)
         except NotDone as failure:
             sent = failure.receipt
@@ -72,5 +76,5 @@ class HarnessTools(GameTools):
         except Failure as failure:
             return Answer(str(failure), ok=False)
         sent = result if "tx_hash" in result else {}
-        text = json.dumps(result, separators=(",", ":"))
+        text = json.dumps(result, separators=(",", ":"), ensure_ascii=False).encode(errors="replace").decode()
         return Answer(text, True, sent.get("status", ""), sent.get("tx_hash", ""))

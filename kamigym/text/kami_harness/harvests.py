@@ -34,7 +34,11 @@ def harvest_collect(caller: Caller, kami_ids: list[int]) -> Json:
 def stop_harvest_batch(caller: Caller, kami_ids: list[int], allow_partial: bool = False) -> Json:
     """Like harvest_stop, but the transaction skips the kamis that cannot stop. Unless allow_partial, a kami
     that is still harvesting makes the answer an error."""
-    receipt, world = send(caller, _batch("harvest_stop", kami_ids, allow_failure=True)), caller.world
+    kami_ids = list(dict.fromkeys(kami_ids))
+    batch = _batch("harvest_stop", kami_ids, allow_failure=True)
+    if all(caller.player.refusal(tx.StopHarvest(kami)) for kami in kami_ids):  # it would pay for nothing
+        batch = _batch("harvest_stop", kami_ids)
+    receipt, world = send(caller, batch), caller.world
     per_kami = {}
     for index in kami_ids:
         row = world.kami_row(index)

@@ -23,7 +23,11 @@ def accept_quest(caller: Caller, quest_index: int) -> Json:
 
 def complete_quest(caller: Caller, quest_index: int) -> Json:
     """Finish an accepted quest whose objectives are met, and take its rewards."""
-    return send(caller, tx.CompleteQuest(quest_index))
+    receipt, words = send(caller, tx.CompleteQuest(quest_index)), caller.reference.words
+    quest = words.quests.get(quest_index)
+    return (
+        receipt | {"quest_index": quest_index} | ({"rewards": words.effects(quest.rewards)} if quest else {})
+    )
 
 
 def drop_quest(caller: Caller, quest_index: int) -> Json:

@@ -22,13 +22,15 @@ from kamigym.text.kami_harness.sending import (
     tallied,
     to_eth,
     to_wei,
+    unavailable,
 )
 from kamigym.text.kami_harness.wallets import recipient
 
 
 def newbie_vendor_buy(caller: Caller, kami_index: int, max_price_eth: str) -> Json:
     """Buy one of the kamis that the newcomer vendor displays (see lens_merchant), with the owner's ETH. Only
-    once, and only in the account's first 24 hours. It pays the price, if that is at most max_price_eth."""
+    once, and only in the account's first 24 hours. It pays the price, if that is at most max_price_eth.
+    For three days the kami cannot be sold or given up."""
     check_served(caller, tx.BuyFirstKami)
     price_wei = int(vendor_price_wei(caller.world, caller.player.catalog.rules))
     if price_wei > to_wei("max_price_eth", max_price_eth):
@@ -95,8 +97,8 @@ def sacrifice_reveal(caller: Caller, commit_ids: list[Id]) -> Json:
 
 
 def list_kami(caller: Caller, kami_id: int, price_eth: str, expiry: int = 0) -> Json:
-    """Offer a resting kami on the market, for ETH. It can do nothing while it is listed. expiry is a Unix
-    time, or 0 for never."""
+    """Offer a resting kami on the market, for ETH. It can do nothing while it is listed. A sale pays your
+    owner wallet, less a fee. expiry is a Unix time, or 0 for never."""
     return send(caller, tx.ListKami(kami_id, to_wei("price_eth", price_eth), expiry))
 
 
@@ -124,6 +126,8 @@ def buy_kami(caller: Caller, kami_ids: list[int], max_total_eth: str) -> Json:
     """Buy listed kamis (see lens_market) with the owner's ETH, all or none, if their prices add up to at most
     max_total_eth. A bought kami has a cooldown of an hour."""
     check_served(caller, tx.BuyListedKamis)
+    if caller.hides:
+        raise unavailable("buy_kami", "this world does not show you other players' listings")
     most_wei, listings = to_wei("max_total_eth", max_total_eth), _listings(caller, kami_ids, own=False)
     if (total_wei := sum(each.price_wei for each in listings)) > most_wei:
         raise refused(f"they cost {to_eth(total_wei)} ETH, which is over max_total_eth.")

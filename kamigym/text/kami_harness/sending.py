@@ -9,10 +9,10 @@ from typing import Any
 
 from kamigym.errors import ChainError, ConfigError, printable
 from kamigym.text.changes import Holdings, OwnChanges
-from kamigym.text.game_tools import check_in_sight, states_of, time_lost
 from kamigym.text.kami_harness.caller import Caller
 from kamigym.text.kami_harness.declaration import Failure, Json
-from kamigym.text.verbs import spelled, to_tool_call
+from kamigym.text.refusals import check_in_sight, facts_of_the_rules, facts_of_the_state, time_lost
+from kamigym.text.verbs import spelled, tool_name
 from kamigym.text.words import plain
 from kamigym.transactions import Move, Transaction
 from kamigym.transactions.arguments import Meaning
@@ -54,9 +54,19 @@ def to_eth(wei: int) -> str:
     return f"{whole}.{part:018}".rstrip("0").removesuffix(".")
 
 
+def catch_up(caller: Caller) -> None:
+    """A live chain has gone on since the last call, and a tool reads prices and wallets before it sends."""
+    try:
+        caller.player.look_up((), (), False)
+    except ChainError as error:
+        raise refused(str(error)) from None
+
+
 def check_served(caller: Caller, kind: type[Transaction]) -> None:
     if not caller.player.serves(kind):
-        raise unavailable(kind.__name__, f"this world does not have {kind.spec.system}")
+        raise unavailable(
+            tool_name(kind), f"this chain lacks the game's contract for it ({kind.spec.system})"
+        )
 
 
 def item_name(caller: Caller, index: int) -> str:
@@ -68,10 +78,10 @@ def consumed(caller: Caller, item: int, amount: int = 1) -> str:
     return f"{amount}x item {item} ({item_name(caller, item)})"
 
 
-def _context(caller: Caller, transaction: Transaction) -> str:
-    notes = states_of(caller.player, transaction)
+def _context(caller: Caller, transaction: Transaction, reason: str) -> str:
+    notes = [*facts_of_the_state(caller.player, caller.reference, transaction, reason)]
     if caller.pushes_facts:
-        notes.append(f"Rule: {caller.reference.rule_for(to_tool_call(transaction)[0])}")
+        notes += facts_of_the_rules(caller.player, caller.reference, transaction)
     return "".join(f"\n{note}" for note in notes)
 
 
@@ -84,7 +94,7 @@ def _submit(caller: Caller, transaction: Transaction) -> dict[str, Any]:
         raise refused(str(error)) from None
     # As on the chain, a refusal is free. A step of the simulator would take a minute.
     if player.can_rewind and player.settings.validate and (reason := player.refusal(transaction)):
-        raise refused(f"{printable(reason)}.{_context(caller, transaction)}")
+        raise refused(f"{printable(reason)}.{_context(caller, transaction, reason)}")
     try:
         return caller.submit(transaction)
     except ChainError as error:
@@ -104,7 +114,7 @@ def send(caller: Caller, transaction: Transaction) -> Json:
     info = _submit(caller, transaction)
     status, reason, changes = info["status"], printable(info["reason"]), OwnChanges(player, before)
     if status == "rejected":
-        raise refused(f"{reason}. {time_lost(player, info)}".strip() + _context(caller, transaction))
+        raise refused(f"{reason}. {time_lost(player, info)}".strip() + _context(caller, transaction, reason))
     tx_hash = info["tx_hash"] or _made_up_hash(caller, transaction)
     if status == "unconfirmed":
         raise NotDone(
@@ -116,7 +126,7 @@ def send(caller: Caller, transaction: Transaction) -> Json:
     if status != "success":
         raise NotDone(
             f"transaction {tx_hash} landed on-chain in block {caller.block} and REVERTED: {reason}. It cost "
-            f"{gas_used} gas and changed nothing else.{_context(caller, transaction)}",
+            f"{gas_used} gas and changed nothing else.{_context(caller, transaction, reason)}",
             receipt,
         )
     return receipt | {"account": LABEL} | _changed(caller, transaction, changes)

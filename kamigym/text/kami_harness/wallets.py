@@ -83,7 +83,7 @@ def create_operator_wallet(caller: Caller, account: str) -> Json:
         "operator_address": _operator(caller),
         "owner_address": _address(caller.player.wallets().owner),
     }
-    return {"account": LABEL, **addresses, "key_saved": "kept by the server"}
+    return {"account": LABEL, **addresses, "key_saved": "none is needed: this world signs for you"}
 
 
 def register_account(caller: Caller, name: str) -> Json:
@@ -109,15 +109,23 @@ def fund_operator(caller: Caller, amount_eth: str) -> Json:
     return receipt | {"direction": "owner->operator", "amount_eth": to_eth(wei)} | _balances(caller)
 
 
+def _reserve_wei(caller: Caller) -> int:
+    """A live chain's guard keeps back the gas to stop the harvests."""
+    from kamigym.chain.account.reserve import reserve_wei
+
+    return reserve_wei(caller.world, caller.player.catalog)
+
+
 def withdraw_operator(caller: Caller, amount_eth: str = "all") -> Json:
-    """Send ETH from your operator back to your owner wallet. "all" keeps back only this transfer's gas."""
+    """Send ETH from your operator back to your owner wallet. "all" keeps back the gas that it must."""
     _needed_operator(caller)
     if amount_eth.strip().lower() != "all":
         wei = to_wei("amount_eth", amount_eth)
     else:
         wei = caller.player.wallets().operator_wei - caller.player.fee_limit_wei(tx.WithdrawFromOperator(1))
+        wei -= 0 if caller.player.can_rewind else _reserve_wei(caller)
     if wei <= 0:
-        raise refused("the operator holds no more than the transfer's gas.")
+        raise refused("the operator holds no more than the gas that it must keep.")
     receipt = send(caller, tx.WithdrawFromOperator(wei))
     return receipt | {"direction": "operator->owner", "amount_eth": to_eth(wei)} | _balances(caller)
 

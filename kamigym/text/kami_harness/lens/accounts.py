@@ -4,7 +4,7 @@ import numpy as np
 
 from kamigym.engine.figures import stamina_of
 from kamigym.text.kami_harness.caller import Caller
-from kamigym.text.kami_harness.declaration import Json
+from kamigym.text.kami_harness.declaration import Json, OwnIndex
 from kamigym.text.kami_harness.lens.answers import Limit, fitting, paged, unavailable
 from kamigym.text.kami_harness.lens.scope import Lens
 from kamigym.units import SHARD_WEI
@@ -70,7 +70,7 @@ def _receipt(lens: Lens, row: int) -> Json:
     }
 
 
-def lens_portal(caller: Caller, account_index: int) -> Json:
+def lens_portal(caller: Caller, account_index: OwnIndex) -> Json:
     """An account's open withdrawals through the token portal, with times in ms. Settled ones are not kept."""
     lens, account = Lens.on_account(caller, account_index)
     world = lens.world

@@ -125,7 +125,7 @@ def lens_feed(caller: Caller, since_seq: OwnIndex = -1, event_type: str = "", li
     )
 
 
-def lens_transfers(caller: Caller, account_index: int, offset: int = 0, limit: Limit = 50) -> Json:
+def lens_transfers(caller: Caller, account_index: OwnIndex, offset: int = 0, limit: Limit = 50) -> Json:
     """Items that an account has sent or been sent, newest first, as far back as `coverage` says. Those that
     you sent are not kept."""
     if caller.hides:

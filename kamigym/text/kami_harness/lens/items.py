@@ -77,7 +77,8 @@ def pool_swap_quote(
     side = pool.items.index(item_in)
     amount_out = swap_pays(*lens.blocks, row, side, amount_in)
     if not amount_out:
-        raise _refused(f"{lens.words.lots([(item_in, amount_in)])} would buy nothing. Swap more")
+        price = f"One {lens.words.item(item_out)} costs over {reserves[side] // reserves[1 - side]}"
+        raise _refused(f"{lens.words.lots([(item_in, amount_in)])} would buy nothing. {price}")
     spot, effective = reserves[1 - side] / reserves[side], amount_out / amount_in
     return {
         "pool_id": hex(ids.pool(*pool.items)),

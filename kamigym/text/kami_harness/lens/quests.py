@@ -16,12 +16,7 @@ _REVERT_KINDS = {Refusal.OK: "none", Refusal.OBJECTIVES: "objs_not_met"}
 
 
 def _entry(lens: Lens, quest: schema.Quest) -> Json:
-    words, facts = lens.words, ""
-    if lens.caller.pushes_facts:
-        facts = (
-            f"Needs: {words.conditions(quest.requirements)}. Objectives: "
-            f"{words.conditions(quest.objectives)}. Rewards: {words.effects(quest.rewards)}."
-        )
+    facts = lens.words.quest_facts(quest) if lens.caller.pushes_facts else ""
     entry = {"index": quest.index, "name": quest.name, "description": facts}
     entry["repeatable"] = quest.repeat_s is not None
     entry |= {"repeatDuration": quest.repeat_s} if quest.repeat_s else {}
@@ -119,7 +114,7 @@ def quest_state(caller: Caller, quest_index: int, account: str = "main") -> Json
 
 
 def check_quest_completable(caller: Caller, quest_index: int, account: str = "main") -> Json:
-    """Whether complete_quest would succeed now, or else why not."""
+    """Whether complete_quest would succeed now, or else the game's reason. lens_quests has the progress."""
     refusal = _standing(caller, quest_index)[1]
     return {"quest_index": quest_index, "completable": not refusal} | (
         {"reason": refusal.text} if refusal else {}
