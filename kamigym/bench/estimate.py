@@ -123,7 +123,7 @@ class Estimate:
         }
 
     def _assumptions(self) -> str:
-        days = f"{sum(life.days for life in self.lives):,.1f} game days"
+        days = f"{sum(life.days for life in self.lives):,.1f} game days in all"
         if self._is_measured:
             sessions = sum(life.sessions for life in self.lives)
             return f"{days} at the daily cost of the {sessions:,} sessions so far"

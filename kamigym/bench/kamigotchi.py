@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
@@ -23,11 +24,15 @@ from kamigym.games.tools import Tool
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup
 from kamigym.text.game import Kamigotchi
-from kamigym.text.tool_sets import find_tool_set
+from kamigym.text.tool_sets import HARNESS_TOOLS, find_tool_set
+from kamigym.transactions import AcceptQuest
 from kamigym.world.scenarios.scenario import bundled_scenarios, pinned
 from kamigym.world.snapshots.snapshot import find_snapshot
 
 _WORLDS = {"sim": "in the simulator", "fork": "on a fork", "live": "on a live chain"}
+_NO_QUESTS = (
+    'This chain has no quests, so none can be finished. Play in the simulator, or set objective = "balance".'
+)
 _EARNINGS, _COSTS = ("realised_earnings", "marked_earnings"), ("gas", "inference", "rent")
 _FUND, _REGISTER = "fund the operator", "register"
 _FIRST_STEPS: dict[str, tuple[str, ...]] = {_FUND: ("fund_operator",), _REGISTER: ("register_account",)}
@@ -104,6 +109,10 @@ class KamigotchiHost(Host):
                 "A live run needs a key to sign with. Set KAMIGYM_OPERATOR_KEY, or give --keystore."
             )
         tool_set = find_tool_set(manifest.tools)
+        if manifest.objective == "quests" and not players[0].serves(AcceptQuest):
+            if tool_set is HARNESS_TOOLS:
+                raise ConfigError(_NO_QUESTS)
+            warnings.warn(_NO_QUESTS, stacklevel=2)  # such runs have always been played
         orients = (
             arm.knowledge.orientation and arm.agent != KAMI_AGENT for arm in arms
         )  # it has its own words

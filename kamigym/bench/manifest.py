@@ -125,8 +125,9 @@ class Manifest(Sparse):
             else ()
         )
         if isinstance(arms, list) and any(isinstance(a, dict) and a.get("agent") == KAMI_AGENT for a in arms):
-            return {"tools": _HARNESS_TOOLS} | given
-        return given
+            given = {"tools": _HARNESS_TOOLS} | given
+        has_every_verb = isinstance(given, dict) and given.get("tools") == _HARNESS_TOOLS
+        return {"verbs": "full"} | given if has_every_verb and given.get("objective") == "quests" else given
 
     @model_validator(mode="after")
     def _is_playable(self) -> Self:

@@ -39,6 +39,12 @@ def offline_notice(outcomes: list[Outcome]) -> str:
     ) * bool(stand_ins)
 
 
+def unfinished_notice(run: Run, outcomes: list[Outcome]) -> str:
+    planned = len(run.manifest.arms) * len(run.manifest.seeds)
+    ended = sum(bool(life.end) for outcome in outcomes for life in outcome.lives)
+    return f"Unfinished: {ended} of {planned} lives have ended." * (ended < planned)
+
+
 def with_spread(value: Interval, unit: float = 1, digits: int = 1) -> str:
     mean, spread = value
     return f"{round(mean / unit, digits) + 0:.{digits}f}" + (
@@ -215,12 +221,7 @@ def _pins(run: Run, outcomes: list[Outcome]) -> Element:
 
 def _body(run: Run, outcomes: list[Outcome]) -> Element:
     manifest, played = run.manifest, [outcome for outcome in outcomes if outcome.lives]
-    wording, planned = outcomes[0].wording, len(manifest.arms) * len(manifest.seeds)
-    ended = sum(life.end_reason != "unfinished" for outcome in played for life in outcome.lives)
-    warnings = [
-        offline_notice(outcomes),
-        f"Unfinished: {ended} of {planned} lives have ended." * (ended < planned),
-    ]
+    wording, warnings = outcomes[0].wording, [offline_notice(outcomes), unfinished_notice(run, outcomes)]
     setting = (
         f"{manifest.days:g} game days {wording.setting}. "
         f"Arms play {'in one shared world' if manifest.shared_world else 'apart'}. "

@@ -29,7 +29,7 @@ def command(
 
 
 def show(run: "Run", out: Path | None, as_json: bool) -> None:
-    from kamigym.bench.page import offline_notice, verdict, with_spread
+    from kamigym.bench.page import offline_notice, unfinished_notice, verdict, with_spread
     from kamigym.bench.report import write_report
 
     outcomes, paths = write_report(run, out or run.folder / PAGE_FILE)
@@ -52,7 +52,7 @@ def show(run: "Run", out: Path | None, as_json: bool) -> None:
             amount = f"{with_spread(gain[:2], wording.shown_size, 3)} {wording.shown_unit}"
             name, control = printable(each.arm.name), printable(each.control.arm.name)
             print(f"{name} gains {amount} over {control}: {verdict(each)}.")
-    if notice := offline_notice(outcomes):
+    for notice in filter(None, (offline_notice(outcomes), unfinished_notice(run, outcomes))):
         print(notice)
     print(f"Report: {paths['html']}\nCSV: {paths['csv']}, {paths['curves_csv']}")
     if as_json:

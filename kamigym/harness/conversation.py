@@ -8,7 +8,7 @@ from typing import Any
 from pydantic_ai import messages as ai
 
 from kamigym.errors import ConfigError, quoted
-from kamigym.harness.replies import CUT_BLOCK, Message, Reply, marked_as_cut, parsed, unmarked
+from kamigym.harness.replies import CUT_BLOCK, Message, Reply, encodable, marked_as_cut, parsed, unmarked
 from kamigym.meter.inference import Usage
 
 FIELDS = "fields"
@@ -28,7 +28,7 @@ def to_reply(response: ai.ModelResponse) -> Reply:
         parts.pop()  # providers refuse reasoning that nothing follows
     calls = [
         {
-            "id": _encodable(call.tool_call_id),
+            "id": encodable(call.tool_call_id),
             "name": str(call.tool_name or ""),
             "arguments": marked_as_cut(call.args) if is_cut else call.args,
         }
@@ -39,11 +39,11 @@ def to_reply(response: ai.ModelResponse) -> Reply:
     dump["parts"] = [{key: each for key, each in part.items() if each is not None} for part in dump["parts"]]
     kept = {key: dump[key] for key in _KEPT_KEYS} | {"type": "response", FIELDS: details.get(FIELDS, {})}
     return Reply(
-        _encodable(_text_of(parts)),
+        encodable(_text_of(parts)),
         calls,
         usage.model_dump(),
-        _encodable(str(details.get("finish_reason") or response.finish_reason or "")),
-        [_encodable(kept), *[CUT_BLOCK] * is_cut],
+        encodable(str(details.get("finish_reason") or response.finish_reason or "")),
+        [encodable(kept), *[CUT_BLOCK] * is_cut],
     )
 
 
@@ -70,11 +70,6 @@ def to_history(system: str, messages: list[Message], provider: str) -> list[ai.M
         is_in_turn = history and isinstance(history[-1], ai.ModelRequest)  # Gemini wants answers together
         history.append(ai.ModelRequest([*(history.pop().parts if is_in_turn else ()), part]))
     return history
-
-
-def _encodable(value: Any) -> Any:
-    """Half of a surrogate pair could not be sent again."""
-    return json.loads(json.dumps(value, ensure_ascii=False, default=str).encode(errors="replace"))
 
 
 def _listed(content: Any) -> list[Any]:

@@ -17,6 +17,7 @@ from kamigym.errors import ChainError, ConfigError
 from kamigym.files import Model
 from kamigym.games.protocol import Game
 from kamigym.harness.config import AgentConfig
+from kamigym.harness.prompt_size import PromptSizes
 from kamigym.harness.providers import Provider, ProviderError
 from kamigym.harness.replies import Message, Reply
 from kamigym.harness.session_tools import tools_for
@@ -60,6 +61,7 @@ class Life:
         self.starts: tuple[Any, Any] = None, None
         """The life's age in seconds as each of the last two sessions started."""
         self._providers: dict[str, Provider] = {}
+        self._sizes = {role: PromptSizes(model) for role, model in config.models.items()}
         self._was_too_long = False
 
     def reference(self) -> Mapping[str, str]:
@@ -138,13 +140,9 @@ class Life:
         return self._bill("usage", cost, **usage.model_dump()), usage
 
     def _bill_reply(self, role: str, reply: Reply) -> None:
-        self.bill_model(role, Usage(**reply.usage), reply.stop_reason)
-
-    def bill_model(self, role: str, usage: Usage, stop_reason: str) -> None:
-        """One reply of the arm's model, at its prices."""
-        model = self.config.models[role]
+        model, usage = self.config.models[role], Usage(**reply.usage)
         assert model.prices
-        fields = usage.model_dump() | {"model": model.name, "stop_reason": stop_reason}
+        fields = usage.model_dump() | {"model": model.name, "stop_reason": reply.stop_reason}
         self._bill("llm_call", model.prices.usd(usage), **fields)
 
     def ask_model(self, role: str, system: str, messages: list[Message], tools: list[Any]) -> Reply:
@@ -155,6 +153,7 @@ class Life:
                 self._providers[role] = Provider(self.config.models[role])
             reply = self._providers[role].complete(system, messages, tools, self.usage.most_output_tokens)
             self._transcript.note(request, reply)
+            self._sizes[role].warn_if_cut(system, messages, tools, reply.usage["input_tokens"])
         self._bill_reply(role, reply)
         return reply
 

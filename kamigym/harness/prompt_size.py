@@ -1,20 +1,40 @@
 """Whether a server's count of tokens shows that its model saw only part of a prompt."""
 
+import os
 import re
+import warnings
 from typing import Any
 
+from kamigym.harness.config import LanguageModel
 from kamigym.harness.replies import Message
 
 _PIECE = re.compile(r"(?:[^\w\n]|_)?[^\W\d_]+|\d{1,3}| ?(?:[^\w\s]|_)+\n*|\s+")
 """Tokenizers cut text into about such pieces first, and no token spans two."""
 _SHARE_OF_PIECES = 0.85
+_warned_of_cuts: set[tuple[str, str]] = set()
 
 
 class PromptSizes:
     """Of the requests to one model."""
 
-    def __init__(self) -> None:
+    def __init__(self, model: LanguageModel) -> None:
+        self._model = model
         self._last: tuple[list[Message], int, int] = [], 0, 0
+
+    def warn_if_cut(
+        self, system: str, messages: list[Message], tools: list[Any], counted_tokens: int
+    ) -> None:
+        """The providers' own servers refuse a prompt that is too long."""
+        model, least_tokens = self._model, self.least_tokens(system, messages, tools, counted_tokens)
+        url = model.base_url or os.environ.get(f"{model.provider.upper()}_BASE_URL")
+        if url and counted_tokens < least_tokens and (model.name, url) not in _warned_of_cuts:
+            _warned_of_cuts.add((model.name, url))
+            warnings.warn(
+                f"The server of {model.name!r} counted {counted_tokens:,} tokens in a prompt of at "
+                f"least {least_tokens:,}, so the model saw only part of it. Give the server a longer "
+                "context (OLLAMA_CONTEXT_LENGTH for Ollama), and a chat template that shows the tools.",
+                stacklevel=2,
+            )
 
     def least_tokens(
         self, system: str, messages: list[Message], tools: list[dict[str, Any]], counted_tokens: int

@@ -3,14 +3,12 @@
 import contextlib
 import os
 import re
-import warnings
 from typing import Any
 from urllib.parse import urlsplit
 
 from kamigym.errors import ConfigError, KamiError, needs_extra, printable
 from kamigym.harness.config import LanguageModel
 from kamigym.harness.endpoints import endpoints
-from kamigym.harness.prompt_size import PromptSizes
 from kamigym.harness.replies import Message, Reply
 from kamigym.loopback import is_loopback
 
@@ -26,7 +24,6 @@ _TOO_LONG = re.compile(
 )
 """The words of servers that the library does not know, such as llama.cpp."""
 _MALFORMED = LookupError, TypeError, ValueError, AttributeError, AssertionError, RuntimeError
-_warned_of_cuts: set[tuple[str, str | None]] = set()
 
 
 class ProviderError(KamiError):
@@ -49,7 +46,6 @@ def api_key(model: LanguageModel) -> str:
 class Provider:
     def __init__(self, model: LanguageModel) -> None:
         self._model, self._key, self._open = model, api_key(model), contextlib.ExitStack()
-        self._sizes = PromptSizes()
         is_local = is_loopback(urlsplit(model.base_url or "").hostname or "")
         with needs_extra("llm"):
             import httpx2
@@ -100,8 +96,6 @@ class Provider:
                 f"The reply of {self._model.name!r} is malformed, or has "
                 "no usage to bill. Check its provider and URL."
             ) from None
-        counted_tokens = reply.usage["input_tokens"]
-        self._warn_of_cut(counted_tokens, self._sizes.least_tokens(system, messages, tools, counted_tokens))
         return reply
 
     async def _request(self, history: list[Any], settings: dict[str, Any], parameters: Any) -> Any:
@@ -135,16 +129,3 @@ class Provider:
         return ProviderError(
             f"The model {self._model.name!r} failed: {printable(said)} {remedy}", is_too_long
         )
-
-    def _warn_of_cut(self, counted_tokens: int, least_sent_tokens: int) -> None:
-        """The providers' own servers refuse a prompt that is too long."""
-        url = self._model.base_url or os.environ.get(f"{self._model.provider.upper()}_BASE_URL")
-        server = self._model.name, url
-        if url and counted_tokens < least_sent_tokens and server not in _warned_of_cuts:
-            _warned_of_cuts.add(server)
-            warnings.warn(
-                f"The server of {self._model.name!r} counted {counted_tokens:,} tokens in a prompt of at "
-                f"least {least_sent_tokens:,}, so the model saw only part of it. Give the server a longer "
-                "context (OLLAMA_CONTEXT_LENGTH for Ollama), and a chat template that shows the tools.",
-                stacklevel=2,
-            )

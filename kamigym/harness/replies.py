@@ -54,3 +54,8 @@ def is_marked_as_cut(arguments: Any) -> bool:
 
 def unmarked(arguments: Any) -> Any:
     return parsed(arguments)[_CUT_KEY] if is_marked_as_cut(arguments) else arguments
+
+
+def encodable(value: Any) -> Any:
+    """Half of a surrogate pair could not be sent again."""
+    return json.loads(json.dumps(value, ensure_ascii=False, default=str).encode(errors="replace"))

@@ -42,8 +42,9 @@ def install(folder, version="0.5.1"):
 ToolDef = make_dataclass("ToolDef", ["name", "description", "input_schema"])
 ToolCall = make_dataclass("ToolCall", ["id", "name", "args"])
 GameToolResult = make_dataclass("GameToolResult", ["content", "tx_hash", "terminal_state", "txs"])
+ToolResult = make_dataclass("ToolResult", ["role", "tool_call_id", "content", "is_error"])
 AdapterResponse = Usage = ProviderState = SimpleNamespace
-StopReason = Enum("StopReason", {"TOOL_USE": "tool_use"})
+StopReason = Enum("StopReason", {"TOOL_USE": "tool_use", "MAX_TOKENS": "max_tokens"})
 _extract_tx_hash = _extract_txs = classify_success = lambda *_: None
 
 
@@ -115,7 +116,9 @@ def _complete(system, messages, tools, params):
         tool_calls=[
             ToolCall(c["id"], c["function"]["name"], json.loads(c["function"]["arguments"])) for c in calls
         ],
-        stop_reason=StopReason.TOOL_USE,
+        stop_reason=StopReason(
+            "max_tokens" if reply["choices"][0]["finish_reason"] == "length" else "tool_use"
+        ),
         usage=Usage(
             input_tokens=usage["prompt_tokens"],
             output_tokens=usage["completion_tokens"],
@@ -161,7 +164,7 @@ def _converse(config, adapter, game, messages, emit, wake):
             else:
                 text, ok = _tried(lambda call=call: game.execute(call.name, call.args).content)
             messages.append(
-                SimpleNamespace(role="tool_result", tool_call_id=call.id, content=text, is_error=not ok)
+                ToolResult(role="tool_result", tool_call_id=call.id, content=text, is_error=not ok)
             )
             emit("tool_call", tool=call.name, initiator="model", ok=ok)
             if call.name == "end_session":

@@ -4,14 +4,18 @@ import csv
 import json
 import os
 import shutil
+from unittest import mock
 
 import pytest
 
 from kamigym.bench.kami_agent.process import PYTHON_VARIABLE
+from kamigym.bench.kami_agent.run_folder import AgentFolder
 from kamigym.benchmark.sessions import SessionWorld
 from kamigym.benchmark.suites import SUITES
+from kamigym.harness.prompt_size import PromptSizes
+from kamigym.harness.workspace import Workspace
 from tests.bench import stand_in
-from tests.bench.provider import Provider
+from tests.bench.provider import Cut, Provider
 from tests.bench.runs import events, files, run
 from tests.support import command
 
@@ -96,6 +100,30 @@ def test_in_a_shared_world_with_its_own_caps_no_memory_and_a_budget(tmp_path):
     assert [each["files"] for each in openings(server)] == [{}, {}]
     system = server.served[0]["messages"][0]["content"]
     assert "objective is quests" in system and "between 5 and 90 minutes" in system
+
+
+def test_a_cut_reply_half_a_character_and_a_cut_prompt_do_no_harm(tmp_path):
+    def play(turn, request):
+        note = ("workspace_write", {"path": "a.md", "content": "\ud83d"})
+        return [Cut([("withdraw_operator", {})]), [note], harvest(2, request, 1440)][turn]
+
+    with Provider(play) as server, mock.patch.object(PromptSizes, "least_tokens", return_value=10**6):
+        result = run(tmp_path, manifest(server))
+    first = events(tmp_path / "run", "tool_call")[0]
+    assert (result.code, first["ok"], "cut off" in first["error"]) == (0, False, True)
+    assert events(tmp_path / "run", "workspace_write")[0]["content"] == "?"
+    assert "saw only part of it" in result.err
+
+
+def test_its_folder_keeps_no_path_and_no_empty_folder(tmp_path):
+    folder = AgentFolder(tmp_path, Workspace(100))
+    (tmp_path / "workspace/a/b").mkdir(parents=True)
+    (tmp_path / "transcripts").mkdir()
+    for name in ("telemetry.jsonl", "transcripts/session-0001.jsonl"):
+        (tmp_path / name).write_text(json.dumps({"event": "tool_call", "error": f"{tmp_path}/n"}) + "\n")
+    assert [event["error"] for event in folder.new_events()] == ["./n"] and not [*folder.new_events()]
+    folder.tidy(1)
+    assert str(tmp_path) not in str(files(tmp_path)) and not (tmp_path / "workspace/a").exists()
 
 
 @pytest.mark.parametrize("status", [400, 503])

@@ -8,7 +8,7 @@ import os
 import queue
 import signal
 import threading
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from importlib import resources
 from importlib.metadata import version
@@ -86,6 +86,17 @@ def _message(message: Any) -> Json:
     return {"role": "tool", **answered, "is_error": message.is_error}
 
 
+def _response(reply: Json, provider_state: Any) -> Any:
+    """From what the parent keeps, so that a fresh reply and a recalled one are alike."""
+    return base.AdapterResponse(
+        text_blocks=(reply["text"],) * bool(reply["text"]),
+        tool_calls=tuple(base.ToolCall(c["id"], c["name"], c["arguments"]) for c in reply["tool_calls"]),
+        stop_reason=base.StopReason(reply["stop_reason"]),
+        usage=base.Usage(**reply["usage"]),
+        provider_state=provider_state,
+    )
+
+
 class _MeteredAdapter:
     """kami-agent's own adapter. The parent hears of each reply, and has those that were paid for before."""
 
@@ -93,24 +104,21 @@ class _MeteredAdapter:
         self._parent, self._adapter = parent, adapter
 
     def complete(self, system: str, messages: list[Any], tools: list[Any], params: Any) -> Any:
+        folder = str(Path.cwd())  # an error of the file system names it
+        messages = [
+            replace(m, content=m.content.replace(folder, ".")) if hasattr(m, "content") else m
+            for m in messages
+        ]
         request = {"system": system, "messages": [*map(_message, messages)], "tools": [*map(asdict, tools)]}
         if paid := self._parent.ask("request", **request)["reply"]:
-            return base.AdapterResponse(
-                text_blocks=(paid["text"],) * bool(paid["text"]),
-                tool_calls=tuple(
-                    base.ToolCall(c["id"], c["name"], c["arguments"]) for c in paid["tool_calls"]
-                ),
-                stop_reason=base.StopReason(paid["stop_reason"]),
-                usage=base.Usage(**paid["usage"]),
-                provider_state=next((base.ProviderState(**state) for state in paid["blocks"]), None),
-            )
+            return _response(paid, next((base.ProviderState(**state) for state in paid["blocks"]), None))
         try:
             response = self._adapter.complete(system, messages, tools, params)
         except Exception as error:
             status, may_pass = getattr(error, "status_code", None), getattr(error, "retryable", False)
             self._parent.ask("failure", error=str(error), status=status, may_pass=may_pass)
             raise
-        self._parent.ask(
+        kept = self._parent.ask(
             "reply",
             text="\n\n".join(response.text_blocks),
             tool_calls=_calls(response.tool_calls),
@@ -118,7 +126,7 @@ class _MeteredAdapter:
             stop_reason=response.stop_reason.value,
             blocks=_blocks(response.provider_state),
         )
-        return response
+        return _response(kept["reply"], response.provider_state)
 
 
 def _play(parent: _Parent, manifest: Json, tools: list[Json], tools_hash: str, **_: Any) -> None:

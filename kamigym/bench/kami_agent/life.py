@@ -21,10 +21,10 @@ from kamigym.games.tools import tools_hash
 from kamigym.harness.config import AgentConfig, Knowledge, LanguageModel
 from kamigym.harness.life import Event, Life
 from kamigym.harness.providers import ProviderError, api_key
-from kamigym.harness.replies import Reply
+from kamigym.harness.replies import Reply, encodable, marked_as_cut
 from kamigym.harness.session import Session
 
-_BALANCE = "get_gas_balance"
+_BALANCE, _CUTS = "get_gas_balance", ("max_tokens", "refusal")
 _TOO_LONG = re.compile("too long|context.(length|window|size)|maximum number of tokens", re.IGNORECASE)
 
 
@@ -57,7 +57,7 @@ class _Exchange:
     def complete(self, *_: Any, **__: Any) -> Reply:
         self.answer(reply=None)
         if self.said["kind"] == "reply":
-            return Reply(**{name: value for name, value in self.said.items() if name != "kind"})
+            return Reply(**encodable({name: value for name, value in self.said.items() if name != "kind"}))
         error = printable(self.said["error"].replace(api_key(self._model), "***"))
         remedy = (
             "Run the same command again later." if self.said["may_pass"] else "Check its name, key and URL."
@@ -93,7 +93,7 @@ class KamiAgentLife(Life):
         self._files = AgentFolder(folder / "kami-agent", self.workspace)
         self._manifest = settings.manifest_of(config, f"{folder.parent.name}/{folder.name}")
         self._exchange: _Exchange | None = None
-        self._has_had_a_reply = False
+        self._has_had_a_reply = self._was_cut = False
 
     def _remember(self, event: Event) -> None:
         super()._remember(event)
@@ -127,6 +127,7 @@ class KamiAgentLife(Life):
             tools = [tool.declaration() for tool in self.game.tools]
             exchange.answer(manifest=self._manifest, tools=tools, tools_hash=tools_hash(tools))
             failure = self._serve(exchange, session)
+            self._files.tidy(self.sessions)
         except BaseException:
             self.close()
             raise
@@ -138,7 +139,7 @@ class KamiAgentLife(Life):
 
     def _serve(self, exchange: _Exchange, session: Session) -> ProviderError | None:
         """Returns why the last request got no reply. kami-agent retries, and then goes to sleep."""
-        failure, is_opening, is_recorded = None, True, False
+        failure, is_opening, is_recorded, self._was_cut = None, True, False, False
         while True:
             for event in self._files.new_events():
                 if event["event"] != "tool_call":
@@ -151,8 +152,9 @@ class KamiAgentLife(Life):
                 case {"kind": "query"}:
                     exchange.answer(**answer_query(said, lambda: self.game.call(ROSTER, {})))
                 case {"kind": "call"}:
+                    arguments = marked_as_cut(said["arguments"]) if self._was_cut else said["arguments"]
                     is_free = is_opening and said["name"] == _BALANCE  # as any agent's opening is
-                    answer = (self.game if is_free else session).call(said["name"], said["arguments"])
+                    answer = (self.game if is_free else session).call(said["name"], arguments)
                     is_recorded = not is_free
                     exchange.answer(text=answer.text, ok=answer.ok)
                 case {"kind": "request"}:
@@ -169,6 +171,7 @@ class KamiAgentLife(Life):
         except ProviderError as error:
             exchange.answer()
             return error
+        self._was_cut = reply.stop_reason in _CUTS
         exchange.answer(reply=asdict(reply))
         return None
 

@@ -29,7 +29,6 @@ _SYSTEM_VARIABLES = (
     "PATH|HOME|USERPROFILE|APPDATA|SYSTEMROOT|TMPDIR|TE?MP|LANG|LC_.*|LD_LIBRARY_PATH|SSL_CERT_.*"
 )
 _PROXY_VARIABLES = "(HTTPS?|ALL|NO)_PROXY"
-_OTHER_URLS = {"deepseek": "https://api.deepseek.com"}
 _KEY_AND_URL_VARIABLES = {
     "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"),
     "openai": ("OPENAI_API_KEY", "OPENAI_BASE_URL"),
@@ -59,7 +58,7 @@ def _variables(model: LanguageModel | None) -> dict[str, str]:
     own, url = dict[str, str](), None
     if model:
         key_name, url_name = _KEY_AND_URL_VARIABLES[adapter_for(model)]
-        url = model.base_url or _OTHER_URLS.get(model.provider) or os.environ.get(url_name)
+        url = model.base_url or os.environ.get(url_name)
         own = {key_name: api_key(model)} | ({url_name: url} if url else {})
     passed = _SYSTEM_VARIABLES + f"|{_PROXY_VARIABLES}" * (
         not is_loopback(urlsplit(url or "").hostname or "")

@@ -50,12 +50,37 @@ class AgentFolder:
         paths = (p for p in self._workspace.list() if not p.startswith(REFERENCE) and p != _OTHER_FILES)
         self.provide("workspace", {path: self._workspace.read(path) for path in paths} | self._others())
 
+    def _without_its_path(self, path: Path, start: int = 0) -> bytes:
+        """The file's end, from which it takes this folder's path. An error of the file system names that."""
+        with path.open("r+b") as file:
+            file.seek(start)
+            public = found = file.read()
+            for ascii_only in (False, True):
+                public = public.replace(
+                    json.dumps(str(self.path.resolve()), ensure_ascii=ascii_only)[1:-1].encode(
+                        errors="replace"
+                    ),
+                    b".",
+                )
+            if public != found:
+                file.seek(start)
+                file.write(public)
+                file.truncate()
+        return public
+
+    def tidy(self, session: int) -> None:
+        """After it. An empty folder goes, since a resumed run would not have it."""
+        with contextlib.suppress(FileNotFoundError):
+            self._without_its_path(self.path / "transcripts" / f"session-{session:04}.jsonl")
+        for path in sorted((self.path / "workspace").rglob("*"), reverse=True):
+            if path.is_dir() and not any(path.iterdir()):
+                path.rmdir()
+
     def new_events(self) -> Iterator[dict[str, Any]]:
         """While the child waits. What it has done to its workspace is done to ours."""
-        with (self.path / "telemetry.jsonl").open("rb") as file:
-            file.seek(self._read_bytes)
-            lines, self._read_bytes = file.readlines(), file.tell()
-        for event in map(json.loads, lines):
+        lines = self._without_its_path(self.path / "telemetry.jsonl", self._read_bytes)
+        self._read_bytes += len(lines)
+        for event in map(json.loads, lines.splitlines()):
             if event["event"] in ("workspace_write", "workspace_delete"):
                 self._take(Path(event["path"]).relative_to("workspace").as_posix())
             yield event

@@ -27,6 +27,11 @@ def profile_of(knowledge: Knowledge) -> str:
 def check_model(model: LanguageModel | None) -> None:
     if model is None:
         raise ConfigError("kami-agent needs a model. Give --model, such as anthropic:claude-haiku-5-5.")
+    if model.provider == "deepseek":
+        raise ConfigError(
+            "kami-agent does not send DeepSeek's reasoning back, so its second request would be refused. "
+            'Choose another provider, or agent = "llm".'
+        )
     for name in sorted(model.params.keys() - {*_PARAMS}):
         raise ConfigError(f"kami-agent cannot send {name!r}. Keep only {' and '.join(_PARAMS)} in params.")
 
