@@ -76,12 +76,12 @@ class WorldEnv(interface.Interface, KeepsKeywords, gym.Env[Any, Any]):
         """An action that stands for this transaction now."""
         action: Any
         if self._discrete:
-            batch, table = self._started_batch(), range(self._layout.action_count)
-            plans = batch.first_calls(0, table)["plan"].tolist()  # such an entry would do more
-            entries = [
-                None if plan else each for each, plan in zip(batch.decode(0, table), plans, strict=True)
-            ]
-            action = entries.index(transaction) if checked_transaction(transaction) in entries else None
+            batch, verb = self._started_batch(), checked_transaction(transaction).spec.verb
+            calls = batch.first_calls(0, range(self._layout.action_count))
+            # An entry with a plan would do more.
+            alike = np.flatnonzero((calls["verb"] == verb) & (calls["plan"] == 0)).tolist()
+            entries = batch.decode(0, alike)
+            action = alike[entries.index(transaction)] if transaction in entries else None
         else:
             action = self._started_batch().dict_actions(0).encode(checked_transaction(transaction))
         if action is None:

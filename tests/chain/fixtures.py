@@ -60,7 +60,7 @@ def start_net(monkeypatch, hurried, spare_nets):
     with contextlib.ExitStack() as stack:
 
         def start(scenario="default"):
-            net = spare_nets.pop(scenario, None) or Net(scenario)
+            net = (isinstance(scenario, str) and spare_nets.pop(scenario, None)) or Net(scenario)
             stack.callback(hand_back, scenario, net)
             monkeypatch.setenv("KAMIGYM_OPERATOR_KEY", net.player["operator_key"])
             monkeypatch.setattr(live, "time", SimpleNamespace(sleep=net.sleep, monotonic=time.monotonic))

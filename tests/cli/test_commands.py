@@ -46,7 +46,7 @@ def test_a_users_own_agent_loads_from_the_current_folder(tmp_path):
     ("arguments", "message"),
     [
         (["eval", "--agent", "[bold]x"], "Unknown agent '[bold]x'"),
-        (["eval", "--agent", "idle", "--scenario", "hard"], "default, district, drift, newcomer"),
+        (["eval", "--agent", "idle", "--scenario", "hard"], "default, district, drift, kamibench, newcomer"),
         (["eval", "--agent", "idle", "--episodes", 0], "--episodes"),
         (["eval", "--agent", "idle", "--backend", "moon"], "Valid choices: sim"),
         (["eval", "--agent", "scripted", "--action-mode", "dict"], "discrete"),

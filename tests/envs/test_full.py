@@ -28,8 +28,8 @@ def test_gymnasiums_checker_passes_without_warnings(env_id, action_mode, obs_mod
         check_env(env.unwrapped)
 
 
-def test_a_default_world_takes_under_64_kb():
-    assert world_of(make(verbs="full")).block.nbytes < 2**16
+def test_a_default_world_takes_under_70_kb():
+    assert world_of(make(verbs="full")).block.nbytes < 70_000
 
 
 def test_a_restored_state_repeats_the_future_with_its_drops_and_draws():

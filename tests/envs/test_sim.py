@@ -127,7 +127,7 @@ def test_a_dict_action_outside_the_space_is_named(no_compiled_code, change, mess
         ({"validate": "no"}, "True or False"),
         ({"horizon_days": 0}, "horizon_days must be"),
         ({"horizon_days": float("nan")}, "horizon_days must be"),
-        ({"scenario": 3}, "default, district, drift, newcomer, predators"),
+        ({"scenario": 3}, "default, district, drift, kamibench, newcomer, predators"),
     ],
 )
 def test_a_wrong_keyword_is_named_with_the_choices(no_compiled_code, build, keywords, message):

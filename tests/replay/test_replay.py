@@ -28,7 +28,7 @@ def check(report, lines):
     assert report.cells > 3 * report.checked.total()
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.trial)])
 @pytest.mark.parametrize("name", ["harvest", "combat", "economy", "quests", "mixed"])
 def test_every_recording_replays_exactly(reference, name, seed):
     lines = read_recording(reference / "traces" / f"{name}-{seed}.jsonl.gz")

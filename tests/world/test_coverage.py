@@ -5,7 +5,7 @@ import pytest
 from kamigym import transactions as tx
 from kamigym.world.rules.catalog import Catalog, bundled_catalog
 from kamigym.world.rules.codes import Quantity
-from kamigym.world.rules.ruleset import Condition, Effect, PriceTier
+from kamigym.world.rules.ruleset import Condition, Effect, Tier
 from tests.full import RULESET, make_full, place, ruleset_with
 
 CATALOG = bundled_catalog()
@@ -77,7 +77,7 @@ NOVELTIES = [
     ),
     ("recipes", 1, {"conditions": (MOOD,)}, "condition MOOD BOOL_IS"),
     ("recipes", 2, {"outputs": ((999_999, 1),)}, "1 of item 999999"),
-    ("goals", 7, {"tiers": (PriceTier(cutoff=1, rewards=(CURSE,)),)}, "effect CURSE"),
+    ("goals", 7, {"tiers": (Tier(cutoff=1, rewards=(CURSE,)),)}, "effect CURSE"),
     ("items", 21003, {"effects": (CURSE,)}, "effect CURSE"),
     ("items", 19001, {"effects": (Effect(type="ROOM", index=1),)}, "effect ROOM"),
     ("items", 11304, {"target": "ROOM"}, "use on ROOM"),
