@@ -16,6 +16,7 @@ from examples.other_world import Fishery
 from kamigym.agents.llm import LlmAgent, PlaybookOptimiser
 from kamigym.errors import ConfigError
 from kamigym.harness.config import LanguageModel
+from kamigym.harness.prompt_size import PromptSizes
 from kamigym.harness.providers import Provider as Client
 from kamigym.harness.providers import ProviderError
 from kamigym.meter.inference import Prices, Usage
@@ -269,12 +270,10 @@ def test_a_count_that_stops_growing_shows_a_cut_but_an_honest_one_does_not(recwa
 
 
 def test_a_prompt_that_the_server_cut_is_warned_of_once(recwarn):
-    def words(count):
-        return [{"role": "user", "content": "word " * count}]
-
     with Provider(lambda *_: []) as server:  # it counts 1,000 tokens
         for count, warned in ((1000, 0), (1900, 1), (3000, 1)):
-            ask(model_at(server), words(count))
+            messages = [{"role": "user", "content": "word " * count}]
+            PromptSizes(model_at(server)).warn_if_cut("", messages, [], 1000)
             assert sum("counted 1,000 tokens" in str(each.message) for each in recwarn) == warned
 
 

@@ -138,6 +138,7 @@ class Reader(contextlib.ExitStack):
         words = [self._filled(word) for word in snippet.words[1:]]
         if {"kami-agent", "kamibench"} & {*words} and words[0] in ("run", "benchmark"):
             self._monkeypatch.setenv(PYTHON_VARIABLE, str(self._kami_agent / "python"))
+            words = [re.sub("^anthropic:.*", "openai:gpt-6-astra", word) for word in words]  # its one API
         if words[0] == "mcp" and "--help" not in words:
             self._serve_mcp(words)
         elif words[0] == "devnet" and "--help" not in words:
