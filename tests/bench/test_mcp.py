@@ -85,6 +85,7 @@ def test_a_harvest_cycle_on_the_devnet_behind_its_guards(net, tmp_path):
     assert net.nonce() == 2
 
 
+@pytest.mark.trial
 def test_an_external_harness_plays_an_arm_over_two_connections(tmp_path):
     async def first(call, tools):
         assert "wait" not in tools

@@ -57,6 +57,7 @@ class Stalling(Skipper):
             threading.Event().wait()
 
 
+@pytest.mark.trial
 def test_a_run_in_two_processes_that_is_killed_and_resumed_equals_a_whole_one(tmp_path):
     text = manifest("seeds = [0, 1]", arm=f'agent = "{HERE}:Stalling"', days=5)
     assert run(tmp_path, text, out="whole").code == 0

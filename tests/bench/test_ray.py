@@ -24,7 +24,7 @@ def policy(observation, mask):
 """
 
 
-@pytest.mark.slow
+@pytest.mark.trial
 def test_ray_gives_what_local_processes_give(tmp_path, monkeypatch):
     home, log = tmp_path / "home", tmp_path / "log"
     shutil.copytree(Path(__file__).parents[1] / "samples/checkpoint-2", tmp_path / "weights")

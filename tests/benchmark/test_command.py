@@ -102,6 +102,7 @@ def test_it_resumes_with_the_same_result_and_only_as_the_same_entry(submission, 
     assert "another --agent" in benchmark(folder, "idle", "--controls", "--seed", 7).err
 
 
+@pytest.mark.trial
 def test_a_failure_in_a_batch_loses_only_the_life_that_caused_it(tmp_path, monkeypatch):
     worlds = Worlds(SHORT, SHORT.seeds(4))
     healths = [str(worlds.batch.world(life).kamis["max_health"][:10].sum()) for life in range(4)]

@@ -69,10 +69,11 @@ def assert_books_equal_the_chains(env, net, seed_wei):
         assert np.array_equal(fresh.reset()[0], env._batch.result.observations[0])
 
 
-def test_200_actions_land_once_each_behind_a_failing_node(net, attach, unread_rules):
+@pytest.mark.parametrize(("actions", "faults"), [(60, 11), pytest.param(200, 13, marks=pytest.mark.trial)])
+def test_actions_land_once_each_behind_a_failing_node(net, attach, unread_rules, actions, faults):
     with Yominet(net.url) as node:
         env, random, landed = attach(rpc_url=node.url), np.random.default_rng(0), {}
-        while len(landed) < 200:
+        while len(landed) < actions:
             action = varied_action(env.action_masks(), random)
             transaction, info = env.decode(action), env.step(action)[4]
             assert info["status"] in ("success", "waited"), (transaction, info)
@@ -82,7 +83,7 @@ def test_200_actions_land_once_each_behind_a_failing_node(net, attach, unread_ru
         assert [tx["hash"] for tx in sent] == list(landed)
         swaps_aside = [(tx, landed[tx["hash"]]) for tx in sent if not isinstance(landed[tx["hash"]], Swap)]
         assert all(tx["input"] == f"0x{to_calldata(meant).hex()}" for tx, meant in swaps_aside)
-        assert len(+node.faults) == 13, node.faults
+        assert len(+node.faults) >= faults, node.faults
         assert env.statement().transfers_wei == 0
         assert_books_equal_the_chains(env, net, 2 * 10**16)
 

@@ -166,6 +166,7 @@ def test_an_item_of_a_new_type_is_found_by_its_known_index(net, attach):
     assert 11304 in attach()._mirror.catalog.item_rows
 
 
+@pytest.mark.trial
 def test_attaching_to_22000_kamis_takes_under_100_requests(start_net, tmp_path, unread_rules):
     crowd = '[party]\nrooms = [5]\n[[rivals]]\naccounts = 733\nkamis = 30\nlevel = 1\nbuilds = ["untrained"]'
     net = start_net(scenario_file(tmp_path, crowd))

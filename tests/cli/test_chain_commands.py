@@ -71,6 +71,7 @@ def test_the_doctor_fails_with_a_remedy(net, monkeypatch):
         assert (result.code, "FAILED" in result.out, remedy in result.out) == (1, True, True), remedy
 
 
+@pytest.mark.trial
 def test_a_policy_trained_on_a_fork_runs_unchanged_in_all_three_worlds(net, tmp_path):
     folder, short = tmp_path / "run", ["--horizon-days", 0.1, "--episodes", 1, "--json"]
     origin = ["--rpc-url", f"{net.url}/?key=s3cr3tApiKey", "--rivals", "idle"]

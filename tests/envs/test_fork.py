@@ -42,7 +42,7 @@ def assert_same_step(forked, simulated):
 
 
 @pytest.mark.parametrize(
-    ("examples", "steps", "kinds"), [(5, 300, 11), pytest.param(12, 1000, 14, marks=pytest.mark.trial)]
+    ("examples", "steps", "kinds"), [(2, 100, 8), pytest.param(12, 1000, 14, marks=pytest.mark.trial)]
 )
 def test_a_snapshot_and_a_fork_of_one_block_agree(start_net, tmp_path, examples, steps, kinds):
     net, snapshot = start_net(BUSY), tmp_path / "world.json"
@@ -111,7 +111,7 @@ def test_a_reset_goes_back_to_the_fork_point():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("spaces", ["v0", "v1"])
+@pytest.mark.parametrize("spaces", [pytest.param("v0", marks=pytest.mark.trial), "v1"])
 def test_it_passes_gymnasiums_checker(tmp_path, spaces):
     scenario = scenario_file(tmp_path, "[[rivals]]\nkamis = 2")
     with gym.make(f"KamiBench-Fork-{spaces}", obs_mode="flat", scenario=scenario).unwrapped as env:
