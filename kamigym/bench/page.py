@@ -13,7 +13,6 @@ from kamigym.bench.charts import Line, chart, stroke, tag
 from kamigym.bench.folder import Run
 from kamigym.bench.results import Interval, Outcome, interval
 from kamigym.bench.wording import Wording
-from kamigym.evaluation.results import ci95
 from kamigym.meter.inference import PriceTier
 
 _POINTS = 141
@@ -69,9 +68,8 @@ def _over_time(outcomes: list[Outcome], term: str) -> Element:
     unit, label = (1, term) if term in wording.counts else (wording.shown_size, wording.shown_unit)
     days, lines = np.linspace(0, max(life.days for each in outcomes for life in each.lives), _POINTS), []
     for style, outcome in enumerate(outcomes):
-        curves = np.array([life.curve(term, days) for life in outcome.lives]) / unit
-        spreads = np.array([ci95(column) for column in curves.T.tolist()]) if len(curves) > 2 else None
-        lines.append(Line(style, days, curves.mean(axis=0), spreads))
+        means, spreads = outcome.mean_curve(term, days)
+        lines.append(Line(style, days, means / unit, None if spreads is None else spreads / unit))
     return chart(title, "game days", label, lines)
 
 

@@ -163,6 +163,12 @@ class Outcome:
     def deaths(self) -> str:
         return f"{sum(life.end_reason == 'death' for life in self.lives)} of {len(self.lives)}"
 
+    def mean_curve(self, term: str, days: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        """With half the width of its 95% band, which needs three lives."""
+        curves = np.array([life.curve(term, days) for life in self.lives])
+        spreads = np.array([ci95(column) for column in curves.T.tolist()]) if len(curves) > 2 else None
+        return curves.mean(axis=0), spreads
+
     def final(self, term: str) -> Interval:
         return interval([life.points[-1][term] for life in self.lives])
 
@@ -217,7 +223,7 @@ class Outcome:
 
 def read_outcomes(run: Run) -> list[Outcome]:
     """A run that is under way, or was cut short, gives what it has so far."""
-    manifest, wording, lives = run.manifest, run.wording, dict[tuple[str, int], LifeRecord]()
+    wording, lives = run.wording, dict[tuple[str, int], LifeRecord]()
     for trial in run.trials:
         log = run.telemetry_of(trial)
         for line, (_, event) in enumerate(log.read(), 1):
@@ -230,13 +236,18 @@ def read_outcomes(run: Run) -> list[Outcome]:
                 raise ConfigError(
                     f"Line {line} of {log.path} is not an event of this run. Restore the file."
                 ) from None
+    return outcomes_of(run, list(lives.values()))
+
+
+def outcomes_of(run: Run, lives: list[LifeRecord]) -> list[Outcome]:
+    manifest, wording = run.manifest, run.wording
     outcomes = [
         Outcome(
             wording,
             arm,
             manifest.player_of(arm),
             manifest.config_of(arm).usd_per_session,
-            [life for life in lives.values() if life.arm == arm.name],
+            [life for life in lives if life.arm == arm.name],
         )
         for arm in manifest.arms
     ]

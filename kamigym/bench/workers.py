@@ -1,6 +1,7 @@
 """Where tasks are played: in this process, in several, or on Ray. Each writes its own files in a folder."""
 
 import contextlib
+import functools
 import multiprocessing
 import os
 import re
@@ -10,18 +11,19 @@ import site
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed, wait
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from kamigym.bench.parcels import AgentFile, Parcel, agent_files, files_at, pack, unpack
 from kamigym.errors import ConfigError, KamiError, needs_extra
 
 Changes = tuple[Parcel, list[str]]
 """The files that were written, and those that were deleted."""
+_Result = TypeVar("_Result")
 _SEND_EVERY_S = 10
 LOCAL = "local"
 _QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": "ERROR"}
@@ -136,6 +138,25 @@ def _ray_task(
             sys.path.remove(str(home))
 
 
+def in_processes(calls: Sequence[Callable[[], _Result]], jobs: int) -> Iterator[tuple[int, _Result]]:
+    """Yields the position and the result of each as it ends."""
+    if min(jobs, len(calls)) <= 1:
+        yield from enumerate(call() for call in calls)
+        return
+    before, context = set(multiprocessing.active_children()), multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(min(jobs, len(calls)), context, end_with_parent) as pool:
+        try:
+            pending = {pool.submit(call): number for number, call in enumerate(calls)}
+            for done in as_completed(pending):
+                yield pending[done], done.result()
+        except BaseException as error:
+            for worker in set(multiprocessing.active_children()) - before:
+                worker.kill()  # its files are whole at any moment
+            if isinstance(error, BrokenProcessPool):
+                raise KamiError("A worker process was killed. Run the same command again to go on.") from None
+            raise
+
+
 @dataclass(frozen=True)
 class Work:
     folder: Path
@@ -145,26 +166,8 @@ class Work:
 
     def in_processes(self, tasks: list[WorkItem]) -> Iterator[WorkItem]:
         """Yields each as it ends."""
-        if min(self.jobs, len(tasks)) <= 1:
-            for task in tasks:
-                task.play(self.folder, self.home, *task.arguments)
-                yield task
-            return
-        before, context = set(multiprocessing.active_children()), multiprocessing.get_context("spawn")
-        with ProcessPoolExecutor(min(self.jobs, len(tasks)), context, end_with_parent) as pool:
-            try:
-                pending = {pool.submit(t.play, self.folder, self.home, *t.arguments): t for t in tasks}
-                for done in as_completed(pending):
-                    done.result()
-                    yield pending[done]
-            except BaseException as error:
-                for worker in set(multiprocessing.active_children()) - before:
-                    worker.kill()  # its files are whole at any moment
-                if isinstance(error, BrokenProcessPool):
-                    raise KamiError(
-                        "A worker process was killed. Run the same command again to go on."
-                    ) from None
-                raise
+        calls = [functools.partial(task.play, self.folder, self.home, *task.arguments) for task in tasks]
+        return (tasks[number] for number, _ in in_processes(calls, self.jobs))
 
     def on_ray(self, tasks: list[WorkItem], address: str) -> Iterator[WorkItem]:
         """The same. A worker that cannot see our disk is sent what it needs, and sends back its files."""

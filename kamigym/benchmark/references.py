@@ -1,8 +1,9 @@
 """What `frozen` and `informed` earn in each life. For a suite's own seeds, it ships with the package."""
 
+import functools
 import json
 from importlib import resources
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -35,9 +36,14 @@ class ReferenceResults(NamedTuple):
         return CURVE_UNIT_WEI * np.array(self.curves, float)
 
 
+@functools.cache
+def _stored(name: str) -> Any:
+    return json.loads((resources.files(__package__) / "data" / f"{name}.json").read_bytes())
+
+
 def shipped_references(suite: Suite, lives: int | None = None) -> tuple[ReferenceResults, ReferenceResults]:
     """Of `frozen` and `informed`, in the first lives or in all."""
-    stored = json.loads((resources.files(__package__) / "data" / f"{suite.name}.json").read_bytes())
+    stored = _stored(suite.name)
     frozen, informed = (
         ReferenceResults(*(rows[:lives] for rows in stored[name])) for name in ("frozen", "informed")
     )

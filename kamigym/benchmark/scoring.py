@@ -50,13 +50,31 @@ def score_interval(gains_wei: np.ndarray, leads_wei: np.ndarray) -> list[float] 
     ]
 
 
-def control_gain(own_wei: list[int], control: list[PlayedLife], frozen_wei: float) -> Gain:
+def score_of(
+    suite: Suite, own_wei: list[int], frozen: ReferenceResults, informed: ReferenceResults
+) -> dict[str, Any]:
+    gains, leads = (
+        np.subtract(each, frozen.profits_wei, dtype=float) for each in (own_wei, informed.profits_wei)
+    )
+    has_score = _has_score(suite, leads)
+    return {
+        "score": round(float(gains.mean() / leads.mean()), _DIGITS) if has_score else None,
+        "ci95": score_interval(gains, leads) if has_score else None,
+        "profit_wei": _mean(own_wei),
+        "ci95_profit_wei": round(ci95(own_wei)),
+    }
+
+
+def gains_over(own_wei: list[int], control: list[PlayedLife]) -> list[int]:
     """A control that was lost or needed no playing shows no gain."""
-    differences = [
+    return [
         0 if life.ending in ("lost", "unplayed") else profit_wei - life.outcome.profit_wei
         for profit_wei, life in zip(own_wei, control, strict=True)
     ]
-    return paired_gain(differences, frozen_wei)
+
+
+def control_gain(own_wei: list[int], control: list[PlayedLife], frozen_wei: float) -> Gain:
+    return paired_gain(gains_over(own_wei, control), frozen_wei)
 
 
 def _mean(amounts: list[int]) -> int:
@@ -69,9 +87,9 @@ def _curve(by_life: np.ndarray) -> list[int]:
 
 
 def _curves(
-    own: list[PlayedLife], frozen: ReferenceResults, informed: ReferenceResults, suite: Suite
+    own: list[PlayedLife], terms: np.ndarray, frozen: ReferenceResults, informed: ReferenceResults
 ) -> dict[str, Any]:
-    terms, days = daily_terms(own, suite.days), np.arange(suite.days + 1)
+    days = np.arange(terms.shape[1])
     profits = terms[:, :, 0] - terms[:, :1, 0]
     alive = np.array([(days * DAY_S <= life.outcome.lived_s) | (life.ending == "horizon") for life in own])
     return {
@@ -87,7 +105,7 @@ def _digest(lives: Lives) -> str:
     return hashlib.sha256(json.dumps(played, sort_keys=True).encode()).hexdigest()
 
 
-def _inference(lives: Lives) -> dict[str, Any]:
+def inference_of(lives: Lives) -> dict[str, Any]:
     """Of the agent's own lives together. `usd_in_all` includes its controls."""
     kinds = {life.metering for life in lives[OWN]}
     return {
@@ -107,23 +125,16 @@ def result_of(submission: SubmissionFolder, lives: Lives) -> dict[str, Any]:
             ReferenceResults.of(lives["informed"], suite.days),
         )
     own_wei, frozen_wei = counted_profits_wei(lives[OWN], suite), _mean(frozen.profits_wei)
-    gains, leads = (
-        np.subtract(each, frozen.profits_wei, dtype=float) for each in (own_wei, informed.profits_wei)
-    )
-    has_score = _has_score(suite, leads)
     controls = {
         role: control_gain(own_wei, lives[role], frozen_wei) for role in (WIPED, SWAPPED) if role in lives
     }
-    balances = daily_terms(lives[OWN], suite.days)[:, :, 0]
+    terms = daily_terms(lives[OWN], suite.days)
     return {
         "format": entry.format,
         **entry.model_dump(mode="json", exclude={"format", "controls"}),
         "fingerprint": suite.fingerprint(seeds, [frozen.profits_wei, informed.profits_wei]),
         "days": suite.days,
-        "score": round(float(gains.mean() / leads.mean()), _DIGITS) if has_score else None,
-        "ci95": score_interval(gains, leads) if has_score else None,
-        "profit_wei": _mean(own_wei),
-        "ci95_profit_wei": round(ci95(own_wei)),
+        **score_of(suite, own_wei, frozen, informed),
         "frozen_profit_wei": frozen_wei,
         "informed_profit_wei": _mean(informed.profits_wei),
         "learns": all(gain.is_clear for gain in controls.values()) if controls else None,
@@ -136,15 +147,15 @@ def result_of(submission: SubmissionFolder, lives: Lives) -> dict[str, Any]:
             }
             for role, gain in controls.items()
         },
-        "inference": _inference(lives),
+        "inference": inference_of(lives),
         "lost": [
             {"life": number, "role": role, "error": life.error}
             for role, each in lives.items()
             for number, life in enumerate(each, 1)
             if life.ending == "lost"
         ],
-        "recovery": recovery_days(suite, seeds, balances, informed.curves_wei),
-        "curves": _curves(lives[OWN], frozen, informed, suite),
+        "recovery": recovery_days(suite, seeds, terms[:, :, 0], informed.curves_wei),
+        "curves": _curves(lives[OWN], terms, frozen, informed),
         "by_life": {"seeds": seeds, "profits_wei": own_wei, "endings": [life.ending for life in lives[OWN]]},
         "actions_sha256": _digest(lives),
     }

@@ -34,8 +34,8 @@ from kamigym.text.verbs import to_tool_call, to_transaction, tool_name, verb_too
 from kamigym.transactions import Transaction, Wait
 
 OBJECTIVE, TELEMETRY_FILE = "balance", "telemetry.jsonl"
-_DECIDE, _WATCH = "decide", "watch"
-_SLEEPS = _WATCH, WAIT.name
+DECIDE, _WATCH = "decide", "watch"
+SLEEPS = _WATCH, WAIT.name
 _ENDINGS = {"t_max": "horizon", "death": "death", "budget": "budget"}
 
 
@@ -51,10 +51,21 @@ class _SuitePlayer(Player):
 class SessionWorld(Kamigotchi):
     """It charges the flat price for each tool call, in place of each transaction, and nothing for tokens."""
 
-    def __init__(self, suite: Suite, seed: int, obs_mode: str = "flat", for_kami_agent: bool = False) -> None:
+    def __init__(
+        self,
+        suite: Suite,
+        seed: int,
+        obs_mode: str = "flat",
+        for_kami_agent: bool = False,
+        logs_kills: bool = False,
+    ) -> None:
         env = SimEnv(**vars(suite.settings(obs_mode)))
         env.reset(seed=seed)
-        self._real, self._seed, self._days = player_of(env, watches_others=for_kami_agent), seed, suite.days
+        self._real, self._seed, self._days = (
+            player_of(env, watches_others=for_kami_agent or logs_kills),
+            seed,
+            suite.days,
+        )
         self._price_wei, self._diary = self._real.setup.tariff.inference_wei_per_step, Diary(env.statement())
         self._calls: list[tuple[str, dict[str, Any]]] = []
         self.born_at, self.ends_at = self._real.now, self._real.ends_at
@@ -89,7 +100,7 @@ class SessionWorld(Kamigotchi):
         if self.now() >= self.ends_at:
             raise SessionOver("The life is over.")
         self._real.bill(self._price_wei)
-        self._calls.append((_DECIDE, {}))
+        self._calls.append((DECIDE, {}))
 
     def bill(self, amount: int) -> None:
         pass
@@ -106,13 +117,13 @@ class SessionWorld(Kamigotchi):
             seed=self._seed, ending=ending, outcome=outcome, calls=tuple(self._calls), **others
         )
 
-    def repeat(self, name: str, arguments: dict[str, Any]) -> None:
-        """Raises `ConfigError` unless a session could have made this call."""
+    def repeat(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Raises `ConfigError` unless a session could have made this call. Returns a transaction's `info`."""
         tool = _SUITE_TOOLS.get(name)
-        is_paid = name in (_DECIDE, *_SLEEPS) or (self._calls and self._calls[-1][0] not in _SLEEPS)
+        is_paid = name in (DECIDE, *SLEEPS) or (self._calls and self._calls[-1][0] not in SLEEPS)
         if self.now() >= self.ends_at or not is_paid:
             raise ConfigError("No session was open.")
-        if name == _DECIDE:
+        if name == DECIDE:
             self.pay_for_decision()
         elif name == _WATCH and arguments in [{"seconds": seconds} for seconds in WATCHES_S]:
             self._watch(int(arguments["seconds"]))
@@ -120,7 +131,8 @@ class SessionWorld(Kamigotchi):
             raise ConfigError("No session has that tool.")
         else:
             checked = tool.checked(arguments)
-            self._send(Wait(**checked) if tool is WAIT else to_transaction(name, checked, 0))
+            return self._send(Wait(**checked) if tool is WAIT else to_transaction(name, checked, 0))
+        return {}
 
 
 _REFUELLING = "portal_claim", "portal_withdraw_to_operator"

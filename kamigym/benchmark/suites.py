@@ -24,7 +24,8 @@ _TEST_DRIFT = {
 @dataclass(frozen=True)
 class Suite:
     name: str
-    world: str
+    world: Any
+    """A scenario, or its name."""
     lives: int
     days: int
     has_controls: bool = True
@@ -34,7 +35,9 @@ class Suite:
 
     @functools.cached_property
     def scenario(self) -> Scenario:
-        return Scenario.load(self.world).replace(**self.changes)
+        return (Scenario.load(self.world) if isinstance(self.world, str) else self.world).replace(
+            **self.changes
+        )
 
     def settings(self, obs_mode: Any = "flat") -> Settings:
         return Settings(self.scenario, obs_mode=obs_mode, horizon_days=self.days, spaces="v1")

@@ -35,7 +35,7 @@ class Kamigotchi(Game, ActionTable):
         orients: bool = False,
         pushes_facts: bool = False,
     ) -> None:
-        self._player, self._settings, self._orients = player, player.settings, orients
+        self.player, self._settings, self._orients = player, player.settings, orients
         self.env, self.can_rewind = player.env, player.can_rewind
         self.currency = Currency("ETH", "wei", 10**18, eth_usd)
         self.fingerprint = player.setup.ruleset_fingerprint
@@ -45,7 +45,7 @@ class Kamigotchi(Game, ActionTable):
         self._may_watch, self._watches, self.was_woken = tool_set.is_v1, False, False
 
     def now(self) -> int:
-        return self._player.now
+        return self.player.now
 
     def sleep_until(self, time: int) -> None:
         self.was_woken, watches, self._watches = False, self._watches, False
@@ -53,25 +53,25 @@ class Kamigotchi(Game, ActionTable):
             if self._watch(spans_s[-1]) < spans_s[-1]:
                 self.was_woken = True
                 return
-        self._player.sleep_until(time)
+        self.player.sleep_until(time)
 
     def _watch(self, seconds: int) -> int:
         """Returns the seconds that have passed."""
-        return int(self.env.step(self._player.setup.layout.actions["watch", seconds])[4]["elapsed"])
+        return int(self.env.step(self.player.setup.layout.actions["watch", seconds])[4]["elapsed"])
 
     def _keep_watch(self) -> Answer:
         self._watches, self._sent = True, [{"tool": KEEP_WATCH.name, "arguments": {}}]
         return Answer("Your next sleep will end early at a danger.")
 
     def statement(self) -> Statement:
-        return self._player.statement()
+        return self.player.statement()
 
     def bill(self, amount: int) -> None:
-        self._player.bill(amount)
+        self.player.bill(amount)
 
     def instructions(self, session_rules: str) -> str:
         orientation = f"\n\n{self._answerer.reference.orientation}" * self._orients
-        warning = _DRIFT * bool(self._player.world.drift["hides"])
+        warning = _DRIFT * bool(self.player.world.drift["hides"])
         return f"{_INTRODUCTION}{warning} {GOALS[self._settings.objective]} {session_rules}{orientation}"
 
     def status(self) -> str:
@@ -85,7 +85,7 @@ class Kamigotchi(Game, ActionTable):
         return answer
 
     def _submit(self, transaction: Transaction) -> dict[str, Any]:
-        info, (tool, arguments) = self._player.submit(transaction), to_tool_call(transaction)
+        info, (tool, arguments) = self.player.submit(transaction), to_tool_call(transaction)
         outcome = {"status": info["status"], "tx_hash": info["tx_hash"], "error": printable(info["reason"])}
         self._sent.append({"tool": tool, "arguments": arguments} | outcome)
         return info
@@ -99,33 +99,33 @@ class Kamigotchi(Game, ActionTable):
             self.call(event["tool"], event["arguments"])
             return
         tool = verb_tools("all")[event["tool"]]
-        self._player.submit(to_transaction(tool.name, tool.checked(event["arguments"]), 0))
+        self.player.submit(to_transaction(tool.name, tool.checked(event["arguments"]), 0))
 
     def reference(self) -> dict[str, str]:
         return self._answerer.reference.folder(self._settings.objective)
 
     def place(self) -> dict[str, Any]:
-        return self._player.place()
+        return self.player.place()
 
     def possessions(self) -> dict[str, list[str]]:
-        return {"kamis": [kami_name(self._player.world, row) for row in own_kamis(self._player)]}
+        return {"kamis": [kami_name(self.player.world, row) for row in own_kamis(self.player)]}
 
     def observation(self) -> Any:
-        flat = self._player.sight()[0]
-        return flat if self._settings.obs_mode == "flat" else self._player.setup.layout.as_dict(flat)
+        flat = self.player.sight()[0]
+        return flat if self._settings.obs_mode == "flat" else self.player.setup.layout.as_dict(flat)
 
     def mask(self) -> np.ndarray:
-        mask = self._player.sight()[1]
-        mask[[*self._player.setup.layout.ranges.get("watch", ())]] &= self._may_watch
+        mask = self.player.sight()[1]
+        mask[[*self.player.setup.layout.ranges.get("watch", ())]] &= self._may_watch
         return mask
 
     def step(self, action: Any) -> tuple[str, Answer] | int:
         self._sent = []
         info: dict[str, Any] = {}
         number = whole_number("The action", action, 0, len(self.mask()) - 1)
-        for transaction in self._player.transactions_of(number):
+        for transaction in self.player.transactions_of(number):
             if isinstance(transaction, Wait):
-                if self._may_watch and number in self._player.setup.layout.ranges["watch"]:
+                if self._may_watch and number in self.player.setup.layout.ranges["watch"]:
                     self._keep_watch()
                 return transaction.seconds
             if (info := self._submit(transaction))["status"] != "success":

@@ -17,7 +17,7 @@ from kamigym.text.reference import Reference, reference_of
 from kamigym.text.refusals import check_in_sight, facts_of_the_rules, facts_of_the_state, time_lost
 from kamigym.text.state import Situation, eth
 from kamigym.text.verbs import spelled, to_tool_call, to_transaction, verb_tools
-from kamigym.text.words import listed, quoted
+from kamigym.text.words import Words, listed, quoted
 from kamigym.transactions import Move, Transaction, Wait
 from kamigym.transactions.arguments import Meaning
 from kamigym.transactions.base import named
@@ -107,7 +107,7 @@ class GameTools:
         changes = OwnChanges(self._player, before)
         gas = f"Gas: {eth(changes.gas_wei)} ETH." + f" Hash: {tx_hash}." * bool(tx_hash)
         if status == "success":
-            said = f"success: {spelled(transaction)}. {gas} {self._changed(changes)}"
+            said = f"success: {spelled(transaction)}. {gas} {changes_in_words(self.reference.words, changes)}"
         elif status == "unconfirmed":
             said = f"unconfirmed: {reason}. It may still land, so do not send it again. {gas}"
         else:
@@ -117,25 +117,6 @@ class GameTools:
         rooms = [transaction.room] if isinstance(transaction, Move) else []
         facts = self._facts([*named(transaction, Meaning.ITEM), *changes.items], rooms)
         return Answer(said + facts, status == "success", status, tx_hash)
-
-    def _changed(self, changes: OwnChanges) -> str:
-        lots = (f"{change:+} {self.reference.words.item(item)}" for item, change in changes.items.items())
-        sentences = [
-            f"Inventory: {listed(lots, 'unchanged')}.",
-            *[f"ETH besides gas: {changes.received_wei / 1e18:+.8f}."] * bool(changes.received_wei),
-            *(f"Kami {index} {change}." for index, change in changes.kamis.items()),
-            *(
-                f"Commit {commit.id} pays nothing until {commit.tool}, and "
-                f"is lost in {duration(commit.left_s)}."
-                for commit in changes.commits
-            ),
-            *(f"Trade {trade} is open." for trade in changes.trades),
-            *(
-                f"Portal receipt {receipt} is due in {duration(due_s)}."
-                for receipt, due_s in changes.receipts_due_s.items()
-            ),
-        ]
-        return " ".join(sentences)
 
     def _advisable(self, refused: Transaction) -> list[Transaction]:
         """What would work and gives nothing away, without the actions that v1 adds, which have no tools."""
@@ -160,6 +141,25 @@ class GameTools:
         if self._pushes_facts:
             notes += facts_of_the_rules(self._player, self.reference, transaction)
         return "".join(f"\n{note}" for note in notes)
+
+
+def changes_in_words(words: Words, changes: OwnChanges) -> str:
+    lots = (f"{change:+} {words.item(item)}" for item, change in changes.items.items())
+    sentences = [
+        f"Inventory: {listed(lots, 'unchanged')}.",
+        *[f"ETH besides gas: {changes.received_wei / 1e18:+.8f}."] * bool(changes.received_wei),
+        *(f"Kami {index} {change}." for index, change in changes.kamis.items()),
+        *(
+            f"Commit {commit.id} pays nothing until {commit.tool}, and is lost in {duration(commit.left_s)}."
+            for commit in changes.commits
+        ),
+        *(f"Trade {trade} is open." for trade in changes.trades),
+        *(
+            f"Portal receipt {receipt} is due in {duration(due_s)}."
+            for receipt, due_s in changes.receipts_due_s.items()
+        ),
+    ]
+    return " ".join(sentences)
 
 
 def _shared_arguments(one: Transaction, other: Transaction) -> int:
