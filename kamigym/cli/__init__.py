@@ -23,6 +23,7 @@ from kamigym.cli import (
     snapshot,
     survey,
     train,
+    view,
     watch,
 )
 
@@ -41,6 +42,7 @@ app.command("eval")(evaluate.command)
 app.command("watch")(watch.command)
 app.command("run", cls=run.Command)(run.command)
 app.command("report")(report.command)
+app.command("view")(view.command)
 app.command("audit")(audit.command)
 app.command("history")(history.command)
 app.command("survey")(survey.command)

@@ -21,6 +21,7 @@ GENERATED = (
     "docs",
     "kamigym/benchmark/data",
     "kamigym/chain/local/data",
+    "kamigym/viewer",
     "kamigym/world/rules/data",
     "tests/replay/excerpts",
 )
