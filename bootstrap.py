@@ -72,14 +72,14 @@ def lowest_requirements() -> list[str]:
 
 
 def install_dev_tools() -> None:
-    """anvil and solc. Skipped if they were installed from the same package.json."""
+    """anvil, solc and TypeScript. Skipped if they were installed from the same package.json."""
     stamp, tools = ROOT / "node_modules" / ".installed", (ROOT / "package.json").read_bytes()
     if stamp.exists() and stamp.read_bytes() == tools:
         return
     npm = shutil.which("npm")
     if npm is None:
         sys.exit("The tests need anvil and solc, which come from npm. Install Node.js, and run this again.")
-    print("Installing anvil and solc into node_modules.", file=sys.stderr)
+    print("Installing anvil, solc and TypeScript into node_modules.", file=sys.stderr)
     quietly = ["--no-package-lock", "--no-audit", "--no-fund", "--ignore-scripts"]
     run(npm, "install", "--include=dev", "--include=optional", *quietly, cwd=ROOT, stdout=sys.stderr)
     stamp.write_bytes(tools)
@@ -104,6 +104,7 @@ def test(*flags: str) -> None:
                 install(extras, "--no-compile")
             for program, *words in CHECKS:
                 run(BIN / program, *words, cwd=ROOT)
+            run("node", "node_modules/typescript/bin/tsc", cwd=ROOT)  # the viewer's types
     run(python, *PYTEST, *(QUICK if len(others) < len(flags) else ()), *others, cwd=ROOT)
 
 
