@@ -20,7 +20,7 @@ from kamigym.viewer.entries import MILLI_ETH, MILLI_ETH_WEI, curve_of, life_row,
 from kamigym.viewer.life_pages import LifePages
 from kamigym.viewer.onlooker import atlas_of
 from kamigym.viewer.sessions import call_step
-from kamigym.viewer.sources import Findings, Source
+from kamigym.viewer.sources import Findings, SiteSource
 from kamigym.world.rules.ruleset import ETHER_SHARD, RULESETS, bundled_ruleset
 from kamigym.world.state.offchain import LEDGER
 
@@ -102,7 +102,7 @@ class _JournalReader:
             )
 
 
-def _read(source: Source, out: Path) -> Findings:
+def _read(source: SiteSource, out: Path) -> Findings:
     pages = LifePages(out / "journal" / "life", MILLI_ETH_WEI)
     with contextlib.closing(Journal.open(source.path, None, writing=False)) as journal:
         if (identity := journal.fact("identity")) is None:
@@ -134,7 +134,7 @@ def _read(source: Source, out: Path) -> Findings:
 
 
 class JournalSource:
-    def __init__(self, source: Source, out: Path) -> None:
+    def __init__(self, source: SiteSource, out: Path) -> None:
         self.tasks = [functools.partial(_read, source, out)]
 
     def findings(self, results: list[Findings]) -> Findings:

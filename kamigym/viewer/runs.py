@@ -26,7 +26,7 @@ from kamigym.viewer.entries import curve_of, life_row, write_entry
 from kamigym.viewer.life_pages import LifePages
 from kamigym.viewer.onlooker import Onlooker, atlas_of
 from kamigym.viewer.sessions import Rerun, SessionReader
-from kamigym.viewer.sources import DAMAGE, Findings, Source
+from kamigym.viewer.sources import DAMAGE, Findings, SiteSource
 from kamigym.world.rules.ruleset import RULESETS, bundled_ruleset
 
 _CURVE_POINTS = 141
@@ -64,7 +64,7 @@ def _why_it_ended(record: LifeRecord) -> str:
 
 
 class _WorldReader:
-    def __init__(self, source: Source, out: Path, trial: Trial, resources: contextlib.ExitStack) -> None:
+    def __init__(self, source: SiteSource, out: Path, trial: Trial, resources: contextlib.ExitStack) -> None:
         self._source, self._out, self._trial, self.found = source, out, trial, _ReadWorld()
         self._run = run = Run.load(source.path)
         self._arms = {run.manifest.arms[position].name: position for position in trial.arms}
@@ -164,13 +164,13 @@ class _WorldReader:
         self.found.lives.append((record, row))
 
 
-def _read_world(source: Source, out: Path, trial: Trial) -> _ReadWorld:
+def _read_world(source: SiteSource, out: Path, trial: Trial) -> _ReadWorld:
     with contextlib.ExitStack() as resources:
         return _WorldReader(source, out, trial, resources).read()
 
 
 class RunSource:
-    def __init__(self, source: Source, out: Path) -> None:
+    def __init__(self, source: SiteSource, out: Path) -> None:
         self._source, self._out, self._run = source, out, Run.load(source.path)
         self._wording = self._run.wording
         self.tasks = [functools.partial(_read_world, source, out, trial) for trial in self._run.trials]

@@ -22,7 +22,7 @@ from kamigym.viewer import baselines
 from kamigym.viewer.data_files import Json, compact, write_data
 from kamigym.viewer.journals import JournalSource
 from kamigym.viewer.runs import RunSource
-from kamigym.viewer.sources import DAMAGE, SITE_MARK, Findings, Source
+from kamigym.viewer.sources import DAMAGE, SITE_MARK, Findings, SiteSource
 from kamigym.viewer.submissions import BenchmarkSource
 
 _PACKAGE = Path(__file__).parent
@@ -38,7 +38,7 @@ class Site(NamedTuple):
     """The leaderboard, and one for each entry, life and session."""
 
 
-def _files_of(source: Source, out: Path) -> Iterator[tuple[str, int, int]]:
+def _files_of(source: SiteSource, out: Path) -> Iterator[tuple[str, int, int]]:
     """Each one's name, size and time."""
     if source.kind == "journal":
         paths = [source.path]
@@ -86,7 +86,7 @@ def _renew(folder: Path) -> Path:
     return folder
 
 
-def _attempt(source: Source, task: Callable[[], Any]) -> Any:
+def _attempt(source: SiteSource, task: Callable[[], Any]) -> Any:
     """Damage that a reader did not expect loses only its own source."""
     try:
         return task()
@@ -94,9 +94,9 @@ def _attempt(source: Source, task: Callable[[], Any]) -> Any:
         return Findings([], [source.problem(error)])
 
 
-def _read(sources: list[Source], out: Path, jobs: int) -> list[Findings]:
-    found = dict[Source, Findings]()
-    unread = dict[Source, tuple[Any, str]]()
+def _read(sources: list[SiteSource], out: Path, jobs: int) -> list[Findings]:
+    found = dict[SiteSource, Findings]()
+    unread = dict[SiteSource, tuple[Any, str]]()
     size_bytes = 0
     code = _code_digest()
     for source in sources:
@@ -156,7 +156,7 @@ def _write_index(out: Path, entries: list[Json], problems: list[str]) -> None:
     write_data(out / "data" / "index", compact(index))
 
 
-def build_site(sources: list[Source], out: Path, jobs: int | None = None) -> Site:
+def build_site(sources: list[SiteSource], out: Path, jobs: int | None = None) -> Site:
     if inside := [source.path for source in sources if source.path.is_relative_to(out)]:
         raise ConfigError(f"{inside[0]} lies inside {out}, which a build rewrites. Give --out a new one.")
     try:

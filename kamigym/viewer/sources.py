@@ -32,7 +32,7 @@ DAMAGE = (
 
 
 @dataclass(frozen=True)
-class Source:
+class SiteSource:
     path: Path
     kind: Literal["run", "benchmark", "journal"]
     name: str
@@ -82,7 +82,7 @@ def _within(path: Path, depth: int) -> Iterator[Path]:
             yield from _within(inner, depth - 1)
 
 
-def find_sources(paths: Iterable[Path]) -> list[Source]:
+def find_sources(paths: Iterable[Path]) -> list[SiteSource]:
     """A folder that is no source itself is searched. A file is a journal, unless it is a source's own."""
     found: dict[Path, None] = {}
     for given in paths:
@@ -101,7 +101,7 @@ def find_sources(paths: Iterable[Path]) -> list[Source]:
                 f"{given} holds no run, benchmark result or journal. Name a folder that has one."
             )
         found |= dict.fromkeys(each.resolve() for each in within)
-    return [Source(path, _kind_of(path) or "journal", _name_of(path, found)) for path in found]
+    return [SiteSource(path, _kind_of(path) or "journal", _name_of(path, found)) for path in found]
 
 
 def _name_of(path: Path, others: Iterable[Path]) -> str:

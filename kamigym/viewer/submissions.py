@@ -20,7 +20,7 @@ from kamigym.viewer.baselines import board_of, fingerprint_of
 from kamigym.viewer.benchmark_lives import write_life
 from kamigym.viewer.data_files import Json, rounded
 from kamigym.viewer.entries import MILLI_ETH, MILLI_ETH_WEI, curve_of, life_row, write_entry
-from kamigym.viewer.sources import DAMAGE, Findings, Source
+from kamigym.viewer.sources import DAMAGE, Findings, SiteSource
 
 _LIVES_A_TASK, _SHOWN_FAULTS = 5, 5
 
@@ -41,7 +41,7 @@ class _ReadLives:
     """Of the whole submission, if this task verified it."""
 
 
-def _read_lives(source: Source, out: Path, numbers: range) -> _ReadLives:
+def _read_lives(source: SiteSource, out: Path, numbers: range) -> _ReadLives:
     submission, found = SubmissionFolder.load(source.path), _ReadLives()
     for number, role in ((number, role) for number in numbers for role in submission.roles):
         path = submission.folder / f"{submission.place_of(number, role)}.json"
@@ -65,7 +65,7 @@ def _read_lives(source: Source, out: Path, numbers: range) -> _ReadLives:
     return found
 
 
-def _verify(source: Source) -> _ReadLives:
+def _verify(source: SiteSource) -> _ReadLives:
     try:
         with contextlib.redirect_stderr(io.StringIO()):  # its own progress bar
             return _ReadLives(
@@ -76,7 +76,7 @@ def _verify(source: Source) -> _ReadLives:
 
 
 class BenchmarkSource:
-    def __init__(self, source: Source, out: Path) -> None:
+    def __init__(self, source: SiteSource, out: Path) -> None:
         self._source, self._out, self._submission = source, out, SubmissionFolder.load(source.path)
         self._problems = list[str]()
         self._result = dict[str, object]()

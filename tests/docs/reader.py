@@ -189,7 +189,9 @@ class Reader(contextlib.ExitStack):
 
     def _serve_mcp(self, words):
         """On real pipes, so in a process of its own."""
-        status = "lens_party" if "kami-harness" in words else "get_status"
+        status, shown = "lens_party" if "kami-harness" in words else "get_status", "resting"
+        if "kamibench" in words:  # it begins with no account
+            status, shown = "lens_market", "kamiindex"
         messages = [
             {"id": 1, "method": "initialize", "params": _MCP_GREETING},
             {"method": "notifications/initialized"},
@@ -200,7 +202,7 @@ class Reader(contextlib.ExitStack):
             for message in messages:
                 print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
                 answer = json.loads(server.stdout.readline()) if "id" in message else None
-        assert (server.returncode, "resting" in answer["result"]["content"][0]["text"].lower()) == (0, True)
+        assert (server.returncode, shown in answer["result"]["content"][0]["text"].lower()) == (0, True)
 
 
 def _recording():
