@@ -25,9 +25,11 @@ class PromptSizes:
         self, system: str, messages: list[Message], tools: list[Any], counted_tokens: int
     ) -> None:
         """The providers' own servers refuse a prompt that is too long."""
-        model, least_tokens = self._model, self.least_tokens(system, messages, tools, counted_tokens)
+        model = self._model
         url = model.base_url or os.environ.get(f"{model.provider.upper()}_BASE_URL")
-        if url and counted_tokens < least_tokens and (model.name, url) not in _warned_of_cuts:
+        if not url or (model.name, url) in _warned_of_cuts:
+            return
+        if counted_tokens < (least_tokens := self.least_tokens(system, messages, tools, counted_tokens)):
             _warned_of_cuts.add((model.name, url))
             warnings.warn(
                 f"The server of {model.name!r} counted {counted_tokens:,} tokens in a prompt of at "
