@@ -59,17 +59,19 @@ def _of_reference(results: ReferenceResults, suite: Suite) -> Json:
 def _entries(data: Path, suite: Suite, lives: int) -> Iterator[Json]:
     frozen, informed = shipped_references(suite, lives)
     agents = {FROZEN: _of_reference(frozen, suite), INFORMED: _of_reference(informed, suite)}
+    board = board_of(suite, lives, None, fingerprint_of(suite, lives))
+    seeds, stake_wei = suite.seeds(lives), statistics.fmean(frozen.profits_wei)
     for agent, known in (agents | _shipped().get(suite.name, {})).items():
         if len(known["profits_wei"]) < lives:
             continue
-        profits_wei, stake_wei = known["profits_wei"][:lives], statistics.fmean(frozen.profits_wei)
+        profits_wei = known["profits_wei"][:lives]
         figures = score_of(suite, profits_wei, frozen, informed)
         gains = [paired_gain(each[:lives], stake_wei).is_clear for each in known.get("gains_wei", ())]
         row = {
             "name": agent,
             "player": suite.frozen if agent == FROZEN else agent,
             "source": "",
-            "board": board_of(suite, lives, None, fingerprint_of(suite, lives)),
+            "board": board,
             "world": suite.name,
             "unit": MILLI_ETH,
             "score": figures["score"],
@@ -80,7 +82,7 @@ def _entries(data: Path, suite: Suite, lives: int) -> Iterator[Json]:
             "verified": True,
             "isBaseline": True,
         }
-        outcomes = zip(suite.seeds(lives), known["endings"], known["days"], profits_wei, strict=False)
+        outcomes = zip(seeds, known["endings"], known["days"], profits_wei, strict=False)
         rows = [
             life_row("", seed, end, days, rounded(wei, MILLI_ETH_WEI)) for seed, end, days, wei in outcomes
         ]

@@ -22,7 +22,7 @@ from kamigym.benchmark.suites import Suite
 from kamigym.errors import ConfigError
 from kamigym.harness.life import Event, Life
 from kamigym.viewer.data_files import Json, rounded
-from kamigym.viewer.entries import curve_of, life_row, write_entry
+from kamigym.viewer.entries import MILLI_ETH_WEI, curve_of, life_row, write_entry
 from kamigym.viewer.life_pages import LifePages
 from kamigym.viewer.onlooker import Onlooker, atlas_of
 from kamigym.viewer.sessions import Rerun, SessionReader
@@ -51,7 +51,7 @@ def _informed(player: Any, seed: int, days: float) -> Json | None:
     if not player.world.drift["hides"] or player.settings.spaces != "v1" or len(player.world.ledgers) > 1:
         return None
     (life,) = play_reference(Suite("", player.setup.scenario, 1, math.ceil(days)), INFORMED, [seed])
-    return curve_of(range(len(life.outcome.daily)), [terms[0] for terms in life.outcome.daily], 1e15)
+    return curve_of(range(len(life.outcome.daily)), [terms[0] for terms in life.outcome.daily], MILLI_ETH_WEI)
 
 
 def _why_it_ended(record: LifeRecord) -> str:

@@ -38,6 +38,10 @@ class Site(NamedTuple):
     """The leaderboard, and one for each entry, life and session."""
 
 
+class _UnreadableSource(Findings):
+    """Of a source that could not be read at all."""
+
+
 def _files_of(source: SiteSource, out: Path) -> Iterator[tuple[str, int, int]]:
     """Each one's name, size and time."""
     if source.kind == "journal":
@@ -91,7 +95,7 @@ def _attempt(source: SiteSource, task: Callable[[], Any]) -> Any:
     try:
         return task()
     except DAMAGE as error:
-        return Findings([], [source.problem(error)])
+        return _UnreadableSource([], [source.problem(error)])
 
 
 def _read(sources: list[SiteSource], out: Path, jobs: int) -> list[Findings]:
@@ -106,11 +110,12 @@ def _read(sources: list[SiteSource], out: Path, jobs: int) -> list[Findings]:
             found[source] = kept
             continue
         _renew(folder)
-        try:
-            unread[source] = _READERS[source.kind](source, folder), stamp
+        reader = _attempt(source, functools.partial(_READERS[source.kind], source, folder))
+        if isinstance(reader, _UnreadableSource):
+            found[source] = reader
+        else:
+            unread[source] = reader, stamp
             size_bytes += sum(size for _, size, _ in files)
-        except DAMAGE as error:
-            found[source] = Findings([], [source.problem(error)])
     tasks = [
         functools.partial(_attempt, source, task) for source in unread for task in unread[source][0].tasks
     ]
@@ -125,8 +130,8 @@ def _read(sources: list[SiteSource], out: Path, jobs: int) -> list[Findings]:
     in_order = (results[number] for number in range(len(tasks)))
     for source, (reader, stamp) in unread.items():
         parts, folder = [next(in_order) for _ in reader.tasks], out / "data" / source.slug
-        whole = next((part for part in parts if isinstance(part, Findings)), None)
-        found[source] = whole or _attempt(source, functools.partial(reader.findings, parts))
+        failure = next((part for part in parts if isinstance(part, _UnreadableSource)), None)
+        found[source] = failure or _attempt(source, functools.partial(reader.findings, parts))
         if not found[source].problems:  # a problem, such as a lock, may pass without a change of the files
             record = {"stamp": stamp, "bytes": _written_bytes(folder), "findings": asdict(found[source])}
             write_text(folder / _FINDINGS_FILE, compact(record))
