@@ -18,6 +18,7 @@ from kamigym.bench.offers import tools_offered
 from kamigym.bench.private_paths import Sources
 from kamigym.bench.telemetry import EventOutline
 from kamigym.bench.wording import Wording
+from kamigym.children import keyless_variables
 from kamigym.errors import ConfigError
 from kamigym.files import JsonLines, read_json, replacing, user_path, write_text
 from kamigym.files.writing import is_leftover
@@ -82,7 +83,12 @@ class Trial(NamedTuple):
 def _git(path: Path, *arguments: str) -> str:
     try:
         done = subprocess.run(
-            ["git", *arguments, "--", path.name], cwd=path.parent, capture_output=True, text=True, timeout=30
+            ["git", *arguments, "--", path.name],
+            cwd=path.parent,
+            env=keyless_variables(),
+            capture_output=True,
+            text=True,
+            timeout=30,
         )
     except (OSError, subprocess.TimeoutExpired):
         return ""

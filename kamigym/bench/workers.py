@@ -4,13 +4,10 @@ import contextlib
 import functools
 import multiprocessing
 import os
-import re
 import secrets
-import signal
 import site
 import sys
 import tempfile
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed, wait
 from concurrent.futures.process import BrokenProcessPool
@@ -19,6 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from kamigym.bench.parcels import AgentFile, Parcel, agent_files, files_at, pack, unpack
+from kamigym.children import end_with_parent, without_keys
 from kamigym.errors import ConfigError, KamiError, needs_extra
 
 Changes = tuple[Parcel, list[str]]
@@ -35,16 +33,6 @@ _ON_LOOPBACK = {
 }
 
 
-def end_with_parent() -> None:
-    def watch() -> None:
-        parent.join()
-        os._exit(1)
-
-    parent: Any = multiprocessing.parent_process()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
-
-
 @contextlib.contextmanager
 def _variables(changes: dict[str, str]) -> Iterator[None]:
     before = dict(os.environ)
@@ -54,15 +42,6 @@ def _variables(changes: dict[str, str]) -> Iterator[None]:
     finally:
         os.environ.clear()
         os.environ.update(before)
-
-
-@contextlib.contextmanager
-def without_keys() -> Iterator[None]:
-    """So that no child process inherits a wallet's."""
-    with _variables({}):
-        for name in [name for name in os.environ if re.fullmatch("KAMIGYM_.*_(KEY|PASSWORD)", name)]:
-            del os.environ[name]
-        yield
 
 
 def _start_ray(ray: Any, home: Path, jobs: int) -> None:
@@ -144,7 +123,7 @@ def in_processes(calls: Sequence[Callable[[], _Result]], jobs: int) -> Iterator[
         yield from enumerate(call() for call in calls)
         return
     before, context = set(multiprocessing.active_children()), multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(min(jobs, len(calls)), context, end_with_parent) as pool:
+    with without_keys(), ProcessPoolExecutor(min(jobs, len(calls)), context, end_with_parent) as pool:
         try:
             pending = {pool.submit(call): number for number, call in enumerate(calls)}
             for done in as_completed(pending):

@@ -29,6 +29,7 @@ from kamigym.benchmark.parts import LivesPart, play_part
 from kamigym.benchmark.plot import plot
 from kamigym.benchmark.scoring import result_of
 from kamigym.benchmark.suites import Suite
+from kamigym.children import without_keys
 from kamigym.errors import ConfigError, flag_of
 from kamigym.files import write_text
 from kamigym.files.writing import is_leftover
@@ -128,7 +129,7 @@ def play_benchmark(
         raise ConfigError(f"Another process is playing {folder}. Wait for it, or stop it.") from None
     except OSError as error:
         raise ConfigError(f"Cannot write to the folder {folder}: {error.strerror}. Choose another.") from None
-    with lock, workers.without_keys():
+    with lock, without_keys():
         submission, paths = planned(folder, entry), private_paths.hidden(entry)[1]
         if not (folder / ENTRY_FILE).exists():
             write_text(folder / ENTRY_FILE, submission.entry.model_dump_json(indent=2) + "\n")

@@ -18,13 +18,13 @@ from kamigym.agents.prospectors.informed import told_in
 from kamigym.bench.kami_agent.process import DriverEnded
 from kamigym.bench.manifest import KAMI_AGENT, LLM
 from kamigym.bench.private_paths import restored, without_folders
-from kamigym.bench.workers import end_with_parent
 from kamigym.benchmark.folder import ENTRY_FILE, SubmissionFolder
 from kamigym.benchmark.lives import FROZEN, INFORMED, MAX_ERROR_CHARS, OWN, SWAPPED, WIPED, PlayedLife, Role
 from kamigym.benchmark.policies import Control, Keeping, OneByOne, Swapping, Wiping, play_policy
 from kamigym.benchmark.sessions import SessionLife, SessionWorld, config_of
 from kamigym.benchmark.suites import Suite
 from kamigym.benchmark.worlds import Worlds
+from kamigym.children import end_with_parent
 from kamigym.errors import KamiError, masked, printable
 from kamigym.harness.providers import ProviderError
 from kamigym.jit.activity import on_compiling

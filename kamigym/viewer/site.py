@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import filelock
 
-from kamigym.bench.workers import in_processes, without_keys
+from kamigym.bench.workers import in_processes
 from kamigym.errors import ConfigError
 from kamigym.evaluation.results import t_quantile
 from kamigym.files import write_text
@@ -121,7 +121,7 @@ def _read(sources: list[SiteSource], out: Path, jobs: int) -> list[Findings]:
     ]
     results = {}
     bar = progress("Reading and replaying lives", len(tasks)) if tasks else contextlib.nullcontext(print)
-    with bar as update, without_keys():
+    with bar as update:
         for done, (number, result) in enumerate(
             in_processes(tasks, jobs if size_bytes > _BYTES_WORTH_PROCESSES else 1), 1
         ):

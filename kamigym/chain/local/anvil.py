@@ -14,6 +14,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from kamigym.children import keyless_variables
 from kamigym.errors import ChainError, ConfigError
 
 START_TIMEOUT_S = 120
@@ -67,10 +68,9 @@ class Anvil(contextlib.AbstractContextManager["Anvil"]):
         command = [str(find_anvil()), "--host", "127.0.0.1", "--port", str(port)]
         command += [flag for flag in flags if flag not in _QUIET_FLAGS]  # its output tells the port
         folder = tempfile.mkdtemp(prefix="kamigym-anvil-")
-        without_keys = {name: value for name, value in os.environ.items() if not name.startswith("KAMIGYM_")}
         self._watchdog = subprocess.Popen(
             [sys.executable, "-I", "-S", _WATCHDOG, str(os.getpid()), folder, *command],
-            env=without_keys,
+            env=keyless_variables(),
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
