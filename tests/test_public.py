@@ -23,6 +23,7 @@ import kamigym
 from kamigym.agents import Agent, Session
 from kamigym.agents.loading import BUNDLED
 from kamigym.bench.manifest import DESIGNS
+from kamigym.care.winding_up import WindUp
 from kamigym.cli import app
 from kamigym.envs.parallel import SharedWorld
 from kamigym.envs.vector_parallel import SharedVectorEnv
@@ -45,9 +46,9 @@ from tests.support import ID
 PROMISED = Path(__file__).with_name("public.txt")
 MODULES = ("", ".agents", ".agents.quester", ".games", ".transactions", ".transactions.calldata", ".wrappers")
 VERBS = "core", "full"
-INTERNAL = {"copy_of_world", "farewell", "player", "players", "started_in"}
+INTERNAL = {"account", "copy_of_world", "hands", "live_settings", "look", "player", "players", "started_in"}
 """The envs' methods for kamigym's own packages. No page names them."""
-RETURNED = Answer, Evaluation, Llm, Reply, SharedVectorEnv, SharedWorld, Statement, Workspace
+RETURNED = Answer, Evaluation, Llm, Reply, SharedVectorEnv, SharedWorld, Statement, WindUp, Workspace
 """Users are given these, but neither import nor make them."""
 IDS = [name for name in gym.registry if name.startswith("Kami")]
 

@@ -86,14 +86,14 @@ def decide(batch: BatchMethod, observations: Any, masks: Any, memory: Any) -> tu
 class BatchOfOne:
     """Lets a policy that has only `batch` play a single env too."""
 
-    def __init__(self, policy: Any) -> None:
-        self.batch, self._memory = policy.batch, None
+    def __init__(self, policy: Any, memory: Any = None) -> None:
+        self.batch, self.memory = policy.batch, memory
 
     def attach(self, env: Any) -> None:
-        self._memory = None
+        self.memory = None
 
     def __call__(self, observation: Any, mask: Any) -> Any:
-        actions, self._memory = decide(self.batch, _as_batch(observation), _as_batch(mask), self._memory)
+        actions, self.memory = decide(self.batch, _as_batch(observation), _as_batch(mask), self.memory)
         actions = take_rows(actions, np.arange(1), 1, "The actions")
         return {key: part[0] for key, part in actions.items()} if isinstance(actions, dict) else actions[0]
 

@@ -11,13 +11,17 @@ from typing import Any
 import gymnasium as gym
 
 from kamigym.bench.host import Host
+from kamigym.bench.kept_game import kept
 from kamigym.bench.manifest import KAMI_AGENT, Arm
 from kamigym.bench.wording import Wording
 from kamigym.chain.limits import Limits
+from kamigym.envs.keeper import Keeper
 from kamigym.envs.keywords import env_id
+from kamigym.envs.minder import Minder
 from kamigym.envs.parallel import parallel_env
 from kamigym.envs.player import Player, player_of
 from kamigym.errors import ConfigError, unknown
+from kamigym.evaluation import farewell
 from kamigym.files import user_path
 from kamigym.games.protocol import Game
 from kamigym.games.tools import Tool
@@ -94,7 +98,7 @@ class KamigotchiHost(Host):
         )
         keywords |= {"scenario": self._scenario, "horizon_days": manifest.days}
         if manifest.backend == "live":
-            caps = manifest.live.model_dump(exclude={"allow"}, exclude_none=True)
+            caps = manifest.live.model_dump(exclude={"allow", "keeper"}, exclude_none=True)
             keywords |= {"limits": Limits(**caps), "allow": manifest.live.allow}
         env: Any = (
             parallel_env(manifest.backend, len(arms), **keywords)
@@ -102,6 +106,9 @@ class KamigotchiHost(Host):
             else gym.make(env_id(manifest.backend, keywords), **keywords)
         )
         resources.callback(env.close)
+        if manifest.backend == "live":
+            env.unwrapped.minder = Keeper(env.unwrapped) if manifest.live.keeper else Minder(is_patient=True)
+            farewell.follow(env.unwrapped)
         players: list[Player] = env.players() if is_shared else [player_of(env, watches_others=True)]
         env.reset(seed=seed)
         if (can_send := players[0].can_send) and not can_send():
@@ -116,10 +123,13 @@ class KamigotchiHost(Host):
         orients = (
             arm.knowledge.orientation and arm.agent != KAMI_AGENT for arm in arms
         )  # it has its own words
-        return [
+        games: list[Game] = [
             Kamigotchi(player, manifest.eth_usd, tool_set, is_oriented, arm.knowledge.pushed)
             for player, arm, is_oriented in zip(players, arms, orients, strict=True)
         ]
+        if manifest.backend == "live" and manifest.live.keeper:
+            return [resources.enter_context(kept(games[0], env.unwrapped.minder))]
+        return games
 
     def preview(self, arm: Arm, resources: contextlib.ExitStack) -> Game:
         simulated = replace(self, manifest=self.manifest.model_copy(update={"backend": "sim"}))

@@ -75,12 +75,16 @@ class Arm(Model):
         return other.memory and dict(self) == dict(other) | {"name": self.name, "memory": False}
 
 
-class Live(Model):
+class Live(Sparse):
     allow: tuple[str, ...] = ()
+    keeper: StrictBool = False
     wei_per_run: _Cap = None
     wei_per_day: _Cap = None
     musu_per_run: _Cap = None
     musu_per_day: _Cap = None
+
+    def unused_keys(self) -> Collection[str]:
+        return ["keeper"] * (not self.keeper)
 
 
 class Manifest(Sparse):

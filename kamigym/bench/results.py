@@ -51,6 +51,7 @@ class LifeRecord:
             self.billed += event[f"cost_{self.wording.unit}"]
         if event.get("tx_hash"):
             self.transactions.append(event)
+        self.transactions += event.get("other_transactions", [])
         for name, tools in self.wording.milestones.items() if event.get("status") == "success" else ():
             if event["tool"] in tools:
                 self.milestones.setdefault(name, age_s / 3600)

@@ -23,6 +23,11 @@ _REQUIRED = {
 }
 
 
+class _OtherTransaction(Outline):
+    tx_hash: str
+    status: str
+
+
 class EventOutline(Outline):
     arm: str
     event: str
@@ -42,6 +47,7 @@ class EventOutline(Outline):
     reason: str = ""
     path: str = ""
     content: str = ""
+    other_transactions: list[_OtherTransaction] = []  # noqa: RUF012
     kamis: list[str] = []  # noqa: RUF012
 
     @model_validator(mode="after")

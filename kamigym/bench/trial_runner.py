@@ -31,6 +31,8 @@ class TrialRunner:
     def __init__(self, run: Run, trial: Trial, chain: dict[str, Any]) -> None:
         self._run, self._trial, folder = run, trial, run.folder_of(trial)
         self._telemetry, self._arms = run.telemetry_of(trial), [run.manifest.arms[at] for at in trial.arms]
+        self._block = 0
+        """Of the last statement on a live chain."""
         with contextlib.ExitStack() as resources:
             try:
                 resources.enter_context(
@@ -55,6 +57,10 @@ class TrialRunner:
         return Life(game, uncapped(config) if manifest.has_own_scaffold(arm) else config, write, folder)
 
     def _write(self, arm: str, event: Event) -> None:
+        if "block" in event:  # so that an audit of the run knows all that the wallets have sent
+            find = getattr(self.lives[arm].game, "sent_by_others", None)
+            others = find(self._block) if find and self._block else []
+            event, self._block = event | ({"other_transactions": others} if others else {}), event["block"]
         self._telemetry.append({"arm": arm, "seed": self._trial.seed} | public_event(event))
         if self._is_live:
             self._telemetry.sync()
@@ -89,6 +95,7 @@ class TrialRunner:
         for event in events:
             try:
                 self.lives[event["arm"]].replay(event)
+                self._block = event.get("block", self._block)
             except (KeyError, TypeError, ArithmeticError):
                 raise ConfigError(
                     f"{self._telemetry.path} has a malformed event. Restore the file."

@@ -58,17 +58,12 @@ def pruned(rpc: Rpc, what: str) -> ChainError:
 
 def kept(rpc: Rpc, requests: Sequence[Request], what: str) -> list[Any]:
     """Every answer, or an error. A lagging replica also answers null, so that is asked again."""
-    answers: list[Any] = []
-    for start in range(0, len(requests), BLOCKS_PER_REQUEST):
-        for pause_s in (*BACKOFF_S[:2], 0):
-            part = rpc.gather(requests[start : start + BLOCKS_PER_REQUEST], keep=[Fault.PRUNED, Fault.BEHIND])
-            if all(answer and not isinstance(answer, NodeError) for answer in part):
-                break
-            if not pause_s:
-                raise pruned(rpc, what)
-            rpc.pause(pause_s)
-        answers += part
-    return answers
+    for pause_s in (*BACKOFF_S[:2], 0):
+        answers = rpc.gather_many(requests, [Fault.PRUNED, Fault.BEHIND], BLOCKS_PER_REQUEST)
+        if all(answer and not isinstance(answer, NodeError) for answer in answers):
+            return answers
+        rpc.pause(pause_s)
+    raise pruned(rpc, what)
 
 
 def transactions_in(rpc: Rpc, blocks: range) -> Iterator[Sent]:

@@ -1,39 +1,67 @@
 """From settings to a mirror: finding the network, the World and the account."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 from kamigym.chain.local import image
 from kamigym.chain.local.devkeys import dev_key
 from kamigym.chain.mirror.mirror import Mirror
 from kamigym.chain.rpc import abi
-from kamigym.chain.rpc.client import Rpc, address_of, number
-from kamigym.chain.rpc.faults import Fault, NodeError
+from kamigym.chain.rpc.client import NoNodeError, Rpc, address_of, number
+from kamigym.chain.rpc.failover import Failover
+from kamigym.chain.rpc.faults import Fault, NodeError, WrongChainError
 from kamigym.chain.rpc.keys import KEY_VARIABLES
 from kamigym.chain.rpc.networks import YOMINET, Network, network_of
 from kamigym.chain.rpc.registry import Registry, call
 from kamigym.chain.rpc.target import URL_VARIABLE, Target
-from kamigym.errors import ConfigError
+from kamigym.errors import ChainError, ConfigError, KamiError
 
 _TRIES = 4
+_Result = TypeVar("_Result")
 
 
 def find_network(rpc: Rpc, target: Target) -> Network:
     network = network_of(number(rpc.ask("eth_chainId")))
     if target.network and target.network != network.name:
-        raise ConfigError(
+        raise WrongChainError(
             f"{rpc.url} has chain id {network.chain_id}, and {target.network} has {YOMINET.chain_id}. "
             "Check the URL, or leave out `network`."
         )
     return network
 
 
+def on_first_fitting(target: Target, use: Callable[[Rpc, Network], _Result]) -> _Result:
+    """With the first of the nodes that answers and is on the right chain. The others stand by."""
+    if not (urls := target.urls):
+        raise ConfigError(f"Name the node to read, with --rpc-url or {URL_VARIABLE}.")
+    errors: list[KamiError] = []
+    for first in range(len(urls)):
+        rpc = Failover(urls[first:] + urls[:first]) if len(urls) > 1 else Rpc(urls[0])
+        with contextlib.ExitStack() as on_failure:
+            on_failure.callback(rpc.close)
+            try:
+                network = find_network(rpc, target)
+                if isinstance(rpc, Failover):
+                    rpc.start()
+                result = use(rpc, network)
+            except (ChainError, WrongChainError) as error:
+                errors.append(error)
+                continue
+            on_failure.pop_all()
+        for refusal in errors:
+            warnings.warn(f"{refusal} Going on with {rpc.url}.", stacklevel=2)
+        return result
+    # The right node may be the one that is away.
+    raise min(errors, key=lambda error: (isinstance(error, ConfigError), isinstance(error, NoNodeError)))
+
+
 @contextlib.contextmanager
 def connected(target: Target) -> Iterator[tuple[Rpc, Network]]:
-    if not target.rpc_url:
-        raise ConfigError(f"Name the node to read, with --rpc-url or {URL_VARIABLE}.")
-    with contextlib.closing(Rpc(target.rpc_url)) as rpc:
-        yield rpc, find_network(rpc, target)
+    rpc, network = on_first_fitting(target, lambda *both: both)
+    with contextlib.closing(rpc):
+        yield rpc, network
 
 
 def find_block(rpc: Rpc, network: Network, block: int | None) -> int:
@@ -112,7 +140,7 @@ def _find_account(rpc: Rpc, registry: Registry, address: str | None, block: int)
     address = address or dev_key("owner", 0).address
     if account := _account_of(rpc, registry, address, block):
         return account
-    raise ConfigError(
+    raise WrongChainError(
         f"{address} neither owns nor operates an account in the World at {registry.world}. Check the "
         f"address or key. To register an account, put the owner's key in {KEY_VARIABLES['owner']}."
     )

@@ -1,5 +1,6 @@
 """The `kamigym` command. Each command imports its heavy parts only when it runs."""
 
+import contextlib
 import io
 import os
 import sys
@@ -16,6 +17,7 @@ from kamigym.cli import (
     evaluate,
     history,
     mcp,
+    play,
     reference,
     replay,
     report,
@@ -52,6 +54,13 @@ app.command("replay")(replay.command)
 app.command("devnet")(devnet.command)
 app.command("snapshot")(snapshot.command)
 app.command("doctor")(doctor.command)
+app.command("play")(play.command)
+app.command("wind-up")(play.wind_up_command)
+
+
+def _show_warning(message: object, *_: object, **__: object) -> None:
+    with contextlib.suppress(OSError):  # a log on a full disk must not end a live run
+        print(f"Warning: {message}", file=sys.stderr)
 
 
 def main() -> None:
@@ -60,5 +69,5 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a user's names may not fit its encoding
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
+        warnings.showwarning = _show_warning
         app(prog_name="kamigym")

@@ -1,5 +1,7 @@
 """How a command ends early: a line on stderr, an exit status, and with `--json` still one JSON line."""
 
+import contextlib
+import os
 import sys
 from typing import Any, NoReturn
 
@@ -8,6 +10,7 @@ from typer.core import TyperGroup
 
 from kamigym.cli import output
 from kamigym.errors import KamiError
+from kamigym.evaluation import farewell
 
 _BAD_INPUT, _CTRL_C = 2, 130
 
@@ -24,6 +27,14 @@ def interrupted(as_json: bool, advice: str = "", /, **fields: Any) -> NoReturn:
     if as_json:
         output.print_json({"interrupted": True, **fields})
     raise typer.Exit(_CTRL_C)
+
+
+def leave_at_once(as_json: bool) -> NoReturn:
+    """For a signal, while threads are blocked that nothing can wake. A journal is whole at any moment."""
+    with contextlib.suppress(typer.Exit, OSError):
+        interrupted(as_json)
+    farewell.say()
+    os._exit(_CTRL_C)
 
 
 class Commands(TyperGroup):
@@ -43,6 +54,8 @@ class Commands(TyperGroup):
             if as_json:
                 output.print_json({"error": _in_words(error)})
             raise
+        finally:
+            farewell.say()
 
 
 def _in_words(error: BaseException) -> str:

@@ -1,6 +1,5 @@
 """`kamigym eval`."""
 
-import dataclasses
 from typing import Annotated, Any
 
 import typer
@@ -36,10 +35,7 @@ def command(
         try:
             evaluations = evaluate_all(env, policies, seeds)
         except KeyboardInterrupt:
-            if backend != "live":
-                raise
-            statement = dataclasses.asdict(env.unwrapped.statement())  # what was spent stays spent
-            ending.interrupted(as_json, agent=names[0], statement=statement)
+            ending.interrupted(as_json, **{"agent": names[0]} if backend == "live" else {})
     output.print_profits(evaluations)
     output.print_leads(evaluations)
     if as_json:

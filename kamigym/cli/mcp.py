@@ -10,8 +10,9 @@ from typing import Annotated, Any
 
 import typer
 
-from kamigym.cli import options, output
+from kamigym.cli import ending, options, output
 from kamigym.errors import ConfigError, flag_of, needs_extra
+from kamigym.evaluation import farewell
 
 
 @options.with_keywords(*(name for name in options.EVERY_KEYWORD if not name.endswith("_mode")))
@@ -49,14 +50,17 @@ def command(
         from kamigym.bench.kami_agent import lens
         from kamigym.files import user_path
 
-        player, tools = (
+        player, tools, backend = (
             _external_arm(run, arm, seed, given)
             if run
-            else (_free_play(backend, keywords, given, tools, seed), tools)
+            else (_free_play(backend, keywords, given, tools, seed), tools, backend)
         )
     if lens_socket and tools != "kami-harness":
         raise ConfigError("--lens-socket goes with the tools kami-harness. Choose those, or leave it out.")
     with contextlib.ExitStack() as resources:
+        if backend == "live":
+            leave = farewell.handling(farewell.ENDING_SIGNALS, lambda *_: ending.leave_at_once(as_json))
+            resources.enter_context(leave)
         if lens_socket:
             bound = resources.enter_context(lens.LensSocket.bound(user_path(lens_socket)))
         when_started = resources.enter_context(in_background(player.open, player.close))
@@ -90,8 +94,10 @@ def _free_play(
     return FreePlay(options.make_env(backend, keywords), seed or 0, tool_set)
 
 
-def _external_arm(folder: Path, arm: str | None, seed: int | None, chain: dict[str, Any]) -> tuple[Any, str]:
-    """With the name of its tool set."""
+def _external_arm(
+    folder: Path, arm: str | None, seed: int | None, chain: dict[str, Any]
+) -> tuple[Any, str, str]:
+    """With the names of its tool set and its backend."""
     from kamigym.bench.external import ExternalArm, find_trial
     from kamigym.bench.folder import Run
     from kamigym.bench.nodes import check_fork, fit_for
@@ -105,4 +111,4 @@ def _external_arm(folder: Path, arm: str | None, seed: int | None, chain: dict[s
     fit_for(run.manifest, chain)
     run.check_pins()
     check_fork(run, chain)
-    return ExternalArm(run, find_trial(run, arm, seed), chain), run.manifest.tools
+    return ExternalArm(run, find_trial(run, arm, seed), chain), run.manifest.tools, run.manifest.backend

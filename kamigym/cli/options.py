@@ -9,6 +9,7 @@ import typer
 
 from kamigym.envs import keywords as chain_keywords
 from kamigym.errors import ConfigError, flag_of, unknown
+from kamigym.evaluation import farewell
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object as the last line of stdout.")]
 AGENTS = "A bundled agent such as scripted or learner, a training folder or module:attribute."
@@ -55,7 +56,11 @@ _CHAIN_OPTIONS: dict[str, tuple[Any, Any, str]] = {
     "keystore": (list[str] | None, None, "Live: an encrypted key file. Can be given twice."),
     "journal": (str | None, None, "Live: the journal's file."),
     "dry_run": (bool, False, "Live: check each action, and sign nothing."),
-    "allow": (list[str] | None, None, "Live: permit a verb that gives things away, such as burn."),
+    "allow": (
+        list[str] | None,
+        None,
+        "Live: permit what is off by default, such as burn, approve or top_up.",
+    ),
     "wei_per_run": (int | None, None, "Live: the cap on ETH spent over the journal's life."),
     "wei_per_day": (int | None, None, "Live: the cap on ETH spent in 24 hours."),
     "musu_per_run": (int | None, None, "Live: the cap on MUSU spent over the journal's life."),
@@ -63,7 +68,7 @@ _CHAIN_OPTIONS: dict[str, tuple[Any, Any, str]] = {
 }
 ENV = tuple(_ENV_OPTIONS)
 TARGET, FORK = chain_keywords.TARGET, chain_keywords.CHAIN_KEYWORDS["fork"]
-_CAPS = tuple(name for name in _CHAIN_OPTIONS if "_per_" in name)
+CAPS = tuple(name for name in _CHAIN_OPTIONS if "_per_" in name)
 _BACKENDS = {"sim": (), "fork": FORK, "live": tuple(name for name in _CHAIN_OPTIONS if name != "block")}
 EVERY_KEYWORD = (*ENV, *_CHAIN_OPTIONS)
 
@@ -115,19 +120,30 @@ def make_env(backend: str, keywords: dict[str, Any]) -> Any:
     """On a live chain, an episode is a session that lasts for the horizon."""
     import gymnasium as gym
 
-    from kamigym.evaluation.live_log import LoggedSessions
-
     if backend not in _BACKENDS:
         raise unknown("backend", backend, _BACKENDS)
     for name in keywords.keys() & _CHAIN_OPTIONS.keys() - set(_BACKENDS[backend]):
         users = " or ".join(other for other, names in _BACKENDS.items() if name in names)
         raise ConfigError(f"{flag_of(name)} needs --backend {users}.")
-    name = chain_keywords.env_id(backend, keywords)
     if backend != "live":
-        return gym.make(name, **keywords)
-    limits = {name: cap for name, cap in keywords.items() if name in _CAPS}
-    others = {name: value for name, value in keywords.items() if name not in _CAPS}
-    return LoggedSessions(gym.make(name, limits=limits, **others), hours=24 * keywords["horizon_days"])
+        return gym.make(chain_keywords.env_id(backend, keywords), **keywords)
+    from kamigym.evaluation.live_log import LoggedSessions
+
+    return LoggedSessions(live_env(keywords), hours=24 * keywords["horizon_days"])
+
+
+def live_env(keywords: dict[str, Any]) -> Any:
+    """It waits out an outage, and the command ends by saying how the account is left."""
+    import gymnasium as gym
+
+    from kamigym.envs.minder import Minder
+
+    limits = {name: cap for name, cap in keywords.items() if name in CAPS}
+    others = {name: value for name, value in keywords.items() if name not in CAPS}
+    env: Any = gym.make(chain_keywords.env_id("live", keywords), limits=limits, **others)
+    env.unwrapped.minder = Minder(is_patient=True)
+    farewell.follow(env.unwrapped)
+    return env
 
 
 def load_player(agent: str, env: Any, any_ruleset: bool) -> Any:

@@ -5,6 +5,7 @@ import statistics
 from typing import TYPE_CHECKING, Any
 
 from kamigym.errors import printable
+from kamigym.evaluation import farewell
 
 if TYPE_CHECKING:
     from kamigym.evaluation.results import Evaluation
@@ -13,7 +14,7 @@ _PARTS_OF_PROFIT = "marked_earnings_wei", "realised_earnings_wei", "gas_wei"
 
 
 def print_json(result: dict[str, Any]) -> None:
-    print(json.dumps(result), flush=True)
+    print(json.dumps(result | farewell.fields()), flush=True)
 
 
 def summary(evaluation: "Evaluation") -> dict[str, float]:

@@ -60,6 +60,9 @@ class PartialCells(Storage):
 
     def learn_list(self, component: str, value: int, entities: tuple[int, ...]) -> None:
         self.wanted_lists.pop((component, value), None)
+        for entity in entities:  # an answer from a block too late finds it in another list still
+            if self._cells[component].get(entity) not in (None, b"", word(value)):
+                self.write(component, entity, None)
         self._lists[component][value] = entities
         self._cells[component].update(dict.fromkeys(entities, word(value)))
 

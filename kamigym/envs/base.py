@@ -1,12 +1,14 @@
 """What the three worlds share: slots, masks, counters and the statement, all read from a batch of one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
+from kamigym.care.hands import Hands
+from kamigym.care.winding_up import WindUp, wind_up
 from kamigym.envs import interface
 from kamigym.envs.keywords import KeepsKeywords
 from kamigym.envs.player import Player
@@ -14,9 +16,13 @@ from kamigym.envs.recent_actions import PlayerAction
 from kamigym.errors import ConfigError
 from kamigym.meter import books
 from kamigym.meter.statement import Statement
+from kamigym.population.crowd import make_crowd
 from kamigym.sim.batch import Batch
 from kamigym.sim.settings import Settings
+from kamigym.sim.setup import NEVER_S
 from kamigym.transactions import Transaction
+from kamigym.world.rules.catalog import Catalog
+from kamigym.world.state.world import World
 
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
 NEXT_SESSION = "kamigym_next_session"
@@ -94,6 +100,42 @@ class WorldEnv(interface.Interface, KeepsKeywords, gym.Env[Any, Any]):
     def counters(self) -> dict[str, Any]:
         """Decisions, kills, deaths, reverts and transactions by verb so far, and the unclaimed bounty."""
         return self._started_batch().counters([0])
+
+    def wind_up(self, *, cash_out: bool = False, dry_run: bool = False) -> WindUp:
+        """Bring every harvesting kami to rest: walk to it, wait out its cooldown, feed it if it starves.
+
+        `cash_out` then claims the withdrawals that are due, swaps the MUSU and withdraws the shards.
+        `dry_run` does it all in a copy of the world, in which the other players stand still.
+        """
+        self._started_batch()
+        env = self._still_twin() if dry_run else self
+        return wind_up(env.hands(), env.statement, cash_out)
+
+    def _still_twin(self) -> "WorldEnv":
+        from kamigym.envs.sim import SimEnv
+
+        (world, catalog), setup = self._state(), self._batch.setup
+        crowd = make_crowd(setup.scenario, catalog, (), "idle", len(world.ledgers))
+        still = replace(setup, crowd=crowd).seen_in(world, catalog)
+        still.template.ends_at = NEVER_S
+        still.template.accounts_registered = max(still.template.accounts_registered, 1)
+        return SimEnv.started_in(still, 0)
+
+    def _state(self) -> tuple[World, Catalog]:
+        world = self._started_batch().world(0)
+        return world, self._batch.setup.catalog_in(world)
+
+    def hands(self) -> Hands:
+        """For kamigym's own routines."""
+        player = self.player(False)
+
+        def attempt(transaction: Transaction) -> str:
+            if refusal := player.refusal(transaction):
+                return refusal
+            *_, info = self.submit(transaction)
+            return str(info.get("reason", ""))
+
+        return Hands(self._state, attempt)
 
     def player(self, watches_others: bool) -> Player:
         """For kamigym's own wrappers and tools: see `player_of`."""

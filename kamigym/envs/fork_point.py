@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kamigym.chain.capture import read_whole_world
-from kamigym.chain.connection import find_block, find_network
+from kamigym.chain.connection import find_block, on_first_fitting
 from kamigym.chain.local import devnet, image
 from kamigym.chain.local.devkeys import dev_key
 from kamigym.chain.local.sandbox import Sandbox
@@ -51,8 +51,7 @@ class ChainPoint(ForkPoint):
             raise ConfigError(
                 "Events and drift cannot change another chain's rules. Leave out them or the rpc_url."
             )
-        origin = Rpc(target.rpc_url)
-        network = find_network(origin, target)
+        origin, network = on_first_fitting(target, lambda *both: both)
         # In batches from the origin, where anvil would ask for one slot at a time.
         mirror = self._mirror = read_whole_world(
             origin, network, target, find_block(origin, network, block), others

@@ -57,9 +57,9 @@ def json_form(value: Any) -> Any:
 
 def _kept(name: str, value: Any) -> Any:
     if name == "rpc_url" and value is not None:
-        from kamigym.chain.rpc.urls import SecretUrl
+        from kamigym.chain.rpc.urls import secret_urls
 
-        return SecretUrl(value)
+        return secret_urls(value)
     if name == "limits":  # Gymnasium writes a dataclass as a dict
         from kamigym.chain.limits import limits_from
 

@@ -1,33 +1,36 @@
 """`KamiBench-Live-v0`: a running chain, by signed transactions. It has one life."""
 
 import contextlib
+import itertools
 import math
 import os
 import time
 import warnings
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
-from kamigym.chain.account.guards import with_minimum
+from kamigym.care.hands import Hands
+from kamigym.care.winding_up import WindUp
 from kamigym.chain.account.income import held_by
-from kamigym.chain.account.live_account import LiveAccount
+from kamigym.chain.account.live_account import TROUBLES, LiveAccount
 from kamigym.chain.account.live_settings import LiveSettings
 from kamigym.chain.activity import Activity, in_parts, transactions_in
 from kamigym.chain.limits import DEFAULT_LIMITS, Limits
-from kamigym.chain.sending.dry_run import Rehearsed, hint, not_deployed, rehearse
-from kamigym.chain.sending.forecast import NO_VERDICT, Forecast
+from kamigym.chain.rpc.keys import load_keys
+from kamigym.chain.sending.journal import AGENT, WIND_UP, JournalWriteError
 from kamigym.chain.sending.outcome import TxOutcome
-from kamigym.chain.sending.payments import payment_of
 from kamigym.engine.refusals import Refusal
 from kamigym.envs import interface
 from kamigym.envs.base import NEXT_SESSION, Step
 from kamigym.envs.chain_action import ChainAction
 from kamigym.envs.keywords import CHAIN_KEYWORDS
-from kamigym.envs.mirrored import MirroredEnv, worded
+from kamigym.envs.live_sending import SendingEnv
+from kamigym.envs.minder import Minder
 from kamigym.envs.player import Player, Wallets
 from kamigym.envs.recent_actions import REMEMBERED, PlayerAction
 from kamigym.envs.sim import SimEnv
@@ -35,29 +38,27 @@ from kamigym.errors import ChainError, ConfigError, KamiError, ResetDisabledErro
 from kamigym.meter import books
 from kamigym.meter.counters import count_transaction
 from kamigym.meter.statement import Statement
-from kamigym.meter.tariff import MAX_TRANSACTION_GAS
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import NEVER_S, Setup
 from kamigym.spaces import table
 from kamigym.spaces.watching import LOOK_S
 from kamigym.transactions import Transaction, Wait
-from kamigym.transactions.account import BLOCK_S
 from kamigym.transactions.base import Verb
 from kamigym.units import GAS_PRICE_WEI
-from kamigym.world.rules.codes import State
+from kamigym.world.rules.catalog import Catalog
 from kamigym.world.rules.ruleset import MUSU
+from kamigym.world.state.offchain import PARTY_SLOTS
+from kamigym.world.state.world import World
 
-_FRESH_S = 1  # an observation younger than this is acted on without asking the chain again
-_LONGEST_SLEEP_S = 600
-_MOST_BLOCK_WAITS = 3
+_LONGEST_RETRY_S = 30
+_STALE_DECISION_S = 600
+_SAVE_EVERY_S = 60
 _RECENT_BLOCKS = 1800  # about an hour
+_Result = TypeVar("_Result")
 
 
-class LiveEnv(MirroredEnv):
+class LiveEnv(SendingEnv):
     """docs/live.md lists the keywords. Making it contacts nothing."""
-
-    _chain: LiveAccount
-    _known_fees: tuple[int, int]
 
     def __init__(
         self,
@@ -73,13 +74,13 @@ class LiveEnv(MirroredEnv):
         **keywords: Any,
     ) -> None:
         target: dict[str, Any] = {"rpc_url": rpc_url, "network": network, "world": world, "account": account}
-        self._live = LiveSettings(
+        self.live_settings = LiveSettings(
             **target, keystore=keystore, journal=journal, dry_run=dry_run, limits=limits, allow=allow
         )
         self._use(Settings.from_keywords(keywords, *CHAIN_KEYWORDS["live"]))
         self._setup = Setup.build(self._settings)
         self._setup.tariff.gas_price_wei = GAS_PRICE_WEI
-        self._has_attached, self._read_until = False, 0
+        self._has_attached, self._read_until, self._saved_at, self.minder = False, 0, 0, Minder()
         self._others_actions: deque[PlayerAction] = deque(maxlen=REMEMBERED)
 
     def close(self) -> None:
@@ -104,8 +105,8 @@ class LiveEnv(MirroredEnv):
         given = interface.read_options(options, NEXT_SESSION)
         if self._continues(options):
             self._started_batch()
-            self._chain.catch_up()
-            self._chain.books.save()
+            self.look()
+            self._save()
             self._observe()
         elif self._has_attached:
             raise ResetDisabledError(
@@ -113,17 +114,68 @@ class LiveEnv(MirroredEnv):
                 "which turns each reset into the next session of the same life."
             )
         else:
-            with_trades = "offers" in self._layout.sections
-            self._chain = LiveAccount(self._live, self._setup.tariff, with_trades=with_trades)
-            self._chain.mirror.world.ends_at, self._has_attached = NEVER_S, True
-            self._process = os.getpid()
-            self._begin(self._chain.mirror, self._setup)
-            self._rewarded = self.statement()  # between sessions it waits for the next step
-        self._last_at, advice = self._mirror.world.now, self._chain.advice().values()
+            self._attach()
+        self._last_at = self._mirror.world.now
         self._session_ends_at = self._last_at + given.get(NEXT_SESSION, NEVER_S)
-        for sentence in advice:
-            warnings.warn(sentence, stacklevel=2)
-        return self._shown(TxOutcome("waited", " ".join(advice)), 0, self.statement().balance_wei)
+        advice = " ".join(self._chain.troubles.values())
+        return self._shown(TxOutcome("waited", advice), 0, self.statement().balance_wei)
+
+    def _attach(self) -> None:
+        keys, with_trades = load_keys(self.live_settings.keystore), "offers" in self._layout.sections
+        attaching = partial(LiveAccount, self.live_settings, keys, self._setup.tariff, with_trades)
+        self._chain = self._surely(attaching, self.minder.waits_to_attach)
+        self._chain.mirror.world.ends_at, self._has_attached = NEVER_S, True
+        self._process = os.getpid()
+        self._begin(self._chain.mirror, self._setup)
+        self._rewarded = self.statement()  # between sessions it waits for the next step
+        self.minder.attached()
+        self.minder.report((*TROUBLES, "outage", "disk"), self._chain.troubles)
+        if (size := len(self._mirror.party)) > PARTY_SLOTS and self._layout.spaces == "v0":
+            warnings.warn(
+                f"The party has {size} kamis, and the v0 spaces show only "
+                "the first ten. Use KamiBench-Live-v1 "
+                "(--spaces v1) to play them all. wind_up() stops them all with either.",
+                stacklevel=2,
+            )
+
+    @property
+    def account(self) -> LiveAccount:
+        """For kamigym's own commands, as are `live_settings`, `minder`, `look` and `hands`."""
+        return self._chain
+
+    def _sleep(self, seconds: float) -> None:
+        with self.minder.asleep():
+            time.sleep(seconds)
+
+    def _surely(
+        self, work: Callable[[], _Result], waits: Callable[[ChainError], bool] | None = None
+    ) -> _Result:
+        """A patient env tries until the node or the disk works again. `work` must be safe to repeat."""
+        for tries in itertools.count():
+            try:
+                result = work()
+                break
+            except ChainError as error:
+                if not (waits(error) if waits else self.minder.is_patient):
+                    raise
+                kind = "disk" if isinstance(error, JournalWriteError) else "outage"
+                self.minder.report([kind], {kind: f"{str(error).rstrip('.')}. Waiting, and trying again."})
+            self._sleep(min(2 ** min(tries, 10), _LONGEST_RETRY_S))
+            if self._has_attached:
+                self._mirror.rpc.pause(0)  # which may change to another node
+        return result
+
+    def _save(self) -> None:
+        self._surely(self._chain.books.save)
+        self._saved_at = self._mirror.block_time
+        self.minder.report(["disk"], {})
+
+    def look(self, *, patiently: bool = False) -> None:
+        """Read the chain's news, and leave the observation and its slots as they are."""
+        self._surely(partial(self._chain.catch_up, patiently=patiently))
+        self.minder.report((*TROUBLES, "outage"), self._chain.troubles)
+        if self._mirror.block_time - self._saved_at >= _SAVE_EVERY_S:
+            self._save()
 
     def statement(self) -> Statement:
         """It can still be read after `close`."""
@@ -134,8 +186,62 @@ class LiveEnv(MirroredEnv):
     def twin(self, seed: int | None = None) -> SimEnv:
         """The first one reads every kami, which takes a while in a large world."""
         self._started_batch()
-        self._chain.read_everyone()
+        self._surely(self._chain.read_everyone)
         return super().twin(seed)
+
+    def wind_up(self, *, cash_out: bool = False, dry_run: bool = False) -> WindUp:
+        """In an env that is itself a dry run, it only plans."""
+        self._started_batch()
+        self.look(patiently=True)
+        if not (dry_run or self.live_settings.dry_run or self._chain.can_send):
+            raise ConfigError(
+                "Winding up needs a key to sign with. Set KAMIGYM_OPERATOR_KEY, or make it a dry run."
+            )
+        try:
+            return super().wind_up(cash_out=cash_out, dry_run=dry_run or self.live_settings.dry_run)
+        finally:
+            self._observe()
+
+    def _state(self) -> tuple[World, Catalog]:
+        return self._mirror.world, self._mirror.catalog
+
+    def hands(self, origin: str = WIND_UP) -> Hands:
+        """What they send is marked with `origin` in the journal, and is no decision of the agent's."""
+
+        def spendable_musu() -> float:
+            return min(self._chain.guards.caps_left()[1].values(), default=math.inf)
+
+        return Hands(self._state, partial(self._attempt, origin), self._chain.standstill, spendable_musu)
+
+    def _attempt(self, origin: str, transaction: Transaction) -> str:
+        if isinstance(transaction, Wait):
+            self._wait(transaction.seconds)
+            self.look(patiently=True)
+            return ""
+        if refusal := self._bar(transaction):
+            return refusal
+        outcome = self._act_surely(transaction, origin)
+        self.look()
+        for _ in range(_STALE_DECISION_S // Wait().seconds if outcome.status == "unconfirmed" else 0):
+            if self._chain.sender.in_doubt():
+                self._attempt(origin, Wait())
+        self._save()
+        status = self._chain.journal.status_of(outcome.tx_hash)
+        return "" if status == "success" else outcome.reason or "it reverted"
+
+    def _act_surely(self, transaction: Transaction, origin: str, was_off_mask: bool = False) -> TxOutcome:
+        decided_at = time.monotonic()
+
+        def act() -> TxOutcome:
+            if time.monotonic() - decided_at > _STALE_DECISION_S:
+                return TxOutcome("rejected", "it could not be sent for ten minutes, so it may be out of date")
+            return self._act(transaction, origin, was_off_mask)
+
+        outcome = self._surely(act)
+        if outcome.status == "success":
+            count_transaction(self._mirror.world, 0, transaction)
+        self.minder.sent(origin, transaction, outcome)
+        return outcome
 
     def player(self, watches_others: bool) -> Player:
         player = super().player(watches_others)
@@ -147,18 +253,31 @@ class LiveEnv(MirroredEnv):
             live_wallets=self._wallets,
             live_gas_limit=self._expected_gas_limit,
             look_up=self._look_up,
+            sent_by_others=self._sent_by_others,
+            chain_refusal=self._refusal_surely,
+            recent_actions=partial(self._surely, self._recent_actions),
         )
+
+    def _refusal_surely(self, transaction: Transaction) -> str:
+        return self._surely(partial(self._refusal, transaction))
+
+    def _sent_by_others(self, after_block: int) -> list[dict[str, str]]:
+        rows = (row for row in self._chain.journal.rows(after_block) if row["origin"] != AGENT)
+        return [
+            {"tx_hash": row["hash"]} | {key: row[key] for key in ("status", "origin", "action")}
+            for row in rows
+        ]
 
     def _look_up(self, kamis: Collection[int], nodes: Collection[int], everyone: bool) -> None:
         self._started_batch()
-        known_fees = self._known_fees
-        self._chain.catch_up()
+        known = self._known_counts[AGENT]
+        self.look()
         if everyone:
-            self._chain.read_everyone()
+            self._surely(self._chain.read_everyone)
         elif kamis or nodes:
-            self._chain.read_some(kamis, nodes)
+            self._surely(partial(self._chain.read_some, kamis, nodes))
         self._observe()
-        self._known_fees = known_fees  # a read does not tell that a transaction in doubt has landed
+        self._known_counts[AGENT] = known  # a read does not tell that a transaction in doubt has landed
 
     def _wallets(self) -> Wallets:
         self._started_batch()
@@ -186,16 +305,6 @@ class LiveEnv(MirroredEnv):
     def _session_end(self) -> int:
         return math.ceil(min(self._session_ends_at, 2**62))
 
-    def farewell(self) -> list[str]:
-        """For kamigym's own commands: sentences on how the account is left."""
-        if not self._started or not self._chain.can_send:
-            return ["Nothing was signed: this was a dry run, or there was no key."] * self._started
-        profit_eth, kamis = self.statement().profit_wei / 1e18, self._mirror.world.kamis
-        sentences = [f"Profit so far: {profit_eth:+.6f} ETH. The journal is {self._chain.journal.path}."]
-        if harvesting := ((kamis["owner"] == 0) & (kamis["state"] == State.HARVESTING)).sum():
-            sentences.append(f"{harvesting} kamis go on harvesting, and can starve or be liquidated.")
-        return sentences
-
     def __getstate__(self) -> dict[str, Any]:
         if self._has_attached:
             raise ConfigError("A live env has one life, so it cannot be copied. Copy its twin().")
@@ -204,7 +313,7 @@ class LiveEnv(MirroredEnv):
     def _bill(self, wei: int) -> None:
         before = self.statement()
         books.bill_inference(self._mirror.world, 0, wei)
-        self._chain.books.save()
+        self._save()
         billed_wei = self.statement().inference_wei - before.inference_wei
         self._rewarded = replace(self._rewarded, profit_wei=self._rewarded.profit_wei - billed_wei)
 
@@ -226,7 +335,7 @@ class LiveEnv(MirroredEnv):
     def _observe(self) -> None:
         super()._observe()
         chain = self._chain
-        self._known_fees = chain.journal.fees()
+        self._known_counts = self._counts()
         if chain.standstill():
             self._leave_only_waits()
             return
@@ -254,12 +363,12 @@ class LiveEnv(MirroredEnv):
         try:
             while True:
                 ends_session = self._perform(doing, was_off_mask)
-                self._chain.catch_up(patiently=doing.outcome.status == "waited")
+                self.look(patiently=doing.outcome.status == "waited")
                 if ends_session or not doing.goes_on():
                     break
-                self._known_fees = self._chain.journal.fees() if doing.outcome.tx_hash else self._known_fees
+                self._known_counts = self._counts() if doing.outcome.tx_hash else self._known_counts
             books.bill_step(self._mirror.world, self._setup.tariff)
-            self._chain.books.save()
+            self._save()
             self._observe()
         except KamiError as error:  # raising would hide that it was sent, and invite sending it again
             if not doing.outcome.tx_hash:
@@ -283,9 +392,7 @@ class LiveEnv(MirroredEnv):
         if transaction is None:
             doing.note(TxOutcome("rejected", Refusal.EMPTY_SLOT.text))
             return False
-        doing.note(outcome := self._act(transaction, was_off_mask))
-        if outcome.status == "success":
-            count_transaction(self._mirror.world, 0, transaction)
+        doing.note(self._act_surely(transaction, AGENT, was_off_mask))
         return False
 
     def _was_off_mask(self, action: Any) -> bool:
@@ -293,92 +400,16 @@ class LiveEnv(MirroredEnv):
         return validated and not self._batch.result.masks[0, self._table_action(action)]
 
     def _wait(self, seconds: int) -> TxOutcome:
-        """In stretches, since the logs of hours are too many for one request."""
-        while seconds > _LONGEST_SLEEP_S:
-            time.sleep(_LONGEST_SLEEP_S)
+        """Until that much has passed on this machine's clock, or on the chain's."""
+        due_at, left_s = self._mirror.block_time + seconds, float(seconds)
+        while left_s > self.minder.look_s and self._mirror.block_time < due_at:
+            left_s -= self.minder.look_s
+            self._sleep(self.minder.look_s)
             started = time.monotonic()
             with contextlib.suppress(ChainError):  # the node may be back by the end of the wait
-                self._chain.catch_up()
-            seconds -= _LONGEST_SLEEP_S + round(time.monotonic() - started)
-        time.sleep(max(seconds, 0))
+                self.look(patiently=True)
+                self.minder.tend()
+            left_s -= round(time.monotonic() - started, 1)
+        if self._mirror.block_time < due_at:
+            self._sleep(max(left_s, 0))
         return TxOutcome("waited")
-
-    def _gas_limit(self, transaction: Transaction, expected: Forecast) -> int:
-        """The ceiling, and half as much again for each time that this system ran out of gas."""
-        times = self._chain.journal.times_out_of_gas(transaction.spec.system)
-        return int(min(expected.quote.gas_limit * 3**times // 2**times, MAX_TRANSACTION_GAS))
-
-    def _guard(self, transaction: Transaction, expected: Forecast, gas_limit: int = 0) -> str:
-        signer = self._chain.signer_of(transaction)
-        return self._chain.guards.objection(
-            transaction, signer, gas_limit or self._gas_limit(transaction, expected), expected
-        )
-
-    def _hindrance(self, transaction: Transaction, expected: Forecast) -> str:
-        if expected.quote.unsendable in (Refusal.CANNOT_PREPAY, Refusal.CANNOT_PAY):
-            return f"{expected.quote.unsendable.text}; send ETH to {self._chain.signer_of(transaction)}"
-        return self._objection(expected) or self._guard(transaction, expected)
-
-    def _bar(self, transaction: Transaction) -> str:
-        """Why it cannot be sent, whatever the game's state."""
-        if transaction.spec.system in self._missing_systems():
-            return not_deployed(transaction)
-        return self._chain.guards.forbidden(transaction) or self._chain.unable(transaction)
-
-    def _watch_names(self, transaction: Transaction) -> bool:
-        block, has_read = self._mirror.block, super()._watch_names(transaction)
-        if self._mirror.block != block:
-            self._chain.catch_up(look_around=False)
-        return has_read
-
-    def _verdict(self, transaction: Transaction, expected: Forecast) -> str:
-        refusal = self._bar(transaction) or self._hindrance(transaction, expected)
-        if refusal or expected.refusal not in NO_VERDICT:
-            return refusal or expected.refusal.text
-        plan = self._rehearse(transaction, expected, binding=True)
-        return plan if isinstance(plan, str) else ""
-
-    def _rehearse(self, transaction: Transaction, expected: Forecast, *, binding: bool) -> Rehearsed | str:
-        chain, mirror, gas_limit = self._chain, self._mirror, self._gas_limit(transaction, expected)
-        plan = rehearse(
-            mirror, chain.network, transaction, chain.signer_of(transaction), gas_limit, binding=binding
-        )
-        return worded(plan, expected.refusal) + hint(mirror, transaction) if isinstance(plan, str) else plan
-
-    def _act(self, transaction: Transaction, was_off_mask: bool) -> TxOutcome:
-        """Returns without a hash only if nothing has landed, or ever will."""
-        chain, mirror = self._chain, self._mirror
-        refusal = self._bar(transaction)
-        if was_off_mask and not refusal:
-            refusal = self._hindrance(transaction, self._forecast(transaction)) or "it was off the mask"
-        if refusal:
-            chain.sender.settle(patiently=chain.can_send)
-            return TxOutcome("rejected", refusal)
-        if mirror.age_s > _FRESH_S or chain.is_behind:
-            chain.catch_up(look_around=False)
-        self._watch_names(transaction)
-        expected = self._forecast(transaction)
-        for _ in range(_MOST_BLOCK_WAITS if self._setup.settings.validate else 0):
-            if expected.is_refused or not self._forecast(transaction, BLOCK_S).is_refused:
-                break
-            time.sleep(BLOCK_S)  # it is legal only from the next block, and a dry run sees the last one's
-            chain.catch_up(look_around=False)
-            expected = self._forecast(transaction)
-        if chain.journal.fees() != self._known_fees:  # so this action may be a repeat of that one
-            return TxOutcome("rejected", "an earlier transaction has landed since the last observation")
-        return self._send(with_minimum(transaction, mirror.world, expected.after, mirror.catalog), expected)
-
-    def _send(self, transaction: Transaction, expected: Forecast) -> TxOutcome:
-        chain, mirror, validate = self._chain, self._mirror, self._setup.settings.validate
-        if refusal := self._hindrance(transaction, expected) or chain.unable(transaction):
-            return TxOutcome("rejected", refusal)
-        signer, payment = chain.signer_of(transaction), payment_of(transaction, expected, mirror)
-        plan = self._rehearse(transaction, expected, binding=validate or self._live.dry_run)
-        if isinstance(plan, str):
-            return TxOutcome("rejected", plan)
-        if refusal := self._guard(transaction, expected, plan.gas_limit):
-            return TxOutcome("rejected", refusal)
-        if self._live.dry_run:
-            return TxOutcome("rejected", "dry run: it would succeed, and nothing was signed")
-        outcome = chain.sender.send(chain.keys[signer], plan, expected.spent_musu, payment)
-        return outcome._replace(reason=worded(outcome.reason, expected.refusal))

@@ -67,6 +67,8 @@ class Player:
     live_gas_limit: Callable[[Transaction], int] | None = None
     look_up: Callable[[Collection[int], Collection[int], bool], None] = _knows_all
     """Have `world` hold these kamis, those on these nodes, or everyone. A live chain's holds only a part."""
+    sent_by_others: Callable[[int], list[dict[str, str]]] | None = None
+    """What a live env has sent after a block without being asked: a keeper's transactions, and approvals."""
     agents_actions: Callable[[], list[PlayerAction]] = list
     """The part of `recent_actions` that the other agents of a shared world have sent."""
 

@@ -3,19 +3,19 @@
 import contextlib
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from kamigym.agents.scripted import Scripted
+from kamigym.agents.checkpoint import Checkpoint
 from kamigym.chain.account.live_account import LiveAccount
 from kamigym.chain.account.live_settings import LiveSettings
-from kamigym.chain.rpc.keys import KEY_VARIABLES
+from kamigym.chain.rpc.keys import KEY_VARIABLES, load_keys
 from kamigym.envs.sim import SimEnv
 from kamigym.errors import ChainError, KamiError
 from kamigym.evaluation.results import Evaluation
 from kamigym.evaluation.running import evaluate_in
 from kamigym.progress import progress
 from kamigym.sim.setup import Setup
-from kamigym.units import GAS_PRICE_WEI
+from kamigym.units import SHARD_WEI
 from kamigym.world.rules.codes import NONE, State
 from kamigym.world.rules.ruleset import bundled_name
 from kamigym.world.state.offchain import PARTY_SLOTS
@@ -27,24 +27,32 @@ class Check(NamedTuple):
     text: str
 
 
+class Rehearsal(NamedTuple):
+    """Of an agent, in a snapshot of the account."""
+
+    evaluation: Evaluation
+    musu_wei: float
+    """What one MUSU is worth in the pool now."""
+
+    @property
+    def break_even_musu_wei(self) -> float | None:
+        """The price at which the same play would earn just its costs. None if it earns nothing."""
+        earnings_wei = sum(self.evaluation.values("earnings_wei"))
+        costs_wei = earnings_wei - sum(self.evaluation.profits_wei)
+        return self.musu_wei * costs_wei / earnings_wei if earnings_wei > 0 and self.musu_wei else None
+
+
 class Checkup(NamedTuple):
     checks: list[Check]
-    forecast: Evaluation | None
-    """Of `scripted`, in the twin."""
+    rehearsal: Rehearsal | None
 
 
 def _node(chain: LiveAccount, settings: LiveSettings) -> Check:
     mirror, name = chain.mirror, chain.network.name
     text = f"{mirror.rpc.url} is {name or 'chain'} {chain.network.chain_id}, at block {mirror.block:,}."
-    if mirror.base_fee_wei > GAS_PRICE_WEI:
-        return Check(
-            "node",
-            False,
-            f"{text} It asks {mirror.base_fee_wei:,} wei a gas, over the {GAS_PRICE_WEI:,} offered.",
-        )
-    return Check(
-        "node", True, text + f' Sending needs network="{name}".' * bool(name and not settings.network)
-    )
+    troubles = [chain.troubles[kind] for kind in ("stale_head", "fee", "clock") if kind in chain.troubles]
+    advice = [f'Sending needs network="{name}".'] * bool(name and not settings.network)
+    return Check("node", not troubles, " ".join([text, *troubles, *advice]))
 
 
 def _rules(chain: LiveAccount) -> Check:
@@ -75,7 +83,7 @@ def _keys(chain: LiveAccount) -> Check:
 
 
 def _account(chain: LiveAccount) -> Iterator[Check]:
-    mirror, advice, statement = chain.mirror, chain.advice(), chain.books.statement()
+    mirror, advice, statement = chain.mirror, chain.troubles, chain.books.statement()
     balance_wei = mirror.wallets[mirror.operator].balance_wei
     floors = balance_wei // max(statement.session_floor_wei, 1)
     funded = f"The operator has {balance_wei / 1e18:.6f} ETH, {floors:,} times the session floor."
@@ -85,29 +93,38 @@ def _account(chain: LiveAccount) -> Iterator[Check]:
     party = f"{len(kamis)} kamis: {', '.join(f'{count} {state}' for state, count in states.items())}."
     party += f" Discrete actions reach the first {PARTY_SLOTS}, or all with v1." * (len(kamis) > PARTY_SLOTS)
     yield Check("party", "party" not in advice, advice.get("party", party))
+    if "cap" in advice:
+        yield Check("caps", False, advice["cap"])
     if chain.journal.path.exists():
         waiting = len(chain.sender.in_doubt())
         profit = f"profit so far {statement.profit_wei / 1e18:+.6f} ETH"
         yield Check("journal", True, f"{chain.journal.path}: {profit}, {waiting} unconfirmed.")
 
 
-def _forecast(chain: LiveAccount, setup: Setup, episodes: int) -> Evaluation:
+def _rehearse(chain: LiveAccount, setup: Setup, episodes: int, agent: Any, any_ruleset: bool) -> Rehearsal:
     chain.read_everyone()
-    env = SimEnv.started_in(setup.opening(chain.mirror.world, chain.mirror.catalog), 0)
+    world, catalog = chain.mirror.world, chain.mirror.catalog
+    env = SimEnv.started_in(setup.opening(world, catalog), 0)
+    if isinstance(agent, Checkpoint):
+        agent.check_fits(env, any_ruleset=any_ruleset)
+    has_pool = catalog.rules.cash_pool != NONE
+    musu, shards = world.pools[catalog.rules.cash_pool]["reserves"].tolist() if has_pool else (0, 0)
     with progress("Simulating", episodes) as update:
-        return evaluate_in(env, Scripted(), range(episodes), update)
+        return Rehearsal(evaluate_in(env, agent, range(episodes), update), musu and shards * SHARD_WEI / musu)
 
 
-def check_up(settings: LiveSettings, setup: Setup, episodes: int) -> Checkup:
+def check_up(settings: LiveSettings, setup: Setup, episodes: int, agent: Any, any_ruleset: bool) -> Checkup:
     """Settings that name no chain are an error. Whatever else goes wrong is a failed check."""
     if not settings.with_variables().rpc_url:
         settings.with_variables().require()
     try:
-        chain = LiveAccount(settings.model_copy(update={"dry_run": True}), setup.tariff)
+        keys = load_keys(settings.keystore)
+        chain = LiveAccount(settings.model_copy(update={"dry_run": True}), keys, setup.tariff)
     except KamiError as error:
         return Checkup(
             [Check("node" if isinstance(error, ChainError) else "settings", False, str(error))], None
         )
     with contextlib.closing(chain):
         checks = [_node(chain, settings), _rules(chain), _keys(chain), *_account(chain)]
-        return Checkup(checks, _forecast(chain, setup, episodes) if chain.mirror.party else None)
+        can_play = chain.mirror.party and "clock" not in chain.troubles
+        return Checkup(checks, _rehearse(chain, setup, episodes, agent, any_ruleset) if can_play else None)

@@ -107,6 +107,9 @@ class Kamigotchi(Game, ActionTable):
     def place(self) -> dict[str, Any]:
         return self.player.place()
 
+    def sent_by_others(self, after_block: int) -> list[dict[str, str]]:
+        return self.player.sent_by_others(after_block) if self.player.sent_by_others else []
+
     def possessions(self) -> dict[str, list[str]]:
         return {"kamis": [kami_name(self.player.world, row) for row in own_kamis(self.player)]}
 

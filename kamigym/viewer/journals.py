@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 from kamigym.chain.account.books import Saved
 from kamigym.chain.rpc import abi
-from kamigym.chain.sending.journal import Journal
+from kamigym.chain.sending.journal import APPROVAL, KEEPER, REFUEL, WIND_UP, Journal
 from kamigym.ecs import ids
 from kamigym.meter import ledger as books
 from kamigym.transactions import Liquidate, Move, Swap
@@ -25,6 +25,12 @@ from kamigym.world.rules.ruleset import ETHER_SHARD, RULESETS, bundled_ruleset
 from kamigym.world.state.offchain import LEDGER
 
 _PAUSE_S = 60
+_SENDERS = {
+    KEEPER: "The keeper sent it.",
+    REFUEL: "It was sent to refuel.",
+    WIND_UP: "It was sent to wind up.",
+    APPROVAL: "It was sent for the next transaction.",
+}
 _NOTE = (
     "A journal keeps its transactions and only the latest books. So the curve is rebuilt from fees, payments "
     "and swaps, and only its last point has the rest, such as inference, the portal's tax and unsold MUSU. "
@@ -80,6 +86,7 @@ class _JournalReader:
         result = (
             "" if row["fee_wei"] is None else f"Block {row['block']}. Fee: {row['fee_wei'] / 1e18:.8f} ETH."
         )
+        result = " ".join(filter(None, [result, _SENDERS.get(row["origin"])]))
         status = "unconfirmed" if status == "open" else status
         return call_step(
             tool, arguments.removesuffix(")"), status, error=error, result=result, hash=row["hash"]

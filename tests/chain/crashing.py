@@ -1,6 +1,7 @@
 """Swap on a live env in a process of its own, which dies by SIGKILL just after a given point."""
 
 import contextlib
+import math
 import multiprocessing
 import os
 import signal
@@ -11,6 +12,7 @@ from types import SimpleNamespace
 
 import gymnasium as gym
 
+from kamigym.chain.account import troubles
 from kamigym.chain.account.books import Books
 from kamigym.chain.mirror import harvest_index
 from kamigym.chain.rpc import client
@@ -47,6 +49,7 @@ def main(sound_url, url, journal):
     """Forks for each point on stdin, so that the imports and the compiled code are loaded only once."""
     client.time = SimpleNamespace(sleep=lambda seconds: time.sleep(seconds / 100))
     sender._OFFER_AGAIN_S, harvest_index.ALL_INDICES = 0.05, range(1, 1000)
+    troubles.STALE_S = math.inf
     with gym.make(LIVE, rpc_url=sound_url, journal=journal, dry_run=True).unwrapped as env:
         env.reset()
         env.submit(SWAP)

@@ -1,12 +1,14 @@
 """The fixtures of every test that meets a chain."""
 
 import contextlib
+import math
 import os
 import time
 from types import SimpleNamespace
 
 import pytest
 
+from kamigym.chain.account import troubles
 from kamigym.chain.mirror import harvest_index
 from kamigym.chain.rpc import client
 from kamigym.chain.sending import sender
@@ -64,6 +66,7 @@ def start_net(monkeypatch, hurried, spare_nets):
             stack.callback(hand_back, scenario, net)
             monkeypatch.setenv("KAMIGYM_OPERATOR_KEY", net.player["operator_key"])
             monkeypatch.setattr(live, "time", SimpleNamespace(sleep=net.sleep, monotonic=time.monotonic))
+            monkeypatch.setattr(troubles, "STALE_S", math.inf)  # it mines only when it is asked to
             if len(net.start.kamis) < 1000:  # sweeping every possible index is half of a test's time
                 monkeypatch.setattr(harvest_index, "ALL_INDICES", range(1, 1000))
             return net

@@ -20,10 +20,10 @@ LIVE, FORK = "KamiBench-Live-v0", "KamiBench-Fork-v0"
 
 
 class Net:
-    def __init__(self, scenario="default", seed=0):
+    def __init__(self, scenario="default", seed=0, **keywords):
         setup = Setup.build(Settings(scenario=scenario))
         self.start = first_world(setup, seed)
-        self.devnet = Devnet(self.start, setup.catalog)
+        self.devnet = Devnet(self.start, setup.catalog, **keywords)
         self.url = self.devnet.rpc_url
         self.accounts = self.devnet.accounts
         self.rpc = Rpc(self.devnet.rpc_url)

@@ -206,8 +206,10 @@ class Yominet(Proxy):
         return self.lagging_replica(batch, lag=1)
 
     def lagging_replica(self, batch, lag=None):
-        """It has neither the last blocks nor their receipts, and cuts a range of logs to its own head."""
-        head = max(2, self.head() - (lag or self.random.randint(1, 6)))
+        return self.replica_at(batch, max(2, self.head() - (lag or self.random.randint(1, 6))))
+
+    def replica_at(self, batch, head):
+        """It has neither the later blocks nor their receipts, and cuts a range of logs to its own head."""
         text = json.dumps(batch).replace('"latest"', f'"{head:#x}"').replace('"pending"', f'"{head:#x}"')
 
         def rule(request):

@@ -182,7 +182,7 @@ def test_a_receipt_that_never_comes_does_not_block_for_ever(net, proxy, attach, 
     [
         (
             "account init1abc does not exist: unknown address",
-            "has no ETH for gas on this chain; send it some",
+            "and needs 3,500,000,000,001; send it some ETH",
         ),
         ("tx gas limit 40000000 exceeds max lane gas limit 31500000", "split the batch"),
     ],

@@ -116,7 +116,7 @@ def test_the_caps_on_musu_hold_for_the_day_and_the_run_across_processes(net, att
 @pytest.mark.parametrize("cap", ["wei_per_day", "wei_per_run"])
 def test_gas_stays_under_its_cap(net, attach, cap):
     net.give(0, 1, 90_000)
-    with pytest.warns(UserWarning, match=f"{cap} leaves less than a session's gas"):
+    with pytest.warns(UserWarning, match=f"{cap} leaves 5,000,000,000,000 wei, and a session needs"):
         env = attach(limits=Limits(**{cap: 5e12}))
     statuses = [status(env, SWAP) for _ in range(8)]
     assert (statuses[0], f"Limits.{cap}" in reason(env, SWAP)) == ("success", True)

@@ -43,7 +43,7 @@ class Snippet(NamedTuple):
         if self.language != "sh":
             return self.language
         program, *arguments = self.words or [""]
-        if program == "kamigym" and self.is_inline and re.fullmatch(r"\w+", " ".join(arguments)):
+        if program == "kamigym" and self.is_inline and re.fullmatch(r"[a-z][\w-]*", " ".join(arguments)):
             return "name of a command"
         if program in ("python", "python3") and arguments:
             return arguments[0].partition("/")[0]

@@ -3,6 +3,7 @@
 No address in a page is contacted: a devnet stands in for each chain, and a local server for each model.
 """
 
+import configparser
 import contextlib
 import functools
 import gzip
@@ -32,7 +33,7 @@ from kamigym.world.cells.ruleset import describe_ruleset
 from kamigym.world.rules.ruleset import bundled_ruleset
 from tests.bench import stand_in
 from tests.bench.provider import Provider
-from tests.docs.pages import ROOT
+from tests.docs.pages import ROOT, Snippet
 from tests.docs.programs import run_script
 from tests.support import ID, command, scenario_file
 
@@ -42,13 +43,16 @@ _SHORTER = {
     "eval": "--episodes 1 --horizon-days 0.1",
     "watch": "--steps 3",
     "doctor": "--episodes 1 --horizon-days 0.1",
+    "play": "--days 0.001",
     "history": "--episodes 3 --horizon-days 1",
     "run": "--quick --jobs 1",
     "benchmark": "--suite drift-short-v1 --lives 1 --jobs 1",
     "live": "--horizon-days 0.0007",
     "examples/learn_from_dataset.py": "--updates 300",
 }
-_NEEDS_CHAIN = re.compile(r"KamiBench-Live|--backend live|kamigym (doctor|snapshot|audit)|\b(URL|ADDRESS)\b")
+_NEEDS_CHAIN = re.compile(
+    r"KamiBench-Live|--backend live|kamigym (doctor|snapshot|audit|play|wind-up)|\b(URL|ADDRESS)\b"
+)
 _MCP_GREETING = {
     "protocolVersion": "2025-06-18",
     "capabilities": {},
@@ -129,6 +133,12 @@ class Reader(contextlib.ExitStack):
         (server,) = json.loads(snippet.text)["mcpServers"].values()
         assert server["command"] == "kamigym"
         self._serve_mcp(server["args"])
+
+    def _ini(self, snippet):
+        """A systemd unit."""
+        unit = configparser.ConfigParser(interpolation=None)
+        unit.read_string(snippet.text)
+        self._kamigym(Snippet("sh", unit["Service"]["ExecStart"]))
 
     def _examples(self, snippet):
         _, script, *arguments = _shorter(snippet.words)

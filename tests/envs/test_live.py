@@ -274,7 +274,7 @@ def test_a_file_that_is_no_journal_of_ours_is_left_alone(attach, tmp_path):
     notes.write_text("my notes, which are long enough to be taken for the start of a database")
     sqlite3.connect(other).executescript("CREATE TABLE things (name)")
     attach(journal=newer).close()
-    sqlite3.connect(newer).executescript("PRAGMA user_version = 3")
+    sqlite3.connect(newer).executescript("PRAGMA user_version = 4")
     for path, words in ((notes, "not a database"), (other, "another program"), (newer, "Upgrade kamigym")):
         content = path.read_bytes()
         with pytest.raises(kamigym.ConfigError, match=words):
@@ -284,7 +284,7 @@ def test_a_file_that_is_no_journal_of_ours_is_left_alone(attach, tmp_path):
 
 @pytest.mark.parametrize("kamis", [10, 100])
 def test_a_step_takes_few_round_trips_whatever_the_party(start_net, tmp_path, monkeypatch, kamis):
-    monkeypatch.setattr("kamigym.envs.live._FRESH_S", 0)  # as for an agent that thinks first
+    monkeypatch.setattr("kamigym.envs.live_sending._FRESH_S", 0)  # as for an agent that thinks first
     net = start_net(scenario_file(tmp_path, f"[party]\nkamis = {kamis}\n[[rivals]]\naccounts = 8"))
     with Proxy(net.url) as proxy, net.live(rpc_url=proxy.url) as env:
         env.reset()

@@ -168,7 +168,8 @@ def test_on_a_live_chain_an_owners_key_registers_and_the_audit_agrees(start_net,
     with attached(limits=kamigym.Limits(wei_per_day=10**14)) as player:  # far less than it moves
         assert "whose key this env has" in player.refusal(tx.Register(net.accounts[1]["owner"], "bee"))
         assert len(open_listings(player.world)) == 3
-        assert begin_life(player) == REFUSALS
+        reasons = begin_life(player)  # a live env adds the amounts
+        assert [reason[: len(start)] for reason, start in zip(reasons, REFUSALS, strict=True)] == REFUSALS
         assert player.wallets()[2:] == tuple(
             net.balance_wei(net.player[role]) for role in ("owner", "operator")
         )

@@ -62,7 +62,7 @@ def again(env, make=gym.make):
 )
 def test_a_live_keyword_comes_back(name, given, expected):
     env = again(gym.make(LIVE, **{name: given}))
-    assert getattr(env.unwrapped._live, name) == expected
+    assert getattr(env.unwrapped.live_settings, name) == expected
 
 
 def test_a_forks_block_comes_back():

@@ -189,6 +189,7 @@ FORMATS = {
     "genesis": Format("genesis", "genesis-1.jsonl", "", LINES, recording.read_genesis, *_REPLAYED),
     "journal-1": Format("journal", "journal-1.sqlite", *_JOURNAL),
     "journal-2": Format("journal", "journal-2.sqlite", *_JOURNAL),
+    "journal-3": Format("journal", "journal-3.sqlite", *_JOURNAL),
     "checkpoint-1": _of_checkpoint(1, "checkpoint.json"),
     "policy-1": _of_checkpoint(1, "policy.npz"),
     "checkpoint-2": _of_checkpoint(2, "checkpoint.json"),

@@ -112,12 +112,17 @@ def test_a_genesis_needs_no_header(tmp_path):
     [
         (1, ["success", "success", "open"], (6_730_342_500_001, 1400)),
         (2, ["success"] * 2, (4_002_013_510_000_000, 353)),
+        (3, ["success"] * 2, (4_357_672_500_000, 0)),
     ],
 )
 def test_journal(version, statuses, spent, tmp_path):
     path, _ = FORMATS[f"journal-{version}"].copy(tmp_path)
     with contextlib.closing(Journal.open(path, IDENTITY, writing=True)) as journal:
         assert ([row["status"] for row in journal.rows()], journal.spending()) == (statuses, spent)
+        assert [row["origin"] for row in journal.rows()[:2]] == [
+            "agent",
+            "keeper" if version > 2 else "agent",
+        ]
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])

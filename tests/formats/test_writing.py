@@ -80,7 +80,7 @@ _WRITERS = {
     "snapshot-2": _snapshot_writer,
     "life": _life_writer,
     "learner": _retrained,  # the disk fills up after the smaller policy.npz is written
-    "journal-2": _journal_writer,
+    "journal-3": _journal_writer,
     "blocks": _blocks_writer,
     "run": lambda folder: Run.load(folder).save,
 }

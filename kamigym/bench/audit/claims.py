@@ -84,8 +84,8 @@ class Claims:
                 "played with the backend live can be audited."
             )
         (life,) = lives
-        entries = {
-            event["tx_hash"]: {key: event[key] for key in ("status", "tool", "arguments")}
+        entries: dict[str, dict[str, Any]] = {
+            event["tx_hash"]: {key: event[key] for key in ("status", "tool", "arguments") if key in event}
             for event in life.transactions
         }
         final = life.points[-1]

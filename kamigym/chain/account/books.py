@@ -5,9 +5,9 @@ from dataclasses import replace
 from kamigym.chain.account.holdings import Escrow, escrows_of
 from kamigym.chain.account.income import Income, held_by
 from kamigym.chain.mirror.mirror import Mirror
-from kamigym.chain.rpc.faults import LONGEST_LAG_BLOCKS
+from kamigym.chain.rpc.client import number
+from kamigym.chain.rpc.faults import LONGEST_LAG_BLOCKS, Fault, NodeError, WrongChainError
 from kamigym.chain.sending.journal import Journal
-from kamigym.errors import ConfigError
 from kamigym.files import Model
 from kamigym.meter import books
 from kamigym.meter.statement import Statement, make_statement
@@ -17,6 +17,8 @@ from kamigym.world.scenarios.scenario import MAX_WALLET_WEI
 from kamigym.world.state.core_rows import GIFT_FIELDS
 from kamigym.world.state.full_rows import QuestState
 from kamigym.world.state.offchain import LEDGER
+
+_LACKING = Fault.BEHIND, Fault.PRUNED, Fault.OTHER
 
 
 class Ether(Model):
@@ -51,17 +53,30 @@ def _wallets_wei(mirror: Mirror) -> int:
 
 def saved_books(journal: Journal, mirror: Mirror) -> Saved | None:
     """Raises unless the chain is the one that the journal was kept on."""
-    stored = journal.fact("books")
-    if stored is None:
-        return None
-    saved = Saved.parse(stored, f"The journal {journal.path}")
-    (header,) = mirror.rpc.attempt([("eth_getBlockByNumber", [hex(saved.block), False])])
-    differs = isinstance(header, dict) and header.get("hash", saved.block_hash) != saved.block_hash
-    if differs or saved.block > mirror.block + 10 * LONGEST_LAG_BLOCKS:
-        raise ConfigError(
-            f"The journal {journal.path} was kept on a chain with another block {saved.block}. "
-            "If the chain was restarted, name a new journal with `journal`, or move that one away."
+    stored, first_hash = journal.fact("books"), journal.fact("first block")
+    saved = None if stored is None else Saved.parse(stored, f"The journal {journal.path}")
+    first, own = mirror.rpc.gather_many(
+        [("eth_getBlockByNumber", [hex(block), False]) for block in (0, saved.block if saved else 0)],
+        _LACKING,
+    )
+    known = [(first, first_hash), (own, saved and saved.block_hash)]
+    for header, block_hash in known:
+        if block_hash and isinstance(header, dict) and header["hash"] != block_hash:
+            raise WrongChainError(
+                f"The journal {journal.path} was kept on a chain with another "
+                f"block {number(header['number'])}. "
+                "Check the URL. If the chain was restarted, name a new journal with `journal`."
+            )
+    if saved and saved.block > mirror.block + LONGEST_LAG_BLOCKS:
+        raise NodeError(
+            f"The node is behind: {mirror.rpc.url} is at block {mirror.block:,}, and the journal has reached "
+            f"{saved.block:,}. Wait for it to catch up, or use another node.",
+            Fault.BEHIND,
         )
+    if (
+        isinstance(first, dict) and isinstance(own, dict) and not first_hash
+    ):  # by which a shorter chain is told from a late node
+        journal.set_fact("first block", first["hash"])
     return saved
 
 
@@ -70,8 +85,11 @@ class Books:
 
     def __init__(self, mirror: Mirror, journal: Journal, tariff: Tariff, saved: Saved | None) -> None:
         self._mirror, self._journal, self._tariff = mirror, journal, tariff
+        self._spent_musu: dict[str, int] = {}
+        """By hash, until `update` writes it: a full disk must not stop the mirror half-way through a
+        block."""
         held, escrows = (saved.held, saved.escrows) if saved else (held_by(mirror), escrows_of(mirror))
-        self._income = Income(mirror.account, held, escrows, journal, journal.note_spending)
+        self._income = Income(mirror.account, held, escrows, journal, self._spent_musu.__setitem__)
         self._game_wei = 0
         world = mirror.world
         world.now = mirror.block_time + BLOCK_S
@@ -101,6 +119,9 @@ class Books:
     def update(self, *, all_settled: bool) -> None:
         """With a fee still unknown, a change in the wallets cannot be explained, and waits."""
         mirror, ether, surplus_wei = self._mirror, self._ether, 0
+        for tx_hash in list(self._spent_musu):
+            self._journal.note_spending(tx_hash, self._spent_musu[tx_hash])
+            del self._spent_musu[tx_hash]
         world, (fees_wei, last_block) = mirror.world, self._journal.fees()
         claimed_wei = ether.claimed_wei + self._income.hand_over(mirror)
         self._game_wei = claimed_wei - self._journal.paid_wei()
@@ -117,7 +138,7 @@ class Books:
         ledger["gas"], ledger["lost"] = fees_wei, _held_part(ether.lost_wei)
         ledger["topped_up"], ledger["game_wei"] = _held_part(ether.topped_up_wei), _held_part(self._game_wei)
         mirror.fill_wallets()
-        world.now = max(world.now, mirror.block_time + BLOCK_S)
+        world.now = max(world.now, mirror.block_time + BLOCK_S, int(ledger["opened_at"]))
         mirror.set_next_block()
         books.read_holdings(world, mirror.catalog.rules)
         self._as_of = mirror.block, mirror.block_hash, dict(self._income.held), dict(self._income.escrows)

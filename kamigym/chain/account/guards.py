@@ -24,13 +24,13 @@ from kamigym.units import DAY_S
 from kamigym.world.rules.catalog import Catalog
 from kamigym.world.state.world import World
 
-_TAX, _OWN_KILL = "tax", "liquidate_own"
+_TAX, _OWN_KILL, APPROVE, TOP_UP = "tax", "liquidate_own", "approve", "top_up"
 _GIVING = {kind: Verb(kind.spec.verb).name.lower() for kind in KINDS if kind.spec.gives_away}
 
 
 def permissions(allow: Any) -> frozenset[str]:
     """`allow` has names, or the transactions' classes or their names."""
-    names: dict[Any, str] = {name: name for name in (*_GIVING.values(), _TAX, _OWN_KILL)}
+    names: dict[Any, str] = {name: name for name in (*_GIVING.values(), _TAX, _OWN_KILL, APPROVE, TOP_UP)}
     spellings = names | _GIVING | {kind.__name__: name for kind, name in _GIVING.items()}
     entries = [allow] if isinstance(allow, str | type) else allow
     if not isinstance(entries, Iterable):
@@ -64,13 +64,15 @@ class _Allowance(NamedTuple):
 
 class Guards:
     def __init__(self, mirror: Mirror, journal: Journal, limits: Limits, allowed: frozenset[str]) -> None:
-        self._mirror, self._journal, self._limits, self._allowed = mirror, journal, limits, allowed
+        self._mirror, self._journal, self.limits, self.allowed = mirror, journal, limits, allowed
+        self.for_refuel_wei = 0
+        """What else is kept back in the operator's wallet."""
 
     def _room(self, signer: str) -> _Allowance:
         room = _Allowance({f"the wallet {signer}": self._mirror.wallets[signer].balance_wei}, {})
         for period, since in (("run", 0), ("day", self._mirror.block_time - DAY_S)):
             for unit, left, spent in zip(room._fields, room, self._journal.spending(since), strict=True):
-                cap = getattr(self._limits, f"{unit}_per_{period}")
+                cap = getattr(self.limits, f"{unit}_per_{period}")
                 if cap is not None:
                     left[f"Limits.{unit}_per_{period}"] = max(0, cap - spent)
         return room
@@ -88,10 +90,17 @@ class Guards:
         """Whether it costs only MUSU, items and the operator's gas."""
         return signer == self._mirror.operator and not pays_ether(transaction)
 
-    def spent_caps(self, needed_wei: int) -> list[str]:
-        """The names of the caps on ETH that leave less than this."""
-        left = self._room(self._mirror.operator).wei
-        return [name for name in left if name.startswith("Limits") and left[name] < needed_wei]
+    def caps_left(self) -> tuple[dict[str, int], dict[str, int]]:
+        """What each cap on wei leaves, and each on MUSU, by its name in a message."""
+        wei, musu = self._room(self._mirror.operator)
+        return {name: left for name, left in wei.items() if name.startswith("Limits")}, musu
+
+    def gas_objection(self, signer: str, gas_limit: int) -> str:
+        """For a transaction that costs only its gas."""
+        for name, left in self._room(signer).wei.items():
+            if most_wei(gas_limit) > left:
+                return f"it may cost {most_wei(gas_limit):,} wei, and {name} leaves {left:,}"
+        return ""
 
     def forbidden(self, transaction: Transaction) -> str:
         """Why it needs a permission that it lacks, or nothing."""
@@ -100,11 +109,13 @@ class Guards:
             needed = _TAX
         if isinstance(transaction, Liquidate) and transaction.victim in self._mirror.party:
             needed = _OWN_KILL
-        if needed is None or needed in self._allowed:
+        if needed is None or needed in self.allowed:
             return ""
         return f"it gives things away or destroys them; permit that with allow=[{needed!r}] (--allow)"
 
-    def objection(self, transaction: Transaction, signer: str, gas_limit: int, expected: Forecast) -> str:
+    def objection(
+        self, transaction: Transaction, signer: str, gas_limit: int, expected: Forecast, *, keeps_back: bool
+    ) -> str:
         """Which cap it would break, or nothing."""
         payment, room = payment_of(transaction, expected, self._mirror), self._room(signer)
         for name, left in room.musu.items():
@@ -116,9 +127,12 @@ class Guards:
             and transaction.min_out <= 1
         ):
             return "the simulator cannot price this swap, so it needs a min_out"
-        kept_wei, mirror = 0, self._mirror
-        if self._limits.keep_gas_to_stop:
+        kept_wei, for_refuel_wei, mirror = 0, 0, self._mirror
+        if self.limits.keep_gas_to_stop and keeps_back:
             kept_wei = reserve.kept_wei(transaction, mirror.world, expected.after, mirror.catalog)
+            for_refuel_wei = self.for_refuel_wei and self.for_refuel_wei * (
+                not reserve.is_homeward(mirror.world, expected.after, mirror.catalog)
+            )
         fuel_wei = -expected.paid_wei * expected.quote.pays_operator  # what a claim adds to the reserve
         for name, left in room.wei.items():
             is_cap = name.startswith("Limits")
@@ -130,4 +144,8 @@ class Guards:
             drains_reserve = is_cap or (signer == self._mirror.operator and cost_wei > fuel_wei)
             if drains_reserve and cost_wei + kept_wei > left:
                 return f"{name} leaves {left:,} wei, and {kept_wei:,} are kept back to stop the harvests"
+            if drains_reserve and not is_cap and cost_wei + kept_wei + for_refuel_wei > left:
+                return (
+                    f"{name} leaves {left:,} wei, and {kept_wei + for_refuel_wei:,} are kept back to refuel"
+                )
         return ""

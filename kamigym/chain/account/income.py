@@ -13,7 +13,7 @@ from kamigym.chain.mirror import follower
 from kamigym.chain.mirror.mirror import Mirror
 from kamigym.chain.rpc import abi
 from kamigym.chain.rpc.client import BACKOFF_S
-from kamigym.chain.rpc.faults import Fault, NodeError
+from kamigym.chain.rpc.faults import UNAVAILABLE, Fault, NodeError
 from kamigym.chain.rpc.registry import call
 from kamigym.ecs import ids
 from kamigym.ecs.values import codec
@@ -130,16 +130,8 @@ class Income:
 
     def bridge(self, mirror: Mirror, after: int, until: int) -> None:
         """Account for blocks that the mirror has not followed. A passing failure is raised, not booked."""
-        mirror.registry.look_up(mirror.rpc, ["value"], until)
-        request = call(str(mirror.registry.components["value"]), abi.get_raw(list(self._items)), until)
-        for kept in ([Fault.PRUNED], [Fault.PRUNED], []):  # another replica may still have the block
-            (answer,) = mirror.rpc.gather([request], keep=kept)
-            if not isinstance(answer, NodeError):
-                break
-        contents = abi.decode_contents(answer, len(self._items))
-        actual = dict(zip(self._items.values(), map(int.from_bytes, contents), strict=True))
         for pause_s in BACKOFF_S[:-1] if until - after <= LOG_LIFE_BLOCKS else ():
-            history = self._history(mirror, after, until)
+            actual, history = self._held_at(mirror, until), self._history(mirror, after, until)
             if (
                 history is not None
                 and self.held | dict(ChainMap(*map(self._amounts, history[::-1]))) == actual
@@ -148,11 +140,21 @@ class Income:
                     self.see(mirror, changes)
                 return
             mirror.rpc.pause(pause_s)
-        if actual != self.held:
+        if (actual := self._held_at(mirror, until)) != self.held:
             warnings.warn(
                 f"The node's history since block {after} is not whole. Any gain is a transfer.", stacklevel=2
             )
         self._accept(actual)
+
+    def _held_at(self, mirror: Mirror, block: int) -> dict[int, int]:
+        mirror.registry.look_up(mirror.rpc, ["value"], block)
+        request = call(str(mirror.registry.components["value"]), abi.get_raw(list(self._items)), block)
+        for kept in ([Fault.PRUNED], [Fault.PRUNED], []):  # another replica may still have the block
+            (answer,) = mirror.rpc.gather([request], keep=kept)
+            if not isinstance(answer, NodeError):
+                break
+        contents = abi.decode_contents(answer, len(self._items))
+        return dict(zip(self._items.values(), map(int.from_bytes, contents), strict=True))
 
     def _history(self, mirror: Mirror, after: int, until: int) -> list[abi.Changes] | None:
         """The transactions that touched the two inventories. None if the node lacks any of them."""
@@ -164,7 +166,7 @@ class Income:
             found = abi.decode_logs(logs, world, names)
             receipts = rpc.gather_many([("eth_getTransactionReceipt", [changes.hash]) for changes in found])
         except NodeError as error:
-            if error.fault in (Fault.NO_ANSWER, Fault.BUSY):
+            if error.fault in UNAVAILABLE:
                 raise
             return None
         if not all(receipts):

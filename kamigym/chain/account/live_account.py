@@ -1,14 +1,18 @@
 """A hold on one account of a live chain: its keys, mirror, journal, sender, books and guards."""
 
 import contextlib
+import functools
 from collections.abc import Collection
 
 from kamigym.chain.account.books import Books, saved_books
 from kamigym.chain.account.guards import Guards
 from kamigym.chain.account.live_settings import LiveSettings, journal_path
-from kamigym.chain.connection import connected, open_mirror
+from kamigym.chain.account.troubles import HeadWatch, chain_standstill, chain_troubles, money_troubles
+from kamigym.chain.connection import on_first_fitting, open_mirror
 from kamigym.chain.rpc import abi
-from kamigym.chain.rpc.keys import KEY_VARIABLES, Key, load_keys
+from kamigym.chain.rpc.client import Rpc
+from kamigym.chain.rpc.keys import KEY_VARIABLES, Key
+from kamigym.chain.rpc.networks import Network
 from kamigym.chain.rpc.target import check_keys
 from kamigym.chain.sending.journal import Journal
 from kamigym.chain.sending.sender import Sender
@@ -20,7 +24,9 @@ from kamigym.meter.books import quote
 from kamigym.meter.tariff import Tariff
 from kamigym.transactions import Register, Transaction, WalletTransfer
 from kamigym.transactions.base import Signer
-from kamigym.units import GAS_PRICE_WEI
+
+TROUBLES = "stale_head", "fee", "clock", "party", "unconfirmed", "gas", "cap"
+"""The kinds that `LiveAccount.troubles` can have."""
 
 
 def _future_operator(keys: dict[str, Key], account: str | None, settings: LiveSettings) -> str | None:
@@ -38,52 +44,67 @@ def _future_operator(keys: dict[str, Key], account: str | None, settings: LiveSe
 
 
 class LiveAccount:
-    def __init__(self, settings: LiveSettings, tariff: Tariff, *, with_trades: bool = False) -> None:
+    def __init__(
+        self, settings: LiveSettings, keys: dict[str, Key], tariff: Tariff, with_trades: bool = False
+    ) -> None:
         """`with_trades` looks for other players' trades."""
         self._tariff, self._recalled_block = tariff, 0
-        keys = load_keys(settings.keystore)
+        self.troubles: dict[str, str] = {}
+        """By kind, as of the last `catch_up`."""
         target = settings.with_variables().for_keys(keys)
         target.require()
         self.can_send, self._dry_run = bool(keys) and not settings.dry_run, settings.dry_run
+        self.key_addresses = {key.address for key in keys.values()}
+        on_first_fitting(target, functools.partial(self._attach, target, keys, settings, with_trades))
+        self.keys = {key.address: key for key in keys.values() if self.can_send}
+
+    def _attach(
+        self,
+        target: LiveSettings,
+        keys: dict[str, Key],
+        given: LiveSettings,
+        with_trades: bool,
+        rpc: Rpc,
+        network: Network,
+    ) -> None:
+        self.network = network
+        if self.can_send and network.name and target.network != network.name:
+            raise ConfigError(
+                f"{rpc.url} is {network.name}, where gas is real money. To send there, pass "
+                f'network="{network.name}" (--network). A dry run needs no name.'
+            )
+        mirror = self.mirror = open_mirror(
+            rpc, network, target, future_operator=_future_operator(keys, target.account, given)
+        )
+        path = journal_path(target, network, mirror, is_spare=rpc.first_url is not target.urls[0])
+        identity = {"chain_id": network.chain_id, "world": mirror.registry.world, "account": mirror.owner}
         with contextlib.ExitStack() as resources:
-            rpc, network = resources.enter_context(connected(target))
-            self.network = network
-            if self.can_send and network.name and target.network != network.name:
-                raise ConfigError(
-                    f"{rpc.url} is {network.name}, where gas is real money. To send there, pass "
-                    f'network="{network.name}" (--network). A dry run needs no name.'
-                )
-            mirror = self.mirror = open_mirror(
-                rpc, network, target, future_operator=_future_operator(keys, target.account, settings)
-            )
-            identity = {"chain_id": network.chain_id, "world": mirror.registry.world, "account": mirror.owner}
-            self.journal = Journal.open(
-                journal_path(settings, network, mirror), identity, writing=self.can_send
-            )
+            self._head = HeadWatch(mirror, network)
+            self.journal = Journal.open(path, identity, writing=self.can_send)
             resources.callback(self.journal.close)
-            self._read(tariff)
+            self._read()
             check_keys(keys, mirror.account, mirror.operator)
             self._has_operator_key = "operator" in keys or mirror.operator != mirror.owner
             if not mirror.is_registered:  # for an audit, since no chain says it yet
                 self.journal.set_fact("future operator", mirror.operator)
-            self.key_addresses = {key.address for key in keys.values()}
-            self.keys = {key.address: key for key in keys.values() if self.can_send}
             self.sender = Sender(mirror, network, self.journal)
-            self.guards = Guards(mirror, self.journal, settings.limits, settings.allow)
+            self.guards = Guards(mirror, self.journal, target.limits, target.allow)
             if with_trades:
                 mirror.follow_trades()
+            self._head.await_block()
             self.catch_up(patiently=True)
             self.books.save()
+            resources.callback(rpc.close)
             self._resources = resources.pop_all()
 
-    def _read(self, tariff: Tariff) -> None:
+    def _read(self) -> None:
         mirror, saved = self.mirror, saved_books(self.journal, self.mirror)
         with mirror.showing_progress():
             mirror.refresh()
         if saved:  # the books read at the mirror's block, which a node may have pruned by now
             mirror.follow(saved.block)
             mirror.refresh()
-        self.books, self._floor_wei = Books(mirror, self.journal, tariff, saved), tariff.session_floor_wei
+        self.books = Books(mirror, self.journal, self._tariff, saved)
 
     def _recall_commits(self, until: int) -> None:
         """From the receipts. No contract lists them, and the mirror may have missed their events."""
@@ -112,7 +133,7 @@ class LiveAccount:
         self._recall_commits(last_block)
         self.mirror.refresh(look_around=look_around)
         self.books.update(all_settled=not self.sender.in_doubt())
-        self.is_behind = False
+        self.troubles, self.is_behind = self._find_troubles(), False
 
     def read_everyone(self) -> None:
         with self.mirror.showing_progress():
@@ -161,33 +182,29 @@ class LiveAccount:
 
     def standstill(self) -> str:
         """Why nothing at all can be sent now, or nothing."""
-        asked_wei = self.mirror.base_fee_wei
-        if asked_wei > GAS_PRICE_WEI:
-            return f"the chain asks {asked_wei:,} wei a gas, over the {GAS_PRICE_WEI:,} offered"
+        if reason := chain_standstill(self.mirror):
+            return reason
         waiting = self.sender.in_doubt() if self.can_send else []
         return f"{waiting[0].action} is unconfirmed ({waiting[0].hash})" if waiting else ""
 
-    def advice(self) -> dict[str, str]:
-        """What keeps the account from playing, and what to do about it."""
-        mirror, advice = self.mirror, {}
+    def _find_troubles(self) -> dict[str, str]:
+        mirror = self.mirror
+        found = self._head.trouble() | chain_troubles(mirror, self.journal.last_signed_at())
         if not mirror.is_registered:
-            advice["party"] = f"{mirror.owner} has no account yet. Register opens one." + (
+            found["party"] = f"{mirror.owner} has no account yet. Register opens one." + (
                 f" First set {KEY_VARIABLES['operator']} to a second key of your own." * self.lacks_operator
             )
         elif not mirror.party:
-            advice["party"] = (
+            found["party"] = (
                 f"The account {mirror.owner} has no kami, so it cannot earn. In its first 24 hours the "
                 'newcomer vendor sells it one: BuyFirstKami, which is in the actions of verbs="full", and '
                 f"needs {KEY_VARIABLES['owner']} and ETH in the owner's wallet. Later there are the market "
                 "(BuyListedKamis) and the gacha (MintKamis)."
             )
-        balance_wei = mirror.wallets[mirror.operator].balance_wei
-        if balance_wei < self._floor_wei:
-            advice["gas"] = (
-                f"The operator has {balance_wei / 1e18:.6f} ETH, and a session needs "
-                f"{self._floor_wei / 1e18:.6f} for gas. Send ETH to {mirror.operator} on this chain; "
-                "on Yominet it has to be bridged in. FundOperator sends it from the owner's wallet."
+        for entry in self.sender.in_doubt() if self.can_send else ():
+            found["unconfirmed"] = (
+                f"{entry.action} is unconfirmed ({entry.hash}), and nothing else is sent until its fate is "
+                "known. It is offered again meanwhile. If this lasts, use another node."
             )
-        if self.can_send and (caps := self.guards.spent_caps(self._floor_wei)):
-            advice["limits"] = f"{' and '.join(caps)} leaves less than a session's gas. Raise it to play on."
-        return advice
+        guards = self.guards if self.key_addresses else None
+        return found | money_troubles(mirror, guards, self._tariff.session_floor_wei, self.troubles)

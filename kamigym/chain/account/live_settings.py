@@ -10,10 +10,11 @@ from pydantic import PlainValidator, StrictBool
 from kamigym.chain.account.guards import permissions
 from kamigym.chain.limits import DEFAULT_LIMITS, Limits, limits_from
 from kamigym.chain.mirror.mirror import Mirror
+from kamigym.chain.rpc.faults import WrongChainError
 from kamigym.chain.rpc.keys import KEY_VARIABLES
 from kamigym.chain.rpc.networks import Network, genesis_hash
 from kamigym.chain.rpc.target import Target
-from kamigym.chain.sending.journal import default_path
+from kamigym.chain.sending.journal import default_folder
 from kamigym.errors import ConfigError
 from kamigym.files import user_path
 
@@ -39,11 +40,24 @@ class LiveSettings(Target):
     allow: Annotated[frozenset[str], PlainValidator(permissions)] = frozenset()
 
 
-def journal_path(settings: LiveSettings, network: Network, mirror: Mirror) -> Path:
-    variable, world = os.environ.get(JOURNAL_VARIABLE, "").strip(), mirror.registry.world
-    if settings.journal or variable:
-        return settings.journal or _path(JOURNAL_VARIABLE, variable)
-    if network.name:
-        return default_path(f"{network.name}-{world[2:10]}", mirror.owner)
-    mark = (genesis_hash(mirror.rpc) or "0x0")[2:10]
-    return default_path(f"{network.chain_id}-{mark}-{world[2:10]}", mirror.owner)
+def named_journal(settings: LiveSettings) -> Path | None:
+    variable = os.environ.get(JOURNAL_VARIABLE, "").strip()
+    return settings.journal or (_path(JOURNAL_VARIABLE, variable) if variable else None)
+
+
+def journal_path(settings: LiveSettings, network: Network, mirror: Mirror, *, is_spare: bool) -> Path:
+    """A spare node stands in for the first, but does not move the account to another chain."""
+    if named := named_journal(settings):
+        return named
+    chain = network.name or f"{network.chain_id}-{(genesis_hash(mirror.rpc) or '0x0')[2:10]}"
+    path = default_folder() / f"{chain}-{mirror.registry.world[2:10]}-{mirror.owner}.sqlite"
+    if (
+        is_spare
+        and not (settings.network or path.exists())
+        and any(path.parent.glob(f"*-{mirror.owner}.sqlite"))
+    ):
+        raise WrongChainError(
+            f"{mirror.rpc.url} is on another chain than this account's "
+            "journals. To play there, give it first."
+        )
+    return path

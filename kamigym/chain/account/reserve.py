@@ -4,7 +4,7 @@ import numpy as np
 
 from kamigym.chain.rpc.networks import most_wei
 from kamigym.engine.vitals import health_of
-from kamigym.transactions import Buy, Move, StopHarvest, Transaction, UseItem
+from kamigym.transactions import Buy, Move, StartHarvest, StopHarvest, Transaction, UseItem
 from kamigym.world.rules.catalog import Catalog
 from kamigym.world.rules.codes import NONE, ItemGroup, State
 from kamigym.world.state.world import World
@@ -52,20 +52,31 @@ def reserve_wei(world: World, catalog: Catalog) -> int:
     return needed_wei
 
 
-def largest_rise_wei(party_size: int) -> int:
-    """By how much one action can raise the reserve."""
-    return party_size * _CARE_WEI + most_wei(Buy.spec.gas.limit) + 4 * _LONGEST_WALK * _MOVE_WEI
+def first_harvest_wei(world: World, catalog: Catalog) -> int:
+    """To start one kami in this room, with what is then kept back."""
+    shopping_wei = _shopping_wei(catalog, int(world.accounts[0]["room"]))
+    return most_wei(StartHarvest.spec.gas.limit) + _CARE_WEI + shopping_wei
+
+
+def largest_rise_wei(party_size: int, walk: int = _LONGEST_WALK) -> int:
+    """By how much one action can raise the reserve, if no way has more moves than `walk`."""
+    return party_size * _CARE_WEI + most_wei(Buy.spec.gas.limit) + 4 * walk * _MOVE_WEI
+
+
+def is_homeward(before: World, after: World, catalog: Catalog) -> bool:
+    """Whether the change is a step toward stopping the harvests."""
+    is_nearer = reserve_wei(after, catalog) < reserve_wei(before, catalog)
+    return is_nearer or _starving(after, catalog) < _starving(before, catalog)
 
 
 def kept_wei(transaction: Transaction, before: World, after: World, catalog: Catalog) -> int:
     """What must be left after the transaction. A step toward stopping may spend the reserve."""
-    needed_wei, starving = reserve_wei(after, catalog), _starving(before, catalog)
-    if needed_wei < reserve_wei(before, catalog) or _starving(after, catalog) < starving:
+    if is_homeward(before, after, catalog):
         return 0
     if (
-        starving
+        _starving(before, catalog)
         and not _has_food(before, catalog)
         and (isinstance(transaction, Move) or _has_food(after, catalog))
     ):
         return len(_harvesters(after)) * _CARE_WEI
-    return needed_wei
+    return reserve_wei(after, catalog)

@@ -7,7 +7,7 @@ from kamigym.chain.local.anvil import Anvil
 from kamigym.chain.local.devnet import CHAIN_ID, anvil_flags
 from kamigym.chain.local.relay import Relay
 from kamigym.chain.rpc.client import Request, Rpc, number
-from kamigym.chain.rpc.faults import Fault, NodeError
+from kamigym.chain.rpc.faults import UNAVAILABLE, Fault, NodeError
 from kamigym.chain.rpc.keys import Key
 from kamigym.errors import ChainError
 from kamigym.units import GAS_PRICE_WEI
@@ -23,7 +23,7 @@ def origin_failure(origin: Rpc, block: int, error: NodeError) -> ChainError:
     """What a pruned node says is not published, so any refusal of an old block counts as that."""
     (head,) = origin.attempt([("eth_blockNumber", [])])
     is_old = not isinstance(head, NodeError) and number(head) - block > _PRUNING_BLOCKS
-    if error.fault is not Fault.PRUNED and not (is_old and error.fault not in (Fault.NO_ANSWER, Fault.BUSY)):
+    if error.fault is not Fault.PRUNED and not (is_old and error.fault not in UNAVAILABLE):
         return ChainError(f"The fork cannot read its origin: {error}")
     return ChainError(
         f"The node at {origin.url} has pruned the state of block {block}, so it cannot serve this fork. "

@@ -7,8 +7,8 @@ same batch, which one replica serves, and logs are trusted only that far.
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from kamigym.chain.rpc.client import BACKOFF_S, Request, Rpc, number
-from kamigym.chain.rpc.faults import Fault, NodeError
+from kamigym.chain.rpc.client import BACKOFF_S, Request, Rpc, is_too_much, number
+from kamigym.chain.rpc.faults import TOO_MUCH, Fault, NodeError
 
 BLOCKS_PER_REQUEST = 1000  # about 12 MB of Yominet's logs
 _HEAD: Request = "eth_blockNumber", []
@@ -41,7 +41,9 @@ def _patiently(rpc: Rpc, block: int, attempt: Callable[[], T | None]) -> T:
         if pause_s:
             rpc.pause(pause_s)
     raise NodeError(
-        f"The node at {rpc.url} stays behind block {block}. Was its chain restarted?", Fault.BEHIND
+        f"The node at {rpc.url} is behind: it does not have block {block:,} yet. "
+        "Wait for it to catch up, or use another node.",
+        Fault.BEHIND,
     )
 
 
@@ -52,18 +54,20 @@ def logs_between(rpc: Rpc, query: dict[str, Any], after: int, until: int, span: 
         last = min(after + span, until)
         request: Request = "eth_getLogs", [query | {"fromBlock": hex(after + 1), "toBlock": hex(last)}]
 
-        def attempt(request: Request = request, last: int = last) -> Any:
-            head, found = rpc.gather([_HEAD, request], keep=[Fault.TOO_LARGE, Fault.BEHIND])
+        def attempt(request: Request = request, last: int = last, is_range: bool = last - after > 1) -> Any:
+            head, found = rpc.gather([_HEAD, request], keep=[Fault.BEHIND, *(TOO_MUCH if is_range else ())])
+            if is_too_much(found):
+                return found
             behind = isinstance(head, NodeError) or number(head) < last
-            return None if behind or getattr(found, "fault", None) is Fault.BEHIND else found or []
+            return None if behind or isinstance(found, NodeError) else found or []
 
         found = _patiently(rpc, last, attempt)
-        if not isinstance(found, NodeError):
-            logs, after = logs + _ordered(found, after, last), last
-        elif last - after > 1:
+        if isinstance(found, NodeError):
             span = (last - after) // 2
+            rpc.pause(0)
         else:
-            raise found
+            logs += _ordered(found, after, last)
+            after = last
     return logs
 
 
@@ -88,7 +92,11 @@ def news_since(
     ]
 
     def attempt() -> News | None:
+        nonlocal recent
         first, *rest = rpc.gather([_HEAD, *hopeful * recent], keep=_ASKED_LATER)
+        if recent and is_too_much(first):  # the whole batch was refused
+            recent = False
+            return attempt()
         if isinstance(first, NodeError) or number(first) < needed:
             return None
         head = number(first)

@@ -6,6 +6,7 @@ follows the events to the head between its requests. What is known is always tru
 
 import contextlib
 import copy
+import sys
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol, Self
@@ -16,7 +17,7 @@ from kamigym.chain.mirror.notices import Notices
 from kamigym.chain.mirror.reader import Reader, count_wanted
 from kamigym.chain.rpc import abi
 from kamigym.chain.rpc.client import BACKOFF_S, Request, Rpc, address_of, number
-from kamigym.chain.rpc.faults import Fault, NodeError
+from kamigym.chain.rpc.faults import UNAVAILABLE, Fault, NodeError
 from kamigym.chain.rpc.registry import Registry
 from kamigym.ecs import ids
 from kamigym.ecs.partial import PartialCells
@@ -173,7 +174,10 @@ class Mirror:
 
     @contextlib.contextmanager
     def showing_progress(self) -> Iterator[None]:
-        with progress("Reading the chain", 1) as self._on_progress:
+        """On a terminal only. In a pipe, each twin would leave a bar behind."""
+        is_shown = sys.stderr.isatty() and not self._replica.everyone
+        bar = progress("Reading the chain", 1) if is_shown else contextlib.nullcontext(_no_progress)
+        with bar as self._on_progress:
             self._fetched = 0
             try:
                 yield
@@ -249,6 +253,8 @@ class Mirror:
                 if hasattr(self._replica, "world") and self._cells.misses == misses:
                     self._replica.watch(kamis=self._harvests.harvesters(self._nodes_in_view()))
             self._replica.refresh(self._fetch)
+            if look_around and self._follows_trades and self._watch_neighbours():
+                self._replica.refresh(self._fetch)
             self._fetch()
         for row, operator in self.newcomers.items():
             if not (account := self.world.accounts[row])["registered"]:
@@ -273,6 +279,17 @@ class Mirror:
         if len(self.party) < len(entities):
             self._replica.notices[f"A kami's index is over {ids.MAX_KAMI_INDEX:,}. It is left out."] = None
         self._replica.watch(kamis=self.party)
+
+    def _watch_neighbours(self) -> bool:
+        """The accounts whose kamis harvest in this room, since actions can name them. True if any is new."""
+        kamis, accounts = self.world.kamis, self.world.accounts
+        node = self.catalog.rules.rooms[accounts[0]["room"]]["node"]
+        is_here = (kamis["state"] == State.HARVESTING) & (kamis["node"] == node) & (kamis["owner"] > 0)
+        unread = [
+            row for row in sorted(set(kamis["owner"][is_here].tolist())) if not accounts[row]["registered"]
+        ]
+        self._replica.watch(holders=[from_words(accounts[row]["entity"]) for row in unread])
+        return bool(unread)
 
     def _nodes_in_view(self) -> set[int]:
         rules, here = self.catalog.rules, self._cells.get("index.room", self.account) or FIRST_ROOM
@@ -307,7 +324,7 @@ class Mirror:
                 self._reader.fetch_some(self.rpc, self._cells, self.block)
             except NodeError as error:  # what a pruned node says is not published, so any error may be that
                 failures += 1
-                if not self._moving or failures > 3 or error.fault in (Fault.NO_ANSWER, Fault.BUSY):
+                if not self._moving or failures > 3 or error.fault in UNAVAILABLE:
                     raise
             else:
                 failures, self._fetched = 0, self._fetched + wanted - count_wanted(self._cells)
@@ -343,27 +360,49 @@ class Mirror:
         methods = "eth_getBalance", "eth_getTransactionCount"
         return [(method, [address, block]) for address in self._addresses for method in methods]
 
+    def _check_chain(self, header: Any) -> None:
+        """`header` is the node's, of the mirror's block."""
+        if header and self.block_hash and header["hash"] != self.block_hash:
+            raise NodeError(
+                f"The node at {self.rpc.url} is on another chain now: it has another block {self.block:,}. "
+                "Use a node of the first chain.",
+                Fault.BEHIND,
+            )
+
     def follow(self, at_least: int = 0) -> None:
         """Move to the head, which is `at_least` this block. The world follows at the next `refresh`."""
         canaries, first_canary = Canaries(self.registry, self.account, self.party), 2 * len(self._addresses)
+        own_header: Request = "eth_getBlockByNumber", [hex(self.block), False]
+
+        def questions(block: str) -> list[Request]:
+            return [*self._wallet_requests(block), *canaries.requests(block), own_header]
+
+        def is_whole(news: follower.News) -> bool:
+            return news.logs is not None and canaries.agree(
+                news.answers[first_canary:-1], self._cells, transactions
+            )
+
         for pause_s in (*BACKOFF_S[:_SHORT_LOG_RETRIES], None):
             news = follower.news_since(
                 self.rpc,
                 self.registry.world,
                 self.block,
-                lambda block: self._wallet_requests(block) + canaries.requests(block),
+                questions,
                 at_least=at_least,
                 recent=self.age_s < _RECENT_S,
                 longest_gap=LONGEST_GAP_BLOCKS,
             )
+            self._check_chain(news.answers[-1])
             transactions = abi.decode_logs(news.logs or (), self.registry.world, self.registry.names)
-            whole = news.logs is not None and canaries.agree(
-                news.answers[first_canary:], self._cells, transactions
-            )
-            if whole or news.logs is None or pause_s is None:
+            after, block = self.block, number(news.header["number"])
+            if (whole := is_whole(news)) or news.logs is None or pause_s is None:
                 break
             self.rpc.pause(pause_s)
-        after, block = self.block, number(news.header["number"])
+            # Asked about its head, a node may answer from the next block. By now it is the head no more.
+            with contextlib.suppress(NodeError):
+                news = follower.ask_about(self.rpc, block, questions)._replace(logs=news.logs)
+                if whole := is_whole(news):
+                    break
         if whole:
             self._absorb(transactions, block)
         else:
@@ -371,7 +410,10 @@ class Mirror:
                 self.listener.bridge(self, after, block)
             self.block = block
             self._start_over()
+        url = self.rpc.url
         self._take(news)
+        if self.rpc.url is not url:  # the client has found a node that is further on
+            self.follow(at_least)
 
     def read_wallets(self) -> None:
         """For a mirror that is not moving. One that is has them with each block."""
@@ -383,6 +425,7 @@ class Mirror:
         self.block_time, self.block_hash = number(header["timestamp"]), header.get("hash") or ""
         self.base_fee_wei, self._pinned_at = number(header.get("baseFeePerGas") or 0), time.time()
         self.wallets = dict(zip(self._addresses, map(Wallet, amounts[::2], amounts[1::2]), strict=True))
+        self.rpc.note_head(self.block, self.block_hash)
 
 
 def _no_progress(done: int, total: int | None = None) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from kamigym.chain.rpc import abi
 from kamigym.chain.rpc.client import MAX_BATCH, Rpc
-from kamigym.chain.rpc.faults import Fault, NodeError
+from kamigym.chain.rpc.faults import TOO_MUCH, Fault, NodeError
 from kamigym.chain.rpc.registry import Registry, call
 from kamigym.ecs.partial import PartialCells
 
@@ -20,7 +20,7 @@ def count_wanted(cells: PartialCells) -> int:
 
 
 class Reader:
-    """Asks for less at a time once a node has found a request too large."""
+    """Asks for less at a time once a node has found a request too large, or has taken too long over it."""
 
     def __init__(self, registry: Registry) -> None:
         self._registry, self._share, self._successes = registry, 1.0, 0
@@ -36,12 +36,12 @@ class Reader:
         lists = list(itertools.islice(cells.wanted_lists, room - len(arrays)))
         requests = [call(str(addresses[name]), abi.get_raw(entities), block) for name, entities in arrays]
         requests += [call(str(addresses[name]), abi.find(value), block) for name, value in lists]
-        try:
-            answers = rpc.gather(requests) if requests else []
-        except NodeError as error:  # a call that runs out of gas can look like a revert
-            if error.fault not in (Fault.TOO_LARGE, Fault.REVERT) or self._share <= _SMALLEST_SHARE:
-                raise
+        # A call that runs out of gas can look like a revert.
+        refusals = [*TOO_MUCH, Fault.REVERT] if self._share > _SMALLEST_SHARE else []
+        answers = rpc.gather(requests, keep=refusals) if requests else []
+        if any(isinstance(answer, NodeError) for answer in answers):
             self._share, self._successes = self._share / 2, 0
+            rpc.pause(0)
             return
         self._successes += 1
         if self._successes % _SUCCESSES_TO_GROW == 0:  # the refusal may have been a passing one

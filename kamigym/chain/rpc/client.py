@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import requests
 from web3 import HTTPProvider
 
-from kamigym.chain.rpc.faults import PASSING, Fault, NodeError
+from kamigym.chain.rpc.faults import PASSING, TOO_MUCH, Fault, NodeError
 from kamigym.chain.rpc.urls import SecretUrl
 from kamigym.chain.rpc.validation import is_well_formed
 from kamigym.errors import ChainError
@@ -20,7 +20,7 @@ TIMEOUT_S = 60
 MAX_BATCH = 1000
 _CONNECT_TIMEOUT_S = 10
 _LONGEST_PAUSE_S = 30
-_FAULT_BY_STATUS = {408: Fault.NO_ANSWER, 413: Fault.TOO_LARGE, 429: Fault.BUSY}
+_FAULT_BY_STATUS = {408: Fault.TIMED_OUT, 413: Fault.TOO_LARGE, 429: Fault.BUSY, 504: Fault.TIMED_OUT}
 
 
 class _HttpSession(requests.Session):
@@ -36,16 +36,24 @@ class _HttpSession(requests.Session):
         return super().request(method, self._url.reveal(), **options)
 
 
+class NoNodeError(ChainError):
+    """Nothing has ever answered at a URL, so it is probably wrong."""
+
+
 class Rpc:
     """Answers are plain JSON values. `round_trips` counts HTTP requests."""
 
     def __init__(self, url: str, *, retries: bool = True) -> None:
-        self.url, self.round_trips = SecretUrl(url), 0
-        self._session, self._retries = _HttpSession(self.url), retries
+        self.round_trips, self._retries, self._has_answered = 0, retries, False
+        self._use(url)
+        self.first_url = self.url
+
+    def _use(self, url: str) -> None:
+        self.url, self._asked_pause_s = SecretUrl(url), 0
+        self._session = _HttpSession(self.url)
         self._provider = HTTPProvider(
             str(self.url), session=self._session, exception_retry_configuration=None
         )
-        self._has_answered, self._asked_pause_s = False, 0
 
     def close(self) -> None:
         self._session.close()
@@ -55,6 +63,9 @@ class Rpc:
         self._session.close()
         time.sleep(max(seconds, self._asked_pause_s))
         self._asked_pause_s = 0
+
+    def note_head(self, block: int, block_hash: str) -> None:
+        """The block that its user has reached. Only a client with several nodes needs to know."""
 
     def attempt(self, batch: Sequence[Request], timeout_s: float = TIMEOUT_S) -> list[Any]:
         """One round trip. Each answer is a result or a `NodeError`."""
@@ -67,7 +78,8 @@ class Rpc:
         except requests.HTTPError as error:
             return [self._http_error(error.response)] * len(batch)
         except requests.RequestException as error:  # its text holds the URL
-            return [NodeError(f"no answer ({type(error).__name__})", Fault.NO_ANSWER)] * len(batch)
+            fault = Fault.TIMED_OUT if isinstance(error, requests.ReadTimeout) else Fault.NO_ANSWER
+            return [NodeError(f"no answer ({type(error).__name__})", fault)] * len(batch)
         except (ValueError, TypeError, AttributeError, RecursionError):
             return [NodeError("its answer is not JSON-RPC", Fault.NO_ANSWER)] * len(batch)
         self._has_answered = True
@@ -122,7 +134,7 @@ class Rpc:
             error = next((error for error in errors if error.fault not in PASSING), errors[0])
             if not self._has_answered:  # probably a wrong URL, which should not take long to report
                 if self.round_trips > 1 or error.fault not in PASSING:
-                    raise ChainError(
+                    raise NoNodeError(
                         f"No node answers at {self.url}: {error}. Check the URL, and that it runs."
                     )
                 self.pause(BACKOFF_S[0])
@@ -136,10 +148,23 @@ class Rpc:
     def ask(self, method: str, *parameters: Any) -> Any:
         return self.gather([(method, list(parameters))])[0]
 
-    def gather_many(self, batch: Sequence[Request]) -> list[Any]:
-        """`gather` for any number of requests, which then may meet several replicas."""
-        parts = (batch[start : start + MAX_BATCH] for start in range(0, len(batch), MAX_BATCH))
-        return [answer for part in parts for answer in self.gather(part)]
+    def gather_many(
+        self, batch: Sequence[Request], keep: Collection[Fault] = (), size: int = MAX_BATCH
+    ) -> list[Any]:
+        """`gather` in parts of `size`, or less if the node wants that. They may meet several replicas."""
+        answers: list[Any] = []
+        while part := batch[len(answers) : len(answers) + size]:
+            found = self.gather(part, [*keep, *TOO_MUCH] if len(part) > 1 else keep)
+            if len(part) > 1 and any(map(is_too_much, found)):
+                size = len(part) // 2
+                self.pause(0)
+            else:
+                answers += found
+        return answers
+
+
+def is_too_much(answer: Any) -> bool:
+    return isinstance(answer, NodeError) and answer.fault in TOO_MUCH
 
 
 def number(answer: Any) -> int:

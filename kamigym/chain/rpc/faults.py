@@ -6,7 +6,7 @@ from enum import Enum
 import eth_abi
 from eth_abi.exceptions import DecodingError
 
-from kamigym.errors import ChainError, printable
+from kamigym.errors import ChainError, ConfigError, printable
 
 _ERROR_SELECTOR, _PANIC_SELECTOR = "0x08c379a0", "0x4e487b71"
 LONGEST_LAG_BLOCKS = 10
@@ -23,15 +23,20 @@ class Fault(Enum):
     ALREADY_KNOWN = r"already (known|imported|in mempool|exists in cache)"
     OVER_GAS_LIMIT = r"exceeds (max lane|block) gas limit"
     TOO_LARGE = r"block range|too (large|big)|returned more than|batch.*(limit|size)|out ?of ?gas"
-    BUSY = r"pool reached max|pool (is )?full|rate.?limit|too many requests|timed? ?out|try again"
+    TIMED_OUT = r"timed? ?out|deadline exceeded"
+    BUSY = r"pool reached max|pool (is )?full|rate.?limit|too many requests|try again"
     UNFUNDED = r"unknown address|insufficient funds"
     UNDERPRICED = r"underpriced|less than block base fee|insufficient fee"
     OTHER = r""  # any other words
     NO_ANSWER = None  # the request may have been carried out, or not
 
 
-PASSING = frozenset({Fault.NO_ANSWER, Fault.BEHIND, Fault.BUSY})
+UNAVAILABLE = frozenset({Fault.NO_ANSWER, Fault.BUSY, Fault.TIMED_OUT})
+"""They say nothing about the block that was asked for."""
+PASSING = UNAVAILABLE | {Fault.BEHIND}
 """Asking again may succeed."""
+TOO_MUCH = frozenset({Fault.TOO_LARGE, Fault.TIMED_OUT})
+"""Asking for less may succeed."""
 
 _HEIGHTS = (
     r"at height (?P<asked>\d+).*latest height: (?P<latest>\d+)",
@@ -47,6 +52,10 @@ def classify(text: str) -> Fault:
         lag = LONGEST_LAG_BLOCKS if "not ready" in text else 0
         return Fault.PRUNED if age > lag else Fault.BEHIND
     return next((fault for fault in Fault if fault.value and re.search(fault.value, text)), Fault.OTHER)
+
+
+class WrongChainError(ConfigError):
+    """The settings do not fit this node's chain, though they may fit another's."""
 
 
 class NodeError(ChainError):

@@ -74,6 +74,10 @@ def _from_keystore(name: Any) -> Key:
     return key
 
 
+def has_keys(keystores: tuple[Any, ...]) -> bool:
+    return bool(keystores) or any(os.environ.get(name, "").strip() for name in KEY_VARIABLES.values())
+
+
 def load_keys(keystores: tuple[Any, ...]) -> dict[str, Key]:
     """By where each came from: "owner", "operator", or the name of a keystore."""
     keys = {}

@@ -5,9 +5,8 @@ from typing import Any
 
 from kamigym.chain.rpc import abi
 from kamigym.chain.rpc.client import Request, Rpc, address_of, number
-from kamigym.chain.rpc.faults import Fault, NodeError
+from kamigym.chain.rpc.faults import Fault, NodeError, WrongChainError
 from kamigym.ecs import ids
-from kamigym.errors import ConfigError
 from kamigym.transactions import KINDS
 
 ALLOWANCE = "token.allowance"
@@ -38,7 +37,7 @@ class Registry:
         views = [call(world, abi.selector(view), block) for view in ("components()", "systems()")]
         answers = rpc.gather(views, keep=[Fault.REVERT])
         if any(isinstance(answer, NodeError) or len(str(answer)) != len(abi.topic(0)) for answer in answers):
-            raise ConfigError(
+            raise WrongChainError(
                 f"There is no game World at {world} on this chain. Check `world` or KAMIGYM_WORLD."
             )
         self._components, self._systems = (address_of(number(answer)) for answer in answers)

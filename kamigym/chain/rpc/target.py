@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, PlainValidator
 from kamigym.chain.rpc.client import address_of
 from kamigym.chain.rpc.keys import KEY_VARIABLES, Key
 from kamigym.chain.rpc.networks import YOMINET
-from kamigym.chain.rpc.urls import SecretUrl
+from kamigym.chain.rpc.urls import SecretUrl, secret_urls
 from kamigym.errors import ConfigError, unknown
 from kamigym.files import KeywordModel
 
@@ -42,16 +42,23 @@ _Address = Annotated[str | None, BeforeValidator(lambda value, info: checked_add
 class Target(KeywordModel):
     """Making one checks its form, and contacts nothing."""
 
-    rpc_url: Annotated[Any, PlainValidator(lambda url: None if url is None else SecretUrl(url))] = None
+    rpc_url: Annotated[Any, PlainValidator(secret_urls)] = None
+    """One URL, or a list of nodes of the same chain."""
     network: Annotated[str | None, BeforeValidator(_checked_network)] = None
     world: _Address = None
     account: _Address = None
+
+    @property
+    def urls(self) -> list[SecretUrl]:
+        return [self.rpc_url] if isinstance(self.rpc_url, SecretUrl) else self.rpc_url or []
 
     def with_variables(self) -> Self:
         """What is not set is taken from the environment."""
         url, world = (os.environ.get(name, "").strip() or None for name in (URL_VARIABLE, WORLD_VARIABLE))
         world = self.world or checked_address(WORLD_VARIABLE, world)
-        return self.model_copy(update={"rpc_url": self.rpc_url or (url and SecretUrl(url)), "world": world})
+        return self.model_copy(
+            update={"rpc_url": self.rpc_url or secret_urls(url and url.split()), "world": world}
+        )
 
     def for_keys(self, keys: dict[str, Key]) -> Self:
         """The account defaults to that of the keys."""

@@ -68,6 +68,13 @@ class SecretUrl(str):
         return text
 
 
+def secret_urls(given: Any) -> SecretUrl | list[SecretUrl] | None:
+    """One stays one, and so does a list of one."""
+    if not isinstance(given, list | tuple) or not given:
+        return None if given is None else SecretUrl(given)
+    return [*map(SecretUrl, given)] if len(given) > 1 else SecretUrl(given[0])
+
+
 def _scrub_record(record: logging.LogRecord) -> bool:
     text = record.getMessage()
     for url in list(_in_use.values()):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from kamigym.chain.mirror.mirror import Mirror
 from kamigym.chain.rpc.client import Request, Rpc, number
 from kamigym.chain.rpc.faults import Fault, NodeError
-from kamigym.chain.rpc.networks import Network
+from kamigym.chain.rpc.networks import Network, most_wei
 from kamigym.chain.rpc.registry import ALLOWANCE, first_address
 from kamigym.chain.sending.payments import pulls_tokens, recipient_of, value_of
 from kamigym.errors import ChainError
@@ -20,18 +20,24 @@ _VERDICTS = (Fault.REVERT, Fault.UNFUNDED, Fault.PRUNED, Fault.TOO_LARGE, Fault.
 
 
 class Rehearsed(NamedTuple):
-    transaction: Transaction
+    action: str
+    system: str
     to: str
     calldata: bytes
     nonce: int
     gas_limit: int
 
 
-def explain(error: NodeError, signer: str) -> str:
+def unfunded(mirror: Mirror, signer: str, needed_wei: int) -> str:
+    held_wei = mirror.wallets[signer].balance_wei if signer in mirror.wallets else 0
+    return f"{signer} has {held_wei:,} wei on this chain, and needs {needed_wei:,}; send it some ETH"
+
+
+def explain(error: NodeError, if_unfunded: str = "") -> str:
     """A node's refusal, with its remedy."""
     remedies = {
         Fault.REVERT: error.revert_reason or NO_REASON,
-        Fault.UNFUNDED: f"{signer} has no ETH for gas on this chain; send it some",
+        Fault.UNFUNDED: if_unfunded or str(error),
         Fault.OVER_GAS_LIMIT: f"{error}; split the batch",
         Fault.UNDERPRICED: f"the chain asks for more than the {GAS_PRICE_WEI:,} wei a gas that is offered",
     }
@@ -52,7 +58,7 @@ def revert_reason(
         (answer,) = rpc.gather([request], keep=[Fault.REVERT])
     except ChainError:
         return None
-    return explain(answer, signer) if isinstance(answer, NodeError) else None
+    return explain(answer) if isinstance(answer, NodeError) else None
 
 
 def not_deployed(transaction: Transaction) -> str:
@@ -64,7 +70,10 @@ def hint(mirror: Mirror, transaction: Transaction) -> str:
     if not isinstance(transaction, Deposit) or not pulls_tokens(mirror):
         return ""
     spender = mirror.registry.components.get(ALLOWANCE) or f"component.{ALLOWANCE}"
-    return f"; a deposit needs the owner's approval of the token for {spender}, which kamigym does not send"
+    return (
+        f"; a deposit needs the owner's approval of the token for {spender}, "
+        "which a live env sends with allow=['approve'] (--allow)"
+    )
 
 
 def rehearse(
@@ -79,7 +88,8 @@ def rehearse(
         to, block = recipient_of(transaction, mirror), hex(mirror.block)
         if to is None:
             return not_deployed(transaction)
-        message = _message(signer, to, f"0x{calldata.hex()}", value_of(transaction, mirror))
+        value_wei = value_of(transaction, mirror)
+        message = _message(signer, to, f"0x{calldata.hex()}", value_wei)
         requests: list[Request] = [
             mirror.registry.system_request(system, block),
             ("eth_getTransactionCount", [signer, "latest"]),  # a pending one could be dropped, leaving a gap
@@ -93,12 +103,11 @@ def rehearse(
         elif system and first_address(address) != to:
             mirror.registry.systems[system] = first_address(address)
         elif isinstance(outcome, NodeError) and (binding or outcome.fault is Fault.UNFUNDED):
-            return explain(outcome, signer)
+            return explain(outcome, unfunded(mirror, signer, most_wei(gas_limit) + value_wei))
         else:
             limit = _raised(gas_limit, estimate, network, transaction.spec.gas.measured)
-            return Rehearsed(
-                transaction, to, calldata, max(number(nonce), mirror.wallets[signer].nonce), limit
-            )
+            nonce = max(number(nonce), mirror.wallets[signer].nonce)
+            return Rehearsed(repr(transaction), system, to, calldata, nonce, limit)
     raise ChainError(f"The node at {mirror.rpc.url} cannot simulate a transaction. Nothing was sent.")
 
 

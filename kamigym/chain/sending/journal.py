@@ -1,6 +1,7 @@
 """The journal: each signed transaction before it is sent, then its receipt; and the books."""
 
 import contextlib
+import functools
 import json
 import sqlite3
 from collections.abc import Iterator
@@ -11,13 +12,19 @@ from typing import Any, Self
 import filelock
 import platformdirs
 
+from kamigym.chain.rpc.faults import WrongChainError
 from kamigym.chain.sending import journal_file
+from kamigym.chain.sending.totals import JournalTotals
 from kamigym.errors import ChainError, ConfigError, printable
 from kamigym.files.json_text import load_json
 
 OUT_OF_GAS = "it ran out of gas; the next one gets a higher limit"
-_LANDED = "('success', 'reverted')"
-_CHARGED = "('open', 'success', 'reverted', 'untraced')"
+AGENT, KEEPER, REFUEL, WIND_UP, APPROVAL = ORIGINS = "agent", "keeper", "refuel", "wind-up", "approval"
+"""Who asked for a transaction."""
+
+
+class JournalWriteError(ChainError):
+    """Nothing is signed until the disk takes it."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,13 +49,14 @@ class Entry:
     paid_wei: int = 0
     pledged_wei: int = 0
     """These three are its `Payment`. Once it has landed, `paid_wei` is what the game kept."""
+    origin: str = AGENT
 
 
 _COLUMNS = [field.name for field in fields(Entry)]
 
 
-def default_path(chain: str, account: str) -> Path:
-    return platformdirs.user_data_path("kamigym") / "journals" / f"{chain}-{account}.sqlite"
+def default_folder() -> Path:
+    return platformdirs.user_data_path("kamigym") / "journals"
 
 
 class Journal:
@@ -75,15 +83,13 @@ class Journal:
 
     def _claim(self, identity: dict[str, Any]) -> None:
         journal_file.check_entries(self._database)
-        for total in (self.fees, self.spending, self.paid_wei):
-            total()  # raises if it overflows, or lacks its index
         stored = self.fact("identity")
         if stored is None and self._one("SELECT 1 FROM transactions UNION ALL SELECT 1 FROM facts"):
             raise sqlite3.DatabaseError("it is damaged, and does not say whose it is")
         if stored is None:
             self.set_fact("identity", identity)
         elif identity != stored:
-            raise ConfigError(
+            raise WrongChainError(
                 f"The journal {self.path} belongs to {printable(str(stored))}, not to {identity}. "
                 "Name another `journal`."
             )
@@ -99,10 +105,16 @@ class Journal:
             with self._database:
                 yield self._database
         except sqlite3.Error as error:
-            raise ChainError(f"Cannot write the journal {self.path}: {error}. Check the disk.") from None
+            raise JournalWriteError(
+                f"Cannot write the journal {self.path}: {error}. Check the disk."
+            ) from None
 
-    def _write(self, query: str, *values: Any) -> None:
-        with self._writing() as database:
+    @functools.cached_property
+    def _totals(self) -> JournalTotals:
+        return JournalTotals(self._database)
+
+    def _change(self, tx_hash: str, query: str, *values: Any) -> None:
+        with self._totals.following("hash = ?", tx_hash), self._writing() as database:
             database.execute(query, values)
 
     def _one(self, query: str, *values: Any) -> Any:
@@ -114,28 +126,27 @@ class Journal:
             return row and load_json(row[0])
 
     def set_fact(self, name: str, value: Any) -> None:
-        self._write("REPLACE INTO facts VALUES (?, ?)", name, json.dumps(value))
+        with self._writing() as database:
+            database.execute("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
 
     def add(self, entry: Entry) -> None:
         """It may replace itself: signing a shelved transaction again gives the same hash."""
         marks = ", ".join("?" * len(_COLUMNS))
-        self._write(f"REPLACE INTO transactions ({', '.join(_COLUMNS)}) VALUES ({marks})", *astuple(entry))
+        query = f"REPLACE INTO transactions ({', '.join(_COLUMNS)}) VALUES ({marks})"
+        self._change(entry.hash, query, *astuple(entry))
 
     def mark(self, entry: Entry, status: str, reason: str) -> None:
-        self._write(
-            "UPDATE transactions SET status = ?, reason = ? WHERE hash = ?", status, reason, entry.hash
-        )
+        query = "UPDATE transactions SET status = ?, reason = ? WHERE hash = ?"
+        self._change(entry.hash, query, status, reason, entry.hash)
 
     def book(
         self, entry: Entry, status: str, reason: str, block: int, fee_wei: int, paid_wei: int, receipt: Any
     ) -> None:
         """It has landed, so no other transaction with its nonce ever can."""
         succeeded = status == "success"
-        with self._writing() as database:
-            database.execute(
-                "UPDATE transactions SET status = 'dropped' WHERE signer = ? AND nonce = ?",
-                (entry.signer, entry.nonce),
-            )
+        rivals, place = "signer = ? AND nonce = ?", (entry.signer, entry.nonce)
+        with self._totals.following(rivals, *place), self._writing() as database:
+            database.execute(f"UPDATE transactions SET status = 'dropped' WHERE {rivals}", place)
             database.execute(
                 "UPDATE transactions SET status = ?, reason = ?, block = ?, fee_wei = ?, spent_wei = ?,"
                 " paid_wei = ?, spent_musu = ?, receipt = ? WHERE hash = ?",
@@ -153,7 +164,7 @@ class Journal:
             )
 
     def note_spending(self, tx_hash: str, musu: int) -> None:
-        self._write("UPDATE transactions SET spent_musu = ? WHERE hash = ?", musu, tx_hash)
+        self._change(tx_hash, "UPDATE transactions SET spent_musu = ? WHERE hash = ?", musu, tx_hash)
 
     def __contains__(self, tx_hash: object) -> bool:
         return bool(self._one("SELECT 1 FROM transactions WHERE hash = ?", tx_hash))
@@ -163,8 +174,10 @@ class Journal:
         query = f"SELECT {', '.join(_COLUMNS)} FROM transactions WHERE status IN ('open', 'shelved')"
         return [Entry(*row) for row in self._database.execute(query)]
 
-    def rows(self) -> list[dict[str, Any]]:
-        cursor = self._database.execute("SELECT * FROM transactions")
+    def rows(self, after_block: int | None = None) -> list[dict[str, Any]]:
+        """All, or those that have landed after a block."""
+        condition = "" if after_block is None else f"WHERE block > {after_block:d}"
+        cursor = self._database.execute(f"SELECT * FROM transactions {condition}")
         return [dict(zip((column[0] for column in cursor.description), row, strict=True)) for row in cursor]
 
     def next_nonce(self, signer: str) -> int:
@@ -175,29 +188,39 @@ class Journal:
 
     def fees(self) -> tuple[int, int]:
         """Their sum in wei, and the last block that has one."""
-        fees_wei, block = self._one(
-            f"SELECT sum(fee_wei), max(block) FROM transactions WHERE status IN {_LANDED}"
-        )
-        return fees_wei or 0, block or 0
+        return self._totals.sums["gas_wei"], self._totals.last_block
 
     def paid_wei(self) -> int:
         """The ETH that has gone into the game."""
-        query = "SELECT paid_wei FROM transactions INDEXED BY by_payment WHERE paid_wei > 0 AND status = ?"
-        return sum(row[0] for row in self._database.execute(query, ["success"]))
+        return self._totals.sums["paid_wei"]
+
+    def pledged_wei(self) -> int:
+        """The sum of all bids."""
+        return self._totals.sums["pledged_wei"]
+
+    def last_signed_at(self) -> int:
+        return self._totals.last_signed_at
+
+    def by_origin(self) -> dict[str, dict[str, int]]:
+        """How many have landed, and their fees."""
+        sums = self._totals.sums
+        return {each: {term: sums[each, term] for term in ("transactions", "gas_wei")} for each in ORIGINS}
 
     def receipts_since(self, block: int) -> list[dict[str, Any]]:
-        query = "SELECT receipt FROM transactions WHERE status = 'success' AND block >= ?"
         with _naming(self.path):
-            return [load_json(row[0]) for row in self._database.execute(query, [block])]
+            return [load_json(row["receipt"]) for row in self.rows(block - 1) if row["status"] == "success"]
+
+    def status_of(self, tx_hash: str) -> str:
+        """Nothing if it is not here."""
+        return str((self._one("SELECT status FROM transactions WHERE hash = ?", tx_hash) or [""])[0])
+
+    def receipt(self, tx_hash: str) -> dict[str, Any]:
+        """Of one that has landed."""
+        return load_json(self._one("SELECT receipt FROM transactions WHERE hash = ?", tx_hash)[0])
 
     def spending(self, since: int = 0) -> tuple[int, int]:
         """Wei and MUSU, from this time on the chain's clock."""
-        rows = f"transactions WHERE status IN {_CHARGED} AND signed_at >= ?"
-        halves = "sum(spent_wei >> 32), sum(spent_wei & 0xFFFFFFFF)"  # a whole sum overflows at 9.2 ETH
-        high, low, musu = (
-            total or 0 for total in self._one(f"SELECT {halves}, sum(spent_musu) FROM {rows}", since)
-        )
-        return (high << 32) + low, musu
+        return self._totals.spending(since)
 
     def times_out_of_gas(self, system: str) -> int:
         query = "SELECT count(*) FROM transactions WHERE reason = ? AND system = ?"
@@ -211,6 +234,10 @@ def _naming(path: Path) -> Iterator[None]:
     except ConfigError:
         raise
     except (OSError, sqlite3.Error, ValueError, TypeError, AttributeError, RuntimeError) as error:
+        if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            raise JournalWriteError(f"Cannot write the journal {path}: {error}. Check the disk.") from None
+        if getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY":
+            raise ConfigError(f"Another program has locked the journal {path}. Try again.") from None
         raise ConfigError(
             f"Cannot use {path} as a journal: {printable(str(error))}. Restore it, or name another `journal`."
         ) from None
@@ -223,5 +250,6 @@ def _locked(path: Path) -> contextlib.AbstractContextManager[filelock.BaseFileLo
         return filelock.FileLock(f"{path}.lock", thread_local=False).acquire(blocking=False)
     except filelock.Timeout:
         raise ConfigError(
-            f"Another env is playing with the journal {path}. Close it first, or make this one a dry run."
+            f"Another env is playing with the journal {path}. Stop that "
+            "one first, or make this one a dry run."
         ) from None

@@ -9,7 +9,7 @@ from kamigym.ecs import ids
 from kamigym.files import check_format
 from kamigym.files.reading import too_large
 
-FORMAT = 2
+FORMAT = 3
 MAX_BYTES = 2**36
 _SMALLEST_PAGE_BYTES = 512
 _APPLICATION_ID = int.from_bytes(b"KAMI")
@@ -30,15 +30,20 @@ _SCHEMA = f"""
     PRAGMA user_version = 1;
     COMMIT;
 """
-_TO_FORMAT_2 = """
-    BEGIN;
-    ALTER TABLE transactions ADD COLUMN value_wei INTEGER NOT NULL DEFAULT 0;
-    ALTER TABLE transactions ADD COLUMN paid_wei INTEGER NOT NULL DEFAULT 0;
-    ALTER TABLE transactions ADD COLUMN pledged_wei INTEGER NOT NULL DEFAULT 0;
-    CREATE INDEX by_payment ON transactions (status, paid_wei) WHERE paid_wei > 0;
-    PRAGMA user_version = 2;
-"""  # Not committed here, so that a journal that is then refused keeps its format.
-_TEXTS = "hash", "signer", "raw", "system", "calldata", "action"
+_UPGRADES = {
+    1: """
+        ALTER TABLE transactions ADD COLUMN value_wei INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE transactions ADD COLUMN paid_wei INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE transactions ADD COLUMN pledged_wei INTEGER NOT NULL DEFAULT 0;
+    """,
+    2: """
+        ALTER TABLE transactions ADD COLUMN origin TEXT NOT NULL DEFAULT 'agent';
+        DROP INDEX IF EXISTS by_payment;
+        CREATE INDEX by_block ON transactions (block);
+    """,
+}
+"""From each format to the next."""
+_TEXTS = "hash", "signer", "raw", "system", "calldata", "action", "origin"
 _AMOUNTS = (
     *("nonce", "gas_limit", "signed_block", "signed_at", "spent_wei", "spent_musu"),
     *("value_wei", "pledged_wei"),
@@ -101,8 +106,9 @@ def connect(path: Path, writing: bool) -> sqlite3.Connection:
         _pragma(database, f"max_page_count = {MAX_BYTES // _pragma(database, 'page_size')}")
         if _pragma(database, "application_id") != _APPLICATION_ID:
             database.executescript(_SCHEMA)
-        if _pragma(database, "user_version") == 1:
-            database.executescript(_TO_FORMAT_2)
+        if upgrades := "".join(map(_UPGRADES.__getitem__, range(_pragma(database, "user_version"), FORMAT))):
+            # Not committed here, so that a journal that is then refused keeps its format.
+            database.executescript(f"BEGIN; {upgrades} PRAGMA user_version = {FORMAT};")
         on_failure.pop_all()
     return database
 

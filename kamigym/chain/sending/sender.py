@@ -14,10 +14,10 @@ from kamigym.chain.rpc.client import Request, number
 from kamigym.chain.rpc.faults import LONGEST_LAG_BLOCKS, PASSING, Fault, NodeError
 from kamigym.chain.rpc.keys import Key
 from kamigym.chain.rpc.networks import Network, most_wei
-from kamigym.chain.sending.dry_run import Rehearsed, explain, revert_reason
+from kamigym.chain.sending.dry_run import Rehearsed, explain, revert_reason, unfunded
 from kamigym.chain.sending.journal import OUT_OF_GAS, Entry, Journal
 from kamigym.chain.sending.outcome import TxOutcome
-from kamigym.chain.sending.payments import Payment, at_stake_wei, paid_wei
+from kamigym.chain.sending.payments import Payment, paid_wei
 from kamigym.errors import ChainError, printable
 
 CONFIRM_S = 30.0
@@ -38,6 +38,8 @@ def _receipt_request(entry: Entry) -> Request:
 class Sender:
     def __init__(self, mirror: Mirror, network: Network, journal: Journal) -> None:
         self._mirror, self._rpc, self._network, self._journal = mirror, mirror.rpc, network, journal
+        self.is_waiting = False
+        """Whether one may be on its way. It can be asked once the journal is closed."""
 
     def _nonce_is_used(self, entry: Entry) -> bool:
         wallet = self._mirror.wallets.get(entry.signer)
@@ -46,9 +48,13 @@ class Sender:
     def in_doubt(self) -> list[Entry]:
         """Those that may have landed, or are expected to."""
         unsettled = self._journal.unsettled()
-        return [entry for entry in unsettled if entry.status == "open" or self._nonce_is_used(entry)]
+        entries = [entry for entry in unsettled if entry.status == "open" or self._nonce_is_used(entry)]
+        self.is_waiting = bool(entries)
+        return entries
 
-    def send(self, key: Key, plan: Rehearsed, spent_musu: int, payment: Payment) -> TxOutcome:
+    def send(
+        self, key: Key, plan: Rehearsed, origin: str, payment: Payment, at_stake_wei: int, spent_musu: int
+    ) -> TxOutcome:
         nonce = max(plan.nonce, self._journal.next_nonce(key.address))
         if any(entry.signer == key.address and entry.nonce < nonce for entry in self._journal.unsettled()):
             return TxOutcome("rejected", "an earlier transaction may just have landed")
@@ -60,17 +66,19 @@ class Sender:
             signer=key.address,
             nonce=nonce,
             raw=signed.raw_transaction.to_0x_hex(),
-            system=plan.transaction.spec.system,
+            system=plan.system,
             calldata=data,
-            action=repr(plan.transaction),
+            action=plan.action,
             gas_limit=plan.gas_limit,
             signed_block=self._mirror.block,
             signed_at=self._mirror.block_time,
-            spent_wei=most_wei(plan.gas_limit) + at_stake_wei(plan.transaction, payment),
+            spent_wei=most_wei(plan.gas_limit) + at_stake_wei,
             spent_musu=spent_musu,
+            origin=origin,
             **payment._asdict(),
         )
         self._journal.add(entry)
+        self.is_waiting = True
         try:
             return self._see_through(entry, is_new=True)
         except ChainError as error:  # raising would say that it was not sent
@@ -100,6 +108,11 @@ class Sender:
             revert_reason(self._rpc, entry.signer, to, entry.calldata, block, entry.value_wei) if to else None
         )
 
+    def _explain(self, error: NodeError, entry: Entry) -> str:
+        return explain(
+            error, unfunded(self._mirror, entry.signer, most_wei(entry.gas_limit) + entry.value_wei)
+        )
+
     def _offer(self, entry: Entry) -> NodeError | None:
         (answer,) = self._rpc.attempt([("eth_sendRawTransaction", [entry.raw])], _SEND_TIMEOUT_S)
         return answer if isinstance(answer, NodeError) else None
@@ -108,7 +121,7 @@ class Sender:
         error = self._offer(entry)
         if is_new and error and error.fault in _FINAL:
             self._journal.mark(entry, "shelved", str(error))
-            return TxOutcome("rejected", explain(error, entry.signer))
+            return TxOutcome("rejected", self._explain(error, entry))
         started = offered_at = time.monotonic()
         used_polls = 0  # those that found the nonce used, but no receipt
         for poll in itertools.count():
@@ -138,9 +151,7 @@ class Sender:
                 warnings.warn(f"No node has a receipt for {entry.hash}. Any fee is a loss.", stacklevel=2)
         elif error and error.fault not in (*PASSING, Fault.ALREADY_KNOWN, Fault.NONCE_USED):
             self._journal.mark(entry, "shelved", str(error))  # the next one takes its nonce
-        cause = (
-            f": {explain(error, entry.signer)}" if error and error.fault is not Fault.ALREADY_KNOWN else ""
-        )
+        cause = f": {self._explain(error, entry)}" if error and error.fault is not Fault.ALREADY_KNOWN else ""
         return TxOutcome("unconfirmed", f"no receipt within {CONFIRM_S:g} s{cause}", entry.hash)
 
     def _taker(self, entry: Entry) -> str | None:
@@ -177,4 +188,5 @@ class Sender:
         fee_wei = self._network.fee_wei(receipt, entry.signer, entry.gas_limit)
         kept_wei = paid_wei(Payment(entry.value_wei, entry.paid_wei), receipt) if status == "success" else 0
         self._journal.book(entry, status, reason, block, fee_wei, kept_wei, receipt)
-        return TxOutcome(status, reason, entry.hash)
+        used = f" (it used {number(receipt['gasUsed']):,} of {entry.gas_limit:,})" * (reason == OUT_OF_GAS)
+        return TxOutcome(status, reason + used, entry.hash)

@@ -1,0 +1,1 @@
+"""Looking after an account in any world: who is in danger, bringing kamis home, and gas from earnings."""
