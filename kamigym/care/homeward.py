@@ -94,6 +94,8 @@ class _Whereabouts:
         if not (offers := self._offers()):
             return "it starves, and no shop that can be reached sells food"
         rooms, price, npc, item = min(offers)
+        if (spendable := self._hands.spendable_musu()) < price:
+            return f"it starves, food costs {price:,} MUSU, and the caps leave {spendable:,}; raise them"
         musu, meals = self._hands.held(MUSU), min(len(self._kamis), _LARGEST_ORDER)
         lacking = math.ceil(meals * price * _PRICE_MARGIN) - musu
         has_failed = any(self._failures[kami] for kami in self._kamis)
@@ -111,7 +113,7 @@ class _Whereabouts:
             )
         if rooms > 1:
             return self._walk(self._path(int(self._rules.npcs[npc]["room"])))
-        affordable = int(min(musu, self._hands.spendable_musu()) / (price * _PRICE_MARGIN))
+        affordable = int(min(musu, spendable) / (price * _PRICE_MARGIN))
         return Buy(npc, (item,), (1 if has_failed else max(1, min(meals, affordable)),))
 
 

@@ -13,7 +13,7 @@ from kamigym.world.rules.codes import NONE
 from kamigym.world.rules.ruleset import ETHER_SHARD, MUSU
 from kamigym.world.state.core_rows import from_words
 
-_MEAL_MUSU = 500  # which a refuel leaves, since a starving kami cannot be stopped
+MEAL_MUSU = 500  # which a refuel leaves, since a starving kami cannot be stopped
 
 
 def receipts(hands: Hands) -> np.ndarray:
@@ -75,7 +75,7 @@ def refuel(hands: Hands, wanted_wei: int, least_wei: int) -> str:
     """Withdraw about this much to the operator, or what there is if that is worth `least_wei`."""
     wanted = math.ceil(wanted_wei / SHARD_WEI)
     wanted, held = wanted + _tax(hands, wanted), hands.held(ETHER_SHARD)
-    spare_musu = max(0, min(hands.held(MUSU) - _MEAL_MUSU, hands.spendable_musu()))
+    spare_musu = max(0, min(hands.held(MUSU), hands.spendable_musu()) - MEAL_MUSU)
     musu = int(min(spare_musu, _musu_for(hands, wanted - held))) if held < wanted else 0
     bought = _shards_for(hands, musu)
     if (min(held + bought, wanted) - _tax(hands, wanted)) * SHARD_WEI < least_wei:
@@ -96,6 +96,9 @@ def cash_out(hands: Hands) -> list[str]:
         held = hands.held(ETHER_SHARD)
         to_owner, to_operator = (kind(ETHER_SHARD, held) for kind in (Withdraw, WithdrawToOperator))
         problems["The shards were not withdrawn"] = hands.attempt(to_owner) and hands.attempt(to_operator)
+    elif musu or shards:
+        left = f"{musu:,} MUSU and {hands.held(ETHER_SHARD):,} shards were not cashed out"
+        problems[left] = "the portal's tax would take all that they are worth"
     if (rest := hands.held(MUSU)) > hands.spendable_musu() and _shards_for(hands, rest):
         problems[f"{rest:,} MUSU were not swapped"] = "the caps on MUSU leave too little; raise them"
     return [f"{what}: {reason}." for what, reason in problems.items() if reason]

@@ -31,7 +31,10 @@ def in_words(left: dict[int, str]) -> list[str]:
     by_reason = defaultdict(list)
     for kami, reason in left.items():
         by_reason[reason].append(str(kami))
-    return [f"Kami {', '.join(kamis)} cannot be stopped: {reason}." for reason, kamis in by_reason.items()]
+    return [
+        f"Kami{'s' * (len(kamis) > 1)} {', '.join(kamis)} cannot be stopped: {reason}."
+        for reason, kamis in by_reason.items()
+    ]
 
 
 def wind_up(hands: Hands, statement: Callable[[], Statement], cash_out: bool) -> WindUp:
@@ -47,6 +50,8 @@ def wind_up(hands: Hands, statement: Callable[[], Statement], cash_out: bool) ->
         return reason
 
     noting = hands._replace(attempt=attempt)
+    if harvesting(hands.state()[0]):  # the way home may need that gas
+        money.claim_due(noting, only_fuel=True)
     problems = in_words(bring_home(noting, lambda: harvesting(hands.state()[0])))
     if cash_out:  # it would spend the gas and the MUSU that the rest may need
         problems += (

@@ -73,9 +73,10 @@ _BACKENDS = {"sim": (), "fork": FORK, "live": tuple(name for name in _CHAIN_OPTI
 EVERY_KEYWORD = (*ENV, *_CHAIN_OPTIONS)
 
 
-def with_keywords(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def with_keywords(*names: str, **defaults: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Give a command these keywords as flags. It gets them as `keywords`, those of a chain only if set."""
     options = {name: (_ENV_OPTIONS | _CHAIN_OPTIONS)[name] for name in names}
+    options |= {name: (options[name][0], default, options[name][2]) for name, default in defaults.items()}
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         own = inspect.signature(command).parameters

@@ -17,7 +17,7 @@ _Urls = Annotated[
 
 
 @options.with_keywords(
-    *_ACCOUNT, "allow", "scenario", "valuation", "verbs", "spaces", "obs_mode", "action_mode"
+    *_ACCOUNT, "allow", "scenario", "valuation", "verbs", "spaces", "obs_mode", "action_mode", spaces="v1"
 )
 def command(
     keywords: dict[str, Any],
@@ -72,11 +72,11 @@ def command(
                 "To try it for nothing, `kamigym devnet` starts a local chain and prints one."
             )
         chosen = PlayOptions(days, on_alert, status_file, keeper, refuel, wind_up, loss_wei)
-        report = play(env, AgentChoice(agent, llm, any_ruleset), chosen)
+        went_well = play(env, AgentChoice(agent, llm, any_ruleset), chosen)
         sent = env.account.journal.by_origin() if hasattr(env, "account") else {}
     if as_json:
         output.print_json({"agent": agent, "sent": sent})
-    raise typer.Exit(1 if report and report.harvesting else 0)
+    raise typer.Exit(0 if went_well else 1)
 
 
 @options.with_keywords(*_ACCOUNT)
@@ -93,20 +93,22 @@ def wind_up_command(
     as_json: options.Json = False,
 ) -> None:
     """Bring every kami of a live account home. It exits with 1 if anything is left undone."""
-    import warnings
-
     from kamigym.evaluation.live_log import TellingMinder
     from kamigym.games.durations import duration
 
-    warnings.filterwarnings("ignore", ".*the v0 spaces show only")  # it uses no spaces
-    with options.live_env(keywords | {"rpc_url": rpc_url or None, "dry_run": dry_run}).unwrapped as env:
+    with options.live_env(
+        keywords | {"rpc_url": rpc_url or None, "dry_run": dry_run, "spaces": "v1"}
+    ).unwrapped as env:
         env.minder = TellingMinder(is_patient=True)
         env.reset()
         report = env.wind_up(cash_out=cash_out)
     for step in report.steps if dry_run else ():
         print(step)
     count = sum(type(step).__name__ != "Wait" for step in report.steps)
-    cost = f"{count} transactions, {duration(report.elapsed_s)} and {report.gas_wei / 1e18:.6f} ETH of gas"
+    cost = (
+        f"{count} transaction{'s' * (count != 1)}, {duration(report.elapsed_s)} "
+        f"and {report.gas_wei / 1e18:.6f} ETH of gas"
+    )
     print(
         f"It would take {cost}, at Yominet's fees." if dry_run else f"It took {cost}.",
         *report.problems,

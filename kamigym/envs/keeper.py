@@ -36,6 +36,7 @@ class Keeper(Minder):
         """By kami that could not be stopped: when to try again, and the reason."""
 
     def attached(self) -> None:
+        self.env.account.guards.for_food_musu = money.MEAL_MUSU * self.guards
         if self.refuels:  # for a swap, a withdrawal and its claim
             self.env.account.guards.for_refuel_wei = 3 * most_wei(ClaimWithdrawal.spec.gas.limit)
 
@@ -56,6 +57,9 @@ class Keeper(Minder):
         finally:
             self._is_busy = False
 
+    def steps_in(self, kamis: set[int]) -> None:
+        """Before it brings these home."""
+
     def _guard(self, gap_s: int) -> None:
         mirror, journal = self.env.account.mirror, self.env.account.journal
 
@@ -63,7 +67,9 @@ class Keeper(Minder):
             resting = {kami for kami, (at, _) in self._left.items() if at > mirror.block_time}
             return endangered(mirror.world, mirror.catalog.rules, gap_s) - resting
 
-        if wanted():
+        if kamis := wanted():
+            if not kamis <= self._left.keys():
+                self.steps_in(kamis)
             fees = journal.fees()
             left = bring_home(self.env.hands(KEEPER), wanted)
             is_free = journal.fees() == fees or self.env.account.standstill()

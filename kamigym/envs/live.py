@@ -174,7 +174,7 @@ class LiveEnv(SendingEnv):
         """Read the chain's news, and leave the observation and its slots as they are."""
         self._surely(partial(self._chain.catch_up, patiently=patiently))
         self.minder.report((*TROUBLES, "outage"), self._chain.troubles)
-        if self._mirror.block_time - self._saved_at >= _SAVE_EVERY_S:
+        if self._mirror.block_time - self._saved_at >= _SAVE_EVERY_S or self._chain.books.has_unsaved_ether:
             self._save()
 
     def statement(self) -> Statement:
@@ -215,6 +215,7 @@ class LiveEnv(SendingEnv):
 
     def _attempt(self, origin: str, transaction: Transaction) -> str:
         if isinstance(transaction, Wait):
+            self.minder.sent(origin, transaction, TxOutcome("waited", "for a cooldown, stamina or a receipt"))
             self._wait(transaction.seconds)
             self.look(patiently=True)
             return ""

@@ -44,14 +44,11 @@ class SendingEnv(MirroredEnv):
     def _guard(
         self, transaction: Transaction, expected: Forecast, gas_limit: int = 0, origin: str = AGENT
     ) -> str:
-        """What is kept back from the agent is there for the others to spend."""
         signer, gas_limit = (
             self._chain.signer_of(transaction),
             gas_limit or self._gas_limit(transaction, expected),
         )
-        return self._chain.guards.objection(
-            transaction, signer, gas_limit, expected, keeps_back=origin == AGENT
-        )
+        return self._chain.guards.objection(transaction, signer, gas_limit, expected, origin)
 
     def _hindrance(self, transaction: Transaction, expected: Forecast, origin: str = AGENT) -> str:
         if expected.quote.unsendable in (Refusal.CANNOT_PREPAY, Refusal.CANNOT_PAY):

@@ -2,8 +2,10 @@
 
 import contextlib
 import multiprocessing
+import sys
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from kamigym.children import without_keys
@@ -11,6 +13,7 @@ from kamigym.errors import ConfigError, KamiError
 from kamigym.unattended import child, wire
 
 LONGEST_THOUGHT_S = 1800
+_LONGEST_MESSAGE_S = 30
 
 
 class AgentLost(BaseException):
@@ -25,8 +28,12 @@ class AgentProcess:
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
         self._process = context.Process(target=child.main, args=(theirs, choice))
-        with theirs, without_keys():
-            self._process.start()
+        arguments, sys.argv = sys.argv, sys.argv[:1]  # the child gets a copy, and a URL may hold a secret
+        try:
+            with theirs, without_keys():
+                self._process.start()
+        finally:
+            sys.argv = arguments
         self.pid, self._request = self._process.pid, list[Any]()
         self.started_at = self._answered_at = time.monotonic()
 
@@ -34,6 +41,16 @@ class AgentProcess:
         self._process.kill()
         self._process.join()
         self._pipe.close()
+
+    @contextlib.contextmanager
+    def _in_time(self) -> Iterator[None]:
+        """A child that freezes in the middle of a message must not hold up the keeper."""
+        timer = threading.Timer(_LONGEST_MESSAGE_S, self._process.kill)
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
 
     def check_alive(self) -> None:
         if not self._process.is_alive():
@@ -43,7 +60,8 @@ class AgentProcess:
         """Raises `AgentLost` if it has crashed or hangs."""
         try:
             if not self._request and self._pipe.poll(timeout_s):
-                self._request = wire.decode(self._pipe.recv_bytes(wire.MAX_BYTES))
+                with self._in_time():
+                    self._request = wire.decode(self._pipe.recv_bytes(wire.MAX_BYTES))
         except (EOFError, OSError, ValueError, KeyError, TypeError, RecursionError):
             self._process.join(1)
             self.check_alive()
@@ -64,6 +82,9 @@ class AgentProcess:
         except Exception as error:
             kind = ConfigError if isinstance(error, ConfigError) else KamiError
             answer = kind(str(error) if isinstance(error, KamiError) else f"{type(error).__name__}: {error}")
-        with contextlib.suppress(OSError):  # the next look at the pipe says what became of it
+        with (
+            self._in_time(),
+            contextlib.suppress(OSError),
+        ):  # the next look at the pipe says what became of it
             self._pipe.send(answer)
         self._answered_at = time.monotonic()

@@ -86,7 +86,8 @@ class _Saver:
     """A memory that cannot be saved is an alert, and play goes on."""
 
     def __init__(self, memory: AgentMemory) -> None:
-        self._memory, self._failure = memory, ""
+        self._memory = memory
+        self._has_failed: bool | None = None
 
     def __call__(self, state: Any) -> None:
         try:
@@ -94,9 +95,9 @@ class _Saver:
             failure = ""
         except ConfigError as error:
             failure = str(error)
-        if bool(failure) != bool(self._failure):
+        if bool(failure) != self._has_failed:
             _ask("play", "report", "memory", failure)
-        self._failure = failure
+        self._has_failed = bool(failure)
 
 
 def _play_policy(policy: Any, memory: AgentMemory, on_decision: Callable[[], None]) -> None:
@@ -134,6 +135,7 @@ def _play_sessions(
         if life.wake(_NEVER):
             _ask("play", "report", "funds", "")
             play_session(life, agent)
+            _ask("play", "decided")
             on_decision()
         else:
             life.end_reason, life.wakes_at = "", game.now() + _UNFUNDED_SLEEP_S

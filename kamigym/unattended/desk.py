@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from kamigym.unattended.overseer import Overseer
 
 _REJECTED_PAUSE_S = 2  # a rejection takes no time, and a policy may choose the same again at once
-_OWN = "begin", "observe", "step", "report", "announce"
+_OWN = "begin", "observe", "step", "decided", "report", "announce"
 _AGENTS_ALERTS = "memory", "funds"
 
 
@@ -56,7 +56,11 @@ class AgentDesk:
     def observe(self) -> tuple[Any, Any]:
         return _seen(*self._env.reset(options={NEXT_SESSION: NEVER_S}))
 
+    def decided(self) -> None:
+        self._overseer.has_decided = True
+
     def step(self, action: Any) -> tuple[Any, Any]:
+        self.decided()
         observation, *_, info = self._env.step(action)
         if info["status"] != "rejected":
             return _seen(observation, info)

@@ -43,6 +43,7 @@ def _subject(event: Event) -> str:
 class AgentMemory:
     def __init__(self, path: Path, agent: str) -> None:
         self.path, self._agent, self._written = path, agent, ""
+        self._state: str | None = None
         self.events: dict[str, Event] = {}
         self.states: list[Any] = []
         """Empty if none was stored."""
@@ -53,6 +54,7 @@ class AgentMemory:
             stored = _StoredMemory.parse(read_json(self.path, FORMAT, MAX_BYTES), str(self.path))
             self.events = {_subject(event): event for event in stored.events}
             self.states = [pickle.loads(base64.b64decode(stored.state))] if stored.state else []
+            self._state = stored.state
         except Exception as error:  # unpickling runs the agent's own code
             names = (self.path.with_suffix(f".unread-{number}") for number in range(1, 10**6))
             kept = self.path.rename(next(name for name in names if not name.exists()))
@@ -83,18 +85,23 @@ class AgentMemory:
         return pickled
 
     def save(self, state: Any) -> None:
-        """The notes are saved even if the state cannot be."""
+        """If the state cannot be saved, the notes are saved with the last one that could."""
         try:
-            pickled, refusal = base64.b64encode(self._pickled(state)).decode(), ""
+            self._state, refusal = base64.b64encode(self._pickled(state)).decode(), ""
         except ConfigError as error:
-            pickled, refusal = None, str(error)
-        stored = {"format": FORMAT, "agent": self._agent, "events": [*self.events.values()], "state": pickled}
+            refusal = str(error)
+        stored = {
+            "format": FORMAT,
+            "agent": self._agent,
+            "events": [*self.events.values()],
+            "state": self._state,
+        }
         if (text := json.dumps(stored)) != self._written:
             with replacing(self.path) as temporary:
                 temporary.write_text(text, "utf-8")
             self._written = text
         if refusal:
             raise ConfigError(
-                f"A restart would lose the agent's state, since {refusal}. "
+                f"A restart would lose the agent's latest state, since {refusal}. "
                 "Leave that part out in __getstate__."
             )

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from kamigym.care.hands import harvesting
+from kamigym.chain.account.live_account import TROUBLES
 from kamigym.chain.rpc.client import NoNodeError
 from kamigym.chain.sending.outcome import TxOutcome
 from kamigym.envs.keeper import LOOK_S, Keeper
@@ -23,19 +24,7 @@ from kamigym.units import DAY_S
 
 _FACT = "play"
 _RECENT_ALERTS, _LONGEST_ALERT_CHARS = 20, 2000
-_LASTING = (
-    "agent",
-    "cap",
-    "clock",
-    "disk",
-    "fee",
-    "gas",
-    "loss",
-    "outage",
-    "party",
-    "stale_head",
-    "unconfirmed",
-)
+_LASTING = *TROUBLES, "agent", "disk", "funds", "keeper", "loss", "memory", "outage", "refuel"
 """A restart takes these over from the status file, and does not raise them again."""
 
 
@@ -72,7 +61,9 @@ class Overseer(Keeper):
         self.on_look: Callable[[], None] = lambda: None
         self.commands = AlertCommand(options.on_alert)
         self._agent, self._options, self._has_attached = agent, options, False
-        self._is_asleep = self._must_stop = False
+        self._is_asleep = self._must_stop = self._has_stake = False
+        self.has_decided = False
+        """Whether the agent's present process has."""
         self._record = self._stored = _PlayRecord()
         self._recent: deque[dict[str, Any]] = deque(maxlen=_RECENT_ALERTS)
         self._status_path, self._written_at, self._last_rejection = options.status_file, -float("inf"), ""
@@ -85,8 +76,16 @@ class Overseer(Keeper):
             self._take_over(earlier)
         return bool(earlier) or not isinstance(error, NoNodeError)
 
+    def is_needed(self) -> bool:
+        """Whether play has begun, here or in a process that was killed, so that the keeper must stay."""
+        if self._has_attached or self._has_stake:
+            return self._has_stake
+        earlier = status.earlier_status(self.env.live_settings, self._options.status_file)
+        return earlier is not None and status.read_status(earlier).get("state") != "stopped"
+
     def _take_over(self, path: Path) -> None:
         earlier, self._status_path = status.read_status(path), path
+        self._has_stake |= earlier.get("state", "stopped") != "stopped"
         alerts = earlier.get("alerts", {}) if earlier.get("state") != "stopped" else {}
         self.troubles |= {kind: str(alerts[kind]) for kind in _LASTING if kind in alerts}
 
@@ -205,10 +204,14 @@ class Overseer(Keeper):
         self.write_status()
 
     def sent(self, origin: str, transaction: Transaction, outcome: TxOutcome) -> None:
+        self._has_stake |= bool(outcome.tx_hash)
         rejection = f"{transaction} {outcome.reason}" * (outcome.status == "rejected")
         if not rejection or rejection != self._last_rejection:
             log(f"{origin}:", transaction, *outcome)
         self._last_rejection = rejection
+
+    def steps_in(self, kamis: set[int]) -> None:
+        log(f"keeper: in danger of starving or of being killed: {', '.join(map(str, sorted(kamis)))}")
 
     def _place(self) -> dict[str, Any]:
         if not self._has_attached:

@@ -5,7 +5,6 @@ import time
 import warnings
 from collections.abc import Iterator
 
-from kamigym.care.winding_up import WindUp
 from kamigym.envs.live import LiveEnv
 from kamigym.errors import ConfigError, KamiError
 from kamigym.evaluation.farewell import ENDING_SIGNALS, handling
@@ -26,11 +25,11 @@ class _Supervisor:
     def __init__(self, overseer: Overseer, choice: AgentChoice) -> None:
         self._overseer, self._choice, self._desk = overseer, choice, AgentDesk(overseer, choice.name)
         self._agent: AgentProcess | None = None
-        self._start_at, self._crashes, self._is_first = 0.0, 0, True
+        self._start_at, self._crashes = 0.0, 0
 
     def start(self) -> AgentProcess:
         self._agent = agent = AgentProcess(self._choice)
-        self._overseer.agent_pid = agent.pid or 0
+        self._overseer.agent_pid, self._overseer.has_decided = agent.pid or 0, False
         return agent
 
     def close(self) -> None:
@@ -44,14 +43,11 @@ class _Supervisor:
             yield
         except AgentLost as lost:
             self.close()
-            if lost.is_setting and self._is_first:
+            if lost.is_setting and not (self._crashes or self._overseer.is_needed()):
                 raise ConfigError(lost.why) from None
             pause_s = min(_FIRST_RESTART_S * 2 ** min(self._crashes, 10), _LAST_RESTART_S)
-            self._start_at, self._crashes, self._is_first = (
-                time.monotonic() + pause_s,
-                self._crashes + 1,
-                False,
-            )
+            self._start_at, self._crashes = time.monotonic() + pause_s, self._crashes + 1
+            self._overseer.has_decided = False
             text = f"The agent has failed: {str(lost.why).rstrip('.')}. It is started again in {pause_s} s."
             if "agent" in self._overseer.troubles:
                 log(text)
@@ -66,7 +62,7 @@ class _Supervisor:
             overseer.rest(overseer.look_s)
             return
         agent = self._agent or self.start()
-        if time.monotonic() - agent.started_at > _RECOVERED_S:
+        if overseer.has_decided and time.monotonic() - agent.started_at > _RECOVERED_S:
             self._crashes = 0
             overseer.report(["agent"], {})
         with overseer.asleep():
@@ -79,17 +75,19 @@ class _Supervisor:
                 overseer.on_look = lambda: None
 
 
-def _wind_up(env: LiveEnv, overseer: Overseer) -> WindUp:
+def _wind_up(env: LiveEnv, overseer: Overseer) -> bool:
     log("Winding up.")
+    overseer.write_status()
     while (report := env.wind_up()).harvesting and env.account.standstill():
         env.hands().attempt(Wait())
     if report.harvesting:
         overseer.began("keeper", " ".join(["Play has ended with kamis in the field.", *report.problems]))
-    return report
+    return not report.harvesting
 
 
-def play(env: LiveEnv, choice: AgentChoice, options: PlayOptions) -> WindUp | None:
-    """Raises `KeyboardInterrupt` at a second signal."""
+def play(env: LiveEnv, choice: AgentChoice, options: PlayOptions) -> bool:
+    """False if it leaves a kami out against its options, or an agent that fails. Raises `KeyboardInterrupt`
+    at a second signal."""
     overseer = env.minder = Overseer(env, choice.name, options)
     supervisor, patience_s = _Supervisor(overseer, choice), 60
     warnings.filterwarnings("ignore", "The game's rules have changed")  # that is an alert here
@@ -102,9 +100,9 @@ def play(env: LiveEnv, choice: AgentChoice, options: PlayOptions) -> WindUp | No
                 while True:
                     with supervisor.surviving():
                         supervisor.turn()
-            report = _wind_up(env, overseer) if options.wind_up else None
+            is_home = not options.wind_up or _wind_up(env, overseer)
             overseer.finish_days()
-            return report
+            return is_home and (overseer.has_decided or "agent" not in overseer.troubles)
     except KeyboardInterrupt:
         patience_s = 1
         raise

@@ -99,7 +99,7 @@ def test_with_little_gas_it_stops_those_that_it_can_and_names_the_rest():
     env.submit(StartHarvests((1, 2, 3, 4), int(world_of(env).accounts[0]["room"])))
     world_of(env).ledgers[0]["operator_wei"] = 2 * 10**13
     report = env.wind_up()
-    assert (report.harvesting, report.problems[0][:29]) == ((3, 4), "Kami 3, 4 cannot be stopped: ")
+    assert (report.harvesting, report.problems[0][:30]) == ((3, 4), "Kamis 3, 4 cannot be stopped: ")
 
 
 def test_a_kami_that_cannot_be_stopped_holds_up_no_other_and_is_not_walked_to_for_ever():
@@ -128,7 +128,7 @@ def test_cashing_out_twice_leaves_the_earnings_in_a_wallet():
 
 
 @pytest.mark.parametrize(
-    ("musu", "cap", "shards"), [(10**6, 10**9, 50), (10**6, 12_300, 19), (2000, 10**9, 0)]
+    ("musu", "cap", "shards"), [(10**6, 10**9, 50), (10**6, 12_800, 19), (2000, 10**9, 0)]
 )
 def test_a_refuel_withdraws_what_is_wanted_within_the_cap_and_no_dust(musu, cap, shards):
     env = make()

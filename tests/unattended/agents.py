@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import time
 from pathlib import Path
 
@@ -63,3 +64,10 @@ class Diarist:
         answer = session.call("harvest_start", kamis=[session.number])
         _tell(diary=diary, ok=answer.ok, opening=session.opening, tools=len(session.tools))
         session.set_next_wake(60)
+
+
+class Erring:
+    def run_session(self, session):
+        _tell(arguments=sys.argv)
+        session.call("harvest_start", kamis=[1])
+        session.set_next_wake(float("nan"))

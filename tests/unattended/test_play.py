@@ -16,8 +16,9 @@ from kamigym.agents import load_agent
 from kamigym.agents.batches import BatchOfOne
 from kamigym.envs import keeper, live
 from kamigym.errors import ConfigError
-from kamigym.transactions import StartHarvests
-from kamigym.unattended import agent_process, overseer
+from kamigym.transactions import StartHarvests, StopHarvest, StopHarvests
+from kamigym.transactions.arguments import EntityId
+from kamigym.unattended import agent_process, overseer, wire
 from kamigym.unattended.memory import AgentMemory
 from tests.chain.proxy import Status
 from tests.support import V1_ID, command
@@ -37,7 +38,16 @@ def play(net, tmp_path, monkeypatch):
     def play(agent, *flags):
         Path("alerts").write_text("")
         result = command(
-            "play", "--agent", agent, "--journal", "j", "--on-alert", "cat >> alerts", "--json", *flags
+            "play",
+            "--agent",
+            agent,
+            "--journal",
+            "j",
+            "--on-alert",
+            "cat >> alerts",
+            "--json",
+            "--spaces=v0",
+            *flags,
         )
         result.alerts = [json.loads(line) for line in Path("alerts").read_text().splitlines()]
         result.kinds = [alert["kind"] for alert in result.alerts]
@@ -138,6 +148,29 @@ def test_a_session_agent_keeps_its_notes_and_its_sleep_and_the_owner_tops_up_if_
     assert "The alert gas is over" in second.err
 
 
+def test_once_play_has_begun_no_error_of_the_agent_takes_the_keeper_away(net, play, monkeypatch):
+    monkeypatch.setattr("sys.argv", ["kamigym", "--rpc-url", "http://127.0.0.1/s3cr3t"])
+    clock = {"monotonic": time.monotonic, "time": time.time}
+    end_in_the_pause = SimpleNamespace(**clock, sleep=lambda _: signal.raise_signal(signal.SIGTERM))
+    monkeypatch.setattr(overseer, "time", end_in_the_pause)
+    erring = play(f"{AGENTS}:Erring")
+    assert (erring.code, erring.kinds, erring.json["harvesting"], net.nonce()) == (1, ["agent"], 0, 2), (
+        erring.err
+    )
+    assert told()[0]["arguments"] == ["kamigym"]
+
+    net.play(0, StartHarvests((2, 3), net.node))
+    assert play("gone:agent").code == 2
+    Path("j.status.json").write_text(Path("j.status.json").read_text().replace('"stopped"', '"playing"', 1))
+    after_a_kill = play("gone:agent")
+    assert (after_a_kill.code, after_a_kill.json["harvesting"]) == (1, 0)
+
+
+def test_an_id_stays_an_id_on_its_way_from_the_agent():
+    sent = [StopHarvest(EntityId(2**200)), StopHarvests((1, EntityId(2**200)))]
+    assert repr(wire.decode(wire.encode(*sent))) == repr(sent)
+
+
 def test_it_waits_at_the_start_only_for_a_node_that_it_has_played_on(net, proxy, play, monkeypatch):
     def refuse(request):
         raise Status(404)
@@ -174,14 +207,16 @@ def test_a_memory_that_cannot_be_kept_or_read_loses_no_notes(tmp_path, monkeypat
     monkeypatch.setenv("MY_API_KEY", "s3cr3t" * 4)
     memory = AgentMemory(tmp_path / "memory.json", "mine")
     memory.note({"event": "workspace_write", "path": "a", "content": "kept", "session": 1})
+    memory.save("older")
+    older = json.loads(memory.path.read_text())["state"]
     for state, words in (({"key": "s3cr3t" * 4}, "MY_API_KEY"), ((n for n in ()), "cannot be pickled")):
         with pytest.raises(ConfigError, match=words):
             memory.save(state)
         assert ("kept" in memory.path.read_text(), json.loads(memory.path.read_text())["state"]) == (
             True,
-            None,
+            older,
         )
-    memory.path.write_text(damaged := memory.path.read_text().replace("null", '"AAAA"'))
+    memory.path.write_text(damaged := memory.path.read_text().replace(older, "AAAA"))
     again = AgentMemory(memory.path, "mine")
     with pytest.raises(ConfigError, match="It is kept as"):
         again.load()

@@ -90,7 +90,7 @@ class Books:
         block."""
         held, escrows = (saved.held, saved.escrows) if saved else (held_by(mirror), escrows_of(mirror))
         self._income = Income(mirror.account, held, escrows, journal, self._spent_musu.__setitem__)
-        self._game_wei = 0
+        self._game_wei, self._saved_ether = 0, saved and saved.ether
         world = mirror.world
         world.now = mirror.block_time + BLOCK_S
         if saved is None:
@@ -159,6 +159,11 @@ class Books:
             quests=[quest.index for quest, is_rewarded in rewarded if is_rewarded],
         )
         self._journal.set_fact("books", saved.model_dump())
+        self._saved_ether = saved.ether
+
+    @property
+    def has_unsaved_ether(self) -> bool:
+        return self._ether != self._saved_ether
 
     def statement(self) -> Statement:
         held, ether = make_statement(self._mirror.world, self._tariff), self._ether

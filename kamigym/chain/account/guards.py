@@ -9,7 +9,7 @@ from kamigym.chain.limits import Limits
 from kamigym.chain.mirror.mirror import Mirror
 from kamigym.chain.rpc.networks import most_wei
 from kamigym.chain.sending.forecast import Forecast
-from kamigym.chain.sending.journal import Journal
+from kamigym.chain.sending.journal import AGENT, REFUEL, Journal
 from kamigym.chain.sending.payments import at_stake_wei, payment_of, pays_ether
 from kamigym.engine.harvest import BASIS_POINTS
 from kamigym.engine.inventory import balance
@@ -67,6 +67,8 @@ class Guards:
         self._mirror, self._journal, self.limits, self.allowed = mirror, journal, limits, allowed
         self.for_refuel_wei = 0
         """What else is kept back in the operator's wallet."""
+        self.for_food_musu = 0
+        """What is kept back under each cap on MUSU."""
 
     def _room(self, signer: str) -> _Allowance:
         room = _Allowance({f"the wallet {signer}": self._mirror.wallets[signer].balance_wei}, {})
@@ -83,8 +85,8 @@ class Guards:
         needed_wei = reserve.reserve_wei(mirror.world, mirror.catalog) + reserve.largest_rise_wei(
             LARGEST_BATCH
         )
-        has_gas = min(room.wei.values()) >= needed_wei + most_wei(MAX_TRANSACTION_GAS)
-        return has_gas and all(held_musu <= left for left in room.musu.values())
+        has_gas = min(room.wei.values()) >= needed_wei + self.for_refuel_wei + most_wei(MAX_TRANSACTION_GAS)
+        return has_gas and all(held_musu + self.for_food_musu <= left for left in room.musu.values())
 
     def is_plain(self, transaction: Transaction, signer: str) -> bool:
         """Whether it costs only MUSU, items and the operator's gas."""
@@ -114,13 +116,16 @@ class Guards:
         return f"it gives things away or destroys them; permit that with allow=[{needed!r}] (--allow)"
 
     def objection(
-        self, transaction: Transaction, signer: str, gas_limit: int, expected: Forecast, *, keeps_back: bool
+        self, transaction: Transaction, signer: str, gas_limit: int, expected: Forecast, origin: str
     ) -> str:
-        """Which cap it would break, or nothing."""
+        """Which cap it would break, or nothing. What is kept back is for the keeper and the wind-up."""
+        keeps_back = origin in (AGENT, REFUEL)
         payment, room = payment_of(transaction, expected, self._mirror), self._room(signer)
         for name, left in room.musu.items():
             if expected.spent_musu > left:
                 return f"it may spend {expected.spent_musu:,} MUSU, and {name} leaves {left:,}"
+            if keeps_back and expected.spent_musu > max(0, left - self.for_food_musu):
+                return f"{name} leaves {left:,} MUSU, and {self.for_food_musu} are kept back for food"
         if (
             isinstance(transaction, Swap)
             and expected.refusal is Refusal.UNMODELLED
@@ -131,7 +136,7 @@ class Guards:
         if self.limits.keep_gas_to_stop and keeps_back:
             kept_wei = reserve.kept_wei(transaction, mirror.world, expected.after, mirror.catalog)
             for_refuel_wei = self.for_refuel_wei and self.for_refuel_wei * (
-                not reserve.is_homeward(mirror.world, expected.after, mirror.catalog)
+                origin == AGENT and not reserve.is_homeward(mirror.world, expected.after, mirror.catalog)
             )
         fuel_wei = -expected.paid_wei * expected.quote.pays_operator  # what a claim adds to the reserve
         for name, left in room.wei.items():

@@ -201,6 +201,11 @@ class LiveAccount:
                 f"needs {KEY_VARIABLES['owner']} and ETH in the owner's wallet. Later there are the market "
                 "(BuyListedKamis) and the gacha (MintKamis)."
             )
+        elif self.can_send and mirror.operator not in self.key_addresses:
+            found["party"] = (
+                f"Only the operator {mirror.operator} can play the kamis, and its key is missing. "
+                f"Set {KEY_VARIABLES['operator']} to it."
+            )
         for entry in self.sender.in_doubt() if self.can_send else ():
             found["unconfirmed"] = (
                 f"{entry.action} is unconfirmed ({entry.hash}), and nothing else is sent until its fate is "

@@ -100,6 +100,7 @@ def money_troubles(
     if guards and guards.limits.keep_gas_to_stop and mirror.party:
         kept_wei = reserve.reserve_wei(world, mirror.catalog)
         needed_wei = max(kept_wei + floor_wei, reserve.first_harvest_wei(world, mirror.catalog))
+        needed_wei += guards.for_refuel_wei
     needs = f"a session needs {needed_wei / 1e18:.6f} ETH for gas"
     needs += ", with what is kept back to stop the harvests" * (needed_wei > floor_wei)
     if (balance_wei := mirror.wallets[mirror.operator].balance_wei) < needed_wei + floor_wei * (
