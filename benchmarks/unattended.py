@@ -19,7 +19,7 @@ from tests.unattended.ordeal import SHORT, Fault, Ordeal
 WHOLE = {
     "days": 60,
     "kamis": 47,
-    "gas_eth": 0.0026,
+    "gas_eth": 0.00176,
     "look_s": 1200,
     "faults": [
         Fault(1.2, "outage", 20 / 3600),
@@ -67,10 +67,12 @@ def print_figures(ordeal: Ordeal) -> None:
         )
     last_pid = ordeal.memory_bytes[days - 1][0]
     since = min(day for day, (pid, _) in ordeal.memory_bytes.items() if pid == last_pid)
-    sizes = ", ".join(
-        f"{ordeal.memory_bytes[day][1] / 1e6:.0f} MB on day {day + 1}" for day in (0, since, days - 1)
-    )
-    print(f"memory: {sizes}; the last process started on day {since + 1}")
+    sizes = {
+        day + 1: round(size / 1e6)
+        for day, (_, size) in ordeal.memory_bytes.items()
+        if day % 5 == 4 or day in (0, since)
+    }
+    print(f"memory in MB, by day: {sizes}; the last process started on day {since + 1}")
 
 
 def main() -> None:

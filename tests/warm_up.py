@@ -4,7 +4,6 @@ One process does them all, since they share most of their kernels.
 """
 
 import contextlib
-import gc
 import importlib
 import re
 from pathlib import Path
@@ -23,7 +22,6 @@ def decorated(decorator):
 
 
 if __name__ == "__main__":
-    gc.set_threshold(100_000)  # compiling makes millions of objects, and keeps most of them
     for entry in decorated("entry"):
         with contextlib.suppress(TypeError):  # it compiles before it looks at its arguments
             entry()

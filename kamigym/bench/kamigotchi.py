@@ -30,6 +30,7 @@ from kamigym.sim.setup import Setup
 from kamigym.text.game import Kamigotchi
 from kamigym.text.tool_sets import HARNESS_TOOLS, find_tool_set
 from kamigym.transactions import AcceptQuest
+from kamigym.units import MILLI_ETH_WEI
 from kamigym.world.scenarios.scenario import bundled_scenarios, pinned
 from kamigym.world.snapshots.snapshot import find_snapshot
 
@@ -147,7 +148,7 @@ class KamigotchiHost(Host):
         return Wording(
             unit="wei",
             shown_unit="milli-ETH",
-            shown_size=1e15,
+            shown_size=MILLI_ETH_WEI,
             terms=("balance", "seed", "earnings", *_EARNINGS, *_COSTS, "transfers", "profit"),
             costs=_COSTS,
             gain="marked_earnings",

@@ -8,6 +8,7 @@ import numpy as np
 
 from kamigym.bench.charts import HEIGHT, WIDTH, Line, chart, stroke, tag
 from kamigym.errors import printable
+from kamigym.units import MILLI_ETH_WEI
 
 _TITLE_HEIGHT, _KEY_HEIGHT, _KEY_WIDTH = 34, 26, 150
 _Panel = tuple[str, str, dict[str, tuple[int, Any]]]
@@ -15,7 +16,10 @@ _Panel = tuple[str, str, dict[str, tuple[int, Any]]]
 
 def _panels(result: dict[str, Any]) -> Iterator[_Panel]:
     """Each has a title, a unit, and by name the style and the values of each line."""
-    curves = {name.removesuffix("_wei"): np.array(values) / 1e15 for name, values in result["curves"].items()}
+    curves = {
+        name.removesuffix("_wei"): np.array(values) / MILLI_ETH_WEI
+        for name, values in result["curves"].items()
+    }
     profit = curves["balance"] - curves["balance"][0]
     informed = profit + curves["regret"]
     profits = {

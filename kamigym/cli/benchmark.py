@@ -8,6 +8,7 @@ import typer
 
 from kamigym.cli import costs, ending, options, output
 from kamigym.errors import printable
+from kamigym.units import MILLI_ETH_WEI
 
 _SHOWN_FAULTS = 10
 
@@ -84,7 +85,7 @@ def command(
 
 
 def _milli_eth(wei: int, ci95_wei: int | None = None) -> str:
-    return f"{wei / 1e15:+.2f}" + (f" ± {ci95_wei / 1e15:.2f}" if ci95_wei else "")
+    return f"{wei / MILLI_ETH_WEI:+.2f}" + (f" ± {ci95_wei / MILLI_ETH_WEI:.2f}" if ci95_wei else "")
 
 
 def _print_result(result: dict[str, Any]) -> None:

@@ -1,11 +1,13 @@
 """Compiled code on disk, named after all the sources that it was made from."""
 
+import contextlib
 import functools
+import gc
 import hashlib
 import pickle
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,14 @@ from numba.core.caching import CacheImpl, FunctionCache, UserProvidedCacheLocato
 _ROOT = Path(__file__).parent.parent
 _IMPORT_BY_NAME = 'import_module(f"{__package__}'  # which may mean any file beside it
 _IMPORT = re.compile(r"^from kamigym([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+_PARTS = (  # by the start of a module's name
+    (("sim.step", "spaces.layouts"), "the simulator, which takes about a minute"),
+    (("population",), "the rivals for a fork, which takes half a minute"),
+    (("spaces.plans",), "the actions that take several transactions, which takes some seconds"),
+    (("neural", "jit"), "the policy's network, which takes some seconds"),
+    (("agents",), "the scripted player, which takes some seconds"),
+    (("",), "further rules of the game, which takes some seconds"),
+)
 
 
 @functools.cache
@@ -69,19 +79,32 @@ class _SharedLocator(UserProvidedCacheLocator):
 
 
 class _Announcer(event.Listener):
-    """Says once why nothing seems to happen. Numba sends the event only on a cache miss."""
+    """Says once for each part why nothing seems to happen. Numba sends the event only on a cache miss."""
 
-    said = False
-    cached = True
+    def __init__(self) -> None:
+        self.said, self.part, self.cached = set[str](), "", True
 
     def on_start(self, _: Any) -> None:
-        if not self.said:
-            self.said = True
-            note = "" if self.cached else " No folder is writable: set NUMBA_CACHE_DIR to keep the result."
-            print(f"kamigym: compiling the simulator, which takes a minute or two.{note}", file=sys.stderr)
+        if self.part not in self.said:
+            self.said.add(self.part)
+            note = "It is kept for later runs."
+            if not self.cached:
+                note = "No folder is writable: set NUMBA_CACHE_DIR to keep the result."
+            print(f"kamigym: compiling {self.part}. {note}", file=sys.stderr)
 
     def on_end(self, _: Any) -> None:
         pass
+
+
+@contextlib.contextmanager
+def _rare_collections() -> Iterator[None]:
+    """Compiling makes millions of objects, and keeps most of them."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000, 100, 100)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 _announcer = _Announcer()
@@ -92,7 +115,9 @@ def compile_cached(function: Callable[..., Any], digest: str, build: Callable[..
     """`build` is Numba's decorator, with every option but `cache`."""
     # Numba's cache watches only the entry's own file, but it names its files after the function.
     function.__qualname__ = f"{function.__name__}_{digest}"
-    with event.install_listener("numba:compile", _announcer):
+    module = function.__module__.removeprefix("kamigym.")
+    _announcer.part = next(part for modules, part in _PARTS if module.startswith(modules))
+    with event.install_listener("numba:compile", _announcer), _rare_collections():
         try:
             try:
                 return build(cache=True)(function)

@@ -15,8 +15,9 @@ from kamigym.benchmark.references import ReferenceResults, shipped_references
 from kamigym.benchmark.scoring import score_of
 from kamigym.benchmark.suites import SUITES, Suite
 from kamigym.evaluation.learning import paired_gain
+from kamigym.units import MILLI_ETH_WEI
 from kamigym.viewer.data_files import Json, rounded
-from kamigym.viewer.entries import MILLI_ETH, MILLI_ETH_WEI, curve_of, life_row, write_entry
+from kamigym.viewer.entries import MILLI_ETH, curve_of, life_row, write_entry
 
 FOLDER = "_baselines"
 """No source's slug has an underscore."""

@@ -20,9 +20,9 @@ from kamigym.harness.life import Event
 from kamigym.harness.usage import SessionOver
 from kamigym.text.verbs import to_tool_call
 from kamigym.transactions import Wait
-from kamigym.units import DAY_S
+from kamigym.units import DAY_S, MILLI_ETH_WEI
 from kamigym.viewer.data_files import Json, rounded
-from kamigym.viewer.entries import MILLI_ETH_WEI, curve_of
+from kamigym.viewer.entries import curve_of
 from kamigym.viewer.life_pages import LifePages
 from kamigym.viewer.onlooker import Onlooker
 from kamigym.viewer.sessions import Rerun, SessionReader, call_step

@@ -9,7 +9,7 @@ import numpy as np
 from kamigym.bench.results import interval
 from kamigym.viewer.data_files import Json, compact, rounded, write_data
 
-MILLI_ETH, MILLI_ETH_WEI = "milli-ETH", 1e15
+MILLI_ETH = "milli-ETH"
 
 
 def life_row(name: str, seed: int, ending: str, days: float, profit: float, **others: Any) -> Json:

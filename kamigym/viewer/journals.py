@@ -14,9 +14,9 @@ from kamigym.ecs import ids
 from kamigym.meter import ledger as books
 from kamigym.transactions import Liquidate, Move, Swap
 from kamigym.transactions.calldata import from_calldata
-from kamigym.units import DAY_S, SHARD_WEI
+from kamigym.units import DAY_S, MILLI_ETH_WEI, SHARD_WEI
 from kamigym.viewer.data_files import Json, rounded, shown_text
-from kamigym.viewer.entries import MILLI_ETH, MILLI_ETH_WEI, curve_of, life_row, write_entry
+from kamigym.viewer.entries import MILLI_ETH, curve_of, life_row, write_entry
 from kamigym.viewer.life_pages import LifePages
 from kamigym.viewer.onlooker import atlas_of
 from kamigym.viewer.sessions import call_step

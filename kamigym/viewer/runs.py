@@ -21,8 +21,9 @@ from kamigym.benchmark.parts import play_reference
 from kamigym.benchmark.suites import Suite
 from kamigym.errors import ConfigError
 from kamigym.harness.life import Event, Life
+from kamigym.units import MILLI_ETH_WEI
 from kamigym.viewer.data_files import Json, rounded
-from kamigym.viewer.entries import MILLI_ETH_WEI, curve_of, life_row, write_entry
+from kamigym.viewer.entries import curve_of, life_row, write_entry
 from kamigym.viewer.life_pages import LifePages
 from kamigym.viewer.onlooker import Onlooker, atlas_of
 from kamigym.viewer.sessions import Rerun, SessionReader

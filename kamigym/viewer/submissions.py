@@ -15,11 +15,11 @@ from kamigym.benchmark.verification import verify
 from kamigym.errors import printable
 from kamigym.files import read_json
 from kamigym.files.model import Outline
-from kamigym.units import DAY_S
+from kamigym.units import DAY_S, MILLI_ETH_WEI
 from kamigym.viewer.baselines import board_of, fingerprint_of
 from kamigym.viewer.benchmark_lives import write_life
 from kamigym.viewer.data_files import Json, rounded
-from kamigym.viewer.entries import MILLI_ETH, MILLI_ETH_WEI, curve_of, life_row, write_entry
+from kamigym.viewer.entries import MILLI_ETH, curve_of, life_row, write_entry
 from kamigym.viewer.sources import DAMAGE, Findings, SiteSource
 
 _LIVES_A_TASK, _SHOWN_FAULTS = 5, 5
