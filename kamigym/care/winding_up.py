@@ -19,12 +19,15 @@ class WindUp:
     steps: tuple[Transaction, ...]
     """The transactions that succeeded, and the waits between them."""
     gas_wei: int
+    """The fees of those transactions."""
     elapsed_s: int
+    """The game time that it took."""
     harvesting: tuple[int, ...]
     """The indices of the kamis that are still out."""
     in_portal_wei: int
     """What the open withdrawals will pay once they are due. Cashing out again claims them."""
     problems: tuple[str, ...]
+    """What was left undone, and why, in sentences."""
 
 
 def in_words(left: dict[int, str]) -> list[str]:

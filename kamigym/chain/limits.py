@@ -21,12 +21,17 @@ Cap = Annotated[int, Field(strict=True, ge=0, lt=2**256), BeforeValidator(_as_in
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
-    """A run is the life of a journal, and a day is the last 24 hours on the chain. None lifts a cap."""
+    """Caps on what a live env may spend. A run is the life of a journal, and a day is the last 24 hours on
+    the chain. None lifts a cap."""
 
     wei_per_run: Cap | None = 2 * 10**16
+    """The most ETH to spend, on gas and in the game."""
     wei_per_day: Cap | None = 5 * 10**15
+    """The same, in any day."""
     musu_per_run: Cap | None = 1_000_000
+    """The most MUSU to spend, swaps included."""
     musu_per_day: Cap | None = 100_000
+    """The same, in any day."""
     keep_gas_to_stop: StrictBool = True
     """Keep back, in the wallet and under both caps, the gas to reach, feed and stop each harvesting kami."""
 

@@ -95,6 +95,7 @@ class WorldEnv(interface.Interface, KeepsKeywords, gym.Env[Any, Any]):
         return action
 
     def statement(self) -> Statement:
+        """The balance and its terms, as of now."""
         return self._started_batch().statement(0)
 
     def counters(self) -> dict[str, Any]:

@@ -7,7 +7,8 @@ from kamigym.chain.sending.outcome import TxOutcome
 from kamigym.engine.call import from_call
 from kamigym.engine.refusals import REFUSALS
 from kamigym.meter.tariff import Tariff
-from kamigym.spaces.plans import FINISHED, advance
+from kamigym.sim.step_parts import advance
+from kamigym.spaces.plans import FINISHED
 from kamigym.transactions import Transaction, Wait
 from kamigym.transactions.base import Verb
 from kamigym.world.state.offchain import CALL, Plan

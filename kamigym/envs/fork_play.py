@@ -24,10 +24,10 @@ from kamigym.meter import books, ledger
 from kamigym.meter.counters import count_transaction
 from kamigym.meter.tariff import fee_wei
 from kamigym.population.alarms import notice_agents_in
-from kamigym.population.schedule import run_next_visits
 from kamigym.sim.clock import end_of_wait, reserves_at
 from kamigym.sim.drift import make_next_change
 from kamigym.sim.setup import Setup
+from kamigym.sim.step_parts import run_next_visits
 from kamigym.transactions import Transaction
 from kamigym.transactions.base import Signer
 from kamigym.transactions.calldata import to_calldata

@@ -32,7 +32,10 @@ ByAgent = dict[str, Any]
 
 
 def parallel_env(backend: str = "sim", num_agents: int | None = None, **keywords: Any) -> "SharedWorld":
-    """By default four agents, or one for each of `accounts`. docs/env.md lists the keywords."""
+    """A PettingZoo env in which several agents share one world. docs/simulator.md lists the keywords.
+
+    It has four agents by default, or one for each of `accounts`.
+    """
     if backend not in _BACKENDS:
         raise unknown("backend", backend, _BACKENDS)
     chain = {name: keywords.pop(name, None) for name in _FORK_KEYWORDS if backend == "fork"}

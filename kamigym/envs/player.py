@@ -16,7 +16,7 @@ from kamigym.meter.tariff import fee_wei
 from kamigym.sim.batch import Batch
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup
-from kamigym.spaces.plans import advance
+from kamigym.sim.step_parts import advance
 from kamigym.transactions import Transaction, Wait
 from kamigym.transactions.account import LONGEST_WAIT_S, SHORTEST_WAIT_S
 from kamigym.world.rules.catalog import Catalog

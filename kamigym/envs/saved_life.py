@@ -1,4 +1,4 @@
-"""A simulated life in a file, hidden state included. docs/env.md has the format."""
+"""A simulated life in a file, hidden state included. docs/simulator.md has the format."""
 
 import json
 from collections.abc import Mapping

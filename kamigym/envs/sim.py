@@ -18,7 +18,7 @@ from kamigym.transactions import Transaction
 
 
 class SimEnv(WorldEnv):
-    """Kamigotchi in an exact simulator, scored by KamiBench's meter. docs/env.md lists the keywords."""
+    """Kamigotchi in an exact simulator, scored by KamiBench's meter. docs/simulator.md lists the keywords."""
 
     _batch: ScenarioBatch
 
@@ -38,6 +38,7 @@ class SimEnv(WorldEnv):
 
     @property
     def ruleset_fingerprint(self) -> str:
+        """A hash of the rules that these verbs read."""
         catalog = self._batch.setup.published_in(self._batch.world(0))
         return catalog.ruleset.fingerprint_for(self._layout.verb_set)
 
@@ -85,6 +86,7 @@ class SimEnv(WorldEnv):
         return logged(self._started_batch().world(0), self._batch.setup.catalog)
 
     def clone_state(self) -> SimState:
+        """A copy of the whole world, hidden state included, for `restore_state`."""
         self._started_batch()
         return self._batch.clone(0)
 

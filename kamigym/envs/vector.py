@@ -77,6 +77,7 @@ class SimVectorEnv(interface.Interface, KeepsKeywords, VectorEnv[Any, Any, Any])
 
     @property
     def ruleset_fingerprint(self) -> str:
+        """A hash of the rules that these verbs read."""
         return self._batch.setup.ruleset_fingerprint
 
     def reset(
@@ -199,6 +200,7 @@ class SimVectorEnv(interface.Interface, KeepsKeywords, VectorEnv[Any, Any, Any])
         return self._started_batch().result.masks.reshape(*self._shape, -1).astype(bool)
 
     def statements(self) -> list[Statement]:
+        """Each world's balance and its terms."""
         return [self._started_batch().statement(number) for number in range(self.num_envs)]
 
     def counters(self) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from kamigym.transactions.arguments import whole_number
 
 
 def vector_parallel_env(num_envs: int = 64, num_agents: int = 8, **keywords: Any) -> "SharedVectorEnv":
-    """It takes the keywords of the vector env, which docs/env.md lists."""
+    """Many shared worlds, stepped in one compiled call. docs/simulator.md lists the keywords."""
     return SharedVectorEnv(num_envs, num_agents, **keywords)
 
 

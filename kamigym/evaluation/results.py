@@ -38,7 +38,9 @@ class Evaluation:
     """The final statement of each seed's episode."""
 
     seeds: range
+    """One for each episode."""
     statements: list[Statement]
+    """In the order of the seeds."""
 
     def __repr__(self) -> str:
         profit = f"mean_profit_wei={self.mean_profit_wei:_}, ci95_wei={self.ci95_wei:_}"
@@ -52,10 +54,12 @@ class Evaluation:
 
     @property
     def profits_wei(self) -> list[int]:
+        """Each episode's profit."""
         return self.values("profit_wei")
 
     @property
     def mean_profit_wei(self) -> int:
+        """Their mean."""
         return sum(self.profits_wei) // len(self.seeds)
 
     @property

@@ -20,9 +20,13 @@ class Currency:
     """One `name` is `size` of `unit`, and is worth `usd`. Every amount is a whole number of `unit`."""
 
     name: Annotated[str, Field(min_length=1, max_length=40)]
+    """What people call it, such as ETH."""
     unit: Annotated[str, Field(pattern="^[a-z]{1,40}$")]
+    """Its smallest part, such as wei."""
     size: Annotated[int, Field(ge=1, le=10**36)]
+    """How many of `unit` make one `name`."""
     usd: Annotated[Decimal, Field(ge=Decimal("1e-18"), le=10**18)]
+    """The price of one `name`."""
 
     def __post_init__(self) -> None:
         if self.unit == "usd":
@@ -37,7 +41,9 @@ class Game(Protocol):
     """One player's place in one world. The same seed, calls, sleeps and bills must give the same world."""
 
     currency: Currency
+    """What the statement counts in."""
     tools: Sequence[Tool]
+    """What a player can call."""
     fingerprint: str
     """Of the rules. A run resumes only with the one that it started with."""
     can_rewind: bool = True
@@ -76,6 +82,7 @@ class Game(Protocol):
         return [{"arguments": arguments}]
 
     def replay(self, event: dict[str, Any]) -> None:
+        """Repeat the action of a recorded event, when a run is resumed."""
         with contextlib.suppress(ConfigError):  # it was refused the first time too
             self.call(event["tool"], event["arguments"])
 

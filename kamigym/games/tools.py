@@ -25,12 +25,19 @@ def integer(description: str) -> Schema:
 
 @dataclass(frozen=True)
 class Tool:
+    """Something that a player can call."""
+
     name: str
+    """As the player calls it."""
     description: str
+    """What it does, for a language model."""
     required: dict[str, Schema] = field(default_factory=dict)
+    """The JSON schema of each argument that must be given, by name."""
     optional: dict[str, Schema] = field(default_factory=dict)
+    """The same for those that may be left out."""
 
     def declaration(self) -> dict[str, Any]:
+        """Its `name`, `description` and `input_schema`."""
         schema = {"type": "object", "properties": self.required | self.optional, "required": [*self.required]}
         return {
             "name": self.name,
@@ -68,11 +75,16 @@ SEARCH = Tool("search_reference", "Search the game's rules and catalogs.", {"que
 
 @dataclass(frozen=True)
 class Answer:
+    """What a tool call returns."""
+
     text: str
+    """For the agent to read."""
     ok: bool = True
+    """False if the call was malformed or refused."""
     status: str = ""
-    """For a transaction, as in a step's `info`; likewise the hash."""
+    """For a transaction, as in a step's `info`."""
     tx_hash: str = ""
+    """The transaction's hash, on a chain."""
 
     def __str__(self) -> str:
         return self.text

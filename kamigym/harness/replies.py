@@ -12,11 +12,16 @@ _CUT_KEY = "_cut_off"
 
 @dataclass(frozen=True)
 class Reply:
+    """A model's answer."""
+
     text: str
+    """What it wrote, besides its tool calls."""
     tool_calls: list[dict[str, Any]]
     """Each has an `id`, a `name`, and `arguments` as the model gave them, unless the reply was cut."""
     usage: dict[str, int]
+    """The tokens that were billed, by kind."""
     stop_reason: str
+    """Why it stopped writing."""
     blocks: list[dict[str, Any]] = field(default_factory=list)
     """Whatever else the provider sent and needs back, such as reasoning and signatures."""
 

@@ -22,6 +22,8 @@ _CUT = "Your reply was cut off before its end, so none of its calls is made. Mak
 
 
 class Agent(Protocol):
+    """A player that wakes, acts and sleeps. Any class with this method will do."""
+
     def run_session(self, session: "Session") -> None:
         """Play until it returns, or a cap ends the session."""
 
@@ -40,6 +42,7 @@ class Llm:
     def complete(
         self, messages: str | Sequence[Message], tools: Sequence[Any] = (), system: str = ""
     ) -> Reply:
+        """Ask the model for a `Reply`. `messages` is text, or a list in OpenAI's form."""
         self._usage.check_tokens()
         self._usage.check_open()
         said = [{"role": "user", "content": messages}] if isinstance(messages, str) else list(messages)
@@ -49,11 +52,14 @@ class Llm:
 
 
 class Session:
-    """docs/agents.md describes it."""
+    """One waking spell of an `Agent`: what it is told, and what it can do. docs/agents.md has an example."""
 
     number: int
+    """It counts the sessions of a life from 1."""
     since_last_s: int | None
+    """The game time since the last session."""
     workspace: Workspace
+    """The agent's files, which are all that it keeps between sessions."""
 
     def __init__(self, life: Life) -> None:
         self.number, self.workspace = life.sessions, life.workspace
@@ -62,10 +68,12 @@ class Session:
 
     @property
     def is_over(self) -> bool:
+        """Whether the agent or a cap has ended it."""
         return bool(self._usage.end_reason)
 
     @property
     def instructions(self) -> str:
+        """The system prompt."""
         return prompts.instructions(self._life)
 
     @functools.cached_property
@@ -75,10 +83,12 @@ class Session:
 
     @property
     def tools(self) -> list[dict[str, Any]]:
+        """Each has a `name`, a `description` and an `input_schema`."""
         return [tool.declaration() for tool in self._life.tools.values()]
 
     @property
     def llm(self) -> Llm:
+        """The arm's language model."""
         if "model" not in self._life.config.models:
             raise ConfigError("This agent needs a model. Give its arm a `model` in a manifest.")
         return self._llm
@@ -94,13 +104,16 @@ class Session:
 
     @property
     def observation(self) -> Any:
+        """The env's observation, for an agent that plays by `step`."""
         return self._table.observation()
 
     @property
     def mask(self) -> np.ndarray:
+        """Which actions `step` would accept now."""
         return self._table.mask()
 
     def statement(self) -> Any:
+        """The balance and its terms."""
         return self._game.statement()
 
     @property
@@ -117,6 +130,7 @@ class Session:
         return self._usage.granted_minutes
 
     def end(self) -> None:
+        """End the session, and go to sleep."""
         self._usage.end("agent")
 
     def record_usage(self, usd: float | None = None, **tokens: int) -> int:

@@ -37,7 +37,7 @@ class Notes(dict[str, str]):
 
 
 class Workspace:
-    """`reference` has the read-only pages. `on_change` gets a path and its new text, or None."""
+    """An agent's text files. Those under `reference/` can only be read."""
 
     def __init__(
         self,
@@ -51,6 +51,7 @@ class Workspace:
 
     @property
     def size_bytes(self) -> int:
+        """What the agent's own files take."""
         return sum(len(text.encode()) for text in self._files.values())
 
     def __contains__(self, path: object) -> bool:
@@ -62,6 +63,7 @@ class Workspace:
         return {path: len(text) for path, text in (dict(sorted(self._files.items())) | pages).items()}
 
     def read(self, path: str) -> str:
+        """A file's text."""
         path = _checked(path)
         found = (
             self._reference().get(path[len(REFERENCE) :])
@@ -73,6 +75,7 @@ class Workspace:
         return found
 
     def write(self, path: str, text: str) -> None:
+        """Create or replace a file."""
         path, folded = _checked(path), _checked(path).lower() + "/"
         if not isinstance(text, str):
             raise ConfigError("A note is text.")
@@ -93,6 +96,7 @@ class Workspace:
             self._on_change(path, text)
 
     def delete(self, path: str) -> None:
+        """Remove a file."""
         if self._files.pop(path := _checked(path), None) is None:
             raise ConfigError(f"There is no note {path}. workspace_list shows those that there are.")
         self._on_change(path, None)

@@ -20,8 +20,6 @@ _IMPORT_BY_NAME = 'import_module(f"{__package__}'  # which may mean any file bes
 _IMPORT = re.compile(r"^from kamigym([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 _PARTS = (  # by the start of a module's name
     (("sim.step", "spaces.layouts"), "the simulator, which takes about a minute"),
-    (("population",), "the rivals for a fork, which takes half a minute"),
-    (("spaces.plans",), "the actions that take several transactions, which takes some seconds"),
     (("neural", "jit"), "the policy's network, which takes some seconds"),
     (("agents",), "the scripted player, which takes some seconds"),
     (("",), "further rules of the game, which takes some seconds"),

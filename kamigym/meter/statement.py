@@ -13,19 +13,31 @@ class Statement:
     """`balance = seed + earnings - gas - inference - rent + transfers`, under the chosen valuation."""
 
     balance_wei: int
+    """The score."""
     seed_wei: int
+    """The ETH and Ether Shards owned at the start."""
     earnings_wei: int
+    """Marked or realised, as the env's `valuation` says."""
     gas_wei: int
+    """The fees paid."""
     inference_wei: int
+    """The bill for decisions and for a model's tokens."""
     rent_wei: int
+    """The scenario's bill for each game day."""
     transfers_wei: int
+    """What has come from other accounts. It is no profit."""
     profit_wei: int
     """The balance without the seed and the transfers: the sum of the rewards."""
     marked_earnings_wei: int
+    """Earnings, with MUSU at what the pool would pay for it."""
     realised_earnings_wei: int
+    """Earnings in Ether Shards and ETH alone."""
     spendable_wei: int
+    """The ETH of both wallets, less the bills."""
     session_floor_wei: int
+    """The life ends when `spendable_wei` falls below this."""
     elapsed_s: int
+    """The game time since the start."""
     quests: int = 0
     """How many have been completed for the first time."""
 

@@ -1,9 +1,8 @@
 """When rivals act. They sleep in a queue, so a step costs only the visits that fall inside it."""
 
-from kamigym.jit.compile import entry, kernel
+from kamigym.jit.compile import kernel
 from kamigym.jit.random import between, uniform
-from kamigym.jit.store import Block
-from kamigym.population.crowd import Crowd, as_crowd
+from kamigym.population.crowd import Crowd
 from kamigym.population.errands import seen_at
 from kamigym.population.learning import draw_habits, review
 from kamigym.population.purse import close_purse, open_purse, trade
@@ -12,10 +11,10 @@ from kamigym.population.styles.table import HUNTS, begin, visit
 from kamigym.population.timing import asleep_for_s
 from kamigym.units import DAY_S
 from kamigym.world.rules.codes import NONE, BonusType
-from kamigym.world.rules.compiled import Rules, as_rules
+from kamigym.world.rules.compiled import Rules
 from kamigym.world.state.offchain import Mind
 from kamigym.world.state.prefetch import warm_visit
-from kamigym.world.state.world import World, as_world
+from kamigym.world.state.world import World
 
 _FORGETFUL_PACE = 3
 
@@ -55,13 +54,6 @@ def run_rivals(world: World, rules: Rules, crowd: Crowd, until: int) -> None:
         _warm_second_visit(world, rules, until)
         sink(world, 0, world.now + _visit(world, rules, crowd, world.minds[row]), row)
     world.now = until
-
-
-@entry
-def run_next_visits(world_block: Block, rules_block: Block, crowd_block: Block) -> None:
-    """Move the clock to the next second at which rivals wake, and let them act."""
-    world = as_world(world_block)
-    run_rivals(world, as_rules(rules_block), as_crowd(crowd_block), world.wake_ups[0].at)
 
 
 @kernel

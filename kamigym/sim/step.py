@@ -17,6 +17,7 @@ from kamigym.jit.compile import array_type, caller, entry, kernel, record_type
 from kamigym.jit.memory import copy_block, part, stack_allocator
 from kamigym.jit.pcg import PCG, up_to
 from kamigym.jit.store import Block, record
+from kamigym.jit.wide import never_inline
 from kamigym.meter.ledger import (
     balance_wei,
     bill_rent,
@@ -28,6 +29,7 @@ from kamigym.meter.ledger import (
 )
 from kamigym.meter.tariff import Tariff, as_tariff, check_sendable
 from kamigym.population.crowd import as_crowd
+from kamigym.population.schedule import run_rivals
 from kamigym.sim.action import Status, act, duration_s
 from kamigym.sim.clock import move_clock, rules_of
 from kamigym.sim.reset import following_seed, start_episode
@@ -53,6 +55,10 @@ class Order(Codes):
     NEXT_EPISODE = -5
     OBSERVE = -6
     SKIP = -7
+    # These run one part of a step, for `step_parts`.
+    NEXT_VISITS = -8
+    DECIDE = -9
+    FOLLOW_UP = -10
 
 
 # Where the parts of a world's `Setup` lie in memory, so that each world of a batch can have its own.
@@ -243,6 +249,19 @@ def _reset(block: Block, binding: Binding, order: int, agents: int) -> None:
 
 
 @kernel
+def _run_part(world: World, binding: Binding, order: int, calls: Calls) -> int:
+    never_inline()
+    rules = as_rules(binding.rules_at)
+    if order == Order.NEXT_VISITS:
+        run_rivals(world, rules, as_crowd(binding.crowd_at), world.wake_ups[0].at)
+    elif order == Order.DECIDE:
+        decide(world, rules, as_tariff(binding.tariff_at), calls[0].account, calls[0])
+    else:
+        return follow_up(world, rules, as_tariff(binding.tariff_at), calls[0].account, calls[0])
+    return 0
+
+
+@kernel
 def _warm_first_visit(world: World, rules: Rules, order: int) -> None:
     if 0 <= order < len(WAITS_S) and len(world.minds) and world.wake_ups[0].at <= world.now + WAITS_S[order]:
         warm_visit(world, rules, world.minds[world.wake_ups[0].mind])
@@ -279,7 +298,9 @@ def step(
         warms = all_orders[following * agents] >= Order.STAND_BY  # else it may hold another scenario's rows
         if warms:
             _warm_first_visit(upcoming, upcoming_rules, all_orders[following * agents])
-        if orders[0] == Order.SKIP:
+        if orders[0] <= Order.SKIP:
+            if orders[0] != Order.SKIP:
+                outcomes[0].refusal = _run_part(world, binding, orders[0], calls)
             continue
         for outcome in outcomes:
             outcome.reward = outcome.elapsed_s = outcome.refusal = 0

@@ -5,24 +5,22 @@ An action decodes to its first call, which names a plan. Each time the agent wak
 
 from kamigym.engine import dispatch
 from kamigym.engine.call import Call, add_amount, add_item, begin
-from kamigym.engine.dispatch import Calls
 from kamigym.engine.inventory import balance
 from kamigym.engine.pools import swap_output
 from kamigym.engine.portal import free_receipt, tax_on
 from kamigym.engine.refusals import Refusal
-from kamigym.jit.compile import entry, kernel
-from kamigym.jit.store import Block
+from kamigym.jit.compile import kernel
 from kamigym.jit.wide import never_inline
 from kamigym.meter.ledger import profit_wei
-from kamigym.meter.tariff import Tariff, as_tariff, check_sendable
+from kamigym.meter.tariff import Tariff, check_sendable
 from kamigym.spaces.decoder import decode_swap
 from kamigym.spaces.herd import next_batch
 from kamigym.spaces.watching import is_alarmed, look, next_look_s
 from kamigym.transactions.base import Verb
 from kamigym.world.rules.codes import NONE
-from kamigym.world.rules.compiled import Rules, as_rules
+from kamigym.world.rules.compiled import Rules
 from kamigym.world.state.offchain import Plan
-from kamigym.world.state.world import World, as_world
+from kamigym.world.state.world import World
 
 FINISHED = -1
 """From `follow_up`, in place of a refusal: the plan has nothing left to do."""
@@ -121,18 +119,3 @@ def follow_up(world: World, rules: Rules, tariff: Tariff, agent: int, call: Call
     if ending:
         state.plan = Plan.NO_PLAN
     return ending
-
-
-@entry
-def advance(world_block: Block, rules_block: Block, tariff_block: Block, calls: Calls, is_new: bool) -> int:
-    """`decide` or `follow_up`, for an env that has a chain in place of the compiled step."""
-    world, rules, tariff, call = (
-        as_world(world_block),
-        as_rules(rules_block),
-        as_tariff(tariff_block),
-        calls[0],
-    )
-    if not is_new:
-        return follow_up(world, rules, tariff, call.account, call)
-    decide(world, rules, tariff, call.account, call)
-    return Refusal.OK

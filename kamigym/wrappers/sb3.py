@@ -115,6 +115,7 @@ class SB3VecEnv(VecEnv):
         return observations, rewards.astype(np.float32), ended, infos
 
     def action_masks(self) -> np.ndarray:
+        """What `MaskablePPO` asks for."""
         masks: np.ndarray = self._holder("action_masks").action_masks()
         return masks
 

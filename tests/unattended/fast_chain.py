@@ -10,9 +10,9 @@ from kamigym.chain.mirror.mirror import Mirror
 from kamigym.chain.rpc.registry import Registry
 from kamigym.engine.call import from_call
 from kamigym.population.alarms import notice_agents_in
-from kamigym.population.schedule import run_next_visits
 from kamigym.sim.settings import Settings
 from kamigym.sim.setup import Setup
+from kamigym.sim.step_parts import run_next_visits
 from kamigym.transactions.calldata import to_calldata
 from kamigym.units import GAS_PRICE_WEI
 from kamigym.world.state.core_rows import from_words
