@@ -3,6 +3,7 @@
 
 python3 bootstrap.py train [flags of `kamigym train`]
 python3 bootstrap.py test [--quick | --lowest] [flags of pytest]    (also needs npm)
+python3 bootstrap.py docs    (serves the manual on this machine)
 
 --quick leaves out the slow tests. --lowest runs the quick ones in `.venv-lowest`, on the oldest
 release of each dependency that pyproject.toml allows. Those need Python 3.11.
@@ -23,7 +24,7 @@ LOWEST_VENV = ROOT / ".venv-lowest"
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 BIN = VENV / SCRIPTS
 EXTRAS = "train,llm,data,ray"
-CHECKS = ["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]
+CHECKS = ["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"], ["mkdocs", "build"]
 PYTEST = "-m", "pytest", "--numprocesses=logical", "--maxprocesses=4", "--dist=worksteal"
 QUICK = "-m", "not slow and not trial"
 TESTED_TORCH = "torch==2.13.0"
@@ -100,7 +101,7 @@ def test(*flags: str) -> None:
         python = BIN / "python"
         os.environ.setdefault("NUMBA_CACHE_DIR", str(ROOT / ".numba_cache"))  # installed copies share it
         with subprocess.Popen([python, "-m", "tests.warm_up"], cwd=ROOT):  # on a core that would be idle
-            for extras in ("dev", f"{EXTRAS},dev"):
+            for extras in ("dev", f"{EXTRAS},docs,dev"):
                 install(extras, "--no-compile")
             for program, *words in CHECKS:
                 run(BIN / program, *words, cwd=ROOT)
@@ -129,6 +130,9 @@ def main(task: str = "", *flags: str) -> None:
     if task == "train":
         install("train" if needs_torch(flags) else "learn")
         run(BIN / "kamigym", "train", *flags)
+    elif task == "docs":
+        install("docs")
+        run(BIN / "mkdocs", "serve", *flags, cwd=ROOT)
     elif task == "test":
         test(*flags)
     else:

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from doc_reference import api, commands  # noqa: F401 (blocks name them)
+
 from kamigym.chain.local.image import system_names
 from kamigym.engine.routes import CHAIN_ONLY, ROUTES
 from kamigym.meter.tariff import fee_wei
@@ -139,6 +141,14 @@ def transactions() -> str:
         ]
         rows.append([f"`{kind.__name__}({', '.join(names)})`", kind.__doc__, *_where(kind)])
     return markdown(["transaction", "what it does", "action in", "simulator", "devnet", "signer"], rows)
+
+
+def env_ids() -> str:
+    rows = []
+    for version, layout in (("v1", CORE_V1), ("v0", CORE)):
+        ids = ", ".join(f"`KamiBench-{backend}-{version}`" for backend in ("Sim", "Fork", "Live"))
+        rows.append([ids, layout.feature_count, len(layout.entries)])
+    return markdown(["ids", "observed features", "discrete actions"], rows)
 
 
 def unmodelled() -> str:

@@ -108,7 +108,7 @@ def test_a_wheel_with_no_extra_plays_the_same_on_the_simulator_and_the_fork(inst
     assert installed(*flags, "--backend", "fork") == (0, result)
 
 
-@pytest.mark.parametrize("extra", sorted(PROJECT["optional-dependencies"].keys() - {"dev"}))
+@pytest.mark.parametrize("extra", sorted(PROJECT["optional-dependencies"].keys() - {"dev", "docs"}))
 def test_a_missing_extra_gives_the_command_that_installs_its_packages(extra, installed):
     code, result = installed(*NEEDS[extra])
     advice = shlex.split(result["error"].splitlines()[-1])

@@ -7,13 +7,17 @@ import configparser
 import contextlib
 import functools
 import gzip
+import io
 import json
 import re
+import runpy
 import signal
 import subprocess
 import sys
+import threading
 import time
 import tomllib
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
@@ -72,6 +76,7 @@ class Reader(contextlib.ExitStack):
     def __init__(self, monkeypatch, start_net):
         super().__init__()
         self._monkeypatch, self._start_net = monkeypatch, start_net
+        self._printed, self._is_exact, self._has_toy = "", False, False
         monkeypatch.setenv("MINARI_DATASETS_PATH", str(Path.cwd() / "minari"))
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         monkeypatch.setattr(launch, "QUICK_SEEDS", 1)
@@ -97,11 +102,23 @@ class Reader(contextlib.ExitStack):
         return stand_in.install(Path.cwd() / "kami-agent")
 
     def follow(self, snippet):
+        if snippet.kind == "text":
+            return self._check_output(snippet.text)
         assert "://" not in re.sub(r"--base-url \S+", "", snippet.text), "No local server stands in for this."
         if _NEEDS_CHAIN.search(snippet.text):
             self.net.pass_time(600)
         with mock.patch.dict("os.environ", snippet.variables if snippet.language == "sh" else {}):
-            getattr(self, f"_{snippet.kind}")(snippet)
+            return getattr(self, f"_{snippet.kind}")(snippet)
+
+    def _check_output(self, shown):
+        """A command was shortened, so its figures differ, and a few of its lines are missing."""
+        if self._is_exact:
+            assert shown == self._printed
+        else:
+            words = set(re.findall(r"(?<![\w/.-])[A-Za-z]{4,}(?![\w/-])", shown))
+            missing = {word for word in words if word not in self._printed}
+            assert len(missing) < len(words) / 4, (missing, self._printed)
+        self._printed = ""
 
     def _saved(self, snippet):
         """A block whose first line names a file is that file, for the commands after it."""
@@ -114,7 +131,9 @@ class Reader(contextlib.ExitStack):
     def _python(self, snippet):
         self._saved(snippet)
         sent_before = self.net.nonce() if "KamiBench-Live" in snippet.text else None
-        exec(snippet.text, {"__name__": "__main__"})
+        with contextlib.redirect_stdout(io.StringIO()) as out:
+            exec(snippet.text, {"__name__": "__main__"})
+        self._printed, self._is_exact = out.getvalue(), True
         assert sent_before is None or self.net.nonce() > sent_before
 
     def _toml(self, snippet):
@@ -142,7 +161,17 @@ class Reader(contextlib.ExitStack):
 
     def _examples(self, snippet):
         _, script, *arguments = _shorter(snippet.words)
-        assert float(run_script(ROOT / script, *arguments).split()[-1]) > 0
+        if script.endswith("toy_model.py"):
+            self._serve_toy(runpy.run_path(str(ROOT / script))["ChatHandler"])
+        else:
+            assert float(run_script(ROOT / script, *arguments).split()[-1]) > 0
+
+    def _serve_toy(self, handler):
+        """On a free port. The page's commands then play in full, since it reads what they have written."""
+        server = self.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), handler))
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        self.callback(server.shutdown)
+        self._models_url, self._has_toy = f"http://127.0.0.1:{server.server_port}", True
 
     def _kamigym(self, snippet):
         words = [self._filled(word) for word in snippet.words[1:]]
@@ -173,9 +202,11 @@ class Reader(contextlib.ExitStack):
 
     def _run_in_process(self, words):
         served = len(self.provider.served)
-        result = command(*_shorter(words))
+        is_toy = self._has_toy and "--base-url" in words
+        result = command(*[*words, "--jobs", "1"] if is_toy else _shorter(words))
+        self._printed, self._is_exact = self._printed + result.out + result.err, False
         assert (result.code, bool(result.out)) == (0, True), result.out + result.err
-        assert "--model" not in words or "--dry-run" in words or len(self.provider.served) > served
+        assert is_toy or "--model" not in words or "--dry-run" in words or len(self.provider.served) > served
         return result
 
     def _run_devnet(self, words):

@@ -1,4 +1,5 @@
 import re
+import tomllib
 
 import pytest
 
@@ -17,9 +18,17 @@ def test_every_link_leads_to_a_file_and_to_one_heading(page):
     assert [link for link in own if not leads_somewhere(page, link)] == []
 
 
-def test_the_readme_lists_every_page_and_example():
-    wanted = {path.relative_to(ROOT).as_posix() for path in [*PAGES[1:], *ROOT.glob("examples/*.py")]}
-    assert wanted - set(links(PAGES[0])) == set()
+def test_the_overview_lists_every_page_and_example():
+    wanted = {page.name for page in PAGES[1:]} | {
+        f"../examples/{each.name}" for each in ROOT.glob("examples/*.py")
+    }
+    assert wanted - set(links(ROOT / "docs/index.md")) == {"index.md"}
+
+
+def test_the_citation_and_the_changelog_have_the_version():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    assert f"\nversion: {version}\n" in (ROOT / "CITATION.cff").read_text("utf-8")
+    assert f"\n## {version}\n" in (ROOT / "CHANGELOG.md").read_text("utf-8")
 
 
 def test_the_pages_that_the_source_names_exist():

@@ -11,7 +11,7 @@ from tests.docs.pages import PAGES, ROOT, SCRIPTS, commands, inline_code, snippe
 from tests.docs.reader import Reader
 from tests.support import scenario_file
 
-FOLLOWED = {"python", "toml", "json", "ini", "kamigym", "examples"}
+FOLLOWED = {"python", "toml", "json", "ini", "text", "kamigym", "examples"}
 RUN_ELSEWHERE = {"benchmarks", "scripts", "bootstrap.py", "pip", "npm"}
 
 

@@ -26,7 +26,7 @@ GENERATED = (
     "tests/replay/excerpts",
 )
 IN_REFERENCE = {"REFERENCE_FOLDER": ".", "GENESIS": "genesis.jsonl.gz"}
-COMPILER = "scripts/compile_contracts.py"
+COMPILER, RELEASE_CHECK = "scripts/compile_contracts.py", "scripts/check_release.py"
 
 
 def each_of(snippets):
@@ -80,7 +80,7 @@ def test_a_benchmark_prints_figures(snippet, clone, request):
     assert (done.returncode, bool(re.search(r"\d", done.stdout))) == (0, True), done.stdout + done.stderr
 
 
-@each_of([each for each in commands("scripts") if each.words[1] != COMPILER])
+@each_of([each for each in commands("scripts") if each.words[1] not in (COMPILER, RELEASE_CHECK)])
 def test_a_script_writes_what_is_in_the_repository(snippet, clone, request):
     for path in generated(clone).values():
         os.utime(path, (0, 0))
@@ -113,6 +113,7 @@ def test_bootstrap_checks_and_then_runs_the_tests_that_were_asked_for(snippet, m
     main(*snippet.words[2:])
     is_lowest, is_quick = "--lowest" in snippet.words, bool({"--quick", "--lowest"} & {*snippet.words})
     assert ("-m pytest" in ran[-1], "not slow" in ran[-1], "--quick" in ran[-1]) == (True, is_quick, False)
+    assert ("mkdocs build" in ran) == (not is_lowest)
     assert ("mypy" in ran, any(line.startswith("numba==") for line in installs)) == (not is_lowest, is_lowest)
     assert "\npython3 bootstrap.py test\n" in (ROOT / ".ci/run").read_text("utf-8")
 
