@@ -13,6 +13,8 @@ theme:
   features: [content.code.copy, navigation.footer, navigation.sections, search.highlight]
   palette: { primary: teal, accent: teal }
 
+extra_css: [site.css]
+
 markdown_extensions:
   - tables
   - pymdownx.superfences

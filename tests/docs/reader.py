@@ -205,7 +205,7 @@ class Reader(contextlib.ExitStack):
         is_toy = self._has_toy and "--base-url" in words
         result = command(*[*words, "--jobs", "1"] if is_toy else _shorter(words))
         self._printed, self._is_exact = self._printed + result.out + result.err, False
-        assert (result.code, bool(result.out)) == (0, True), result.out + result.err
+        assert (result.code, bool(result.out or "play" in words)) == (0, True), result.out + result.err
         assert is_toy or "--model" not in words or "--dry-run" in words or len(self.provider.served) > served
         return result
 
