@@ -117,8 +117,8 @@ def wind_up_command(
     if report.in_portal_wei:
         print(
             f"{report.in_portal_wei / 1e18:.6f} ETH {'would be' if dry_run else 'is'} "
-            "in the portal, which pays "
-            "12 hours after a withdrawal. Then `kamigym wind-up --cash-out` claims it."
+            "in the portal, which pays 12 hours after a withdrawal. Then the same command claims it"
+            f"{' with --cash-out' * (not cash_out)}."
         )
     if as_json:
         fields = {field.name: getattr(report, field.name) for field in dataclasses.fields(report)}

@@ -56,10 +56,11 @@ def _sentences(env: Any) -> Iterator[str]:
     else:
         yield "Nothing was signed: this was a dry run, or there was no key."
     if out:
+        network_flag = f" --network {account.network.name}" * bool(account.network.name)
         yield (
             f"{len(out)} kamis go on harvesting, and can starve or be "
             f"liquidated: {', '.join(map(str, out))}. "
-            "`kamigym wind-up` brings them home."
+            f"`kamigym wind-up{network_flag}` brings them home."
         )
     else:
         yield "No kami is harvesting."
