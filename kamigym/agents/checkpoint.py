@@ -100,7 +100,8 @@ class Checkpoint:
             raise ConfigError(
                 f"This checkpoint chooses among {spaces.action_count} discrete actions from "
                 f"{spaces.observation_size} features, and the env has others. "
-                f'Use action_mode="discrete", verbs="{layout.verb_set}" and spaces="{layout.spaces}".'
+                f'Use action_mode="discrete", verbs="{layout.verb_set}" and spaces="{layout.spaces}". '
+                f"For a command, add --verbs {layout.verb_set} --spaces {layout.spaces}."
             )
 
     def check_fits(self, env: Any, *, any_ruleset: bool = False) -> None:

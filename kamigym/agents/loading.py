@@ -61,6 +61,8 @@ def load_agent(name: str | os.PathLike[str]) -> Any:
         return Checkpoint.load(folder)
     if re.fullmatch(IMPORT_NAME, str(name)):
         return as_player(import_named(str(name)), str(name))
+    if str(name).endswith(".py"):
+        raise ConfigError(f"Name the class or the function in that file, as in {Path(name).stem}:MyPolicy.")
     raise unknown("agent", str(name), [*BUNDLED, "the folder of a training run", "module:attribute"])
 
 

@@ -100,6 +100,8 @@ def _print_result(result: dict[str, Any]) -> None:
         "profit of a life, milli-ETH": _milli_eth(result["profit_wei"], result["ci95_profit_wei"]),
         **{f"{name}'s": _milli_eth(result[f"{name}_profit_wei"]) for name in ("frozen", "informed")},
     }
+    if result["controls"] and result["lives"] == 1:
+        rows["learns"] = "one life is too few to tell"
     for name, control in result["controls"].items():
         rows[f"gain over itself, {name}"] = _milli_eth(control["gain_wei"], control["ci95_gain_wei"])
     for kind, recovery in result["recovery"].items():

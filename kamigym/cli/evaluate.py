@@ -1,11 +1,12 @@
 """`kamigym eval`."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from kamigym.cli import ending, options, output
-from kamigym.errors import ConfigError
+from kamigym.errors import ConfigError, printable
 
 _EPISODES = {"sim": 20, "fork": 2, "live": 1}
 
@@ -36,7 +37,8 @@ def command(
             evaluations = evaluate_all(env, policies, seeds)
         except KeyboardInterrupt:
             ending.interrupted(as_json, **{"agent": names[0]} if backend == "live" else {})
-    output.print_profits(evaluations)
+    is_chains_world = backend == "live" or "rpc_url" in keywords
+    output.print_profits(evaluations, "" if is_chains_world else printable(Path(keywords["scenario"]).name))
     output.print_leads(evaluations)
     if as_json:
         first = evaluations[names[0]]

@@ -76,7 +76,7 @@ def print_leads(evaluations: "dict[str, Evaluation]") -> None:
         print_table(f"Lead over {first_name}, seed by seed", headings, rows)
 
 
-def print_profits(evaluations: "dict[str, Evaluation]") -> None:
+def print_profits(evaluations: "dict[str, Evaluation]", scenario: str = "") -> None:
     summaries, rows = {name: summary(evaluation) for name, evaluation in evaluations.items()}, {}
     seeds = next(iter(evaluations.values())).seeds
     for name, means in summaries.items():
@@ -88,4 +88,5 @@ def print_profits(evaluations: "dict[str, Evaluation]") -> None:
         ]
     headings = ["profit", "95%\ninterval", "marked\nearnings", "realised\nearnings", "gas"]
     headings += ["quests"] * any(means["quests"] for means in summaries.values())
-    print_table(f"Mean of an episode in ETH, seeds {seeds[0]} to {seeds[-1]}", headings, rows)
+    title = f"Mean of an episode in ETH, seeds {seeds[0]} to {seeds[-1]}"
+    print_table(title + f", scenario {scenario}" * bool(scenario), headings, rows)

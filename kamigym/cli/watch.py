@@ -63,13 +63,18 @@ class _Narrator:
         self._policy, self.last_action = policy, "start"
 
     def attach(self, env: Any) -> None:
-        self._decode = env.unwrapped.decode
+        self._decode, self._names = env.unwrapped.decode, env.unwrapped.action_names
         if hasattr(self._policy, "attach"):
             self._policy.attach(env)
 
     def __call__(self, observation: Any, mask: Any) -> Any:
+        import numpy as np
+
         action = self._policy(observation, mask)
-        self.last_action = str(self._decode(action))
+        is_listed = isinstance(action, int | np.integer) and 0 <= action < len(self._names)
+        name = self._names[action] if is_listed else ""
+        is_several = name.startswith(("travel", "refuel"))  # of which `decode` gives only the first
+        self.last_action = name if is_several else str(self._decode(action))
         return action
 
 

@@ -46,7 +46,7 @@ def plot_profits(curves_by_agent: dict[str, list[np.ndarray]], path: Path) -> No
         title=title,
         xlabel="game days",
         ylabel="earnings less costs (milli-ETH)",
-        xlim=(0, times_s[-1] / DAY_S),
+        xlim=(0, 1.03 * times_s[-1] / DAY_S),
     )
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.2)

@@ -18,8 +18,8 @@ from numba.core.caching import CacheImpl, FunctionCache, UserProvidedCacheLocato
 _ROOT = Path(__file__).parent.parent
 _IMPORT_BY_NAME = 'import_module(f"{__package__}'  # which may mean any file beside it
 _IMPORT = re.compile(r"^from kamigym([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
-_PARTS = (  # by the start of a module's name
-    (("sim.step", "spaces.layouts"), "the simulator, which takes about a minute"),
+_PARTS = (  # by the start of a function's full name
+    (("sim.step.step", "spaces.layouts"), "the simulator, which takes about a minute"),
     (("neural", "jit"), "the policy's network, which takes some seconds"),
     (("agents",), "the scripted player, which takes some seconds"),
     (("",), "further rules of the game, which takes some seconds"),
@@ -113,8 +113,8 @@ def compile_cached(function: Callable[..., Any], digest: str, build: Callable[..
     """`build` is Numba's decorator, with every option but `cache`."""
     # Numba's cache watches only the entry's own file, but it names its files after the function.
     function.__qualname__ = f"{function.__name__}_{digest}"
-    module = function.__module__.removeprefix("kamigym.")
-    _announcer.part = next(part for modules, part in _PARTS if module.startswith(modules))
+    name = f"{function.__module__}.{function.__name__}".removeprefix("kamigym.")
+    _announcer.part = next(part for starts, part in _PARTS if name.startswith(starts))
     with event.install_listener("numba:compile", _announcer), _rare_collections():
         try:
             try:

@@ -1,6 +1,5 @@
 from pathlib import Path
 
-import minari
 import numpy as np
 import pytest
 
@@ -8,6 +7,9 @@ from tests.docs.programs import run_script
 from tests.support import command
 
 pytestmark = pytest.mark.slow
+
+pytest.importorskip("h5py")  # the newest Python may have no release of it yet
+minari = pytest.importorskip("minari")
 
 
 @pytest.mark.parametrize(("obs_mode", "spaces"), [("dict", "v0"), ("flat", "v0"), ("dict", "v1")])

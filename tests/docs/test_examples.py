@@ -51,6 +51,7 @@ def test_ppo_bootstraps_from_the_last_observation_and_skips_the_reset():
 
 @pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL is tested using")
 def test_torchrl_many_agents():
+    pytest.importorskip("torchrl")
     out = run_script(EXAMPLES / "torchrl_many_agents.py", "--updates", 2, "--steps", 30, "--days", 0.05)
     decisions = re.findall(r"(\d+) decisions, reward for an agent's day +-?\d+\.\d\d", out)
     assert [30 <= int(count) < 30 * 4 for count in decisions] == [True, True]  # no sleeper's step is one

@@ -4,7 +4,6 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
-from torchrl.envs import ActionMask, DTypeCastTransform, GymWrapper, PettingZooWrapper, check_env_specs
 
 import kamigym
 from tests.support import IDS
@@ -21,24 +20,26 @@ def is_masked(rollout):
 @pytest.mark.parametrize(("obs_mode", "mask_in_obs"), [("flat", False), ("dict", False), ("flat", True)])
 @pytest.mark.parametrize("spaces", ["v0", "v1"])
 def test_torchrl_rolls_out_the_parallel_env(spaces, obs_mode, mask_in_obs):
+    torchrl = pytest.importorskip("torchrl.envs")
     world = kamigym.parallel_env(
         num_agents=2, spaces=spaces, **NUMERIC | {"mask_in_obs": mask_in_obs, "obs_mode": obs_mode}
     )
-    env = PettingZooWrapper(world, use_mask=True, categorical_actions=True, return_state=True, seed=0)
+    env = torchrl.PettingZooWrapper(world, use_mask=True, categorical_actions=True, return_state=True, seed=0)
     torch.manual_seed(0)
     rollout = env.rollout(100, break_when_any_done=False)
     assert is_masked(rollout["agent"])
     assert rollout["next", "truncated"].sum() > 1
-    check_env_specs(env)
+    torchrl.check_env_specs(env)
 
 
 @pytest.mark.parametrize("env_id", IDS)
 def test_torchrl_rolls_out_the_vector_env(env_id):
-    envs = GymWrapper(
+    torchrl = pytest.importorskip("torchrl.envs")
+    envs = torchrl.GymWrapper(
         gym.make_vec(env_id, 3, autoreset_mode="Disabled", **NUMERIC), categorical_action_encoding=True
     )
-    envs = envs.append_transform(DTypeCastTransform(torch.int8, torch.bool, in_keys=["action_mask"]))
-    envs = envs.append_transform(ActionMask())
+    envs = envs.append_transform(torchrl.DTypeCastTransform(torch.int8, torch.bool, in_keys=["action_mask"]))
+    envs = envs.append_transform(torchrl.ActionMask())
     envs.set_seed(0)
     rollout = envs.rollout(60, break_when_any_done=False)
     assert is_masked(rollout)
