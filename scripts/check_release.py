@@ -39,7 +39,7 @@ class Installation:
             "optional-dependencies"
         ]
         testing = [line for line in extras["dev"] if not line.startswith(("import-linter", "mypy", "ruff"))]
-        self.pip("install", "--no-compile", f"{self.wheel}[train,llm]")
+        self.pip("install", "--no-compile", "--prefer-binary", f"{self.wheel}[train,llm]")
         for line in (*extras["data"], *extras["ray"], *testing):
             try:
                 self.pip("install", "--no-compile", "--only-binary=:all:", line, stderr=subprocess.DEVNULL)

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import typer
+from typer.utils import get_params_from_function
 
 import kamigym
 from kamigym.agents import Agent, Session
@@ -88,10 +89,10 @@ def api() -> str:
     return "\n\n".join([*parts, "## What calls return", *(_entry(kind.__name__, kind) for kind in RETURNED)])
 
 
-def _flag(option: Any) -> str:
+def _flag(option: Any, declared: dict[str, Any]) -> str:
     is_argument = option.param_type_name == "argument"
     names = [option.name.upper()] if is_argument else [*option.opts, *option.secondary_opts]
-    text, _, default = (option.help or "").removesuffix("]").partition(" [default: ")
+    text, _, default = (declared[option.name].default.help or "").removesuffix("]").partition(" [default: ")
     if option.required:
         default = "required"
     elif option.default is True and option.secondary_opts:
@@ -104,7 +105,10 @@ def _flag(option: Any) -> str:
 def commands() -> str:
     parts = []
     for name, command in typer.main.get_command(app).commands.items():
-        rows = [_flag(each) for each in command.params if not each.hidden and "--json" not in each.opts]
+        declared = get_params_from_function(command.callback)  # older Typers drop an argument's help
+        rows = [
+            _flag(each, declared) for each in command.params if not each.hidden and "--json" not in each.opts
+        ]
         table = "\n".join(["| argument | default | meaning |", "| --- | --- | --- |", *rows])
         parts += [f"## kamigym {name}", inspect.cleandoc(command.help), table]
     return "\n\n".join(parts)

@@ -44,6 +44,7 @@ class WorldEnv(interface.Interface, KeepsKeywords, gym.Env[Any, Any]):
         super()._use(settings)
         self.observation_space, self.action_space = self._new_observation_space(), self._new_action_space()
         self._started = False
+        self.metadata = dict(self.metadata)  # Gymnasium 1.1's vector envs write into it
 
     def _started_batch(self) -> Batch:
         if not self._started:

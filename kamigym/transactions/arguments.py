@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Annotated, Any
 
+import numpy as np
+
 from kamigym.errors import ConfigError
 
 
@@ -80,7 +82,7 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
         number = int(operator.index(value))
     except TypeError:
         number = None
-    if number is None or isinstance(value, bool) or not low <= number <= high:
+    if number is None or isinstance(value, bool | np.bool_) or not low <= number <= high:
         top = f"2**{high.bit_length()} - 1" if high >= 2**32 - 1 else high
         raise ConfigError(f"{name} must be a whole number from {low} to {top}, not {value!r}.")
     return number

@@ -179,5 +179,7 @@ def test_inference_cost_reaches_the_reward_the_statement_and_death(request, back
         if backend == "live":
             books = base._chain.books
             with mock.patch.object(books, "save", wraps=books.save) as save:
+                base.step(0)
+                saves_of_a_step = save.call_count
                 InferenceCost(base).step(0)
-            assert save.call_count == 1  # a price of 0 is no bill
+            assert save.call_count == 2 * saves_of_a_step  # a price of 0 is no bill

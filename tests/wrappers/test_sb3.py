@@ -1,3 +1,4 @@
+import inspect
 import itertools
 import warnings
 from operator import methodcaller
@@ -73,6 +74,8 @@ def play_alike(envs, steps):
     ids=["default", "numeric", "v1"],
 )
 def test_it_behaves_as_sb3s_own_vector_of_single_envs(mode, keywords):
+    if mode == "SameStep" and "SAME_STEP" not in inspect.getsource(vector.RecordEpisodeStatistics):
+        pytest.skip("this Gymnasium's own episode statistics miss a step in that mode")
     envs = pair(mode, **keywords)
     same(envs, lambda each: (each.reset(), each.reset_infos))
     last_infos = play_alike(envs, 60)
