@@ -55,7 +55,7 @@ def install(extras: str, *pip_flags: str, folder: Path = VENV, besides: Sequence
         venv.create(folder, with_pip=True)
     python = folder / SCRIPTS / "python"
     pip = [python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *pip_flags]
-    if "train" in extras and not succeeds(python, "-c", "import torch"):
+    if {"train", "dev"} & {*extras.split(",")} and not succeeds(python, "-c", "import torch"):
         succeeds(*pip, TESTED_TORCH)  # if there is no such build, pip picks one below
     run(*pip, *besides, "--editable", f"{ROOT}[{extras}]", stdout=sys.stderr)
     stamp.write_bytes(project)

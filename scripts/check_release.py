@@ -15,6 +15,10 @@ import tomllib
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(ROOT))
+
+from bootstrap import TESTED_TORCH, succeeds  # noqa: E402
+
 STEPS = "compiles", "wheel", "git", "newest", "lowest"
 LONGEST_COMPILING_S = 120
 PAGES = "tests/docs/test_pages.py::test_a_page_can_be_followed_from_top_to_bottom"
@@ -39,7 +43,9 @@ class Installation:
             "optional-dependencies"
         ]
         testing = [line for line in extras["dev"] if not line.startswith(("import-linter", "mypy", "ruff"))]
+        succeeds(self.python, "-m", "pip", "install", "--no-compile", TESTED_TORCH)
         self.pip("install", "--no-compile", "--prefer-binary", f"{self.wheel}[train,llm]")
+        self.pip("install", "--no-deps", "--ignore-requires-python", "pettingzoo")  # as the error advises
         for line in (*extras["data"], *extras["ray"], *testing):
             try:
                 self.pip("install", "--no-compile", "--only-binary=:all:", line, stderr=subprocess.DEVNULL)

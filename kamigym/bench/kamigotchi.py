@@ -10,6 +10,7 @@ from typing import Any
 
 import gymnasium as gym
 
+import kamigym
 from kamigym.bench.host import Host
 from kamigym.bench.kept_game import kept
 from kamigym.bench.manifest import KAMI_AGENT, Arm
@@ -18,7 +19,6 @@ from kamigym.chain.limits import Limits
 from kamigym.envs.keeper import Keeper
 from kamigym.envs.keywords import env_id
 from kamigym.envs.minder import Minder
-from kamigym.envs.parallel import parallel_env
 from kamigym.envs.player import Player, player_of
 from kamigym.errors import ConfigError, unknown
 from kamigym.evaluation import farewell
@@ -102,7 +102,7 @@ class KamigotchiHost(Host):
             caps = manifest.live.model_dump(exclude={"allow", "keeper"}, exclude_none=True)
             keywords |= {"limits": Limits(**caps), "allow": manifest.live.allow}
         env: Any = (
-            parallel_env(manifest.backend, len(arms), **keywords)
+            kamigym.parallel_env(manifest.backend, len(arms), **keywords)
             if is_shared
             else gym.make(env_id(manifest.backend, keywords), **keywords)
         )

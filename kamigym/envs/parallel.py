@@ -9,8 +9,6 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from gymnasium.utils import seeding
-from pettingzoo import AECEnv, ParallelEnv
-from pettingzoo.utils import parallel_to_aec
 
 from kamigym.envs import interface
 from kamigym.envs.player import Player
@@ -26,6 +24,15 @@ from kamigym.spaces import dict_actions
 from kamigym.transactions import Transaction
 from kamigym.transactions.arguments import whole_number
 from kamigym.world.state.offchain import CALL
+
+try:
+    from pettingzoo import AECEnv, ParallelEnv
+    from pettingzoo.utils import parallel_to_aec
+except ModuleNotFoundError:
+    raise ConfigError(
+        "A shared world needs PettingZoo, whose releases do not admit Python 3.15. Install it all the same:\n"
+        "  pip install --no-deps --ignore-requires-python pettingzoo"
+    ) from None
 
 _BACKENDS, _FORK_KEYWORDS = ("sim", "fork"), ("rpc_url", "block", "world", "accounts")
 ByAgent = dict[str, Any]
