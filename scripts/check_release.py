@@ -21,6 +21,7 @@ from bootstrap import TESTED_TORCH, succeeds  # noqa: E402
 
 STEPS = "compiles", "wheel", "git", "newest", "lowest"
 LONGEST_COMPILING_S = 120
+TUTORIALS = [f"tutorial-{name}.md" for name in ("train", "learning", "llm", "chain")]
 PAGES = "tests/docs/test_pages.py::test_a_page_can_be_followed_from_top_to_bottom"
 
 
@@ -37,7 +38,7 @@ class Installation:
         run("git", "clone", "--quiet", ROOT, self.tests)
         self.pip("wheel", "--no-deps", "--wheel-dir", folder, self.tests)
         shutil.rmtree(self.tests / "kamigym")
-        (self.tests / "node_modules").symlink_to(ROOT / "node_modules")
+        (folder / "node_modules").symlink_to(ROOT / "node_modules")  # above both the package and the tests
         (self.wheel,) = folder.glob("*.whl")
         extras = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"][
             "optional-dependencies"
@@ -64,8 +65,9 @@ class Installation:
 
 
 def check_compiles(installed: Installation) -> None:
-    installed.pytest(PAGES, "-k", "tutorial", "--collect-only", "--quiet")  # so that both runs find bytecode
-    cold_s, warm_s = (installed.pytest(PAGES, "-k", "tutorial") for _ in range(2))
+    """Each tutorial has a process of its own, since one process would share work that a user's cannot."""
+    installed.pytest(PAGES, "--collect-only", "--quiet")  # so that both rounds find bytecode
+    cold_s, warm_s = (sum(installed.pytest(f"{PAGES}[{page}]") for page in TUTORIALS) for _ in range(2))
     pieces = len([*installed.folder.glob("cache/**/*.nbc")])
     print(f"The tutorials compile {pieces} pieces, in {cold_s - warm_s:.0f} s.")
     if cold_s - warm_s > LONGEST_COMPILING_S:
@@ -87,10 +89,10 @@ def main() -> None:
         if "compiles" in given.steps:
             check_compiles(installed)
         if "wheel" in given.steps:
-            installed.pytest(PAGES)
+            installed.pytest(PAGES, "--numprocesses=2")
         if "git" in given.steps:
             installed.pip("install", "--force-reinstall", "--no-deps", f"git+{ROOT.as_uri()}")
-            installed.pytest(PAGES)
+            installed.pytest(PAGES, "--numprocesses=2")
         if "newest" in given.steps:
             newest = Installation(given.newest, Path(folder, "newest"))
             run("git", "checkout", "--quiet", "kamigym", cwd=newest.tests)

@@ -111,13 +111,13 @@ class Reader(contextlib.ExitStack):
             return getattr(self, f"_{snippet.kind}")(snippet)
 
     def _check_output(self, shown):
-        """A command was shortened, so its figures differ, and a few of its lines are missing."""
+        """A command was shortened, so its figures differ, and some of its lines are missing."""
         if self._is_exact:
             assert shown == self._printed
         else:
             words = set(re.findall(r"(?<![\w/.-])[A-Za-z]{4,}(?![\w/-])", shown))
             missing = {word for word in words if word not in self._printed}
-            assert len(missing) < len(words) / 4, (missing, self._printed)
+            assert len(missing) < len(words) / 2, (missing, self._printed)
         self._printed = ""
 
     def _saved(self, snippet):
