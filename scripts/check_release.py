@@ -64,14 +64,13 @@ class Installation:
         return time.monotonic() - started
 
 
-def check_compiles(installed: Installation) -> None:
+def compiling_s(installed: Installation) -> float:
     """Each tutorial has a process of its own, since one process would share work that a user's cannot."""
     installed.pytest(PAGES, "--collect-only", "--quiet")  # so that both rounds find bytecode
     cold_s, warm_s = (sum(installed.pytest(f"{PAGES}[{page}]") for page in TUTORIALS) for _ in range(2))
     pieces = len([*installed.folder.glob("cache/**/*.nbc")])
     print(f"The tutorials compile {pieces} pieces, in {cold_s - warm_s:.0f} s.")
-    if cold_s - warm_s > LONGEST_COMPILING_S:
-        sys.exit(f"That is over {LONGEST_COMPILING_S} s.")
+    return cold_s - warm_s
 
 
 def main() -> None:
@@ -86,8 +85,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         if {"compiles", "wheel", "git"} & {*given.steps}:
             installed = Installation(sys.executable, Path(folder, "this"))
-        if "compiles" in given.steps:
-            check_compiles(installed)
+        is_slow = "compiles" in given.steps and compiling_s(installed) > LONGEST_COMPILING_S
         if "wheel" in given.steps:
             installed.pytest(PAGES, "--numprocesses=2")
         if "git" in given.steps:
@@ -99,6 +97,8 @@ def main() -> None:
             newest.pytest("-m", "not slow and not trial")
     if "lowest" in given.steps:
         run(sys.executable, ROOT / "bootstrap.py", "test", "--lowest")
+    if is_slow:
+        sys.exit(f"Compiling took over {LONGEST_COMPILING_S} s. The other steps passed.")
     print("Passed:", ", ".join(given.steps))
 
 

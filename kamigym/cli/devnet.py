@@ -32,7 +32,7 @@ def command(
     from kamigym.sim.settings import Settings
     from kamigym.sim.setup import Setup
 
-    setup = Setup.build(Settings(**keywords))
+    setup = Setup.build(Settings(**keywords, spaces="v1"))  # any would do, and these are likeliest compiled
     find_anvil()  # before the simulator compiles
     world = first_world(setup, seed)
     with progress("Loading kamis", len(world.kamis)) as update:

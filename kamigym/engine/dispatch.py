@@ -99,7 +99,7 @@ def apply_whole(world: Block, spare: Block, rules: Rules, call: Call) -> int:
 
 
 @entry
-def _transact(world: Block, spare: Block, rules_block: Block, calls: Calls, only_asks: bool) -> int:
+def run_call(world: Block, spare: Block, rules_block: Block, calls: Calls, only_asks: bool) -> int:
     rules, call = as_rules(rules_block), calls[0]
     refusal = check(as_world(world), rules, call)
     if refusal or (only_asks and not _may_stop_half_way(call)):
@@ -112,9 +112,9 @@ def _transact(world: Block, spare: Block, rules_block: Block, calls: Calls, only
 
 def transact(world: World, rules: Rules, calls: np.ndarray) -> Refusal:
     """Run one call as the chain would: whole, or not at all."""
-    return REFUSALS[_transact(world.block, np.empty_like(world.block), rules.block, calls, False)]
+    return REFUSALS[run_call(world.block, np.empty_like(world.block), rules.block, calls, False)]
 
 
 def verdict(world: World, spare: np.ndarray, rules: Rules, calls: np.ndarray) -> Refusal:
     """What `transact` would return. The world is left as it is."""
-    return REFUSALS[_transact(world.block, spare[: len(world.block)], rules.block, calls, True)]
+    return REFUSALS[run_call(world.block, spare[: len(world.block)], rules.block, calls, True)]

@@ -92,6 +92,7 @@ class Compiled:
     def __init__(self, function: Callable[..., Any], **options: bool) -> None:
         self._function, self._options = function, _OPTIONS | options
         self._digest = sources_digest(function.__code__.co_filename)
+        self.companions: list[Compiled] = []
 
     @functools.cached_property
     def dispatcher(self) -> Any:
@@ -99,7 +100,10 @@ class Compiled:
             raise ConfigError("kamigym's rules run only as compiled code. Unset NUMBA_DISABLE_JIT.")
         build = functools.partial(numba.njit, _signature(self._function), nogil=True, **self._options)
         with _lock:
-            return compile_cached(self._function, self._digest, build)
+            dispatcher = compile_cached(self._function, self._digest, build)
+        for companion in self.companions if dispatcher.stats.cache_misses else ():
+            _ = companion.dispatcher
+        return dispatcher
 
     @functools.cached_property
     def address(self) -> int:
@@ -116,7 +120,13 @@ def entry(function: F) -> F:
     def call(*args: Any) -> Any:
         return compiled.dispatcher(*args)
 
+    vars(call)["compiled"] = compiled
     return cast(F, call)
+
+
+def compile_together(first: Callable[..., Any], companion: Callable[..., Any]) -> None:
+    """For entries that share most kernels. A later process would take four times as long for the second."""
+    vars(first)["compiled"].companions.append(vars(companion)["compiled"])
 
 
 def callback(function: Callable[..., Any]) -> Compiled:

@@ -13,7 +13,7 @@ from kamigym.engine.call import Call
 from kamigym.engine.dispatch import Calls
 from kamigym.engine.refusals import Refusal
 from kamigym.jit.codes import Codes
-from kamigym.jit.compile import array_type, caller, entry, kernel, record_type
+from kamigym.jit.compile import array_type, caller, compile_together, entry, kernel, record_type
 from kamigym.jit.memory import copy_block, part, stack_allocator
 from kamigym.jit.pcg import PCG, up_to
 from kamigym.jit.store import Block, record
@@ -329,6 +329,9 @@ def step(
                 warm_surroundings(upcoming, upcoming_rules, agent)
         for agent in range(0 if is_alone else agents):
             world.agents[agent].has_left = outcomes[agent].terminated
+
+
+compile_together(step, dispatch.run_call)
 
 
 @entry

@@ -20,8 +20,8 @@ LIVE, FORK = "KamiBench-Live-v0", "KamiBench-Fork-v0"
 
 
 class Net:
-    def __init__(self, scenario="default", seed=0, **keywords):
-        setup = Setup.build(Settings(scenario=scenario))
+    def __init__(self, scenario="default", seed=0, spaces="v0", **keywords):
+        setup = Setup.build(Settings(scenario=scenario, spaces=spaces))
         self.start = first_world(setup, seed)
         self.devnet = Devnet(self.start, setup.catalog, **keywords)
         self.url = self.devnet.rpc_url

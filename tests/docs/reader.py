@@ -90,7 +90,7 @@ class Reader(contextlib.ExitStack):
     @functools.cached_property
     def net(self):
         """With the variables that `kamigym devnet` prints, and a kami of the player's that could stop."""
-        net = self._start_net(scenario_file(Path.cwd(), "[[rivals]]\nkamis = 2"))
+        net = self._start_net(scenario_file(Path.cwd(), "[[rivals]]\nkamis = 2"), spaces="v1")
         self._monkeypatch.setenv("KAMIGYM_RPC_URL", net.url)
         self._monkeypatch.setenv("KAMIGYM_WORLD", net.devnet.world)
         self._monkeypatch.setattr(live_log, "time", SimpleNamespace(sleep=net.sleep, strftime=time.strftime))
