@@ -61,8 +61,8 @@ def start_net(monkeypatch, hurried, spare_nets):
 
     with contextlib.ExitStack() as stack:
 
-        def start(scenario="default"):
-            net = (isinstance(scenario, str) and spare_nets.pop(scenario, None)) or Net(scenario)
+        def start(scenario="default", **keywords):
+            net = (isinstance(scenario, str) and spare_nets.pop(scenario, None)) or Net(scenario, **keywords)
             stack.callback(hand_back, scenario, net)
             monkeypatch.setenv("KAMIGYM_OPERATOR_KEY", net.player["operator_key"])
             monkeypatch.setattr(live, "time", SimpleNamespace(sleep=net.sleep, monotonic=time.monotonic))
